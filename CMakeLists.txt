@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+cmake_minimum_required(VERSION 3.25)
+project(verbsim VERSION 0.1.0 LANGUAGES C CXX)
+
+option(VERBSIM_TESTS "Build the tests" OFF)
+option(VERBSIM_WERROR "Treat the compiler's warnings as errors" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Layer.cmake)
+
+find_package(Boost REQUIRED COMPONENTS context)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_library(LIBDW dw REQUIRED)
+find_library(LIBELF elf REQUIRED)
+
+# From the bottom up; a layer uses only those before it.
+verbsim_layer(base core/base fmt::fmt)
+verbsim_layer(engine core/engine Boost::context)
+verbsim_layer(check core/check)
+verbsim_layer(kernel core/kernel)
+verbsim_layer(rdma core/rdma)
+verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
+
+set_source_files_properties(sim/installation.cpp PROPERTIES COMPILE_DEFINITIONS
+  "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+
+add_executable(verbsim sim/main.cpp)
+target_link_libraries(verbsim PRIVATE ${VERBSIM_LAYERS})
+set_target_properties(verbsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(VERBSIM_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  message(FATAL_ERROR "verbsim runs on x86-64 only; this is ${CMAKE_SYSTEM_PROCESSOR}")
+endif()
+
+# Reports show stacks through verbsim's own code, so every build keeps frames and line tables.
+add_compile_options(-g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing
+  "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+if(VERBSIM_WERROR)
+  add_compile_options(-Werror)
+endif()

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+/* Masking preemption, bottom halves and interrupts, and asking about them. */
+
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void preempt_disable(void);
+void preempt_enable(void);
+void local_bh_disable(void);
+void local_bh_enable(void);
+void local_irq_disable(void);
+void local_irq_enable(void);
+unsigned long _local_irq_save(void);
+void local_irq_restore(unsigned long flags);
+unsigned long _local_save_flags(void);
+
+/* Laid out as on x86: preemption from bit 0, softirq from 8, hardirq from 16. */
+int preempt_count(void);
+int smp_processor_id(void);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+
+namespace verbsim {
+
+/// A return address in a module or in verbsim. Only the reports turn it into a function, file and line.
+using Site = std::uintptr_t;
+
+/// A call of a kernel function: which one, and from where.
+struct Call {
+    const char* function = "";
+    Site site = 0;
+};
+
+/// The call that entered the enclosing function. An exported function takes this once and hands it down, so that
+/// findings point at its caller. It must not call another export of the same file, which might be inlined.
+[[gnu::always_inline]] inline Call caller(const char* function = __builtin_FUNCTION()) {
+    return {function, reinterpret_cast<Site>(__builtin_return_address(0))};
+}
+
+/// A call as evidence for a later report. `stack` indexes the History; it is 0 in a run that keeps none.
+struct Origin {
+    Call call;
+    std::uint32_t stack = 0;
+    std::uint32_t task = 0;
+    std::uint64_t step = 0;
+};
+
+}  // namespace verbsim

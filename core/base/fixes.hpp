@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace verbsim {
+
+/// A repair of a defect that Linux 6.12 has and that verbsim therefore has too, unless the user asks for the fix.
+enum class Fix : std::uint8_t { iwpm_hello };
+
+struct FixDescription {
+    Fix fix;
+    std::string_view name;
+    std::string_view summary;
+};
+
+inline constexpr std::array known_fixes{
+    FixDescription{Fix::iwpm_hello, "iwpm-hello", "the kernel never sends an RDMA netlink message to its own socket"},
+};
+
+class Fixes {
+public:
+    void apply(Fix fix) { bits_ |= bit(fix); }
+    [[nodiscard]] bool applied(Fix fix) const { return (bits_ & bit(fix)) != 0; }
+
+private:
+    static std::uint64_t bit(Fix fix) { return std::uint64_t{1} << static_cast<unsigned>(fix); }
+
+    std::uint64_t bits_ = 0;
+};
+
+}  // namespace verbsim

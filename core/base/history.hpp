@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/call.hpp"
+
+namespace verbsim {
+
+/// What a recorded run keeps for its reports: the steps, the stacks and the tasks' names. It is host memory, and
+/// simulated code never reads it, so a run goes the same way with and without it.
+class History {
+public:
+    struct Event {
+        Origin origin;
+        const void* object;
+        /// The task could have gone on from the step before, but another ran.
+        bool after_preemption;
+    };
+
+    /// Keeps the latest `most_events`.
+    void add(const Event& event);
+    [[nodiscard]] const std::deque<Event>& events() const { return events_; }
+
+    /// Equal stacks share a number. 0 is the empty stack.
+    std::uint32_t intern(const std::vector<Site>& stack);
+    [[nodiscard]] std::span<const Site> stack(std::uint32_t number) const;
+
+    void name_task(std::uint32_t task, std::string name) { task_names_[task] = std::move(name); }
+    [[nodiscard]] std::string task_name(std::uint32_t task) const;
+
+    void name_object(const void* object, std::string name) { object_names_[object] = std::move(name); }
+    /// Empty if it has none.
+    [[nodiscard]] std::string object_name(const void* object) const;
+
+    static constexpr std::size_t most_events = 100'000;
+
+private:
+    std::deque<Event> events_;
+    std::map<std::vector<Site>, std::uint32_t> stack_numbers_;
+    std::vector<const std::vector<Site>*> stacks_;
+    std::map<std::uint32_t, std::string> task_names_;
+    std::map<const void*, std::string> object_names_;
+};
+
+}  // namespace verbsim

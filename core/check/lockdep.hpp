@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "core/abi/lockdep.h"
+#include "core/base/call.hpp"
+
+/// The lock validator, as primitives see it. Each call speaks of the current task; none is a switch point.
+/// It follows Linux's lockdep rule for rule, but goes on after a report.
+namespace verbsim::check {
+
+enum class Mode : std::uint8_t {
+    exclusive,
+    /// A reader that a queued writer can block.
+    shared,
+    /// A reader that only a writer who holds the lock can block.
+    recursive,
+};
+
+struct Acquisition {
+    Mode mode = Mode::exclusive;
+    unsigned subclass = 0;
+    bool trylock = false;
+    /// False leaves the lock out of the order graph, as for `rcu_read_lock`.
+    bool validate = true;
+    const lockdep_map* nest_lock = nullptr;
+};
+
+/// Copies `name`'s text when the class is first used, and needs it until then.
+void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, std::uint8_t inner_wait = LD_WAIT_INV,
+               std::uint8_t outer_wait = LD_WAIT_INV);
+
+/// Comes before the wait, except for a trylock, which tells only of success.
+void acquire(lockdep_map& map, Acquisition how, Call call);
+/// False if the task does not hold it, which has then been reported.
+bool release(const lockdep_map& map, Call call);
+/// Waits for the lock's holders without ever holding it, like `synchronize_srcu`.
+void synchronize(lockdep_map& map, Acquisition how, Call call);
+void downgrade(const lockdep_map& map, Call call);
+void set_subclass(lockdep_map& map, unsigned subclass, Call call);
+
+/// Registers the class now, which fixes the "#2" in its name. A subclass becomes the lock's usual one.
+void register_class(lockdep_map& map, unsigned subclass, Call call);
+/// Forgets the classes whose keys lie in the range, and their edges.
+void forget_keys(const void* start, std::size_t bytes);
+
+bool holds(const lockdep_map& map);
+bool holds(const lockdep_map& map, bool shared);
+int held_count();
+/// As the kernel prints it, with "#2" and "/1".
+std::string class_name(const lockdep_map& map);
+/// `lockdep_off` and `lockdep_on`.
+void suspend_validation(int change);
+
+/// After the task unmasked interrupts or bottom halves: the locks that it holds are now held with them on.
+void interrupts_enabled(Call call);
+
+/// The call may sleep: reports RCU read-side sections and atomic context.
+void might_sleep(Call call);
+/// Reports `rcu-usage` with the locks that are held. `message` is a sentence.
+void suspicious_rcu(const std::string& message, Call call);
+/// The task is at a point where it must hold nothing, such as "returns from a work function".
+/// The first `allowed` locks that it holds are exempt. The others are reported, and forgotten but left locked.
+void expect_no_locks(const char* occasion, Call call, int allowed = 0);
+void expect_no_locks_within(const void* start, std::size_t bytes, Call call);
+
+/// The pseudo-locks of `rcu_read_lock` and its flavours, which `might_sleep` looks for.
+struct RcuMaps {
+    lockdep_map normal{nullptr, nullptr, "rcu_read_lock", LD_WAIT_FREE, LD_WAIT_CONFIG};
+    lockdep_map bh{nullptr, nullptr, "rcu_read_lock_bh", LD_WAIT_FREE, LD_WAIT_CONFIG};
+    lockdep_map sched{nullptr, nullptr, "rcu_read_lock_sched", LD_WAIT_FREE, LD_WAIT_SPIN};
+    lockdep_map callback{nullptr, nullptr, "rcu_callback", LD_WAIT_INV, LD_WAIT_INV};
+};
+
+}  // namespace verbsim::check

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <string>
+
+#include "core/base/call.hpp"
+#include "core/base/kind.hpp"
+
+namespace verbsim {
+struct Finding;
+}
+
+namespace verbsim::check {
+
+/// Hands a finding to the machine's sink and returns its position in the run.
+int report(Finding&& finding);
+
+/// The same for a finding that is one sentence about the current task's call. The run goes on.
+void report(Kind kind, std::string summary, Call call);
+
+/// For a finding that the machine cannot survive: the run ends here.
+[[noreturn]] void report_fatal(Kind kind, std::string summary, Call call);
+
+}  // namespace verbsim::check

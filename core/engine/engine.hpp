@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <compare>
+#include <string_view>
+
+#include "core/engine/task.hpp"
+
+/// The few operations over which every lock, wait, work item, timer and interrupt is written.
+///
+/// The rule for a primitive: pass a switch point on an object before touching that object's state, then touch it
+/// under its Guard. The search, the partial-order reduction and the race detector all learn what depends on what
+/// from those switch points and from `wake` and `spawn`, and from nothing else.
+namespace verbsim::engine {
+
+inline constexpr int cpu_count = 64;
+
+struct Spawn {
+    std::string_view name;
+    void (*body)(void* argument);
+    void* argument = nullptr;
+    /// Anything but `process` makes one run of an interrupt handler. It starts at some later step, on an idle CPU or
+    /// on top of a task that has not masked it, and that task stands still until the handler ends.
+    Context context = Context::process;
+    /// The handler runs on the caller's CPU, after those of its context that are already waiting there.
+    bool on_this_cpu = false;
+};
+
+struct AlarmId {
+    Nanoseconds deadline = never;
+    std::uint64_t serial = 0;
+
+    friend auto operator<=>(const AlarmId&, const AlarmId&) = default;
+};
+
+class Engine {
+public:
+    virtual ~Engine() = default;
+
+    /// The new task does not run before the caller's next switch point, unless threads are real. Then it may be
+    /// gone by the time this returns, so hold a Guard that its body takes for as long as you use the result.
+    virtual Task& spawn(const Spawn& spawn) = 0;
+    /// Ends the calling task without unwinding it.
+    [[noreturn]] virtual void exit_task() = 0;
+
+    /// Lets any other task run first.
+    virtual void switch_point(Action action, const void* object, Call call) = 0;
+    /// A switch point in a loop that waits for someone else. If nothing but such loops can run, `cost` passes.
+    virtual void relax(Nanoseconds cost, Call call) = 0;
+
+    /// Blocks until `wake` or the deadline, and says false for the deadline. It may return early, so call it in a
+    /// loop on the condition. A `wake` that comes after the caller dropped its Guard is not lost. The task goes on
+    /// with a step on `wait.object`.
+    virtual bool park(const Wait& wait, Nanoseconds deadline) = 0;
+    /// Call it under the Guard that the parked task takes next.
+    virtual void wake(Task& task) = 0;
+
+    virtual Nanoseconds now() = 0;
+    /// `ring` runs in no task: it may take a Guard, wake, spawn and set alarms, and nothing else. Cancelling races
+    /// with ringing when threads are real, so `argument` should be an arena part, and `ring` must bear a stray call.
+    virtual AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void* argument), void* argument) = 0;
+    virtual void cancel_alarm(AlarmId alarm) = 0;
+
+    /// A choice from 0 to `count - 1` that the search makes and a schedule file keeps.
+    virtual std::uint32_t choose(std::uint32_t count) = 0;
+    /// Bits that follow from the schedule's seed.
+    virtual std::uint64_t entropy() = 0;
+    /// Says that state has changed, or time was read, with no switch point to show it, so a loop may yet end.
+    virtual void note_progress() = 0;
+
+    /// The calling task's CPU, which is its own for as long as it stays atomic.
+    virtual int cpu() = 0;
+    /// For a `tracked` task, when `atomic()` changes.
+    virtual void enter_atomic(Task& task) = 0;
+    virtual void leave_atomic(Task& task) = 0;
+    /// An RCU grace period: returns once every other task that is atomic now has stopped being so.
+    virtual void wait_for_grace_period(const Wait& wait) = 0;
+
+    /// Ends the run on the spot, after a finding that it cannot survive.
+    [[noreturn]] virtual void halt() = 0;
+    /// How many steps the run has taken.
+    [[nodiscard]] virtual std::uint64_t steps() const = 0;
+};
+
+namespace detail {
+inline Engine* active_engine = nullptr;
+inline thread_local Task* current_task = nullptr;
+}  // namespace detail
+
+inline Engine& get() {
+    return *detail::active_engine;
+}
+
+inline Task& current() {
+    return *detail::current_task;
+}
+
+/// False in an alarm and between runs.
+inline bool in_task() {
+    return detail::current_task != nullptr;
+}
+
+inline void switch_point(Action action, const void* object, Call call) {
+    get().switch_point(action, object, call);
+}
+
+/// `call` as the current task makes it now, with its stack if the run keeps a history.
+Origin origin_of(Call call);
+
+}  // namespace verbsim::engine

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "core/base/arena.hpp"
+#include "core/base/call.hpp"
+
+namespace verbsim::engine {
+
+using Nanoseconds = std::uint64_t;
+inline constexpr Nanoseconds never = std::numeric_limits<Nanoseconds>::max();
+
+enum class Context : std::uint8_t { process, softirq, hardirq };
+
+/// What the step that starts at a switch point does to its object. Two steps on one object commute only if both read.
+enum class Action : std::uint8_t {
+    read,
+    /// Changes state in a way that can let a loop end. The right choice when in doubt.
+    write,
+    /// Locks and unlocks come in pairs, so a loop of them alone makes no progress.
+    lock,
+    unlock,
+    /// Sleeps or yields, and changes nothing else.
+    pause,
+    /// A module's unmarked accesses. They order nothing, so they do not hide a data race.
+    plain_read,
+    plain_write,
+};
+
+struct Step {
+    Action action = Action::read;
+    /// Null stands for an object of the task's own.
+    const void* object = nullptr;
+    Call call;
+};
+
+struct Task;
+
+/// What a parked task waits for. It lives on that task's stack, and the hang checker reads it.
+struct Wait {
+    Call call;
+    const void* object = nullptr;
+    /// Completes "waits for ...", for a wait that is not for a lock: "a completion", "its work items to finish".
+    const char* what = "";
+    /// The `lockdep_map` of the lock, or of the pseudo-lock, that names this wait in a report.
+    const void* lock = nullptr;
+    /// Lists the tasks that must each move before this wait can end. Null if unknown, as for a completion; for a
+    /// real lock the validator knows them. It is called between steps and only reads.
+    void (*blockers)(const Wait& wait, arena::Vector<const Task*>& tasks) = nullptr;
+    /// A reader of `lock`.
+    bool shared = false;
+    /// The task keeps its CPU, so an interrupt can land on it.
+    bool spins = false;
+    /// An interruptible wait for work to do. At the end of a run, a task that waits like this is not stuck.
+    bool idle = false;
+};
+
+/// A thread of execution: a kernel thread, a process inside a system call, a worker running its items, or one
+/// run of an interrupt handler. It is freed when it ends.
+struct Task {
+    /// From 1, in order of creation.
+    std::uint32_t id = 0;
+    Context context = Context::process;
+    std::array<char, 32> name{};
+
+    /// Changed only by the task itself, through core/kernel/preempt.hpp.
+    bool irqs_off = false;
+    int preempt_depth = 0;
+    int bh_depth = 0;
+
+    /// It loops until told to stop, so its running for ever is no fault.
+    bool daemon = false;
+    /// The engine wants `enter_atomic` and `leave_atomic` for this task.
+    bool tracked = false;
+
+    /// The step that it takes next or is taking.
+    Step step;
+    /// Set while it is parked.
+    const Wait* wait = nullptr;
+    std::span<std::byte> stack;
+
+    void (*body)(void* argument) = nullptr;
+    void* argument = nullptr;
+
+    /// Owned by core/check.
+    void* checks = nullptr;
+    /// Owned by core/kernel, which is called back when the task ends.
+    void* kernel = nullptr;
+    void (*on_exit)(Task& task) = nullptr;
+
+    [[nodiscard]] bool atomic() const {
+        return context != Context::process || preempt_depth != 0 || bh_depth != 0 || irqs_off;
+    }
+    /// The kernel's `in_interrupt()`.
+    [[nodiscard]] bool in_interrupt() const { return context != Context::process || bh_depth != 0; }
+};
+
+}  // namespace verbsim::engine

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/base/machine.hpp"
+
+namespace verbsim::sim {
+
+struct Parameter {
+    /// As typed: NAME, or MODULE.NAME.
+    std::string name;
+    std::string value;
+};
+
+/// A module that is mapped and bound, but whose init function has not run.
+struct Module {
+    std::string name;
+    /// The `.c` file, folder or built module that it came from, as an absolute path.
+    std::filesystem::path source;
+    /// The shared object that is mapped.
+    std::filesystem::path binary;
+    /// Of the user's sources and headers alone, whatever their paths, so it survives a move or a new compiler.
+    std::string source_digest;
+    /// Of the machine code.
+    std::string code_digest;
+    Image image;
+    /// Either may be null.
+    int (*init)() = nullptr;
+    void (*exit)() = nullptr;
+    /// Unmaps it when the last copy goes.
+    std::shared_ptr<void> mapping;
+};
+
+/// Builds each source, or takes it from the cache, maps it, binds its imports to the kernel's exports and to those
+/// of the modules before it, and sets the parameters. Needs a Machine, to which it adds the images in order.
+/// Throws InputError for a compile error, an unknown symbol, or a parameter that is unknown or has a bad value.
+std::vector<Module> load_modules(const std::vector<std::filesystem::path>& sources,
+                                 const std::vector<Parameter>& parameters);
+
+}  // namespace verbsim::sim
