@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <limits>
+
 #include "core/abi/task.h"
 #include "core/engine/task.hpp"
 
@@ -13,5 +15,17 @@ unsigned current_task_flags();
 
 inline constexpr unsigned ticks_per_second = 250;
 inline constexpr engine::Nanoseconds tick_ns = 1'000'000'000 / ticks_per_second;
+/// Five minutes before the low 32 bits wrap.
+inline constexpr unsigned long initial_jiffies = 0U - 300 * ticks_per_second;
+/// The kernel's MAX_SCHEDULE_TIMEOUT.
+inline constexpr long no_timeout = std::numeric_limits<long>::max();
+
+/// `jiffies` for a primitive's own arithmetic. Unlike a module's read, none of these three is a switch point or
+/// counts as progress.
+unsigned long jiffies_now();
+/// When a timeout of `ticks` that starts now ends. Like the timer wheel, it lets the present tick run out first.
+engine::Nanoseconds deadline_after(long ticks);
+/// What is left of such a timeout: 0 or more, and `no_timeout` for one that never ends.
+long ticks_until(engine::Nanoseconds deadline);
 
 }  // namespace verbsim::kernel
