@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/compiler.h>
+
+#define __static_assert(condition, message, ...) \
+	_Static_assert(condition, message)
+#define static_assert(condition, ...) \
+	__static_assert(condition, ##__VA_ARGS__, #condition)
+
+/*
+ * The build fails if the call survives optimisation. Modules are optimised less
+ * than kbuild does it, so a condition that stays unsettled is let through.
+ */
+#define __build_bug_on(condition, message, failure)                     \
+	do {                                                            \
+		extern void failure(void) __compiletime_error(message); \
+		if (statically_true(!!(condition)))                     \
+			failure();                                      \
+	} while (0)
+#define BUILD_BUG_ON_MSG(condition, message) \
+	__build_bug_on(condition, message, __UNIQUE_ID(build_bug))
+#define BUILD_BUG_ON(condition) \
+	BUILD_BUG_ON_MSG(condition, "BUILD_BUG_ON failed: " #condition)
+#define BUILD_BUG_ON_NOT_POWER_OF_2(value) \
+	BUILD_BUG_ON(!(value) || ((value) & ((value)-1)))
+#define BUILD_BUG_ON_ZERO(condition) \
+	(0 * (int)sizeof(struct { int bits : (condition) ? -1 : 1; }))
+#define BUILD_BUG_ON_INVALID(expression) ((void)sizeof((long)(expression)))
+#define BUILD_BUG() __builtin_trap()
+#define compiletime_assert(condition, message) \
+	BUILD_BUG_ON_MSG(!(condition), message)

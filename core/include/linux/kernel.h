@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/bug.h>
+#include <linux/build_bug.h>
+#include <linux/compiler.h>
+#include <linux/container_of.h>
+#include <linux/errno.h>
+#include <linux/limits.h>
+#include <linux/printk.h>
+#include <linux/stdarg.h>
+#include <linux/stddef.h>
+#include <linux/stringify.h>
+#include <linux/types.h>
+#include "../../abi/lockdep.h"
+
+#define ARRAY_SIZE(array) \
+	(sizeof(array) / sizeof((array)[0]) + __must_be_array(array))
+#define u64_to_user_ptr(value) ((void __user *)(uintptr_t)(value))
+
+#define might_sleep_if(condition)      \
+	do {                           \
+		if (condition)         \
+			might_sleep(); \
+	} while (0)
+#define might_fault() might_sleep()

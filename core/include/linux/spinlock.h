@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/atomic.h>
+#include <linux/bottom_half.h>
+#include <linux/irqflags.h>
+#include <linux/kernel.h>
+#include <linux/lockdep.h>
+#include <linux/preempt.h>
+#include <linux/spinlock_types.h>
+
+#define raw_spin_lock_init(lock) \
+	__raw_spin_lock_init(lock, #lock, __lock_site_key())
+#define raw_spin_lock_irqsave(lock, flags) \
+	raw_spin_lock_irqsave_nested(lock, flags, 0)
+#define raw_spin_lock_irqsave_nested(lock, flags, subclass) \
+	__save_flags_from(flags, _raw_spin_lock_irqsave(lock, subclass))
+#define raw_spin_trylock_irqsave(lock, flags) \
+	_raw_spin_trylock_irqsave(lock, &(flags))
+#define assert_raw_spin_locked(lock) BUG_ON(!raw_spin_is_locked(lock))
+
+#define spin_lock_init(lock) __spin_lock_init(lock, #lock, __lock_site_key())
+#define spin_lock_nest_lock(lock, nest_lock) \
+	_spin_lock_nest_lock(lock, &(nest_lock)->dep_map)
+#define spin_lock_irqsave(lock, flags) spin_lock_irqsave_nested(lock, flags, 0)
+#define spin_lock_irqsave_nested(lock, flags, subclass) \
+	__save_flags_from(flags, _spin_lock_irqsave(lock, subclass))
+#define spin_trylock_irqsave(lock, flags) _spin_trylock_irqsave(lock, &(flags))
+#define assert_spin_locked(lock) BUG_ON(!spin_is_locked(lock))
+
+#define rwlock_init(lock) __rwlock_init(lock, #lock, __lock_site_key())
+#define read_lock_irqsave(lock, flags) \
+	__save_flags_from(flags, _read_lock_irqsave(lock))
+#define write_lock_irqsave(lock, flags) \
+	__save_flags_from(flags, _write_lock_irqsave(lock))
+#define write_trylock_irqsave(lock, flags)                               \
+	({                                                               \
+		local_irq_save(flags);                                   \
+		write_trylock(lock) ? 1 : (local_irq_restore(flags), 0); \
+	})
+
+static __always_inline int raw_spin_trylock_irq(raw_spinlock_t *lock)
+{
+	unsigned long flags;
+
+	return raw_spin_trylock_irqsave(lock, flags);
+}
+
+/* True, with the lock taken by @lock, if this took the count to zero. */
+#define __atomic_dec_and_lock(count, lock, unlock) \
+	(!atomic_add_unless(count, -1, 1) &&       \
+	 (lock, atomic_dec_and_test(count) || (unlock, false)))
+
+static __always_inline int atomic_dec_and_lock(atomic_t *count,
+					       spinlock_t *lock)
+{
+	return __atomic_dec_and_lock(count, spin_lock(lock), spin_unlock(lock));
+}
+
+static __always_inline int atomic_dec_and_raw_lock(atomic_t *count,
+						   raw_spinlock_t *lock)
+{
+	return __atomic_dec_and_lock(count, raw_spin_lock(lock),
+				     raw_spin_unlock(lock));
+}
+
+static __always_inline int _atomic_dec_and_lock_irqsave(atomic_t *count,
+							spinlock_t *lock,
+							unsigned long *flags)
+{
+	return __atomic_dec_and_lock(count,
+				     *flags = _spin_lock_irqsave(lock, 0),
+				     spin_unlock_irqrestore(lock, *flags));
+}
+#define atomic_dec_and_lock_irqsave(count, lock, flags) \
+	_atomic_dec_and_lock_irqsave(count, lock, &(flags))
