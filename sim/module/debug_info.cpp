@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/module/debug_info.hpp"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "sim/installation.hpp"
+#include "sim/module/function_name.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string text_of(Dwarf_Die& entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    const char* text = dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+    return text != nullptr ? text : "";
+}
+
+Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number);
+    return number;
+}
+
+std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
+    Dwarf_Die unit;
+    if (dwarf_addrdie(dwarf, address, &unit) != nullptr) {
+        return unit;
+    }
+    // Clang writes no index of addresses.
+    for (Dwarf_CU* each = nullptr; dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
+        if (dwarf_haspc(&unit, address) == 1) {
+            return unit;
+        }
+    }
+    return {};
+}
+
+/// Appends the functions below `parent` that hold the address, innermost first. A lambda's or a local class's code
+/// lies outside the function that it is nested in, so no function can be skipped for its addresses.
+bool find_calls(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
+    Dwarf_Die child;
+    for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+        const int tag = dwarf_tag(&child);
+        const bool inlined = tag == DW_TAG_inlined_subroutine;
+        if ((inlined || tag == DW_TAG_subprogram) && dwarf_haspc(&child, address) == 1) {
+            find_calls(child, address, calls);
+            calls.push_back(child);
+            return true;
+        }
+        if (!inlined && find_calls(child, address, calls)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+std::string file_name(Dwarf_Die& unit, const char* recorded) {
+    if (recorded == nullptr) {
+        return {};
+    }
+    // verbsim's own build maps its source tree to nothing, which leaves the compiler's folder relative.
+    const fs::path folder = text_of(unit, DW_AT_comp_dir);
+    std::string name = (folder.is_absolute() ? folder / recorded : fs::path(recorded)).lexically_normal();
+    while (name.starts_with("../")) {
+        name.erase(0, 3);
+    }
+    const std::string root = data_root() / "";
+    for (const char* own : {"core/", "drivers/", "uapi/", "sim/"}) {
+        if (name.starts_with(root + own)) {
+            return name.substr(root.size());
+        }
+    }
+    return name;
+}
+
+const char* calling_file(Dwarf_Die& unit, Dwarf_Die& call) {
+    Dwarf_Files* files = nullptr;
+    dwarf_getsrcfiles(&unit, &files, nullptr);
+    return dwarf_filesrc(files, number_of(call, DW_AT_call_file), nullptr, nullptr);
+}
+
+bool is_lambda(const std::string& name) {
+    return name == "operator" || name == "_FUN" || name == "__invoke";
+}
+
+std::string function_name(Dwarf_Die& function) {
+    const std::string symbol = text_of(function, DW_AT_linkage_name);
+    return bare_name(symbol.starts_with("_Z") ? symbol : text_of(function, DW_AT_name));
+}
+
+/// The function in which an inlined lambda was written, if the debug information nests them.
+std::string enclosing_function(Dwarf_Die& call) {
+    Dwarf_Die declaration = call;
+    for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification}) {
+        Dwarf_Attribute attribute;
+        dwarf_formref_die(dwarf_attr(&declaration, link, &attribute), &declaration);
+    }
+    Dwarf_Die* scopes = nullptr;
+    const int count = dwarf_getscopes_die(&declaration, &scopes);
+    const std::unique_ptr<Dwarf_Die, void (*)(void*)> owner(scopes, std::free);
+    for (int index = 1; index < count; ++index) {
+        if (dwarf_tag(&scopes[index]) == DW_TAG_subprogram && !is_lambda(function_name(scopes[index]))) {
+            return function_name(scopes[index]);
+        }
+    }
+    return {};
+}
+
+/// A lambda that is still nameless was inlined, most likely into the function around it or one that this calls.
+void name_lambdas_by_callers(std::vector<Frame>& frames) {
+    for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
+        if (frame->function.empty()) {
+            const auto around = std::find_if(frame + 1, frames.end(), [&](const Frame& outer) {
+                return !outer.function.empty() && outer.file == frame->file;
+            });
+            frame->function = around != frames.end() ? around->function : "lambda";
+        }
+    }
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const fs::path& path)
+    : file_(path),
+      symbols_(file_.symbols()),
+      dwarf_(dwarf_begin_elf(file_.handle(), DWARF_C_READ, nullptr), dwarf_end) {
+    // module_init and module_exit only add second names.
+    std::erase_if(symbols_, [](const ElfFile::Symbol& symbol) { return !symbol.defined || !symbol.names_memory; });
+    std::stable_partition(symbols_.begin(), symbols_.end(), [](const ElfFile::Symbol& symbol) {
+        return symbol.name != "init_module" && symbol.name != "cleanup_module";
+    });
+}
+
+const ElfFile::Symbol* DebugInfo::symbol_at(std::uint64_t address) const {
+    const auto found = std::find_if(symbols_.begin(), symbols_.end(), [&](const ElfFile::Symbol& symbol) {
+        return address - symbol.address < symbol.bytes;
+    });
+    return found != symbols_.end() ? &*found : nullptr;
+}
+
+std::vector<Frame> DebugInfo::frames(std::uint64_t address) const {
+    const ElfFile::Symbol* symbol = symbol_at(address);
+    Frame frame;
+    std::vector<Dwarf_Die> calls;
+    std::optional<Dwarf_Die> unit = unit_at(dwarf_.get(), address);
+    if (unit) {
+        Dwarf_Line* line = dwarf_getsrc_die(&*unit, address);
+        frame.file = file_name(*unit, dwarf_linesrc(line, nullptr, nullptr));
+        dwarf_lineno(line, &frame.line);
+        find_calls(*unit, address, calls);
+    }
+    std::vector<Frame> frames;
+    for (Dwarf_Die& call : calls) {
+        frame.function = function_name(call);
+        if (dwarf_tag(&call) == DW_TAG_subprogram) {
+            break;
+        }
+        if (is_lambda(frame.function)) {
+            frame.function = enclosing_function(call);
+        }
+        frames.push_back(frame);
+        frame = {{}, file_name(*unit, calling_file(*unit, call)), static_cast<int>(number_of(call, DW_AT_call_line))};
+    }
+    if (symbol != nullptr && (frame.function.empty() || is_lambda(frame.function))) {
+        frame.function = bare_name(symbol->name);
+    }
+    if (!frame.function.empty()) {
+        frames.push_back(frame);
+    }
+    name_lambdas_by_callers(frames);
+    return frames;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "sim/module/elf_file.hpp"
+#include "sim/module/symbols.hpp"
+
+struct Dwarf;
+
+namespace verbsim::sim {
+
+/// The symbols and debug information in one ELF file; it never looks in another. Addresses are the file's own.
+class DebugInfo {
+public:
+    /// Throws InputError if the file cannot be read.
+    explicit DebugInfo(const std::filesystem::path& path);
+
+    /// The calls in progress at an instruction, innermost first; empty if nothing is known of it.
+    [[nodiscard]] std::vector<Frame> frames(std::uint64_t address) const;
+    /// Null if no function or variable holds the address.
+    [[nodiscard]] const ElfFile::Symbol* symbol_at(std::uint64_t address) const;
+
+private:
+    ElfFile file_;
+    std::vector<ElfFile::Symbol> symbols_;
+    std::shared_ptr<Dwarf> dwarf_;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace verbsim::sim {
+
+/// A 128-bit fingerprint of a sequence of byte strings. It tells accidental changes apart, not deliberate ones.
+class Digest {
+public:
+    Digest& add(std::string_view bytes);
+    [[nodiscard]] std::string hex() const;
+    [[nodiscard]] std::uint64_t low_word() const { return low_; }
+
+private:
+    void add_word(std::uint64_t word);
+
+    std::uint64_t low_ = 1;
+    std::uint64_t high_ = 2;
+};
+
+inline std::string digest_of(std::string_view bytes) {
+    return Digest().add(bytes).hex();
+}
+
+}  // namespace verbsim::sim
