@@ -15,6 +15,16 @@ struct va_format {
 	__builtin_va_list *va;
 };
 
+/* @interval is in jiffies. */
+struct ratelimit_state {
+	int interval;
+	int burst;
+	int printed;
+	int missed;
+	unsigned long begin;
+	unsigned int guard;
+};
+
 enum { DUMP_PREFIX_NONE, DUMP_PREFIX_ADDRESS, DUMP_PREFIX_OFFSET };
 
 int printk(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -26,6 +36,10 @@ int hex_dump_to_buffer(const void *bytes, size_t length, int row_size,
 		       int group_size, char *line, size_t line_size,
 		       bool ascii);
 void dump_stack(void);
+int ___ratelimit(struct ratelimit_state *state, const char *function);
+int __printk_ratelimit(const char *function);
+/* Sets the flag and says whether it was clear. It is no switch point. */
+bool verbsim_first_time(bool *done);
 
 int scnprintf(char *buffer, size_t size, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

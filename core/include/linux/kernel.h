@@ -8,8 +8,10 @@
 #include <linux/errno.h>
 #include <linux/limits.h>
 #include <linux/printk.h>
+#include <linux/sprintf.h>
 #include <linux/stdarg.h>
 #include <linux/stddef.h>
+#include <linux/string.h>
 #include <linux/stringify.h>
 #include <linux/types.h>
 #include "../../abi/lockdep.h"

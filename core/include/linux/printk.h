@@ -19,9 +19,6 @@
 		0;                           \
 	})
 
-/* Sets the flag and says whether it was clear. It is no switch point. */
-bool verbsim_first_time(bool *done);
-
 #define DO_ONCE_LITE(function, ...)                                 \
 	({                                                          \
 		static bool __already_done;                         \
@@ -41,7 +38,6 @@ bool verbsim_first_time(bool *done);
 		if (__ratelimit(&__limit))                                \
 			printk(__VA_ARGS__);                              \
 	})
-int __printk_ratelimit(const char *function);
 #define printk_ratelimit() __printk_ratelimit(__func__)
 
 #define pr_emerg(fmt, ...) printk(KERN_EMERG pr_fmt(fmt), ##__VA_ARGS__)

@@ -2,16 +2,7 @@
 #pragma once
 
 #include <linux/types.h>
-
-/* @interval is in jiffies. */
-struct ratelimit_state {
-	int interval;
-	int burst;
-	int printed;
-	int missed;
-	unsigned long begin;
-	unsigned long flags;
-};
+#include "../../abi/printk.h"
 
 #define DEFAULT_RATELIMIT_INTERVAL (5 * CONFIG_HZ)
 #define DEFAULT_RATELIMIT_BURST 10
@@ -23,5 +14,4 @@ struct ratelimit_state {
 #define DEFINE_RATELIMIT_STATE(name, ticks, count) \
 	struct ratelimit_state name = RATELIMIT_STATE_INIT(name, ticks, count)
 
-int ___ratelimit(struct ratelimit_state *state, const char *function);
 #define __ratelimit(state) ___ratelimit(state, __func__)
