@@ -95,25 +95,7 @@ std::string function_name(Dwarf_Die& function) {
     return bare_name(symbol.starts_with("_Z") ? symbol : text_of(function, DW_AT_name));
 }
 
-/// The function in which an inlined lambda was written, if the debug information nests them.
-std::string enclosing_function(Dwarf_Die& call) {
-    Dwarf_Die declaration = call;
-    for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification}) {
-        Dwarf_Attribute attribute;
-        dwarf_formref_die(dwarf_attr(&declaration, link, &attribute), &declaration);
-    }
-    Dwarf_Die* scopes = nullptr;
-    const int count = dwarf_getscopes_die(&declaration, &scopes);
-    const std::unique_ptr<Dwarf_Die, void (*)(void*)> owner(scopes, std::free);
-    for (int index = 1; index < count; ++index) {
-        if (dwarf_tag(&scopes[index]) == DW_TAG_subprogram && !is_lambda(function_name(scopes[index]))) {
-            return function_name(scopes[index]);
-        }
-    }
-    return {};
-}
-
-/// A lambda that is still nameless was inlined, most likely into the function around it or one that this calls.
+/// Line tables do not say where an inlined lambda was written: most likely in the nearest caller from its own file.
 void name_lambdas_by_callers(std::vector<Frame>& frames) {
     for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
         if (frame->function.empty()) {
@@ -131,8 +113,8 @@ DebugInfo::DebugInfo(const fs::path& path)
     : file_(path),
       symbols_(file_.symbols()),
       dwarf_(dwarf_begin_elf(file_.handle(), DWARF_C_READ, nullptr), dwarf_end) {
-    // module_init and module_exit only add second names.
     std::erase_if(symbols_, [](const ElfFile::Symbol& symbol) { return !symbol.defined || !symbol.names_memory; });
+    // module_init and module_exit only add second names.
     std::stable_partition(symbols_.begin(), symbols_.end(), [](const ElfFile::Symbol& symbol) {
         return symbol.name != "init_module" && symbol.name != "cleanup_module";
     });
@@ -163,7 +145,7 @@ std::vector<Frame> DebugInfo::frames(std::uint64_t address) const {
             break;
         }
         if (is_lambda(frame.function)) {
-            frame.function = enclosing_function(call);
+            frame.function.clear();
         }
         frames.push_back(frame);
         frame = {{}, file_name(*unit, calling_file(*unit, call)), static_cast<int>(number_of(call, DW_AT_call_line))};

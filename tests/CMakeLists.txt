@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(verbsim_tests ${sources})
+target_link_libraries(verbsim_tests PRIVATE ${VERBSIM_LAYERS} GTest::gmock GTest::gtest_main rapidcheck)
+# The tests spend their time in the product's code, and compile in half the time unoptimised.
+target_compile_options(verbsim_tests PRIVATE -O0)
+set_target_properties(verbsim_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_dependencies(verbsim_tests verbsim)
+
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
