@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/atomic.h>
+#include <linux/bitops.h>
+#include <linux/hardirq.h>
+#include <linux/hrtimer.h>
+#include <linux/irqflags.h>
+#include <linux/kernel.h>
+#include <linux/kref.h>
+#include <linux/workqueue.h>
+
+#include "../../abi/interrupt.h"
+
+#define DECLARE_TASKLET(name, function)                      \
+	struct tasklet_struct name = { .use_callback = true, \
+				       .callback = function }
+#define DECLARE_TASKLET_DISABLED(name, function)             \
+	struct tasklet_struct name = { .count = { 1 },       \
+				       .use_callback = true, \
+				       .callback = function }
+#define DECLARE_TASKLET_OLD(name, function) \
+	struct tasklet_struct name = { .func = function }
+#define DECLARE_TASKLET_DISABLED_OLD(name, function) \
+	struct tasklet_struct name = { .count = { 1 }, .func = function }
+
+#define from_tasklet(owner, tasklet, member) \
+	container_of(tasklet, typeof(*owner), member)

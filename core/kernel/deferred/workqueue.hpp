@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/abi/workqueue.h"
+
+namespace verbsim::kernel {
+
+/// `system_wq`, `system_highpri_wq` and so on.
+enum class SystemQueue : unsigned char {
+    normal,
+    highpri,
+    long_running,
+    unbound,
+    freezable,
+    power_efficient,
+    freezable_power_efficient,
+    bh,
+    bh_highpri,
+};
+
+workqueue_struct* const& system_queue(SystemQueue which);
+
+}  // namespace verbsim::kernel
