@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/kernel/xarray/entries.hpp"
+
+#include "core/check/memory.hpp"
+#include "core/engine/engine.hpp"
+
+namespace verbsim::kernel {
+namespace {
+
+using Index = Entries::Index;
+using Table = arena::Map<Index, void*>;
+/// The first and last index of each unbroken run of used indices.
+using Runs = arena::Map<Index, Index>;
+
+Runs::iterator run_holding(Runs& runs, Index index) {
+    auto run = runs.upper_bound(index);
+    return run != runs.begin() && (--run)->second >= index ? run : runs.end();
+}
+
+void occupy(Runs& runs, Index index) {
+    Index last = index;
+    if (const auto after = runs.upper_bound(index); after != runs.end() && after->first == index + 1) {
+        last = after->second;
+        runs.erase(after);
+    }
+    const auto before = index == 0 ? runs.end() : run_holding(runs, index - 1);
+    runs[before != runs.end() ? before->first : index] = last;
+}
+
+void vacate(Runs& runs, Index index) {
+    const auto run = run_holding(runs, index);
+    if (run->second != index) {
+        runs.emplace(index + 1, run->second);
+    }
+    if (run->first == index) {
+        runs.erase(run);
+    } else {
+        run->second = index - 1;
+    }
+}
+
+xarray& after_step(const xarray* array, engine::Action action, Call call) {
+    engine::switch_point(action, array, call);
+    check::use(array, sizeof(*array), action == engine::Action::read ? check::Access::read : check::Access::write,
+               call);
+    return *const_cast<xarray*>(array);
+}
+
+}  // namespace
+
+struct Entries::Contents {
+    Table entries;
+    Runs runs;
+    std::array<Table, XA_MARK_2 + 1> marked;
+};
+
+Entries::Entries(const xarray* array, engine::Action action, Call call)
+    : array_(after_step(array, action, call)), guard_(array_.guard) {}
+
+void* Entries::get(Index index) const {
+    if (empty()) {
+        return nullptr;
+    }
+    const auto found = contents()->entries.find(index);
+    return found != contents()->entries.end() ? found->second : nullptr;
+}
+
+void* Entries::set(Index index, void* entry) {
+    void* old = get(index);
+    if (entry != nullptr) {
+        if (empty()) {
+            array_.xa_head = arena::create<Contents>();
+        }
+        contents()->entries[index] = entry;
+        if (old == nullptr) {
+            occupy(contents()->runs, index);
+        }
+    } else if (old != nullptr) {
+        contents()->entries.erase(index);
+        vacate(contents()->runs, index);
+        for (Table& table : contents()->marked) {
+            table.erase(index);
+        }
+        if (contents()->entries.empty()) {
+            clear();
+        }
+    }
+    return old;
+}
+
+void Entries::clear() {
+    if (!empty()) {
+        arena::destroy(contents());
+        array_.xa_head = nullptr;
+    }
+}
+
+std::optional<Index> Entries::first_used(Index least, Index most, xa_mark_t mark) const {
+    if (empty()) {
+        return {};
+    }
+    const Table& table = mark <= XA_MARK_2 ? contents()->marked[mark] : contents()->entries;
+    const auto found = table.lower_bound(least);
+    return found != table.end() && found->first <= most ? std::optional(found->first) : std::nullopt;
+}
+
+std::optional<Index> Entries::first_free(Index least, Index most) const {
+    if (least == 0 && (array_.xa_flags & XA_FLAGS_ZERO_BUSY) != 0) {
+        least = 1;
+    }
+    if (!empty()) {
+        if (const auto run = run_holding(contents()->runs, least); run != contents()->runs.end()) {
+            return run->second < most ? std::optional(run->second + 1) : std::nullopt;
+        }
+    }
+    return least <= most ? std::optional(least) : std::nullopt;
+}
+
+void Entries::set_mark(Index index, xa_mark_t mark, bool marked) {
+    if (mark > XA_MARK_2 || get(index) == nullptr) {
+        return;
+    }
+    if (marked) {
+        contents()->marked[mark].emplace(index, nullptr);
+    } else {
+        contents()->marked[mark].erase(index);
+    }
+}
+
+bool Entries::needs_node(Index index) const {
+    constexpr Index slot_mask = 63;
+    return index != 0 && !first_used(index & ~slot_mask, index | slot_mask, XA_PRESENT);
+}
+
+}  // namespace verbsim::kernel
