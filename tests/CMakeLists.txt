@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(verbsim_tests ${sources})
+add_executable(verbsim_tests EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(verbsim_tests PRIVATE ${VERBSIM_LAYERS} GTest::gmock GTest::gtest_main rapidcheck)
 # The tests spend their time in the product's code, and compile in half the time unoptimised.
 target_compile_options(verbsim_tests PRIVATE -O0)
