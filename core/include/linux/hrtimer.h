@@ -3,6 +3,7 @@
 
 #include <linux/init.h>
 #include <linux/ktime.h>
+#include <linux/time.h>
 #include <linux/timer.h>
 
 #define hrtimer_init_on_stack hrtimer_init
