@@ -6,6 +6,7 @@
 #include <linux/irqflags.h>
 #include <linux/list.h>
 #include <linux/preempt.h>
+#include <linux/smp.h>
 #include "../../abi/lockdep.h"
 
 #define MAX_LOCKDEP_SUBCLASSES 8UL

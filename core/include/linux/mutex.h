@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/atomic.h>
+#include <linux/cleanup.h>
 #include <linux/list.h>
 #include <linux/lockdep.h>
 #include <linux/spinlock.h>
@@ -25,3 +26,9 @@ static __always_inline int atomic_dec_and_mutex_lock(atomic_t *count,
 	return __atomic_dec_and_lock(count, mutex_lock(lock),
 				     mutex_unlock(lock));
 }
+
+/* clang-format off */
+DEFINE_GUARD(mutex, struct mutex *, mutex_lock(_T), mutex_unlock(_T))
+DEFINE_GUARD_COND(mutex, _try, mutex_trylock(_T))
+DEFINE_GUARD_COND(mutex, _intr, !mutex_lock_interruptible(_T))
+/* clang-format on */

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
+#include <linux/cleanup.h>
 #include <linux/gfp.h>
+#include <linux/hash.h>
 #include <linux/kernel.h>
+#include <linux/overflow.h>
 #include <linux/types.h>
 
 #define ZERO_SIZE_PTR ((void *)16)
@@ -61,3 +64,8 @@ static __always_inline void *kmem_cache_zalloc(struct kmem_cache *cache,
 {
 	return kmem_cache_alloc(cache, flags | __GFP_ZERO);
 }
+
+/* clang-format off */
+DEFINE_FREE(kfree, void *, if (!IS_ERR_OR_NULL(_T)) kfree(_T))
+DEFINE_FREE(kvfree, void *, if (!IS_ERR_OR_NULL(_T)) kvfree(_T))
+/* clang-format on */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/err.h>
+#include <linux/overflow.h>
 #include <linux/stdarg.h>
 #include <linux/types.h>
 #include "../../abi/slab.h"
