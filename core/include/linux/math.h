@@ -41,13 +41,13 @@
 
 #define abs(value)                                                   \
 	({                                                           \
-		__auto_type __signed =                               \
+		__auto_type __number =                               \
 			_Generic((value) + 0, unsigned int           \
 				 : (int)(value), unsigned long       \
 				 : (long)(value), unsigned long long \
 				 : (long long)(value), default       \
 				 : (value) + 0);                     \
-		__signed < 0 ? -__signed : __signed;                 \
+		__number < 0 ? -__number : __number;                 \
 	})
 
 /* Divides @value in place and gives the remainder. */
