@@ -1,7 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/kernel/waiters.hpp"
 
+#include "core/kernel/sched/thread.hpp"
+
 namespace verbsim::kernel {
+namespace {
+
+/// Parks with the task's state set, so that signals and `wake_up_process` reach it. As in Linux, the task is
+/// TASK_RUNNING afterwards, whatever state its caller had prepared.
+bool park_in_state(Thread& self, unsigned state, const engine::Wait& wait, engine::Nanoseconds deadline) {
+    Guard guard(self.watchers.guard);
+    bool in_time = true;
+    if (!self.signal_ends(state)) {
+        self.__state = state;
+        guard.unlock();
+        in_time = engine::get().park(wait, deadline);
+        guard.lock();
+    }
+    self.__state = TASK_RUNNING;
+    return in_time;
+}
+
+}  // namespace
 
 void WaiterQueue::append(Waiter& waiter) {
     waiter.previous = static_cast<Waiter*>(waiters_.last);
@@ -54,7 +74,9 @@ Woken sleep_once(Guard& guard, const engine::Wait& wait, Sleep sleep, engine::Na
         return Woken::by_signal;
     }
     guard.unlock();
-    const bool in_time = engine::get().park(wait, deadline);
+    Thread* self = wait.spins ? nullptr : current_thread_if_any();
+    const bool in_time =
+        self != nullptr ? park_in_state(*self, state_of(sleep), wait, deadline) : engine::get().park(wait, deadline);
     guard.lock();
     if (signal_ends(sleep)) {
         return Woken::by_signal;

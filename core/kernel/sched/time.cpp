@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Clocks, sleeps and busy delays.
+#include "core/abi/time.h"
+
+#include <algorithm>
+
+#include "core/base/export.hpp"
+#include "core/check/lockdep.hpp"
+#include "core/kernel/sched/thread.hpp"
+
+namespace verbsim::kernel {
+namespace {
+
+using engine::Nanoseconds;
+
+constexpr Nanoseconds microsecond = 1'000;
+constexpr Nanoseconds millisecond = 1'000'000;
+constexpr Nanoseconds second = 1'000'000'000;
+/// Drivers take a time of 0 to mean "never", so the monotonic clock does not start there.
+constexpr Nanoseconds uptime_at_start = second;
+/// 1 January 2025, the same in every run.
+constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
+
+Nanoseconds read_clock(Call call) {
+    engine::get().note_progress();
+    engine::get().relax(20 * microsecond, call);
+    return engine::get().now();
+}
+
+/// `never` if the time is too far off to count.
+Nanoseconds after(unsigned long count, Nanoseconds unit) {
+    const Nanoseconds now = engine::get().now();
+    return count < (engine::never / 2 - now) / unit ? now + count * unit : engine::never;
+}
+
+/// Neither a wake-up nor a signal shortens it.
+void sleep_until(Nanoseconds deadline, Call call) {
+    unsigned word = 0;
+    Guard guard(word);
+    const engine::Wait wait{.call = call, .what = "time to pass"};
+    while (sleep_once(guard, wait, Sleep::uninterruptible, deadline) != Woken::by_deadline) {
+    }
+}
+
+long ticks_of(unsigned milliseconds) {
+    if (milliseconds > std::numeric_limits<int>::max()) {
+        return no_timeout / 2 - 1;
+    }
+    return static_cast<long>((milliseconds * millisecond + tick_ns - 1) / tick_ns);
+}
+
+void sleep_milliseconds(unsigned milliseconds, Call call) {
+    if (milliseconds == 0) {
+        engine::get().relax(microsecond, call);
+        return;
+    }
+    check::might_sleep(call);
+    sleep_until(deadline_after(ticks_of(milliseconds)), call);
+}
+
+void sleep_microseconds(unsigned long microseconds, Call call) {
+    check::might_sleep(call);
+    sleep_until(after(microseconds, microsecond), call);
+}
+
+void spin_until(Nanoseconds deadline, Call call) {
+    const engine::Wait wait{.call = call, .what = "time to pass", .spins = true};
+    while (engine::get().park(wait, deadline)) {
+    }
+}
+
+}  // namespace
+
+unsigned long jiffies_now() {
+    return initial_jiffies + engine::get().now() / tick_ns;
+}
+
+Nanoseconds deadline_after(long ticks) {
+    if (ticks == no_timeout) {
+        return engine::never;
+    }
+    const Nanoseconds deadline = after(static_cast<unsigned long>(std::max(ticks, 0L)) + 1, tick_ns);
+    return deadline == engine::never ? deadline : deadline - deadline % tick_ns;
+}
+
+long ticks_until(Nanoseconds deadline) {
+    if (deadline == engine::never) {
+        return no_timeout;
+    }
+    return std::max(static_cast<long>(deadline / tick_ns) - static_cast<long>(engine::get().now() / tick_ns) - 1, 0L);
+}
+
+extern "C" u64 get_jiffies_64() {
+    return initial_jiffies + read_clock(caller("jiffies")) / tick_ns;
+}
+VERBSIM_EXPORT(get_jiffies_64);
+
+extern "C" ktime_t ktime_get() {
+    return static_cast<ktime_t>(uptime_at_start + read_clock(caller()));
+}
+VERBSIM_EXPORT(ktime_get);
+
+extern "C" ktime_t ktime_get_real() {
+    return static_cast<ktime_t>(wall_time_at_start + read_clock(caller()));
+}
+VERBSIM_EXPORT(ktime_get_real);
+
+extern "C" void msleep(unsigned milliseconds) {
+    sleep_milliseconds(milliseconds, caller());
+}
+VERBSIM_EXPORT(msleep);
+
+extern "C" unsigned long msleep_interruptible(unsigned milliseconds) {
+    const Call call = caller();
+    long ticks = ticks_of(milliseconds);
+    engine::switch_point(engine::Action::read, &current_thread(), call);
+    if (ticks != 0) {
+        check::might_sleep(call);
+    }
+    while (ticks != 0 && !signal_ends(Sleep::interruptible)) {
+        set_state(TASK_INTERRUPTIBLE, call);
+        ticks = schedule_for(ticks, nullptr, call);
+    }
+    return static_cast<unsigned>(static_cast<unsigned long>(ticks) * (tick_ns / millisecond));
+}
+VERBSIM_EXPORT(msleep_interruptible);
+
+extern "C" void ssleep(unsigned seconds) {
+    sleep_milliseconds(seconds * 1000, caller());
+}
+VERBSIM_EXPORT(ssleep);
+
+extern "C" void usleep_range(unsigned long least_us, unsigned long /*most_us*/) {
+    sleep_microseconds(least_us, caller());
+}
+VERBSIM_EXPORT(usleep_range);
+
+extern "C" void usleep_range_state(unsigned long least_us, unsigned long /*most_us*/, unsigned /*state*/) {
+    sleep_microseconds(least_us, caller());
+}
+VERBSIM_EXPORT(usleep_range_state);
+
+extern "C" void fsleep(unsigned long microseconds) {
+    const Call call = caller();
+    if (microseconds > 20'000) {
+        sleep_milliseconds(static_cast<unsigned>((microseconds + 999) / 1000), call);
+    } else if (microseconds > 10) {
+        sleep_microseconds(microseconds, call);
+    } else {
+        spin_until(after(microseconds, microsecond), call);
+    }
+}
+VERBSIM_EXPORT(fsleep);
+
+extern "C" void ndelay(unsigned long nanoseconds) {
+    spin_until(after(nanoseconds, 1), caller());
+}
+VERBSIM_EXPORT(ndelay);
+
+extern "C" void udelay(unsigned long microseconds) {
+    spin_until(after(microseconds, microsecond), caller());
+}
+VERBSIM_EXPORT(udelay);
+
+extern "C" void mdelay(unsigned long milliseconds) {
+    spin_until(after(milliseconds, millisecond), caller());
+}
+VERBSIM_EXPORT(mdelay);
+
+}  // namespace verbsim::kernel
