@@ -54,7 +54,8 @@ void list_imports(const fs::path& folder) {
     std::string names = "# new\n";
     const ElfFile merged(folder / "merged.o");
     for (const ElfFile::Symbol& symbol : merged.symbols()) {
-        if (symbol.defined || symbol.name == "_GLOBAL_OFFSET_TABLE_") {
+        // The linker defines these, the bounds of the per-CPU section among them.
+        if (symbol.defined || symbol.name == "_GLOBAL_OFFSET_TABLE_" || symbol.name.ends_with("_verbsim_percpu")) {
             continue;
         }
         // Only the constructor that is dropped calls __tsan_init.
