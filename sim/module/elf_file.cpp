@@ -89,7 +89,7 @@ std::vector<ElfFile::Symbol> ElfFile::symbols() const {
             if (symbol.st_name != 0) {
                 result.push_back({string_at(handle(), header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
                                   symbol.st_shndx != SHN_UNDEF, ELF64_ST_BIND(symbol.st_info) == STB_WEAK,
-                                  type == STT_FUNC || type == STT_OBJECT});
+                                  ELF64_ST_BIND(symbol.st_info) == STB_LOCAL, type == STT_FUNC || type == STT_OBJECT});
             }
         }
     }

@@ -20,6 +20,7 @@ public:
         std::uint64_t bytes;
         bool defined;
         bool weak;
+        bool local;
         /// A function or a variable, rather than a section, a file or a label.
         bool names_memory;
     };

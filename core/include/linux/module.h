@@ -40,8 +40,9 @@ void cleanup_module(void);
 #define MODULE_WEAKDEP(text) MODULE_INFO(weakdep, text)
 #define MODULE_FIRMWARE(text) MODULE_INFO(firmware, text)
 #define MODULE_IMPORT_NS(namespace) MODULE_INFO(import_ns, #namespace)
-#define MODULE_DEVICE_TABLE(bus, table) \
-	static const void *const __verbsim_##bus##_table_##table __attribute__((used)) = &table
+#define MODULE_DEVICE_TABLE(bus, table)                          \
+	static const void *const __verbsim_##bus##_table_##table \
+		__attribute__((used)) = &table
 
 static __always_inline const char *module_name(const struct module *module)
 {
