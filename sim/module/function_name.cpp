@@ -25,6 +25,12 @@ std::string without_brackets(std::string_view text) {
     return outside;
 }
 
+void erase_all(std::string& text, std::string_view part) {
+    for (std::size_t at = text.find(part); at != std::string::npos; at = text.find(part, at)) {
+        text.erase(at, part.size());
+    }
+}
+
 }  // namespace
 
 std::string bare_name(std::string_view symbol) {
@@ -36,11 +42,10 @@ std::string bare_name(std::string_view symbol) {
             name = readable.get();
         }
     }
+    erase_all(name, "(anonymous namespace)::");
     name = without_brackets(name);
     for (const std::string_view qualifier : {" const", " &&", " &"}) {
-        for (std::size_t at = name.find(qualifier); at != std::string::npos; at = name.find(qualifier)) {
-            name.erase(at, qualifier.size());
-        }
+        erase_all(name, qualifier);
     }
     // A lambda's own scope was "{lambda()#1}", and is now empty.
     if (const std::size_t lambda = name.find("::::"); lambda != std::string::npos) {
