@@ -69,13 +69,9 @@ bool step(Action action, const timer_list* timer, Call call) {
     return check::use(timer, call);
 }
 
-unsigned long current_jiffies() {
-    return (0U - 300 * ticks_per_second) + engine::get().now() / tick_ns;
-}
-
 /// A timer whose time has passed runs at the next tick.
 engine::Nanoseconds deadline_of(unsigned long expires) {
-    const auto ahead = static_cast<std::uint64_t>(std::max(static_cast<long>(expires - current_jiffies()), 1L));
+    const auto ahead = static_cast<std::uint64_t>(std::max(static_cast<long>(expires - jiffies_now()), 1L));
     const std::uint64_t tick = engine::get().now() / tick_ns + ahead;
     return tick < engine::never / tick_ns ? tick * tick_ns : engine::never;
 }
@@ -143,7 +139,7 @@ int remove_and_wait(timer_list* timer, bool shutdown, Call call) {
 }  // namespace
 
 void arm_work_timer(timer_list& timer, const void* work_function, unsigned long delay, Call call) {
-    timer.expires = current_jiffies() + delay;
+    timer.expires = jiffies_now() + delay;
     handlers().arm(work_timer, &timer, work_function, deadline_of(timer.expires), call);
 }
 

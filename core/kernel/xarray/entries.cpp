@@ -39,6 +39,11 @@ void vacate(Runs& runs, Index index) {
     }
 }
 
+/// Such an array holds the zero entry at index 0 for as long as it holds anything else.
+bool reserves_zero(const xarray& array) {
+    return (array.xa_flags & XA_FLAGS_ZERO_BUSY) != 0;
+}
+
 xarray& after_step(const xarray* array, engine::Action action, Call call) {
     engine::switch_point(action, array, call);
     check::use(array, sizeof(*array), action == engine::Action::read ? check::Access::read : check::Access::write,
@@ -70,6 +75,9 @@ void* Entries::set(Index index, void* entry) {
     if (entry != nullptr) {
         if (empty()) {
             array_.xa_head = arena::create<Contents>();
+            if (reserves_zero(array_) && index != 0) {
+                set(0, zero_entry());
+            }
         }
         contents()->entries[index] = entry;
         if (old == nullptr) {
@@ -81,7 +89,8 @@ void* Entries::set(Index index, void* entry) {
         for (Table& table : contents()->marked) {
             table.erase(index);
         }
-        if (contents()->entries.empty()) {
+        const std::size_t left = contents()->entries.size();
+        if (left == 0 || (left == 1 && reserves_zero(array_) && get(0) == zero_entry())) {
             clear();
         }
     }
@@ -105,7 +114,7 @@ std::optional<Index> Entries::first_used(Index least, Index most, xa_mark_t mark
 }
 
 std::optional<Index> Entries::first_free(Index least, Index most) const {
-    if (least == 0 && (array_.xa_flags & XA_FLAGS_ZERO_BUSY) != 0) {
+    if (least == 0 && empty() && reserves_zero(array_)) {
         least = 1;
     }
     if (!empty()) {

@@ -130,6 +130,7 @@ static void cyclic_ids_and_cursors(void)
 				&next, GFP_KERNEL) != 1 ||
 		id != 2);
 	rcu_read_lock();
+	WARN_ON(!xa_is_zero(xas_find(&xas, ULONG_MAX)) || xas.xa_index);
 	xas_for_each(&xas, entry, ULONG_MAX)
 		WARN_ON(xa_to_value(entry) != ++seen || xas.xa_index != seen);
 	rcu_read_unlock();
