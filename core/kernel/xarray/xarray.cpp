@@ -346,9 +346,14 @@ int ida_alloc_range(ida* ids, unsigned least, unsigned most, gfp_t gfp) {
     if (least > INT_MAX) {
         return -ENOSPC;
     }
-    // The first ID needs no memory. A later one may, and Linux then sleeps for it with the lock dropped.
-    const bool may_allocate = (gfp & __GFP_DIRECT_RECLAIM) != 0 && !Entries(&ids->xa, Action::read, call).empty();
-    if (may_allocate && engine::get().choose(2) != 0) {
+    // Linux keeps the lowest IDs in the array's head. Beyond them it allocates a bitmap now and then, and may sleep
+    // for that with the lock dropped.
+    const auto needs_bitmap = [&] {
+        const Entries entries(&ids->xa, Action::read, call);
+        const std::optional<Index> id = entries.first_free(least, most);
+        return id && entries.needs_node(*id) && *id >= CHAR_BIT * sizeof(long);
+    };
+    if ((gfp & __GFP_DIRECT_RECLAIM) != 0 && needs_bitmap() && engine::get().choose(2) != 0) {
         touch_allocator(gfp, call);
     }
     const Locked locked(&ids->xa, call, Mask::interrupts);
