@@ -17,7 +17,8 @@ struct FixDescription {
 };
 
 inline constexpr std::array known_fixes{
-    FixDescription{Fix::iwpm_hello, "iwpm-hello", "the kernel never sends an RDMA netlink message to its own socket"},
+    FixDescription{Fix::iwpm_hello, "iwpm-hello",
+                   "iwpm answers the socket that sent a hello, not the port that its header claims"},
 };
 
 class Fixes {
