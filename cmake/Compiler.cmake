@@ -12,6 +12,10 @@ endif()
 add_compile_options(-g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# GCC 12 warns falsely inside std::string's own code (its bug 105329).
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-restrict)
+endif()
 if(VERBSIM_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -163,7 +163,7 @@ private:
               compiler(with_outputs(std::move(command)), recipe.folder) {}
 
         [[nodiscard]] std::vector<std::string> with_outputs(std::vector<std::string> command) const {
-            // The options name a temporary file, and would make every object differ from the last.
+            // Recorded options would name the scratch folder, and make equal objects differ.
             command.insert(command.end(), {"-gno-record-gcc-switches", "-o", scratch.path() / "unit.o", "-MD", "-MT",
                                            "unit", "-MF", scratch.path() / "unit.d"});
             return command;
