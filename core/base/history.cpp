@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/base/history.hpp"
 
+#include "core/base/random.hpp"
+
 namespace verbsim {
 
 void History::add(const Event& event) {
@@ -10,16 +12,21 @@ void History::add(const Event& event) {
     events_.push_back(event);
 }
 
-std::uint32_t History::intern(const std::vector<Site>& stack) {
-    const auto [entry, added] = stack_numbers_.try_emplace(stack, static_cast<std::uint32_t>(stacks_.size() + 1));
+std::uint32_t History::intern(std::span<const Site> stack) {
+    std::uint64_t hash = 0;
+    for (const Site site : stack) {
+        hash = mix(hash, site);
+    }
+    const auto [entry, added] =
+        stack_numbers_by_hash_.try_emplace(hash, static_cast<std::uint32_t>(stacks_.size() + 1));
     if (added) {
-        stacks_.push_back(&entry->first);
+        stacks_.emplace_back(stack.begin(), stack.end());
     }
     return entry->second;
 }
 
 std::span<const Site> History::stack(std::uint32_t number) const {
-    return number == 0 ? std::span<const Site>{} : *stacks_[number - 1];
+    return number == 0 ? std::span<const Site>{} : stacks_[number - 1];
 }
 
 std::string History::task_name(std::uint32_t task) const {

@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "core/base/call.hpp"
@@ -19,8 +20,6 @@ public:
     struct Event {
         Origin origin;
         const void* object;
-        /// The task could have gone on from the step before, but another ran.
-        bool after_preemption;
     };
 
     /// Keeps the latest `most_events`.
@@ -28,7 +27,7 @@ public:
     [[nodiscard]] const std::deque<Event>& events() const { return events_; }
 
     /// Equal stacks share a number. 0 is the empty stack.
-    std::uint32_t intern(const std::vector<Site>& stack);
+    std::uint32_t intern(std::span<const Site> stack);
     [[nodiscard]] std::span<const Site> stack(std::uint32_t number) const;
 
     void name_task(std::uint32_t task, std::string name) { task_names_[task] = std::move(name); }
@@ -40,10 +39,13 @@ public:
 
     static constexpr std::size_t most_events = 100'000;
 
+    /// Real threads hold a Guard on this around every call.
+    unsigned guard = 0;
+
 private:
     std::deque<Event> events_;
-    std::map<std::vector<Site>, std::uint32_t> stack_numbers_;
-    std::vector<const std::vector<Site>*> stacks_;
+    std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_by_hash_;
+    std::vector<std::vector<Site>> stacks_;
     std::map<std::uint32_t, std::string> task_names_;
     std::map<const void*, std::string> object_names_;
 };

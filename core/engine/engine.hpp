@@ -85,6 +85,7 @@ public:
 namespace detail {
 inline Engine* active_engine = nullptr;
 inline thread_local Task* current_task = nullptr;
+std::uint32_t record_stack(Site site);
 }  // namespace detail
 
 inline Engine& get() {
@@ -105,6 +106,9 @@ inline void switch_point(Action action, const void* object, Call call) {
 }
 
 /// `call` as the current task makes it now, with its stack if the run keeps a history.
-Origin origin_of(Call call);
+inline Origin origin_of(Call call) {
+    return {call, machine().history != nullptr ? detail::record_stack(call.site) : 0, in_task() ? current().id : 0,
+            get().steps()};
+}
 
 }  // namespace verbsim::engine

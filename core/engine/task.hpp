@@ -82,6 +82,18 @@ struct Task {
     Step step;
     /// Set while it is parked.
     const Wait* wait = nullptr;
+    /// Its wait has a deadline.
+    bool timed = false;
+    /// Since its last switch point it has done something that may let a loop end.
+    bool progressed = false;
+    /// A module's accesses since its last switch point.
+    std::uint32_t accesses = 0;
+    /// How many locks it holds, for strategies that steer.
+    std::uint32_t locks_held = 0;
+    /// The handler that runs on top of it.
+    const Task* interrupted_by = nullptr;
+    /// Its latest step or wait, in a run that keeps a history.
+    Origin origin;
     std::span<std::byte> stack;
 
     void (*body)(void* argument) = nullptr;

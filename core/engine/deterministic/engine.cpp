@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/engine/deterministic/engine.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/history.hpp"
+#include "core/engine/deterministic/cpus.hpp"
+#include "core/engine/deterministic/state.hpp"
+
+namespace verbsim::engine {
+namespace {
+
+/// verbsim's own code may need this much under a module's frames.
+constexpr std::ptrdiff_t stack_reserve_bytes = 32 << 10;
+/// A task that has relaxed this often, with at most `spin_gap_steps` between, is only waiting.
+constexpr std::uint32_t spin_count = 4;
+constexpr std::uint32_t spin_gap_steps = 64;
+/// A handler looks for a host among this many tasks.
+constexpr std::size_t most_hosts = 256;
+
+void remove_from(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
+    Fiber& moved = as_fiber(*list.back());
+    list[task.*index] = &moved;
+    moved.*index = task.*index;
+    task.*index = Fiber::nowhere;
+    list.pop_back();
+}
+
+void add_to(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
+    task.*index = static_cast<std::uint32_t>(list.size());
+    list.push_back(&task);
+}
+
+}  // namespace
+
+DeterministicEngine::DeterministicEngine(Observer& observer)
+    : observer_(observer), state_(arena::part<RunState>()), traps_(*this) {
+    detail::active_engine = this;
+}
+
+DeterministicEngine::~DeterministicEngine() {
+    detail::active_engine = nullptr;
+}
+
+const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy, const RunOptions& options) {
+    strategy_ = &strategy;
+    options_ = options;
+    ++runs_;
+    Decisions decisions = std::move(result_.decisions);
+    decisions.turns.clear();
+    decisions.numbers.clear();
+    result_ = {.decisions = std::move(decisions)};
+    stacks_.reset();
+    state_.own_choices = Random(mix(options.seed, 1));
+    state_.entropy = Random(mix(options.seed, 2));
+
+    Fiber& task = as_fiber(spawn(first));
+    state_.first_task = &task;
+    void* context = context_of(task);
+    detail::current_task = &task;
+    switch_context(&host_context_, context, task.stack);
+    if (trap_) {
+        report_trap();
+    }
+    return result_;
+}
+
+void DeterministicEngine::halt() {
+    detail::current_task = nullptr;
+    switch_context(nullptr, host_context_, {});
+    std::abort();
+}
+
+void DeterministicEngine::stall(Stall why) {
+    if (!observer_.find_deadlock(tasks())) {
+        observer_.on_stall(why, tasks());
+    }
+    halt();
+}
+
+std::span<Task* const> DeterministicEngine::tasks() const {
+    return state_.live;
+}
+
+Task& DeterministicEngine::spawn(const Spawn& spawn) {
+    if (state_.live.size() == most_tasks && in_task()) {
+        fail_here(Fault::Cause::too_many_tasks);
+    }
+    Fiber& task = *arena::create<Fiber>();
+    task.id = ++state_.last_task_id;
+    task.context = spawn.context;
+    task.irqs_off = spawn.context == Context::hardirq;
+    spawn.name.copy(task.name.data(), task.name.size() - 1);
+    task.body = spawn.body;
+    task.argument = spawn.argument;
+    task.step.call.function = "start";
+    if (spawn.on_this_cpu && spawn.context != Context::process && in_task()) {
+        arena::part<Cpus>().pin(task, as_fiber(current()));
+        state_.pinned_handlers += task.cpu >= 0 ? 1 : 0;
+    }
+    add_to(state_.live, task, &Fiber::live_index);
+    update_readiness(task);
+    state_.loops.on_progress();
+    if (options_.trace_order) {
+        observer_.on_handover(detail::current_task, task);
+    }
+    if (machine().history != nullptr) {
+        machine().history->name_task(task.id, task.name.data());
+    }
+    return task;
+}
+
+void fiber_main() {
+    auto& engine = static_cast<DeterministicEngine&>(get());
+    Fiber& self = as_fiber(current());
+    engine.begin_step(self);
+    self.body(self.argument);
+    engine.exit_task();
+}
+
+void DeterministicEngine::exit_task() {
+    Fiber& self = as_fiber(current());
+    observer_.on_exit(self);
+    if (self.on_exit != nullptr) {
+        self.on_exit(self);
+    }
+    if (self.tracked) {
+        leave_atomic(self);
+    }
+    remove_from(state_.ready, self, &Fiber::ready_index);
+    remove_from(state_.live, self, &Fiber::live_index);
+    if (&self == state_.first_task) {
+        halt();
+    }
+    if (self.host != nullptr) {
+        self.host->interrupted_by = nullptr;
+        update_readiness(*self.host);
+    }
+    state_.loops.on_progress();
+    Fiber& next = next_task(nullptr);
+    void* context = context_of(next);
+    stacks_.give_back(self.stack);
+    detail::current_task = &next;
+    arena::destroy(&self);
+    switch_context(nullptr, context, next.stack);
+    std::abort();
+}
+
+void DeterministicEngine::switch_point(Action action, const void* object, Call call) {
+    Fiber& self = as_fiber(current());
+    self.step = {action, object, call};
+    if (++self.steps_since_relax > spin_gap_steps) {
+        self.relaxed = 0;
+    }
+    yield(self);
+}
+
+void DeterministicEngine::relax(Nanoseconds cost, Call call) {
+    Fiber& self = as_fiber(current());
+    ++self.relaxed;
+    self.steps_since_relax = 0;
+    if (std::all_of(state_.ready.begin(), state_.ready.end(),
+                    [](const Task* task) { return as_fiber(*task).relaxed >= spin_count; })) {
+        state_.clock.pass(cost);
+        state_.clock.note_idle();
+    }
+    self.step = {Action::pause, nullptr, call};
+    yield(self);
+}
+
+bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
+    Fiber& self = as_fiber(current());
+    self.step = {wait.object != nullptr ? Action::lock : Action::pause, wait.object, wait.call};
+    self.wait = &wait;
+    self.timed = deadline != never;
+    self.timed_out = false;
+    self.origin = origin_of(wait.call);
+    if (self.timed) {
+        const auto expire = [](void* argument) {
+            auto& task = *static_cast<Fiber*>(argument);
+            task.timed_out = true;
+            get().wake(task);
+        };
+        self.timeout = state_.clock.set(deadline, expire, &self);
+    } else if (wait.lock != nullptr || wait.blockers != nullptr) {
+        state_.deadlock_possible = true;
+    }
+    update_readiness(self);
+    yield(self);
+    return !self.timed_out;
+}
+
+void DeterministicEngine::wake(Task& task) {
+    if (options_.trace_order) {
+        observer_.on_handover(detail::current_task, task);
+    }
+    if (task.wait == nullptr) {
+        return;
+    }
+    task.wait = nullptr;
+    if (std::exchange(task.timed, false)) {
+        state_.clock.cancel(as_fiber(task).timeout);
+    }
+    update_readiness(as_fiber(task));
+}
+
+bool DeterministicEngine::settle(Nanoseconds span, std::uint64_t steps) {
+    if (state_.ready.size() > 1 || state_.clock.has_alarm()) {
+        state_.settler = &as_fiber(current());
+        state_.settle_deadline = now() + span;
+        state_.settle_step = result_.steps + steps;
+        state_.next_health_check_step = std::min(state_.next_health_check_step, state_.settle_step);
+        park({.call = {"settle", 0}, .idle = true}, never);
+    }
+    return state_.ready.size() > 1 || state_.clock.has_alarm();
+}
+
+void DeterministicEngine::update_readiness(Fiber& task) {
+    const bool ready = task.wait == nullptr && task.interrupted_by == nullptr;
+    if (ready && task.ready_index == Fiber::nowhere) {
+        add_to(state_.ready, task, &Fiber::ready_index);
+    } else if (!ready && task.ready_index != Fiber::nowhere) {
+        remove_from(state_.ready, task, &Fiber::ready_index);
+    }
+}
+
+void DeterministicEngine::yield(Fiber& self) {
+    if (static_cast<std::byte*>(__builtin_frame_address(0)) - self.stack.data() < stack_reserve_bytes) {
+        fail_here(Fault::Cause::stack_overflow);
+    }
+    self.accesses = 0;
+    state_.loops.on_step(self);
+    Fiber& next = next_task(&self);
+    if (&next != &self) {
+        void* context = context_of(next);
+        detail::current_task = &next;
+        switch_context(&self.saved_context, context, next.stack);
+    }
+    begin_step(self);
+}
+
+void* DeterministicEngine::context_of(Fiber& task) {
+    if (task.saved_context != nullptr) {
+        return task.saved_context;
+    }
+    if (task.context != Context::process) {
+        land(task);
+    }
+    task.stack = stacks_.take();
+    if (task.stack.empty()) {
+        fail_here(Fault::Cause::too_many_tasks);
+    }
+    return make_context(task.stack);
+}
+
+void DeterministicEngine::begin_step(Fiber& self) {
+    constexpr Nanoseconds step_ns = 100;
+    ++result_.steps;
+    state_.clock.pass(step_ns);
+    result_.digest = result_.digest * 0x100'0000'01b3U + (self.step.call.site ^ self.id);
+    if (options_.trace_order) {
+        observer_.on_step(self);
+    }
+    if (machine().history != nullptr) {
+        self.origin = origin_of(self.step.call);
+        machine().history->add({self.origin, self.step.object});
+    }
+}
+
+void DeterministicEngine::land(Fiber& handler) {
+    Cpus& cpus = arena::part<Cpus>();
+    Fiber* host = cpus.forced_host(handler);
+    if (host == nullptr) {
+        candidates_.assign(1, nullptr);
+        for (Task* task : tasks().first(std::min(state_.live.size(), most_hosts))) {
+            if (Cpus::may_host(as_fiber(*task), handler)) {
+                candidates_.push_back(task);
+            }
+        }
+        host = static_cast<Fiber*>(candidates_[choose(static_cast<std::uint32_t>(candidates_.size()))]);
+    }
+    state_.pinned_handlers -= handler.cpu >= 0 ? 1 : 0;
+    cpus.start(handler, host);
+    if (host != nullptr) {
+        update_readiness(*host);
+    }
+}
+
+int DeterministicEngine::cpu() {
+    Fiber& self = as_fiber(current());
+    for (;;) {
+        if (const int number = arena::part<Cpus>().cpu_of(self); number >= 0) {
+            return number;
+        }
+        state_.waiting_for_cpu.push_back(&self);
+        park({.call = self.step.call, .what = "a free CPU"}, never);
+        std::erase(state_.waiting_for_cpu, &self);
+    }
+}
+
+void DeterministicEngine::leave_atomic(Task& task) {
+    task.tracked = false;
+    if (as_fiber(task).cpu >= 0) {
+        arena::part<Cpus>().release(as_fiber(task));
+        for (Fiber* waiter : state_.waiting_for_cpu) {
+            wake(*waiter);
+        }
+    }
+    for (GracePeriod* period : state_.grace_periods) {
+        if (std::erase(period->readers, &task) != 0) {
+            wake(*period->waiter);
+        }
+    }
+}
+
+void DeterministicEngine::wait_for_grace_period(const Wait& wait) {
+    GracePeriod period{wait, &as_fiber(current())};
+    period.blockers = [](const Wait& self, arena::Vector<const Task*>& tasks) {
+        const auto& readers = static_cast<const GracePeriod&>(self).readers;
+        tasks.insert(tasks.end(), readers.begin(), readers.end());
+    };
+    for (Task* task : state_.live) {
+        if (task != period.waiter && task->atomic() && as_fiber(*task).started()) {
+            task->tracked = true;
+            period.readers.push_back(task);
+        }
+    }
+    state_.grace_periods.push_back(&period);
+    while (!period.readers.empty()) {
+        park(period, never);
+    }
+    std::erase(state_.grace_periods, &period);
+}
+
+Nanoseconds DeterministicEngine::now() {
+    return state_.clock.now();
+}
+
+AlarmId DeterministicEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) {
+    return state_.clock.set(deadline, ring, argument);
+}
+
+void DeterministicEngine::cancel_alarm(AlarmId alarm) {
+    state_.clock.cancel(alarm);
+}
+
+std::uint64_t DeterministicEngine::entropy() {
+    note_progress();
+    result_.had_choice = true;
+    result_.chose_alone = true;
+    return state_.entropy.next();
+}
+
+void DeterministicEngine::note_progress() {
+    state_.loops.on_progress();
+}
+
+void DeterministicEngine::charge(std::uint64_t steps) {
+    state_.extra_steps += steps;
+}
+
+}  // namespace verbsim::engine

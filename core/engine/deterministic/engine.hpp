@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/engine/deterministic/stacks.hpp"
+#include "core/engine/deterministic/traps.hpp"
+#include "core/engine/engine.hpp"
+#include "core/engine/observer.hpp"
+#include "core/engine/strategy.hpp"
+
+namespace verbsim::engine {
+
+struct Fiber;
+struct RunState;
+
+/// An alarm that rings counts as this many steps towards the limit, so that endless sleeping meets it soon too.
+inline constexpr std::uint64_t steps_per_alarm = 50;
+inline constexpr std::uint64_t default_step_limit = 50'000'000;
+
+struct RunOptions {
+    /// For `entropy` and for what the engine decides alone.
+    std::uint64_t seed = 0;
+    std::uint64_t step_limit = default_step_limit;
+    /// Any alarm may ring while tasks can still run.
+    bool race_timeouts = false;
+    /// Tell the observer of every step and handover.
+    bool trace_order = false;
+};
+
+struct RunResult {
+    std::uint64_t steps = 0;
+    std::uint32_t preemptions = 0;
+    /// Some step or number could have gone another way.
+    bool had_choice = false;
+    /// The engine made such a choice itself, so the strategy did not see them all.
+    bool chose_alone = false;
+    /// Of the sequence of tasks and sites; comparable within one process.
+    std::uint64_t digest = 0;
+    Decisions decisions;
+};
+
+/// Runs tasks as fibers on the calling thread, in virtual time, one step at a time as a Strategy says.
+/// A step is all that a task does from one switch point to the next.
+class DeterministicEngine final : public Engine, Traps::Target {
+public:
+    /// Needs a Machine, whose snapshot should be taken after this.
+    explicit DeterministicEngine(Observer& observer);
+    ~DeterministicEngine() override;
+
+    /// Runs from the machine's present state until `first` ends or the run cannot go on. The tasks that are left are
+    /// dropped, so reset the machine before the next run unless there were none. The result lasts until that run.
+    const RunResult& run(const Spawn& first, Strategy& strategy, const RunOptions& options);
+
+    /// Lets the other tasks run until none can and no alarm is due within `span`, or for `steps` steps.
+    /// False if nothing will ever run again.
+    bool settle(Nanoseconds span, std::uint64_t steps);
+    [[nodiscard]] std::span<Task* const> tasks() const;
+    /// Has the observer explain why, and ends the run.
+    [[noreturn]] void stall(Stall why);
+
+    Task& spawn(const Spawn& spawn) override;
+    [[noreturn]] void exit_task() override;
+    void switch_point(Action action, const void* object, Call call) override;
+    void relax(Nanoseconds cost, Call call) override;
+    bool park(const Wait& wait, Nanoseconds deadline) override;
+    void wake(Task& task) override;
+    Nanoseconds now() override;
+    AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) override;
+    void cancel_alarm(AlarmId alarm) override;
+    std::uint32_t choose(std::uint32_t count) override;
+    std::uint64_t entropy() override;
+    void note_progress() override;
+    int cpu() override;
+    void enter_atomic(Task& /*task*/) override {}
+    void leave_atomic(Task& task) override;
+    void wait_for_grace_period(const Wait& wait) override;
+    [[noreturn]] void halt() override;
+    [[nodiscard]] std::uint64_t steps() const override { return result_.steps; }
+
+    /// Counts work that passed no switch point towards the step limit.
+    void charge(std::uint64_t steps);
+
+private:
+    // engine.cpp: tasks and their fibers.
+    friend void fiber_main();
+    void yield(Fiber& self);
+    void* context_of(Fiber& task);
+    void begin_step(Fiber& self);
+    void update_readiness(Fiber& task);
+    void land(Fiber& handler);
+
+    // scheduling.cpp: which task takes the next step.
+    Fiber& next_task(Fiber* previous);
+    void check_health();
+    void find_deadlock();
+    bool end_settling(bool idle);
+    void gather_candidates(Fiber* previous);
+    Task* ask_strategy(std::span<Task* const> tasks, Fiber* previous);
+    Task* choose_among_repeaters();
+    Task* choose_alone(std::span<Task* const> tasks);
+    void ring_alarm(bool idle);
+
+    // faults.cpp
+    [[nodiscard]] std::uint64_t heartbeat() const override;
+    [[noreturn]] void on_trap(const Trap& trap) override;
+    [[noreturn]] void fail_here(Fault::Cause cause);
+    void report_trap();
+
+    Observer& observer_;
+    RunState& state_;
+    Strategy* strategy_ = nullptr;
+    RunOptions options_;
+    RunResult result_;
+    std::uint64_t runs_ = 0;
+    Stacks stacks_;
+    void* host_context_ = nullptr;
+    std::vector<Task*> candidates_;
+    std::optional<Trap> trap_;
+    Task* trapped_task_ = nullptr;
+    Traps traps_;
+};
+
+}  // namespace verbsim::engine

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/base/arena_containers.hpp"
+#include "core/engine/deterministic/fiber.hpp"
+
+namespace verbsim::engine {
+
+/// Notices tasks that go round a loop in vain.
+///
+/// After a stretch of steps that only read, lock, unlock or pause, it fingerprints each task's module frames at each
+/// step. Modules are compiled to keep every live local there, so a fingerprint seen before, with nothing written in
+/// between, is the same state again; a finite loop's counter makes each one new. A loop that writes anything, or that
+/// runs in verbsim's own code, is never taken for a repeat, and meets the step limit instead.
+class LoopMonitor {
+public:
+    /// In the task, as it reaches a switch point or parks.
+    void on_step(Fiber& task) {
+        const Action action = task.step.action;
+        if (task.progressed || action == Action::write || action == Action::plain_write) {
+            task.progressed = false;
+            on_progress();
+        } else if (++quiet_steps_ > patience_steps_) {
+            fingerprint(task);
+        }
+    }
+
+    void on_progress() {
+        if (quiet_steps_ > patience_steps_) {
+            forget();
+        }
+        quiet_steps_ = 0;
+    }
+
+    /// Steps since any task was in a new state; 0 if no task is repeating itself.
+    [[nodiscard]] std::uint64_t stale_steps() const { return stale_steps_; }
+    [[nodiscard]] bool repeats(const Fiber& task) const { return task.repeats_in_epoch == epoch_; }
+
+private:
+    void fingerprint(Fiber& task);
+    void forget();
+    void on_new_state();
+
+    std::uint64_t quiet_steps_ = 0;
+    std::uint64_t patience_steps_ = 32;
+    std::uint64_t stale_steps_ = 0;
+    std::uint64_t epoch_ = 1;
+    arena::HashMap<std::uint64_t, bool> seen_;
+};
+
+}  // namespace verbsim::engine

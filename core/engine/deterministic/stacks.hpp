@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace verbsim::engine {
+
+inline constexpr std::size_t stack_bytes = std::size_t{256} << 10;
+/// Two mappings each must fit Linux's default limit of 65,530 for a process.
+inline constexpr std::size_t most_tasks = 20'000;
+
+/// The fibers' stacks, each above a guard gap. They are host memory, mapped once and reused by every run.
+class Stacks {
+public:
+    Stacks();
+    Stacks(const Stacks&) = delete;
+    Stacks& operator=(const Stacks&) = delete;
+    ~Stacks();
+
+    /// Empty if the host refuses another.
+    std::span<std::byte> take();
+    void give_back(std::span<std::byte> stack) { free_.push_back(stack); }
+    /// Takes back every stack, whatever was running on it.
+    void reset();
+
+private:
+    std::byte* base_;
+    std::size_t mapped_ = 0;
+    std::size_t handed_out_ = 0;
+    std::vector<std::span<std::byte>> free_;
+};
+
+/// Where every fiber starts; the engine defines it.
+[[noreturn]] void fiber_main();
+
+/// Prepares a stack so that the first `switch_context` to the result runs `fiber_main`.
+void* make_context(std::span<std::byte> stack);
+
+/// Saves the running context in `*save`, or drops it if `save` is null, and goes on in `target`.
+/// `target_stack` is empty for the host's own stack.
+void switch_context(void** save, void* target, std::span<std::byte> target_stack);
+
+}  // namespace verbsim::engine

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/base/random.hpp"
+#include "core/engine/deterministic/clock.hpp"
+#include "core/engine/deterministic/fiber.hpp"
+#include "core/engine/deterministic/loops.hpp"
+
+namespace verbsim::engine {
+
+/// A wait for an RCU grace period. It lives on the waiter's stack.
+struct GracePeriod : Wait {
+    Fiber* waiter = nullptr;
+    arena::Vector<const Task*> readers = {};
+};
+
+/// The part of the deterministic engine that a reset restores.
+struct RunState {
+    RunState() {
+        constexpr std::size_t usual_tasks = 8;
+        live.reserve(usual_tasks);
+        ready.reserve(usual_tasks);
+        clock_task.step = {Action::write, nullptr, {"time passes", 0}};
+    }
+
+    arena::Vector<Task*> live;
+    /// Neither parked nor under a handler. A pinned handler is here even while its CPU has it masked.
+    arena::Vector<Task*> ready;
+    std::uint32_t last_task_id = 0;
+    std::uint32_t pinned_handlers = 0;
+    Fiber* first_task = nullptr;
+
+    Clock clock;
+    Task clock_task;
+    LoopMonitor loops;
+    Random own_choices;
+    Random entropy;
+
+    /// Steps, plus what alarms and `charge` add.
+    std::uint64_t extra_steps = 0;
+    std::uint64_t next_health_check_step = 0;
+    std::uint32_t early_alarms = 0;
+    /// A task has parked behind another since the last look for a deadlock.
+    bool deadlock_possible = false;
+
+    Fiber* settler = nullptr;
+    Nanoseconds settle_deadline = 0;
+    std::uint64_t settle_step = 0;
+
+    arena::Vector<GracePeriod*> grace_periods;
+    arena::Vector<Fiber*> waiting_for_cpu;
+};
+
+}  // namespace verbsim::engine

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/engine/deterministic/traps.hpp"
+
+#include <sys/time.h>
+#include <ucontext.h>
+
+#include <array>
+
+#include "core/base/random.hpp"
+#include "core/engine/engine.hpp"
+
+namespace verbsim::engine {
+namespace {
+
+constexpr std::array handled_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGVTALRM};
+constexpr int ticks_per_second = 10;
+/// A loop whose registers are the same at this many ticks in a row is going nowhere.
+constexpr int frozen_limit_ticks = 3;
+
+/// A signal handler has no argument of its own.
+Traps* installed = nullptr;
+
+void set_watchdog_period(suseconds_t microseconds) {
+    const itimerval period{{0, microseconds}, {0, microseconds}};
+    setitimer(ITIMER_VIRTUAL, &period, nullptr);
+}
+
+Fault::Cause cause_of(int signal) {
+    switch (signal) {
+        case SIGVTALRM:
+            return Fault::Cause::watchdog;
+        case SIGFPE:
+            return Fault::Cause::arithmetic;
+        case SIGILL:
+        case SIGTRAP:
+            return Fault::Cause::bad_instruction;
+        default:
+            return Fault::Cause::bad_address;
+    }
+}
+
+}  // namespace
+
+Traps::Traps(Target& target) : target_(target), stack_(std::size_t{256} << 10) {
+    installed = this;
+    const stack_t stack{stack_.data(), 0, stack_.size()};
+    sigaltstack(&stack, &previous_stack_);
+    struct sigaction action {};
+    action.sa_sigaction = on_signal;
+    // The handler leaves by a context switch, which would not unblock the signal.
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+    for (const int signal : handled_signals) {
+        sigaction(signal, &action, &previous_actions_.emplace_back());
+    }
+    restart_watchdog();
+}
+
+Traps::~Traps() {
+    set_watchdog_period(0);
+    for (std::size_t index = 0; index < handled_signals.size(); ++index) {
+        sigaction(handled_signals[index], &previous_actions_[index], nullptr);
+    }
+    sigaltstack(&previous_stack_, nullptr);
+    installed = nullptr;
+}
+
+void Traps::restart_watchdog() {
+    set_watchdog_period(1'000'000 / ticks_per_second);
+}
+
+bool Traps::watchdog_expired(const ucontext_t& context) {
+    const greg_t* registers = context.uc_mcontext.gregs;
+    std::uint64_t hash = 0;
+    for (int index = REG_R8; index < REG_RIP; ++index) {
+        hash = mix(hash, static_cast<std::uint64_t>(registers[index]));
+    }
+    // A loop may keep its counter in its frame, or just below it.
+    const auto* frame = reinterpret_cast<const std::uint64_t*>(registers[REG_RBP]);
+    const bool in_module = machine().image_of(static_cast<Site>(registers[REG_RIP])) >= 0;
+    const std::span<const std::byte> stack = current().stack;
+    if (in_module && reinterpret_cast<const std::byte*>(frame) < stack.data() + stack.size()) {
+        constexpr int red_zone_words = 16;
+        for (const auto* word = reinterpret_cast<const std::uint64_t*>(registers[REG_RSP]) - red_zone_words;
+             word < frame; ++word) {
+            hash = mix(hash, *word);
+        }
+    }
+    const bool silent = std::exchange(last_heartbeat_, target_.heartbeat()) == target_.heartbeat();
+    const bool frozen = std::exchange(last_registers_, hash) == hash;
+    silent_ticks_ = silent ? silent_ticks_ + 1 : 0;
+    frozen_ticks_ = silent && frozen ? frozen_ticks_ + 1 : 0;
+    return in_module && (frozen_ticks_ >= frozen_limit_ticks || silent_ticks_ >= watchdog_seconds * ticks_per_second);
+}
+
+void Traps::on_signal(int signal, siginfo_t* information, void* context) {
+    const auto& interrupted = *static_cast<const ucontext_t*>(context);
+    if (signal == SIGVTALRM) {
+        if (!in_task() || !installed->watchdog_expired(interrupted)) {
+            return;
+        }
+    } else if (!in_task()) {
+        std::signal(signal, SIG_DFL);
+        std::raise(signal);
+        return;
+    }
+    const greg_t* registers = interrupted.uc_mcontext.gregs;
+    installed->target_.on_trap({cause_of(signal), reinterpret_cast<std::uintptr_t>(information->si_addr),
+                                static_cast<std::uintptr_t>(registers[REG_RIP]),
+                                reinterpret_cast<const void*>(registers[REG_RBP]),
+                                reinterpret_cast<const void*>(registers[REG_RSP])});
+}
+
+}  // namespace verbsim::engine

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <vector>
+
+#include "core/engine/observer.hpp"
+
+namespace verbsim::engine {
+
+/// The watchdog ends a task that spends this much CPU time in a module without reaching a hook.
+inline constexpr int watchdog_seconds = 5;
+
+/// The registers of simulated code that has trapped.
+struct Trap {
+    Fault::Cause cause;
+    std::uintptr_t address;
+    std::uintptr_t instruction;
+    const void* frame;
+    const void* stack_pointer;
+};
+
+/// While it exists, turns a fault in a task, and a task that spins out of the hooks' sight, into a call of
+/// `Target::on_trap` on a stack of its own. A fault outside any task is verbsim's, and kills the process as usual.
+class Traps {
+public:
+    class Target {
+    public:
+        /// Changes whenever a task passes a hook or a switch point.
+        [[nodiscard]] virtual std::uint64_t heartbeat() const = 0;
+        /// Must not return.
+        virtual void on_trap(const Trap& trap) = 0;
+
+    protected:
+        ~Target() = default;
+    };
+
+    explicit Traps(Target& target);
+    Traps(const Traps&) = delete;
+    Traps& operator=(const Traps&) = delete;
+    ~Traps();
+
+    /// A child process does not inherit the watchdog's timer.
+    static void restart_watchdog();
+
+private:
+    static void on_signal(int signal, siginfo_t* information, void* context);
+    [[nodiscard]] bool watchdog_expired(const ucontext_t& context);
+
+    Target& target_;
+    std::vector<std::byte> stack_;
+    stack_t previous_stack_{};
+    std::vector<struct sigaction> previous_actions_;
+    std::uint64_t last_heartbeat_ = 0;
+    std::uint64_t last_registers_ = 0;
+    int silent_ticks_ = 0;
+    int frozen_ticks_ = 0;
+};
+
+}  // namespace verbsim::engine

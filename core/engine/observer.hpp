@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "core/engine/task.hpp"
+
+namespace verbsim::engine {
+
+/// Why a run cannot go on.
+enum class Stall : std::uint8_t {
+    /// No task can run and no alarm is set.
+    nothing_can_run,
+    /// Tasks run, but only round loops that they have been round before.
+    endless_loop,
+    step_limit,
+};
+
+struct Fault {
+    enum class Cause : std::uint8_t {
+        bad_address,
+        stack_overflow,
+        arithmetic,
+        bad_instruction,
+        /// A loop with no switch point and no access to memory.
+        watchdog,
+        too_many_tasks,
+    };
+
+    Cause cause;
+    std::uintptr_t address = 0;
+    Origin origin;
+};
+
+/// How an engine tells the checkers above it what happens.
+class Observer {
+public:
+    virtual ~Observer() = default;
+
+    /// In the task, after its body.
+    virtual void on_exit(Task& task) = 0;
+    /// Looks for tasks that wait for one another. True ends the run.
+    virtual bool find_deadlock(std::span<Task* const> tasks) = 0;
+    /// The run ends after these two.
+    virtual void on_stall(Stall stall, std::span<Task* const> tasks) = 0;
+    virtual void on_fault(const Fault& fault, const Task& task) = 0;
+
+    /// These are called only in a run with `trace_order`. `from` is null for an alarm.
+    virtual void on_step(Task& task) = 0;
+    virtual void on_handover(const Task* from, Task& to) = 0;
+};
+
+}  // namespace verbsim::engine
