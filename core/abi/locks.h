@@ -15,6 +15,8 @@ struct verbsim_lock {
 	/* The id of the task that holds it exclusively, or 0. */
 	unsigned int owner;
 	unsigned int readers;
+	/* Recursive readers in the queue, who may pass writers there. */
+	unsigned int readers_queued;
 };
 
 typedef struct raw_spinlock {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace verbsim {
 
@@ -13,6 +14,17 @@ struct Call {
     const char* function = "";
     Site site = 0;
 };
+
+/// What stands for the function when a module touches memory itself.
+inline constexpr const char* plain_read_name = "read";
+inline constexpr const char* plain_write_name = "write";
+inline constexpr const char* marked_read_name = "READ_ONCE";
+inline constexpr const char* marked_write_name = "WRITE_ONCE";
+
+inline bool is_access(Call call) {
+    const std::string_view name = call.function;
+    return name == plain_read_name || name == plain_write_name || name == marked_read_name || name == marked_write_name;
+}
 
 /// The call that entered the enclosing function. An exported function takes this once and hands it down, so that
 /// findings point at its caller. It must not call another export of the same file, which might be inlined.

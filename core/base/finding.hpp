@@ -15,6 +15,8 @@ namespace verbsim {
 /// One thing that a task did, as a cell of the report's CPU columns.
 struct Moment {
     Origin origin;
+    /// Its column. Moments are listed in the order in which they happen.
+    unsigned cpu = 0;
     /// A lock's class name. Left empty, the report names `object` by its symbol.
     std::string object_name = {};
     const void* object = nullptr;
@@ -29,6 +31,10 @@ struct Moment {
 struct Evidence {
     std::string text;
     Origin origin;
+    /// The whole stack matters, not only the line.
+    bool with_stack = true;
+    /// Named in the report, by its symbol, where `text` has "{}".
+    const void* object = nullptr;
 };
 
 /// What a checker found. It is host memory: build it and report it without reaching a switch point.

@@ -35,6 +35,8 @@ void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, st
 
 /// Comes before the wait, except for a trylock, which tells only of success.
 void acquire(lockdep_map& map, Acquisition how, Call call);
+/// The task had to wait for the lock, and has it now.
+void acquired_after_wait(const lockdep_map& map);
 /// False if the task does not hold it, which has then been reported.
 bool release(const lockdep_map& map, Call call);
 /// Waits for the lock's holders without ever holding it, like `synchronize_srcu`.
@@ -44,6 +46,10 @@ void set_subclass(lockdep_map& map, unsigned subclass, Call call);
 
 /// Registers the class now, which fixes the "#2" in its name. A subclass becomes the lock's usual one.
 void register_class(lockdep_map& map, unsigned subclass, Call call);
+/// For a lock that a booted kernel has long since taken with interrupts and bottom halves on.
+void assume_taken_with_interrupts_on(lockdep_map& map);
+/// Whether anything has initialised the lock.
+bool is_initialised(const lockdep_map& map);
 /// Forgets the classes whose keys lie in the range, and their edges.
 void forget_keys(const void* start, std::size_t bytes);
 

@@ -12,7 +12,8 @@ struct Finding;
 
 namespace verbsim::check {
 
-/// Hands a finding to the machine's sink and returns its position in the run.
+/// Hands a finding to the machine's sink and returns its position in the run. If it has an `object` on the heap, the
+/// stacks that allocated and freed that object are added.
 int report(Finding&& finding);
 
 /// The same for a finding that is one sentence about the current task's call. The run goes on.

@@ -20,6 +20,8 @@ enum class Stall : std::uint8_t {
 struct Fault {
     enum class Cause : std::uint8_t {
         bad_address,
+        /// Outside the address space, so the processor does not say what it was.
+        bad_pointer,
         stack_overflow,
         arithmetic,
         bad_instruction,

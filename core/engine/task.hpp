@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "core/base/arena.hpp"
 #include "core/base/call.hpp"
@@ -30,6 +31,8 @@ enum class Action : std::uint8_t {
     /// A module's unmarked accesses. They order nothing, so they do not hide a data race.
     plain_read,
     plain_write,
+    /// Touches a whole range, as kfree and memcpy do: it orders nothing, and commutes with nothing.
+    sweep,
 };
 
 struct Step {
@@ -52,6 +55,10 @@ struct Wait {
     /// Lists the tasks that must each move before this wait can end. Null if unknown, as for a completion; for a
     /// real lock the validator knows them. It is called between steps and only reads.
     void (*blockers)(const Wait& wait, arena::Vector<const Task*>& tasks) = nullptr;
+    /// It waits to take `lock`, a real one.
+    bool acquires = false;
+    /// A signal would end it, so it is not stuck for good while other tasks run.
+    bool breakable = false;
     /// A reader of `lock`.
     bool shared = false;
     /// The task keeps its CPU, so an interrupt can land on it.
@@ -90,6 +97,10 @@ struct Task {
     std::uint32_t accesses = 0;
     /// How many locks it holds, for strategies that steer.
     std::uint32_t locks_held = 0;
+    /// The `lockdep_map` of the lock in whose queue it stands, parked or not.
+    const void* entering_lock = nullptr;
+    /// The engine's count of steps when it was created.
+    std::uint64_t first_step = 0;
     /// The handler that runs on top of it.
     const Task* interrupted_by = nullptr;
     /// Its latest step or wait, in a run that keeps a history.

@@ -12,5 +12,7 @@ namespace verbsim::kernel {
 /// is a leak if it outlives the modules.
 void* allocate(std::size_t bytes, gfp_t flags, Call call);
 void release(const void* memory, Call call);
+/// `kvfree`.
+void release_any(const void* memory, Call call);
 
 }  // namespace verbsim::kernel

@@ -89,6 +89,7 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
     }
     Fiber& task = *arena::create<Fiber>();
     task.id = ++state_.last_task_id;
+    task.first_step = result_.steps;
     task.context = spawn.context;
     task.irqs_off = spawn.context == Context::hardirq;
     spawn.name.copy(task.name.data(), task.name.size() - 1);
@@ -229,7 +230,7 @@ void DeterministicEngine::yield(Fiber& self) {
     if (static_cast<std::byte*>(__builtin_frame_address(0)) - self.stack.data() < stack_reserve_bytes) {
         fail_here(Fault::Cause::stack_overflow);
     }
-    self.accesses = 0;
+    state_.extra_steps += std::exchange(self.accesses, 0) / accesses_per_step;
     state_.loops.on_step(self);
     Fiber& next = next_task(&self);
     if (&next != &self) {
@@ -354,10 +355,6 @@ std::uint64_t DeterministicEngine::entropy() {
 
 void DeterministicEngine::note_progress() {
     state_.loops.on_progress();
-}
-
-void DeterministicEngine::charge(std::uint64_t steps) {
-    state_.extra_steps += steps;
 }
 
 }  // namespace verbsim::engine

@@ -17,6 +17,8 @@ struct RunState;
 
 /// An alarm that rings counts as this many steps towards the limit, so that endless sleeping meets it soon too.
 inline constexpr std::uint64_t steps_per_alarm = 50;
+/// And this many of a module's memory accesses count as one.
+inline constexpr std::uint64_t accesses_per_step = 16;
 inline constexpr std::uint64_t default_step_limit = 50'000'000;
 
 struct RunOptions {
@@ -78,9 +80,6 @@ public:
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
     [[nodiscard]] std::uint64_t steps() const override { return result_.steps; }
-
-    /// Counts work that passed no switch point towards the step limit.
-    void charge(std::uint64_t steps);
 
 private:
     // engine.cpp: tasks and their fibers.

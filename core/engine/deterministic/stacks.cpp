@@ -18,7 +18,7 @@ constexpr std::size_t guard_bytes = std::size_t{64} << 10;
 constexpr std::size_t slot_bytes = guard_bytes + stack_bytes;
 constexpr std::uintptr_t preferred_address = 0x7e98'0000'0000;
 
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#if defined(__SANITIZE_ADDRESS__)
 std::span<std::byte> host_stack() {
     static const std::span<std::byte> stack = [] {
         pthread_attr_t attributes;

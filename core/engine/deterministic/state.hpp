@@ -36,7 +36,7 @@ struct RunState {
     Random own_choices;
     Random entropy;
 
-    /// Steps, plus what alarms and `charge` add.
+    /// What alarms and memory accesses add towards the step limit.
     std::uint64_t extra_steps = 0;
     std::uint64_t next_health_check_step = 0;
     std::uint32_t early_alarms = 0;

@@ -25,7 +25,7 @@ void set_watchdog_period(suseconds_t microseconds) {
     setitimer(ITIMER_VIRTUAL, &period, nullptr);
 }
 
-Fault::Cause cause_of(int signal) {
+Fault::Cause cause_of(int signal, const siginfo_t& information) {
     switch (signal) {
         case SIGVTALRM:
             return Fault::Cause::watchdog;
@@ -35,7 +35,7 @@ Fault::Cause cause_of(int signal) {
         case SIGTRAP:
             return Fault::Cause::bad_instruction;
         default:
-            return Fault::Cause::bad_address;
+            return information.si_code == SI_KERNEL ? Fault::Cause::bad_pointer : Fault::Cause::bad_address;
     }
 }
 
@@ -104,7 +104,7 @@ void Traps::on_signal(int signal, siginfo_t* information, void* context) {
         return;
     }
     const greg_t* registers = interrupted.uc_mcontext.gregs;
-    installed->target_.on_trap({cause_of(signal), reinterpret_cast<std::uintptr_t>(information->si_addr),
+    installed->target_.on_trap({cause_of(signal, *information), reinterpret_cast<std::uintptr_t>(information->si_addr),
                                 static_cast<std::uintptr_t>(registers[REG_RIP]),
                                 reinterpret_cast<const void*>(registers[REG_RBP]),
                                 reinterpret_cast<const void*>(registers[REG_RSP])});

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/checkers.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/finding.hpp"
+#include "core/base/guard.hpp"
+#include "core/base/text.hpp"
+#include "core/check/hang/hang.hpp"
+#include "core/check/lockdep/classes.hpp"
+#include "core/check/memory/races.hpp"
+#include "core/check/report.hpp"
+#include "core/check/task_state.hpp"
+#include "core/engine/deterministic/stacks.hpp"
+
+namespace verbsim::check {
+namespace {
+
+using Cause = engine::Fault::Cause;
+
+std::string describe_address(std::uintptr_t address, bool canonical) {
+    constexpr std::uintptr_t null_page_bytes = 4096;
+    if (!canonical) {
+        return "follows a pointer that is no address at all, such as a poisoned or uninitialised one";
+    }
+    if (address < null_page_bytes) {
+        return fmt::format("follows a NULL pointer, to address {:#x}", address);
+    }
+    if (-address < null_page_bytes) {
+        return fmt::format("follows an error pointer, to address {}", static_cast<std::intptr_t>(address));
+    }
+    return "touches memory that is not mapped, or writes to memory that is read-only";
+}
+
+std::string describe_fault(const engine::Fault& fault) {
+    switch (fault.cause) {
+        case Cause::bad_address:
+        case Cause::bad_pointer:
+            return describe_address(fault.address, fault.cause == Cause::bad_address);
+        case Cause::stack_overflow:
+            return fmt::format("overflows its stack of {} KiB", engine::stack_bytes >> 10U);
+        case Cause::arithmetic:
+            return "divides by zero, or the result does not fit";
+        case Cause::bad_instruction:
+            return "runs an invalid instruction";
+        case Cause::watchdog:
+            return "spins in a loop that touches no memory and calls nothing";
+        default:
+            return "starts a task when the machine is at its limit of " + counted(engine::most_tasks, "live task");
+    }
+}
+
+}  // namespace
+
+Checkers::Checkers() {
+    active_ = this;
+    arena::part<Validator>();
+}
+
+Checkers::~Checkers() {
+    active_ = nullptr;
+}
+
+void Checkers::on_unseen_site(Site site) {
+    if (!threads_are_real) {
+        // `quiet` and `unseen` schedule alike, so this does not change the run.
+        sites.raise(site, AccessSites::State::quiet);
+        unseen_sites_met.push_back(site);
+    }
+}
+
+void Checkers::on_exit(engine::Task& task) {
+    expect_no_locks("ends", task.step.call);
+    forget_accesses(task.stack.data(), task.stack.size());
+    if (task.checks != nullptr) {
+        arena::destroy(static_cast<TaskState*>(std::exchange(task.checks, nullptr)));
+    }
+}
+
+bool Checkers::find_deadlock(std::span<engine::Task* const> tasks) {
+    return report_wait_cycle(tasks);
+}
+
+void Checkers::on_stall(engine::Stall stall, std::span<engine::Task* const> tasks) {
+    report_stall(stall, tasks);
+}
+
+void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
+    report({.kind = fault.cause == Cause::watchdog ? Kind::livelock : Kind::crash,
+            .summary = fmt::format("{} {}.", task.name.data(), describe_fault(fault)),
+            .origin = fault.origin,
+            .evidence = {{"It happens", fault.origin}}});
+}
+
+void Checkers::on_step(engine::Task& task) {
+    order_step(task);
+}
+
+void Checkers::on_handover(const engine::Task* from, engine::Task& to) {
+    order_handover(from, to);
+}
+
+}  // namespace verbsim::check

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/lockdep/classes.hpp"
+
+#include <algorithm>
+
+#include "core/base/guard.hpp"
+
+namespace verbsim::check {
+namespace {
+
+std::string_view copy_to_arena(std::string_view text) {
+    auto* copy = static_cast<char*>(arena::allocate(text.size()));
+    return {copy, text.copy(copy, text.size())};
+}
+
+void give_name(Validator& validator, LockClass& fresh, std::string_view name, std::uintptr_t key) {
+    if (fresh.subclass != 0) {
+        if (const auto base = validator.classes.find(key); base != validator.classes.end()) {
+            fresh.name = base->second->name;
+            fresh.name_version = base->second->name_version;
+            return;
+        }
+    }
+    const auto known = validator.latest_by_name.lower_bound(name);
+    if (known == validator.latest_by_name.end() || known->first != name) {
+        fresh.name = copy_to_arena(name);
+        validator.latest_by_name.emplace_hint(known, fresh.name, &fresh);
+        return;
+    }
+    LockClass* earlier = std::exchange(known->second, &fresh);
+    while (earlier != nullptr && earlier->forgotten) {
+        earlier = earlier->earlier_namesake;
+    }
+    fresh.name = known->first;
+    fresh.earlier_namesake = earlier;
+    fresh.name_version = earlier != nullptr ? earlier->name_version + 1 : 1;
+}
+
+}  // namespace
+
+std::string name_of(const LockClass& lock_class) {
+    std::string name(lock_class.name);
+    if (lock_class.name_version > 1) {
+        name += '#' + std::to_string(lock_class.name_version);
+    }
+    if (lock_class.subclass != 0) {
+        name += '/' + std::to_string(lock_class.subclass);
+    }
+    return name;
+}
+
+LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
+    Validator& validator = arena::part<Validator>();
+    const Guard guard(validator.guard);
+    const auto key = map.key != nullptr ? reinterpret_cast<std::uintptr_t>(map.key) : reinterpret_cast<std::uintptr_t>(&map);
+    LockClass*& slot = validator.classes[key + subclass];
+    if (slot == nullptr) {
+        slot = arena::create<LockClass>();
+        slot->subclass = subclass;
+        slot->inner_wait = map.wait_type_inner;
+        slot->outer_wait = map.wait_type_outer;
+        give_name(validator, *slot, map.name != nullptr ? map.name : "(null)", key);
+    }
+    if (remember) {
+        std::atomic_ref(map.class_cache).store(slot, std::memory_order_release);
+    }
+    return *slot;
+}
+
+void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, std::uint8_t inner_wait,
+               std::uint8_t outer_wait) {
+    map = {key, nullptr, name, outer_wait, inner_wait};
+}
+
+bool is_initialised(const lockdep_map& map) {
+    const Area& arena = machine().arena;
+    const void* cached = __atomic_load_n(&map.class_cache, __ATOMIC_RELAXED);
+    if (cached != nullptr) {
+        return arena.offset_of(cached) < arena.capacity();
+    }
+    return map.name != nullptr;
+}
+
+void forget_keys(const void* start, std::size_t bytes) {
+    Validator& validator = arena::part<Validator>();
+    const Guard guard(validator.guard);
+    const auto first = reinterpret_cast<std::uintptr_t>(start);
+    for (auto entry = validator.classes.lower_bound(first);
+         entry != validator.classes.end() && entry->first < first + bytes; entry = validator.classes.erase(entry)) {
+        // The class itself stays: locks may still have it cached, and chains are hashed from its address.
+        entry->second->forgotten = true;
+        LockGraph::remove(*entry->second);
+    }
+}
+
+std::string class_name(const lockdep_map& map) {
+    lockdep_map copy = map;
+    if (copy.key == nullptr) {
+        copy.key = reinterpret_cast<const lock_class_key*>(&map);
+    }
+    return name_of(class_of(copy, 0));
+}
+
+}  // namespace verbsim::check

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/base/arena_containers.hpp"
+#include "core/check/lockdep/graph.hpp"
+
+namespace verbsim::check {
+
+/// Everything that the validator has learnt in this run.
+struct Validator {
+    /// Guards the rest, and the classes' edges and usages.
+    unsigned guard = 0;
+    /// By the address of the key, plus the subclass.
+    arena::Map<std::uintptr_t, LockClass*> classes;
+    arena::Map<std::string_view, LockClass*> latest_by_name;
+    LockGraph graph;
+    /// Hashes of the sequences of held classes that have been validated.
+    arena::HashMap<std::uint64_t, bool> chains;
+    /// The union of all classes' usages.
+    unsigned usages = 0;
+};
+
+inline constexpr unsigned subclass_count = sizeof(lock_class_key);
+
+/// Registers the class if it is new. With `remember`, it becomes what subclass 0 means for this lock.
+LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember);
+
+inline LockClass& class_of(lockdep_map& map, unsigned subclass) {
+    auto* cached = static_cast<LockClass*>(std::atomic_ref(map.class_cache).load(std::memory_order_acquire));
+    if (subclass == 0 && cached != nullptr && !cached->forgotten) {
+        return *cached;
+    }
+    return look_up_class(map, subclass, subclass == 0);
+}
+
+}  // namespace verbsim::check

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/lockdep/graph.hpp"
+
+#include <algorithm>
+
+namespace verbsim::check {
+namespace {
+
+constexpr unsigned pairing(bool held_exclusively, bool wanted_recursively) {
+    return 1U << ((held_exclusively ? 1U : 0U) + (wanted_recursively ? 2U : 0U));
+}
+
+constexpr unsigned held_exclusively = pairing(true, false) | pairing(true, true);
+constexpr unsigned wanted_plainly = pairing(false, false) | pairing(true, false);
+
+unsigned blocking_usages(const LockClass& lock_class, bool weakly) {
+    return weakly ? lock_class.usages & write_usages : lock_class.usages;
+}
+
+}  // namespace
+
+void LockGraph::add(const Taken& held, const Taken& wanted) {
+    // Either list would do; a class such as fs_reclaim can have thousands of edges on one side.
+    const bool by_held = held.lock_class->after.size() <= wanted.lock_class->before.size();
+    const auto& edges = by_held ? held.lock_class->after : wanted.lock_class->before;
+    const auto known = std::find_if(edges.begin(), edges.end(), [&](const Dependency* edge) {
+        return edge->held.lock_class == held.lock_class && edge->wanted.lock_class == wanted.lock_class;
+    });
+    Dependency* edge = known != edges.end() ? *known : nullptr;
+    if (edge == nullptr) {
+        edge = arena::create<Dependency>(held, wanted);
+        held.lock_class->after.push_back(edge);
+        wanted.lock_class->before.push_back(edge);
+    }
+    edge->pairings |= pairing(held.mode == Mode::exclusive, wanted.mode == Mode::recursive);
+}
+
+void LockGraph::remove(LockClass& lock_class) {
+    for (Dependency* edge : std::exchange(lock_class.after, {})) {
+        std::erase(edge->wanted.lock_class->before, edge);
+        arena::destroy(edge);
+    }
+    for (Dependency* edge : std::exchange(lock_class.before, {})) {
+        std::erase(edge->held.lock_class->after, edge);
+        arena::destroy(edge);
+    }
+}
+
+template <class Predicate>
+std::optional<LockGraph::Path> LockGraph::search(const Taken& start, Direction direction, Predicate matches) {
+    const bool forwards = direction == Direction::forwards;
+    // The pairings that are firm at the end by which a search enters an edge, and at the end by which it leaves.
+    const unsigned firm_entry = forwards ? held_exclusively : wanted_plainly;
+    const unsigned firm_exit = forwards ? wanted_plainly : held_exclusively;
+
+    start.lock_class->visited_in_search = ++searches_;
+    queue_.assign(1, {start.lock_class, nullptr, 0,
+                      forwards ? start.mode == Mode::recursive : start.mode != Mode::exclusive});
+    for (std::size_t next = 0; next < queue_.size(); ++next) {
+        const Visit visit = queue_[next];
+        if (matches(visit)) {
+            Path path{visit.lock_class, {}};
+            for (std::size_t step = next; step != 0; step = queue_[step].parent) {
+                path.edges.push_back(queue_[step].edge);
+            }
+            std::reverse(path.edges.begin(), path.edges.end());
+            return path;
+        }
+        for (const Dependency* edge : forwards ? visit.lock_class->after : visit.lock_class->before) {
+            LockClass* far_end = forwards ? edge->wanted.lock_class : edge->held.lock_class;
+            const unsigned usable = visit.weakly ? edge->pairings & firm_entry : edge->pairings;
+            if (std::exchange(far_end->visited_in_search, searches_) != searches_ && usable != 0) {
+                queue_.push_back({far_end, edge, next, (usable & firm_exit) == 0});
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<LockGraph::Path> LockGraph::find_cycle(const Taken& held, const Taken& wanted) {
+    if (held.lock_class != wanted.lock_class && held.lock_class->before.empty()) {
+        return std::nullopt;
+    }
+    return search(wanted, Direction::forwards, [&](const Visit& visit) {
+        return visit.lock_class == held.lock_class && (held.mode == Mode::exclusive || !visit.weakly);
+    });
+}
+
+std::optional<LockGraph::Path> LockGraph::find_usage(const Taken& start, Direction direction, unsigned usages) {
+    return search(start, direction,
+                  [&](const Visit& visit) { return (blocking_usages(*visit.lock_class, visit.weakly) & usages) != 0; });
+}
+
+unsigned LockGraph::reachable_usages(const Taken& start, Direction direction) {
+    unsigned usages = 0;
+    search(start, direction, [&](const Visit& visit) {
+        usages |= blocking_usages(*visit.lock_class, visit.weakly);
+        return false;
+    });
+    return usages;
+}
+
+}  // namespace verbsim::check

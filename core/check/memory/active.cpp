@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/memory/active.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/arena_containers.hpp"
+#include "core/base/finding.hpp"
+#include "core/base/guard.hpp"
+#include "core/check/memory.hpp"
+#include "core/check/memory/heap.hpp"
+#include "core/check/report.hpp"
+#include "core/engine/engine.hpp"
+
+namespace verbsim::check {
+namespace {
+
+struct Active {
+    const char* what;
+    const void* function;
+    Origin origin;
+};
+
+struct ActiveObjects {
+    unsigned guard = 0;
+    arena::Map<const void*, Active> objects;
+    arena::Vector<int> unloaded_images;
+};
+
+int image_of(const void* address) {
+    return machine().image_of(reinterpret_cast<std::uintptr_t>(address));
+}
+
+}  // namespace
+
+void activate(const void* object, const char* what, const void* function, Call call) {
+    auto& active = arena::part<ActiveObjects>();
+    const Origin origin = engine::origin_of(call);
+    const Guard guard(active.guard);
+    active.objects.insert_or_assign(object, Active{what, function, origin});
+}
+
+void deactivate(const void* object) {
+    auto& active = arena::part<ActiveObjects>();
+    const Guard guard(active.guard);
+    active.objects.erase(object);
+}
+
+bool is_gone(const void* address) {
+    if (machine().heap.offset_of(address) < machine().heap.capacity()) {
+        return !is_usable(address, 1);
+    }
+    auto* active = arena::part_if_started<ActiveObjects>();
+    if (active == nullptr) {
+        return false;
+    }
+    const Guard guard(active->guard);
+    const auto& images = active->unloaded_images;
+    return !images.empty() && std::find(images.begin(), images.end(), image_of(address)) != images.end();
+}
+
+void expect_nothing_active_within(const void* start, std::size_t bytes, Call call) {
+    auto* active = arena::part_if_started<ActiveObjects>();
+    if (active == nullptr) {
+        return;
+    }
+    const Guard guard(active->guard);
+    const void* end = static_cast<const std::byte*>(start) + bytes;
+    for (auto entry = active->objects.lower_bound(start); entry != active->objects.end() && entry->first < end;
+         entry = active->objects.erase(entry)) {
+        const Origin origin = engine::origin_of(call);
+        report({.kind = Kind::use_after_free,
+                .summary = fmt::format("{} frees a {}-byte object that holds {}, which the kernel goes on to use.",
+                                       engine::current().name.data(), bytes, entry->second.what),
+                .origin = origin,
+                .evidence = {{"The object is freed", origin}, {"It was handed to the kernel", entry->second.origin}},
+                .object = start});
+    }
+}
+
+void mark_unloaded(int image) {
+    auto& active = arena::part<ActiveObjects>();
+    const Guard guard(active.guard);
+    active.unloaded_images.push_back(image);
+    std::erase_if(active.objects, [&](const auto& entry) {
+        const auto& [object, details] = entry;
+        if (image_of(object) != image && image_of(details.function) != image) {
+            return false;
+        }
+        report({.kind = Kind::use_after_free,
+                .summary = fmt::format("The module is unloaded and leaves behind {}, so the kernel goes on to use "
+                                       "code or data that is no longer there.",
+                                       details.what),
+                .origin = details.origin,
+                .evidence = {{"It was handed to the kernel", details.origin}}});
+        return true;
+    });
+}
+
+}  // namespace verbsim::check

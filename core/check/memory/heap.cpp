@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/memory/heap.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <map>
+
+#include "core/base/finding.hpp"
+#include "core/base/guard.hpp"
+#include "core/base/text.hpp"
+#include "core/check/lockdep.hpp"
+#include "core/check/memory.hpp"
+#include "core/check/memory/active.hpp"
+#include "core/check/memory/races.hpp"
+#include "core/check/report.hpp"
+#include "core/engine/engine.hpp"
+
+namespace verbsim::check {
+namespace {
+
+constexpr std::size_t granule_bytes = 8;
+constexpr std::size_t page_bytes = 4096;
+constexpr std::size_t overhead_bytes = 256;
+constexpr int poison = 0x5a;
+
+struct Heap {
+    struct FreeList {
+        std::uint32_t first = 0;
+        std::uint32_t last = 0;
+    };
+
+    unsigned guard = 0;
+    /// By address.
+    arena::Vector<Block> blocks;
+    std::array<FreeList, 32> free_by_size;
+    std::size_t live_bytes = 0;
+};
+
+/// A shadow byte is the number of usable bytes in its granule.
+std::uint8_t* shadow_of(const void* address) {
+    return reinterpret_cast<std::uint8_t*>(machine().shadow.base()) + machine().heap.offset_of(address) / granule_bytes;
+}
+
+void set_usable(const Block& block, std::size_t bytes) {
+    std::uint8_t* shadow = shadow_of(block.start);
+    std::memset(shadow, 0, block.capacity_bytes / granule_bytes);
+    std::memset(shadow, granule_bytes, bytes / granule_bytes);
+    if (bytes % granule_bytes != 0) {
+        shadow[bytes / granule_bytes] = bytes % granule_bytes;
+    }
+}
+
+Heap::FreeList& free_list(Heap& heap, std::size_t capacity) {
+    return heap.free_by_size[static_cast<std::size_t>(std::countr_zero(capacity))];
+}
+
+Block* obtain_block(Heap& heap, std::size_t capacity) {
+    Area& area = machine().heap;
+    if (Heap::FreeList& list = free_list(heap, capacity); area.used() >= quarantine_bytes && list.first != 0) {
+        Block& block = heap.blocks[list.first - 1];
+        list.first = block.next_free;
+        return &block;
+    }
+    const std::size_t red_zone = std::clamp(capacity, std::size_t{64}, page_bytes);
+    std::byte* start = area.take(red_zone, granule_bytes);
+    start = start != nullptr ? area.take(capacity, std::min(capacity, page_bytes)) : nullptr;
+    if (start == nullptr) {
+        return nullptr;
+    }
+    Area& shadow = machine().shadow;
+    const std::size_t missing = area.used() / granule_bytes - shadow.used();
+    std::memset(shadow.take(missing, 1), 0, missing);
+    heap.blocks.push_back({.start = start, .capacity_bytes = capacity});
+    return &heap.blocks.back();
+}
+
+Block* nearest_block(Heap& heap, const void* address) {
+    const auto* byte = static_cast<const std::byte*>(address);
+    if (heap.blocks.empty() || machine().heap.offset_of(address) >= machine().heap.capacity()) {
+        return nullptr;
+    }
+    const auto after = std::partition_point(heap.blocks.begin(), heap.blocks.end(),
+                                            [&](const Block& block) { return block.start <= byte; });
+    if (after == heap.blocks.begin()) {
+        return &*after;
+    }
+    Block& before = *(after - 1);
+    // Running off the end is the commoner mistake, so only the last quarter of a red zone counts as an underrun.
+    const bool underrun = after != heap.blocks.end() && (after->start - byte) * 3 < byte - (before.start + before.capacity_bytes);
+    return underrun ? &*after : &before;
+}
+
+[[gnu::cold]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
+    const std::optional<Block> block = find_block(address);
+    const Origin origin = engine::origin_of(call);
+    const std::string deed = is_access(call)
+                                 ? fmt::format("{} {}", access == Access::write ? "writes" : "reads", counted(bytes, "byte"))
+                                 : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
+    const char* task = engine::in_task() ? engine::current().name.data() : "The kernel";
+    Finding finding{.kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access is", origin}}, .object = address};
+    const std::ptrdiff_t offset = block ? static_cast<const std::byte*>(address) - block->start : 0;
+    if (!block) {
+        finding.summary = fmt::format("{} {} of heap memory that was never allocated.", task, deed);
+    } else if (block->freed && offset >= 0 && static_cast<std::size_t>(offset) < block->bytes) {
+        finding.kind = Kind::use_after_free;
+        finding.summary = fmt::format("{} {} at offset {} of a {}-byte object that has been freed.", task, deed, offset,
+                                      block->bytes);
+    } else {
+        finding.summary = fmt::format("{} {} at offset {} of a {}-byte object, which is out of its bounds.", task, deed,
+                                      offset, block->bytes);
+    }
+    report(std::move(finding));
+}
+
+[[gnu::cold]] void report_bad_free(const void* memory, const std::optional<Block>& block, Call call) {
+    const Origin origin = engine::origin_of(call);
+    const bool twice = block && block->start == memory;
+    report({.kind = twice ? Kind::double_free : Kind::crash,
+            .summary = fmt::format("{} calls {}() on {}.", engine::current().name.data(), call.function,
+                                   twice   ? fmt::format("a {}-byte object that has already been freed", block->bytes)
+                                   : block ? "a pointer that is not the start of its object"
+                                           : "a pointer that no allocator returned"),
+            .origin = origin,
+            .evidence = {{fmt::format("It calls {}()", call.function), origin}},
+            .object = memory});
+}
+
+}  // namespace
+
+void* allocate_block(std::size_t bytes, const void* family, Call call) {
+    Heap& heap = arena::part<Heap>();
+    const Origin origin = engine::origin_of(call);
+    const Guard guard(heap.guard);
+    if (bytes > heap_limit_bytes || heap.live_bytes + bytes + overhead_bytes > heap_limit_bytes) {
+        return nullptr;
+    }
+    Block* block = obtain_block(heap, std::bit_ceil(std::max(bytes, 2 * granule_bytes)));
+    if (block == nullptr) {
+        return nullptr;
+    }
+    *block = {block->start, bytes, block->capacity_bytes, family, origin, {}, false, 0};
+    heap.live_bytes += bytes + overhead_bytes;
+    set_usable(*block, bytes);
+    forget_accesses(block->start, block->capacity_bytes);
+    return std::memset(block->start, poison, block->capacity_bytes <= page_bytes ? block->capacity_bytes : bytes);
+}
+
+void free_block(const void* memory, Call call) {
+    const std::optional<Block> found = find_block(memory);
+    if (!found || found->start != memory || found->freed) {
+        report_bad_free(memory, found, call);
+        return;
+    }
+    expect_no_locks_within(memory, found->bytes, call);
+    expect_nothing_active_within(memory, found->bytes, call);
+    trace_access({memory, found->bytes, Access::write, Marking::release, call});
+
+    Heap& heap = arena::part<Heap>();
+    const Origin origin = engine::origin_of(call);
+    const Guard guard(heap.guard);
+    Block& block = *nearest_block(heap, memory);
+    if (std::exchange(block.freed, true)) {
+        return;
+    }
+    block.freed_at = origin;
+    heap.live_bytes -= block.bytes + overhead_bytes;
+    set_usable(block, 0);
+    Heap::FreeList& list = free_list(heap, block.capacity_bytes);
+    const auto number = static_cast<std::uint32_t>(&block - heap.blocks.data() + 1);
+    (list.first == 0 ? list.first : heap.blocks[list.last - 1].next_free) = number;
+    list.last = number;
+}
+
+std::optional<Block> find_block(const void* address) {
+    Heap* heap = arena::part_if_started<Heap>();
+    if (heap == nullptr) {
+        return std::nullopt;
+    }
+    const Guard guard(heap->guard);
+    const Block* block = nearest_block(*heap, address);
+    return block != nullptr ? std::optional(*block) : std::nullopt;
+}
+
+bool detail::check_heap_access(const void* address, std::size_t bytes, Access access, Call call) {
+    if (bytes == 0 || is_usable(address, bytes)) {
+        return true;
+    }
+    report_bad_access(address, bytes, access, call);
+    return false;
+}
+
+bool is_usable(const void* address, std::size_t bytes) {
+    const Area& area = machine().heap;
+    const std::size_t offset = area.offset_of(address);
+    if (offset >= area.used() || bytes > area.used() - offset) {
+        return false;
+    }
+    const std::uint8_t* last = shadow_of(static_cast<const std::byte*>(address) + bytes - 1);
+    return (offset + bytes - 1) % granule_bytes < *last &&
+           std::all_of<const std::uint8_t*>(shadow_of(address), last, [](std::uint8_t usable) { return usable == granule_bytes; });
+}
+
+void report_leaks() {
+    const Heap* heap = arena::part_if_started<Heap>();
+    if (heap == nullptr || heap->live_bytes == 0) {
+        return;
+    }
+    struct Leak {
+        Origin origin;
+        std::size_t count = 0;
+        std::size_t bytes = 0;
+    };
+    std::map<Site, Leak> leaks;
+    for (const Block& block : heap->blocks) {
+        if (!block.freed && machine().image_of(block.allocated_at.call.site) >= 0) {
+            Leak& leak = leaks.try_emplace(block.allocated_at.call.site, Leak{block.allocated_at}).first->second;
+            ++leak.count;
+            leak.bytes += block.bytes;
+        }
+    }
+    std::vector<Leak> in_order;
+    for (const auto& [site, leak] : leaks) {
+        in_order.push_back(leak);
+    }
+    std::stable_sort(in_order.begin(), in_order.end(),
+                     [](const Leak& left, const Leak& right) { return left.origin.step < right.origin.step; });
+    for (const Leak& leak : in_order) {
+        report({.kind = Kind::leak,
+                .summary = fmt::format("{} from {}(), {} in all, {} still allocated after the module was unloaded.",
+                                       counted(leak.count, "object"), leak.origin.call.function,
+                                       counted(leak.bytes, "byte"), leak.count == 1 ? "is" : "are"),
+                .origin = leak.origin,
+                .evidence = {{leak.count == 1 ? "It was allocated" : "The first was allocated", leak.origin}}});
+    }
+}
+
+}  // namespace verbsim::check

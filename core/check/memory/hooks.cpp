@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The calls that the compiler plants in a module at each access to memory.
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "core/base/export.hpp"
+#include "core/check/checkers.hpp"
+#include "core/check/memory.hpp"
+#include "core/check/memory/races.hpp"
+#include "core/check/report.hpp"
+#include "core/check/task_state.hpp"
+
+namespace verbsim::check {
+namespace {
+
+using engine::Action;
+using State = AccessSites::State;
+
+/// After this many accesses with no switch point, a task gets one: `while (!flag);` has no other.
+constexpr std::uint32_t access_budget = 256;
+constexpr engine::Nanoseconds budget_ns = 1000;
+
+const void* granule_of(const void* address) {
+    return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{7});
+}
+
+/// The loop monitor sees a task's own stack for itself.
+void note_write(engine::Task& task, const void* address) {
+    if (static_cast<std::size_t>(static_cast<const std::byte*>(address) - task.stack.data()) >= task.stack.size()) {
+        task.progressed = true;
+    }
+}
+
+[[gnu::always_inline]] inline void plain_access(const void* address, std::size_t bytes, Access access, Call call) {
+    engine::Task& task = engine::current();
+    Checkers& checkers = Checkers::active();
+    const State state = checkers.sites.state(call.site);
+    if (state == State::racing) {
+        const bool one_granule = granule_of(address) == granule_of(static_cast<const std::byte*>(address) + bytes - 1);
+        const Action action = access == Access::write ? Action::plain_write : Action::plain_read;
+        engine::switch_point(one_granule ? action : Action::sweep, granule_of(address), call);
+    } else if (++task.accesses >= access_budget) {
+        engine::get().relax(budget_ns, call);
+    }
+    if (access == Access::write) {
+        note_write(task, address);
+    }
+    if (state == State::unseen) {
+        checkers.on_unseen_site(call.site);
+    }
+    if (!use(address, bytes, access, call) && checkers.trace_order) {
+        checkers.racing_sites_seen.push_back(call.site);
+    }
+    if (checkers.trace_order) {
+        trace_access({address, bytes, access, Marking::plain, call});
+    }
+}
+
+/// Whether it changes anything is the caller's to say: a failed compare-and-swap in a loop makes no progress.
+void marked_access(const volatile void* location, std::size_t bytes, Access access, Call call) {
+    const void* address = const_cast<const void*>(location);
+    engine::switch_point(access == Access::write ? Action::lock : Action::read, granule_of(address), call);
+    use(address, bytes, access, call);
+    if (Checkers::active().trace_order) {
+        trace_access({address, bytes, access, Marking::marked, call});
+    }
+}
+
+template <std::size_t bytes, Access access>
+void plain_hook(const void* address) {
+    plain_access(address, bytes, access, caller(access == Access::write ? plain_write_name : plain_read_name));
+}
+
+template <Access access>
+void range_hook(const void* address, std::size_t bytes) {
+    plain_access(address, bytes, access, caller(access == Access::write ? plain_write_name : plain_read_name));
+}
+
+template <std::size_t bytes, Access access>
+void volatile_hook(const void* address) {
+    marked_access(address, bytes, access, caller(access == Access::write ? marked_write_name : marked_read_name));
+    if (access == Access::write) {
+        note_write(engine::current(), address);
+    }
+}
+
+template <class Word>
+Word atomic_load(Word* address, int /*order*/) {
+    marked_access(address, sizeof(Word), Access::read, caller(marked_read_name));
+    return __atomic_load_n(address, __ATOMIC_SEQ_CST);
+}
+
+enum class Update : std::uint8_t { set, add, subtract, bit_and, bit_or, bit_xor, bit_nand };
+
+template <class Word>
+Word updated(Update update, Word old, Word operand) {
+    switch (update) {
+        case Update::add:
+            return old + operand;
+        case Update::subtract:
+            return old - operand;
+        case Update::bit_and:
+            return old & operand;
+        case Update::bit_or:
+            return old | operand;
+        case Update::bit_xor:
+            return old ^ operand;
+        case Update::bit_nand:
+            return ~(old & operand);
+        default:
+            return operand;
+    }
+}
+
+template <class Word, Update update>
+Word atomic_update(Word* address, Word operand, int /*order*/) {
+    marked_access(address, sizeof(Word), Access::write, caller(marked_write_name));
+    Word old = __atomic_load_n(address, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(address, &old, updated(update, old, operand), true, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED)) {
+    }
+    if (updated(update, old, operand) != old) {
+        note_write(engine::current(), address);
+    }
+    return old;
+}
+
+template <class Word>
+bool atomic_compare_exchange(Word* address, Word* expected, Word desired, int /*order*/, int /*failure_order*/) {
+    marked_access(address, sizeof(Word), Access::write, caller(marked_write_name));
+    const bool swapped = __atomic_compare_exchange_n(address, expected, desired, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    if (swapped && *expected != desired) {
+        note_write(engine::current(), address);
+    }
+    return swapped;
+}
+
+void fence(int /*order*/) {
+    // An atomic exchange is a full barrier, and one that ThreadSanitizer accepts.
+    std::atomic<int> word;
+    word.exchange(0);
+}
+
+/// The layout in which GCC describes an array to its bounds check.
+struct BoundsData {
+    struct Type {
+        std::uint16_t kind;
+        /// Bit 0 is set for a signed integer; the rest is the logarithm of its width in bits.
+        std::uint16_t information;
+        char name;
+    };
+
+    const char* file;
+    std::uint32_t line;
+    std::uint32_t column;
+    const Type* array;
+    const Type* index;
+};
+
+void index_out_of_bounds(const BoundsData* data, std::uint64_t index) {
+    const unsigned spare_bits = 64 - std::min(64U, 1U << (data->index->information >> 1U));
+    const std::string value = (data->index->information & 1U) != 0
+                                  ? std::to_string(static_cast<std::int64_t>(index << spare_bits) >> spare_bits)
+                                  : std::to_string(index);
+    const Call call = caller("an index");
+    // Going on would write over the module's other variables or, on the stack, over verbsim's own frames.
+    report_fatal(Kind::out_of_bounds,
+                 fmt::format("{} uses index {} in an array of type {}.", engine::current().name.data(), value,
+                             &data->array->name),
+                 call);
+}
+
+void tolerate_races() {
+    ++state_of(engine::current()).races_tolerated;
+}
+
+void stop_tolerating_races() {
+    --state_of(engine::current()).races_tolerated;
+}
+
+}  // namespace
+
+void module_access(const void* address, std::size_t bytes, Access access, Call call) {
+    if (bytes != 0) {
+        plain_access(address, bytes, access, call);
+    }
+}
+
+#define ACCESS_HOOKS(bytes)                                                                    \
+    VERBSIM_EXPORT_AS(__tsan_read##bytes, (plain_hook<bytes, Access::read>));                  \
+    VERBSIM_EXPORT_AS(__tsan_write##bytes, (plain_hook<bytes, Access::write>));                \
+    VERBSIM_EXPORT_AS(__tsan_volatile_read##bytes, (volatile_hook<bytes, Access::read>));      \
+    VERBSIM_EXPORT_AS(__tsan_volatile_write##bytes, (volatile_hook<bytes, Access::write>))
+
+#define UPDATE_HOOK(bits, name, update) \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_##name, (atomic_update<std::uint##bits##_t, Update::update>))
+
+#define ATOMIC_HOOKS(bits)                                                                                            \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_load, atomic_load<std::uint##bits##_t>);                                  \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_strong, atomic_compare_exchange<std::uint##bits##_t>);   \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_weak, atomic_compare_exchange<std::uint##bits##_t>);     \
+    UPDATE_HOOK(bits, store, set);                                                                                    \
+    UPDATE_HOOK(bits, exchange, set);                                                                                 \
+    UPDATE_HOOK(bits, fetch_add, add);                                                                                \
+    UPDATE_HOOK(bits, fetch_sub, subtract);                                                                           \
+    UPDATE_HOOK(bits, fetch_and, bit_and);                                                                            \
+    UPDATE_HOOK(bits, fetch_or, bit_or);                                                                              \
+    UPDATE_HOOK(bits, fetch_xor, bit_xor);                                                                            \
+    UPDATE_HOOK(bits, fetch_nand, bit_nand)
+
+ACCESS_HOOKS(1);
+ACCESS_HOOKS(2);
+ACCESS_HOOKS(4);
+ACCESS_HOOKS(8);
+ACCESS_HOOKS(16);
+ATOMIC_HOOKS(8);
+ATOMIC_HOOKS(16);
+ATOMIC_HOOKS(32);
+ATOMIC_HOOKS(64);
+VERBSIM_EXPORT_AS(__tsan_read_range, range_hook<Access::read>);
+VERBSIM_EXPORT_AS(__tsan_write_range, range_hook<Access::write>);
+VERBSIM_EXPORT_AS(__tsan_atomic_thread_fence, fence);
+VERBSIM_EXPORT_AS(__tsan_atomic_signal_fence, fence);
+VERBSIM_EXPORT_AS(__ubsan_handle_out_of_bounds, index_out_of_bounds);
+VERBSIM_EXPORT_AS(verbsim_data_race_begin, tolerate_races);
+VERBSIM_EXPORT_AS(verbsim_data_race_end, stop_tolerating_races);
+
+}  // namespace verbsim::check

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/memory/races.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/arena_containers.hpp"
+#include "core/base/finding.hpp"
+#include "core/check/checkers.hpp"
+#include "core/check/report.hpp"
+#include "core/check/task_state.hpp"
+
+namespace verbsim::check {
+namespace {
+
+using engine::Action;
+using VectorClock = arena::Vector<std::uint32_t>;
+
+constexpr std::uintptr_t granule_bytes = 8;
+/// Of a longer copy, only the start is watched.
+constexpr std::size_t most_traced_bytes = 512;
+/// Later tasks share positions with earlier ones, which can hide a race between the two but not invent one.
+constexpr std::uint32_t most_slots = 256;
+
+struct Record {
+    std::uint32_t slot;
+    std::uint32_t time;
+    std::uint8_t byte_mask;
+    Access access;
+    Marking marking;
+    bool tolerated;
+    Origin origin;
+};
+
+struct Races {
+    arena::HashMap<const void*, VectorClock> objects;
+    arena::Map<std::uintptr_t, arena::Vector<Record>> granules;
+    /// The latest time given out in each position.
+    std::array<std::uint32_t, most_slots> times{};
+};
+
+void join(VectorClock& into, const VectorClock& from) {
+    into.resize(std::max(into.size(), from.size()));
+    std::transform(from.begin(), from.end(), into.begin(), into.begin(),
+                   [](std::uint32_t left, std::uint32_t right) { return std::max(left, right); });
+}
+
+void tick(TaskState& state) {
+    state.clock[state.slot] = ++arena::part<Races>().times[state.slot];
+}
+
+TaskState& clocked_state(const engine::Task& task) {
+    TaskState& state = state_of(const_cast<engine::Task&>(task));
+    if (state.clock.empty()) {
+        state.slot = task.id % most_slots;
+        state.clock.resize(state.slot + 1);
+        tick(state);
+    }
+    return state;
+}
+
+bool happened_before(const Record& record, const TaskState& state) {
+    return record.slot == state.slot || (record.slot < state.clock.size() && record.time <= state.clock[record.slot]);
+}
+
+const char* verb(const Record& record) {
+    return record.access == Access::write ? "writes" : "reads";
+}
+
+void on_race(const Record& earlier, const Record& later, const void* address) {
+    Checkers& checkers = Checkers::active();
+    for (const Record* record : {&earlier, &later}) {
+        if (record->marking == Marking::plain) {
+            checkers.racing_sites_seen.push_back(record->origin.call.site);
+        }
+    }
+    if (!checkers.report_races || earlier.tolerated || later.tolerated || earlier.marking == Marking::release ||
+        later.marking == Marking::release) {
+        return;
+    }
+    report({.kind = Kind::data_race,
+            .summary = fmt::format("{} {} memory that another task {}, with nothing to order the two.",
+                                   engine::current().name.data(), verb(later), verb(earlier)),
+            .origin = later.origin,
+            .evidence = {{fmt::format("One task {} it{{}}", verb(later)), later.origin, true, address},
+                         {fmt::format("The other {} it", verb(earlier)), earlier.origin}},
+            .advice = "Take a lock in both places. If the race is meant, say so with READ_ONCE(), WRITE_ONCE() or "
+                      "data_race().",
+            .other_sites = {earlier.origin.call.site, later.origin.call.site},
+            .object = address,
+            .object_bytes = 1});
+}
+
+void compare(arena::Vector<Record>& records, const Record& fresh, const TaskState& state, const void* address) {
+    std::erase_if(records, [&](const Record& old) {
+        if ((old.byte_mask & fresh.byte_mask) == 0) {
+            return false;
+        }
+        if (happened_before(old, state)) {
+            // Whatever would race with the old access now races with this one. Its site is lost, unless it is the same.
+            const bool covered = (old.byte_mask & ~fresh.byte_mask) == 0 && old.access <= fresh.access;
+            return covered && (old.marking == fresh.marking || fresh.marking == Marking::plain);
+        }
+        if ((old.access == Access::write || fresh.access == Access::write) &&
+            (old.marking == Marking::plain || fresh.marking == Marking::plain)) {
+            on_race(old, fresh, address);
+        }
+        return false;
+    });
+}
+
+}  // namespace
+
+void trace_access(const TracedAccess& access) {
+    if (!Checkers::active().trace_order) {
+        return;
+    }
+    const TaskState& state = clocked_state(engine::current());
+    Record record{state.slot,     state.clock[state.slot],     0, access.access, access.marking,
+                  state.races_tolerated != 0, engine::origin_of(access.call)};
+    auto& granules = arena::part<Races>().granules;
+    const auto start = reinterpret_cast<std::uintptr_t>(access.address);
+    if (access.marking == Marking::release) {
+        record.byte_mask = 0xff;
+        for (auto entry = granules.lower_bound(start); entry != granules.end() && entry->first < start + access.bytes;
+             ++entry) {
+            compare(entry->second, record, state, access.address);
+        }
+        return;
+    }
+    const std::uintptr_t end = start + std::min(access.bytes, most_traced_bytes);
+    for (std::uintptr_t granule = start & ~(granule_bytes - 1); granule < end; granule += granule_bytes) {
+        const std::uintptr_t first = std::max(start, granule) - granule;
+        const std::uintptr_t last = std::min(end - granule, granule_bytes);
+        record.byte_mask = static_cast<std::uint8_t>((1U << last) - (1U << first));
+        auto& records = granules[granule];
+        compare(records, record, state, access.address);
+        records.push_back(record);
+    }
+}
+
+void forget_accesses(const void* start, std::size_t bytes) {
+    if (!Checkers::active().trace_order) {
+        return;
+    }
+    auto& granules = arena::part<Races>().granules;
+    const auto first = reinterpret_cast<std::uintptr_t>(start);
+    granules.erase(granules.lower_bound(first), granules.lower_bound(first + bytes));
+}
+
+void order_step(engine::Task& task) {
+    const engine::Step& step = task.step;
+    if (step.object == nullptr || step.action > Action::pause) {
+        return;
+    }
+    TaskState& state = clocked_state(task);
+    VectorClock& object = arena::part<Races>().objects[step.object];
+    join(state.clock, object);
+    if (step.action != Action::read) {
+        object = state.clock;
+        tick(state);
+    }
+}
+
+void order_handover(const engine::Task* from, engine::Task& to) {
+    if (from != nullptr && from != &to) {
+        TaskState& giver = clocked_state(*from);
+        join(clocked_state(to).clock, giver.clock);
+        tick(giver);
+    }
+}
+
+}  // namespace verbsim::check

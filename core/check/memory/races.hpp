@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/check/memory.hpp"
+#include "core/engine/task.hpp"
+
+/// The data-race detector: vector clocks over the order that switch points, wakes and spawns give.
+///
+/// Every step on an object is ordered after the earlier steps on it, which is more order than the kernel promises,
+/// so a race may take a few schedules to show but is never invented. It runs only while `Checkers::trace_order`.
+namespace verbsim::check {
+
+enum class Marking : std::uint8_t {
+    plain,
+    /// READ_ONCE, WRITE_ONCE or an atomic operation. Two of these do not race.
+    marked,
+    /// The freeing of the memory. Racing with it makes a switch point, which then shows the use after free.
+    release,
+};
+
+struct TracedAccess {
+    const void* address;
+    std::size_t bytes;
+    Access access;
+    Marking marking;
+    Call call;
+};
+
+/// These two do nothing unless the detector is running.
+void trace_access(const TracedAccess& access);
+void forget_accesses(const void* start, std::size_t bytes);
+
+void order_step(engine::Task& task);
+void order_handover(const engine::Task* from, engine::Task& to);
+
+}  // namespace verbsim::check

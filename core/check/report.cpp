@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/check/report.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/finding.hpp"
+#include "core/base/guard.hpp"
+#include "core/check/memory/heap.hpp"
+#include "core/check/task_state.hpp"
+
+namespace verbsim::check {
+namespace {
+
+struct Reporter {
+    unsigned guard = 0;
+};
+
+void add_life_story(Finding& finding) {
+    const std::optional<Block> block = find_block(finding.object);
+    if (!block) {
+        return;
+    }
+    finding.object = block->start;
+    finding.object_bytes = block->bytes;
+    if (block->freed) {
+        finding.evidence.push_back({"The object was freed", block->freed_at});
+    }
+    finding.evidence.push_back({"The object was allocated", block->allocated_at});
+}
+
+/// A finding follows from an earlier one of its task that came from the same call, or from taking a lock that the
+/// task still holds.
+std::optional<int> cause_in(const TaskState& state, const Origin& origin) {
+    for (const HeldLock& lock : state.held) {
+        if (lock.finding >= 0) {
+            return lock.finding;
+        }
+    }
+    const Origin& last = state.last_finding_origin;
+    if (state.last_finding >= 0 && last.call.site == origin.call.site && origin.step - last.step <= 1) {
+        return state.last_finding;
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+int report(Finding&& finding) {
+    add_life_story(finding);
+    TaskState* state = engine::in_task() && !is_hang(finding.kind) ? &state_of(engine::current()) : nullptr;
+    const Origin origin = finding.origin;
+    if (state != nullptr && finding.kind != Kind::leak) {
+        finding.cause = cause_in(*state, origin);
+    }
+    const std::optional<int> cause = finding.cause;
+    const Guard guard(arena::part<Reporter>().guard);
+    const int position = machine().sink.on_finding(std::move(finding));
+    if (state != nullptr) {
+        state->last_finding = cause.value_or(position);
+        state->last_finding_origin = origin;
+    }
+    return position;
+}
+
+void report(Kind kind, std::string summary, Call call) {
+    const Origin origin = engine::origin_of(call);
+    report({.kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens", origin}}});
+}
+
+void report_fatal(Kind kind, std::string summary, Call call) {
+    report(kind, std::move(summary), call);
+    engine::get().halt();
+}
+
+}  // namespace verbsim::check

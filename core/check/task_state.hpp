@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "core/check/lockdep/lock_class.hpp"
+#include "core/engine/engine.hpp"
+
+namespace verbsim::check {
+
+struct HeldLock : Taken {
+    const lockdep_map* map = nullptr;
+    const lockdep_map* nest_lock = nullptr;
+    /// A hash of the classes and modes of this lock and of those under it.
+    std::uint64_t chain = 0;
+    bool trylock = false;
+    bool validate = true;
+    /// The finding that taking it raised, or -1. What goes wrong while it is held follows from that.
+    int finding = -1;
+};
+
+/// What the checkers keep for a task.
+struct TaskState {
+    /// Oldest first. A lock that the task is still waiting for is already here.
+    arena::Vector<HeldLock> held;
+    int validation_suspended = 0;
+    /// The task's latest finding, and the call and step that raised it.
+    int last_finding = -1;
+    Origin last_finding_origin;
+
+    int races_tolerated = 0;
+    /// For the race detector: this task's position in vector clocks, and its own clock.
+    std::uint32_t slot = 0;
+    arena::Vector<std::uint32_t> clock;
+};
+
+inline TaskState& state_of(engine::Task& task) {
+    if (task.checks == nullptr) {
+        task.checks = arena::create<TaskState>();
+    }
+    return *static_cast<TaskState*>(task.checks);
+}
+
+inline std::span<const HeldLock> held_by(const engine::Task& task) {
+    return task.checks == nullptr ? std::span<const HeldLock>{} : static_cast<const TaskState*>(task.checks)->held;
+}
+
+/// Locks that were still held when their task ended, or should have let go. They stay locked.
+struct AbandonedLocks {
+    struct Entry {
+        HeldLock lock;
+        std::array<char, 32> task_name;
+    };
+
+    unsigned guard = 0;
+    arena::Vector<Entry> entries;
+};
+
+}  // namespace verbsim::check

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/kernel/preempt.hpp"
+
+#include <fmt/core.h>
+
+#include "core/abi/preempt.h"
+#include "core/base/export.hpp"
+#include "core/check/lockdep.hpp"
+#include "core/check/report.hpp"
+
+namespace verbsim::kernel {
+namespace {
+
+using engine::Task;
+
+Task& about_to_mask() {
+    Task& task = engine::current();
+    if (task.tracked && !task.atomic()) {
+        engine::get().enter_atomic(task);
+    }
+    return task;
+}
+
+void after_unmasking(Task& task) {
+    if (task.tracked && !task.atomic()) {
+        engine::get().leave_atomic(task);
+    }
+}
+
+[[gnu::cold]] void warn(const char* problem, Call call) {
+    check::report(Kind::warning, fmt::format("{} calls {}() {}.", engine::current().name.data(), call.function, problem),
+                  call);
+}
+
+/// Code that unmasks by hand has had no switch point while masked, at which a grace period or a handler could meet it.
+void last_masked_step(Call call) {
+    engine::switch_point(engine::Action::pause, nullptr, call);
+}
+
+}  // namespace
+
+void disable_preemption() {
+    ++about_to_mask().preempt_depth;
+}
+
+void enable_preemption(Call call) {
+    Task& task = engine::current();
+    if (task.preempt_depth == 0) {
+        warn("although preemption is not off", call);
+        return;
+    }
+    --task.preempt_depth;
+    after_unmasking(task);
+}
+
+void disable_bottom_halves(Call call) {
+    if (engine::current().context == engine::Context::hardirq) {
+        warn("inside an interrupt handler, where bottom halves must not be touched", call);
+    }
+    ++about_to_mask().bh_depth;
+}
+
+void enable_bottom_halves(Call call) {
+    Task& task = engine::current();
+    if (task.bh_depth == 0) {
+        warn("although bottom halves are not off", call);
+        return;
+    }
+    if (task.irqs_off && task.context != engine::Context::hardirq) {
+        warn("with interrupts off, where softirqs must not be let in", call);
+    }
+    if (--task.bh_depth == 0) {
+        check::interrupts_enabled(call);
+        after_unmasking(task);
+    }
+}
+
+unsigned long disable_interrupts() {
+    return std::exchange(about_to_mask().irqs_off, true) ? 0 : irqs_enabled_flag;
+}
+
+void restore_interrupts(unsigned long flags, Call call) {
+    Task& task = engine::current();
+    if ((flags & irqs_enabled_flag) == 0 || !task.irqs_off) {
+        return;
+    }
+    if (task.context == engine::Context::hardirq) {
+        warn("inside an interrupt handler, which turns interrupts on there", call);
+        return;
+    }
+    task.irqs_off = false;
+    check::interrupts_enabled(call);
+    after_unmasking(task);
+}
+
+extern "C" {
+
+void preempt_disable() {
+    disable_preemption();
+}
+
+void preempt_enable() {
+    const Call call = caller();
+    last_masked_step(call);
+    enable_preemption(call);
+}
+
+void local_bh_disable() {
+    const Call call = caller();
+    engine::switch_point(engine::Action::pause, nullptr, call);
+    disable_bottom_halves(call);
+}
+
+void local_bh_enable() {
+    const Call call = caller();
+    last_masked_step(call);
+    enable_bottom_halves(call);
+}
+
+void local_irq_disable() {
+    engine::switch_point(engine::Action::pause, nullptr, caller());
+    disable_interrupts();
+}
+
+void local_irq_enable() {
+    const Call call = caller();
+    last_masked_step(call);
+    restore_interrupts(irqs_enabled_flag, call);
+}
+
+unsigned long _local_irq_save() {
+    engine::switch_point(engine::Action::pause, nullptr, caller("local_irq_save"));
+    return disable_interrupts();
+}
+
+void local_irq_restore(unsigned long flags) {
+    const Call call = caller();
+    last_masked_step(call);
+    restore_interrupts(flags, call);
+}
+
+unsigned long _local_save_flags() {
+    return engine::current().irqs_off ? 0 : irqs_enabled_flag;
+}
+
+int preempt_count() {
+    constexpr int serving_softirq = 1 << 8;
+    constexpr int softirqs_disabled = 2 << 8;
+    constexpr int in_hardirq = 1 << 16;
+    const Task& task = engine::current();
+    return task.preempt_depth + task.bh_depth * softirqs_disabled +
+           (task.context == engine::Context::softirq ? serving_softirq : 0) +
+           (task.context == engine::Context::hardirq ? in_hardirq : 0);
+}
+
+int smp_processor_id() {
+    return engine::get().cpu();
+}
+
+}  // extern "C"
+
+VERBSIM_EXPORT(preempt_disable);
+VERBSIM_EXPORT(preempt_enable);
+VERBSIM_EXPORT(local_bh_disable);
+VERBSIM_EXPORT(local_bh_enable);
+VERBSIM_EXPORT(local_irq_disable);
+VERBSIM_EXPORT(local_irq_enable);
+VERBSIM_EXPORT(_local_irq_save);
+VERBSIM_EXPORT(local_irq_restore);
+VERBSIM_EXPORT(_local_save_flags);
+VERBSIM_EXPORT(preempt_count);
+VERBSIM_EXPORT(smp_processor_id);
+
+}  // namespace verbsim::kernel
