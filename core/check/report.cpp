@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/check/report.hpp"
 
-#include <fmt/core.h>
+#include <cstdlib>
 
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
@@ -70,6 +70,7 @@ void report(Kind kind, std::string summary, Call call) {
 void report_fatal(Kind kind, std::string summary, Call call) {
     report(kind, std::move(summary), call);
     engine::get().halt();
+    std::abort();
 }
 
 }  // namespace verbsim::check

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/base/arena_containers.hpp"
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
