@@ -1,1 +1,111 @@
-int main() {}
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/base/text.hpp"
+#include "sim/commands/command_line.hpp"
+#include "sim/commands/commands.hpp"
+#include "sim/output/json_report.hpp"
+#include "sim/output/text_report.hpp"
+#include "sim/scenarios/catalog.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr int bad_input_status = 2;
+constexpr int interrupted_status = 130;
+
+void print(const std::string& text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+        throw InputError("cannot write the report: {}", std::strerror(errno));
+    }
+}
+
+std::string catalog_text() {
+    Page page(wants_colour(STDOUT_FILENO));
+    const auto entry = [&](std::string_view name, std::string_view summary) {
+        page.line(2, name);
+        page.paragraph(6, summary, Ink::faint);
+    };
+    page.line(0, "Scenarios (verbsim repro NAME)", Ink::strong);
+    for (const Scenario& scenario : scenarios()) {
+        entry(scenario.name, scenario.summary);
+    }
+    page.gap();
+    page.line(0, "Devices", Ink::strong);
+    page.line(2, "none");
+    page.gap();
+    page.line(0, "Fixes (--fix NAME, or --fix all)", Ink::strong);
+    for (const NamedFix& fix : all_fixes()) {
+        entry(fix.name, fix.summary);
+    }
+    return page.text();
+}
+
+Verdict carry_out(const Request& request, SessionSlot& session) {
+    switch (request.command) {
+        case Command::run:
+            return run_command(request, session);
+        case Command::explore:
+            return explore_command(request, session);
+        case Command::repro:
+            return repro_command(request, session);
+        default:
+            return replay_command(request, session);
+    }
+}
+
+int status_of(const Verdict& verdict) {
+    if (!verdict.error.empty()) {
+        std::fprintf(stderr, "verbsim: %s\n", verdict.error.c_str());
+        return bad_input_status;
+    }
+    if (verdict.interrupted && verdict.findings.empty()) {
+        return interrupted_status;
+    }
+    return verdict.reproduced.value_or(verdict.findings.empty()) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int run(int argc, const char* const* argv) {
+    const std::optional<Request> request = parse_command_line(argc, argv);
+    if (!request) {
+        return EXIT_SUCCESS;
+    }
+    if (request->command == Command::list) {
+        print(request->json ? json_catalog() : catalog_text());
+        return EXIT_SUCCESS;
+    }
+    SessionSlot session;
+    const Verdict verdict = carry_out(*request, session);
+    if (request->json) {
+        print(json_report(verdict, &session->symbols()));
+    } else {
+        // The launcher says how the user called it.
+        const char* launcher = std::getenv("VERBSIM_LAUNCHER");
+        Page page(wants_colour(STDOUT_FILENO));
+        write_report(page, verdict, session->symbols(), shell_quoted(launcher != nullptr ? launcher : argv[0]));
+        print(page.text());
+    }
+    return status_of(verdict);
+}
+
+}  // namespace
+}  // namespace verbsim::sim
+
+int main(int argc, char** argv) {
+    using namespace verbsim::sim;
+    try {
+        return run(argc, argv);
+    } catch (const std::exception& error) {
+        const Verdict verdict{.error = error.what()};
+        if (std::find(argv, argv + argc, std::string_view("--json")) != argv + argc) {
+            std::fputs(json_report(verdict, nullptr).c_str(), stdout);
+        }
+        return status_of(verdict);
+    }
+}

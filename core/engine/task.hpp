@@ -42,6 +42,16 @@ struct Step {
     Call call;
 };
 
+constexpr bool only_reads(const Step& step) {
+    return step.action == Action::read || step.action == Action::plain_read;
+}
+
+/// Whether the order of two tasks' steps can matter.
+constexpr bool conflict(const Step& one, const Step& other) {
+    return one.action == Action::sweep || other.action == Action::sweep ||
+           (one.object == other.object && one.object != nullptr && !(only_reads(one) && only_reads(other)));
+}
+
 struct Task;
 
 /// What a parked task waits for. It lives on that task's stack, and the hang checker reads it.

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/command_line.hpp"
+
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "core/base/text.hpp"
+#include "sim/installation.hpp"
+#include "sim/support/suggest.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr std::uint64_t most_schedules = 1'000'000'000'000;
+constexpr std::uint64_t most_jobs = 1024;
+constexpr std::uint64_t most_shards = 1'000'000;
+constexpr std::uint64_t most_preemptions = 1000;
+
+std::uint64_t parse_number(std::string_view option, std::string_view text, std::uint64_t least, std::uint64_t most) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size() || value < least || value > most) {
+        throw InputError("{} takes a whole number from {} to {}, not '{}'", option, least, most, text);
+    }
+    return value;
+}
+
+std::size_t parse_word(std::string_view option, const std::string& word, const std::vector<std::string>& words) {
+    const auto found = std::find(words.begin(), words.end(), word);
+    if (found == words.end()) {
+        throw InputError("{} takes {}, not '{}'{}", option, CLI::detail::join(words, ", "), word, did_you_mean(word, words));
+    }
+    return static_cast<std::size_t>(found - words.begin());
+}
+
+unsigned available_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
+}
+
+/// Declares the options, each of which fills in its part of the request.
+class Options {
+public:
+    Options(CLI::App& app, Request& request) : app_(app), request_(request) {}
+
+    void add_all() {
+        group_ = "Machine";
+        add_machine_options();
+        group_ = "Search";
+        add_search_options();
+        group_ = "Output";
+        add("--suppressions", "FILE", "Silence the known findings that FILE lists",
+            [this](const std::string& file) { request_.suppression_files.push_back(file); });
+        add("--out", "DIR", "Where schedule files go (default: out)",
+            [this](const std::string& folder) { request_.out = folder; });
+        app_.add_flag("--json", request_.json, "Print one JSON document and nothing else")->group(group_);
+    }
+
+private:
+    /// An option may be repeated, and takes one word each time.
+    void add(const char* name, const char* value, const char* help, const std::function<void(const std::string&)>& use) {
+        app_.add_option(name, CLI::callback_t{}, help)
+            ->type_name(value)
+            ->group(group_)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+            ->each(use);
+    }
+
+    template <class Number>
+    void add_number(const char* name, const char* help, Number& number, std::uint64_t least, std::uint64_t most) {
+        add(name, "N", help, [=, &number](const std::string& text) { number = Number(parse_number(name, text, least, most)); });
+    }
+
+    void add_machine_options() {
+        Setup& setup = request_.setup;
+        add("--fix", "NAME|all", "Apply a fix to a known defect", [&](const std::string& name) { setup.fixes.push_back(name); });
+        add("--param", "NAME=VALUE", "Set a module parameter", [&](const std::string& text) {
+            const std::size_t equals = text.find('=');
+            if (equals == 0 || equals == std::string::npos) {
+                throw InputError("--param takes NAME=VALUE, not '{}'", text);
+            }
+            setup.parameters.push_back({text.substr(0, equals), text.substr(equals + 1)});
+        });
+        add("--check", "data-race", "Also report data races", [&](const std::string& word) {
+            parse_word("--check", word, {"data-race"});
+            setup.report_races = true;
+        });
+        app_.add_flag("--race-timeouts", setup.race_timeouts, "Let any time-out fire early")->group(group_);
+        add_number("--max-steps", "Steps before a run counts as endless (default: 50000000)", setup.step_limit, 1,
+                   most_schedules);
+    }
+
+    void add_search_options() {
+        SearchOptions& search = request_.search;
+        add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
+        add_number("--schedules", "How many to try (default: 10000)", search.schedules, 1, most_schedules);
+        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive", [&](const std::string& word) {
+            search.strategy = static_cast<StrategyName>(
+                parse_word("--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "exhaustive"}));
+        });
+        add_number("--preemptions", "The bound of an exhaustive search (default: none)", search.preemption_bound, 0,
+                   most_preemptions);
+        add_number("--jobs", "Processes to use (default: one for each core)", search.jobs, 1, most_jobs);
+        add("--shard", "I/N", "Do only the I-th of N parts, from 1", [&](const std::string& text) {
+            const std::size_t slash = text.find('/');
+            if (slash == std::string::npos) {
+                throw InputError("--shard takes I/N, such as 1/4, not '{}'", text);
+            }
+            search.shards = static_cast<unsigned>(parse_number("N in --shard I/N", text.substr(slash + 1), 1, most_shards));
+            search.shard = static_cast<unsigned>(parse_number("I in --shard I/N", text.substr(0, slash), 1, search.shards) - 1);
+        });
+        app_.add_flag("--keep-going", request_.keep_going, "Do not stop at the first failing schedule")->group(group_);
+    }
+
+    CLI::App& app_;
+    Request& request_;
+    const char* group_ = "";
+};
+
+struct CommandHelp {
+    const char* name;
+    const char* arguments;
+    const char* summary;
+    std::size_t fewest_arguments;
+    std::size_t most_arguments;
+};
+
+/// In the order of Command.
+constexpr std::array commands{
+    CommandHelp{"list", "", "Show the scenarios, devices and fixes", 0, 0},
+    CommandHelp{"run", "TARGET...", "Run one schedule to its end, with every finding", 1, SIZE_MAX},
+    CommandHelp{"explore", "TARGET...", "Search schedules for one that fails", 1, SIZE_MAX},
+    CommandHelp{"repro", "SCENARIO", "Show a built-in bug", 1, 1},
+    CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
+};
+
+std::string describe_commands() {
+    std::string text = "Linux's RDMA core as a simulator that finds, confirms and replays deadlocks.\n\nCommands:\n";
+    for (const CommandHelp& command : commands) {
+        text += fmt::format("  {:<28}{}\n", fmt::format("{} {}", command.name, command.arguments), command.summary);
+    }
+    return text + "\nTARGET is a scenario, a kernel module's .c file, a folder with a Kbuild or\n"
+                  "Makefile, or a built module. Several load in order.\n";
+}
+
+void take_words(Request& request, const std::vector<std::string>& words) {
+    std::vector<std::string> names;
+    names.reserve(commands.size());
+    for (const CommandHelp& command : commands) {
+        names.emplace_back(command.name);
+    }
+    if (words.empty()) {
+        throw InputError("no command given; try `verbsim repro iwpm-hello`, or --help");
+    }
+    const std::size_t index = parse_word("verbsim", words.front(), names);
+    const CommandHelp& command = commands[index];
+    request.command = static_cast<Command>(index);
+    request.setup.targets.assign(words.begin() + 1, words.end());
+    if (words.size() - 1 < command.fewest_arguments || words.size() - 1 > command.most_arguments) {
+        throw InputError("{} got {}; the usage is: verbsim {} {}", command.name, counted(words.size() - 1, "argument"),
+                         command.name, command.arguments);
+    }
+}
+
+void refuse_unknown_options(const CLI::App& app) {
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app.get_options()) {
+        known.push_back(option->get_name());
+    }
+    for (const std::string& word : app.remaining()) {
+        if (word != "--") {
+            throw InputError("there is no option '{}'{}", word, did_you_mean(word.substr(0, word.find('=')), known));
+        }
+    }
+}
+
+void refuse_contradictions(const CLI::App& app, const Request& request) {
+    const SearchOptions& search = request.search;
+    if (search.preemption_bound && search.strategy != StrategyName::exhaustive) {
+        throw InputError("--preemptions bounds an exhaustive search; add --strategy exhaustive");
+    }
+    if (search.shards > 1 && search.strategy == StrategyName::exhaustive) {
+        throw InputError("an exhaustive search cannot be split with --shard");
+    }
+    for (const CLI::Option* option : app.get_options()) {
+        if (request.command == Command::replay && option->count() != 0 && option->get_group() == "Machine") {
+            throw InputError("replay takes its setup from the schedule file, so {} cannot apply; use explore to try it",
+                             option->get_name());
+        }
+    }
+}
+
+}  // namespace
+
+std::optional<Request> parse_command_line(int argc, const char* const* argv) {
+    Request request;
+    request.search.jobs = available_cores();
+    std::vector<std::string> words;
+    CLI::App app(describe_commands(), "verbsim");
+    app.set_version_flag("--version", "verbsim " + std::string(version()));
+    app.add_option("COMMAND", words, "The command and its arguments")->type_name("");
+    app.footer("The status is 0 with no finding (repro, replay: when it reproduces), 1 otherwise,\n"
+               "and 2 for bad usage or input.");
+    app.allow_extras();
+    Options options(app, request);
+    options.add_all();
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+        app.exit(done);
+        return std::nullopt;
+    } catch (const CLI::Error& error) {
+        throw InputError("{}", error.what());
+    }
+    refuse_unknown_options(app);
+    take_words(request, words);
+    refuse_contradictions(app, request);
+    return request;
+}
+
+}  // namespace verbsim::sim

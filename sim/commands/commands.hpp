@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <optional>
+
+#include "sim/commands/request.hpp"
+#include "sim/output/verdict.hpp"
+#include "sim/session/session.hpp"
+
+namespace verbsim::sim {
+
+/// A command that runs schedules makes its session here, where it outlives the command: the report needs its symbols.
+using SessionSlot = std::optional<Session>;
+
+/// Each throws InputError.
+Verdict run_command(const Request& request, SessionSlot& session);
+Verdict explore_command(const Request& request, SessionSlot& session);
+Verdict repro_command(const Request& request, SessionSlot& session);
+Verdict replay_command(const Request& request, SessionSlot& session);
+
+}  // namespace verbsim::sim

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/search/options.hpp"
+#include "sim/session/setup.hpp"
+
+namespace verbsim::sim {
+
+enum class Command : std::uint8_t { list, run, explore, repro, replay };
+
+/// A command line, understood.
+struct Request {
+    Command command = Command::list;
+    /// For `repro` and `replay`, `targets` holds their one argument.
+    Setup setup;
+    SearchOptions search;
+    bool keep_going = false;
+    std::vector<std::string> suppression_files;
+    std::string out = "out";
+    bool json = false;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/output/json_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "sim/output/places.hpp"
+#include "sim/scenarios/catalog.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int report_version = 1;
+
+std::string print(const Json& document) {
+    // A module may log, or name a lock with, bytes that are not UTF-8.
+    return document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json to_json(const Frame& frame) {
+    return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}};
+}
+
+Json to_json(const Reported& reported, Symbols& symbols) {
+    const Finding& finding = reported.finding();
+    const Places places(symbols, reported.recording->history);
+    Json entry{{"kind", name_of(finding.kind)}, {"locks", finding.locks}, {"summary", finding.summary}};
+    if (const auto frames = places.stack(finding.origin); !frames.empty()) {
+        entry["site"] = to_json(frames.front());
+    }
+    if (!reported.replay.empty()) {
+        entry["replay"] = reported.replay;
+    }
+    entry["preemptions"] = reported.recording->preemptions;
+    if (reported.follows) {
+        entry["follows"] = *reported.follows;
+    }
+    if (predicts_hang(finding.kind)) {
+        entry["confirmed"] = !reported.confirmed_by.empty();
+    }
+    Json& evidence = entry["evidence"] = Json::array();
+    for (const Evidence& item : finding.evidence) {
+        Json stack = Json::array();
+        for (const Frame& frame : places.stack(item.origin)) {
+            stack.push_back(to_json(frame));
+        }
+        evidence.push_back({{"text", places.text(item)}, {"task", places.task(item.origin)}, {"stack", stack}});
+    }
+    return entry;
+}
+
+}  // namespace
+
+std::string json_report(const Verdict& verdict, Symbols* symbols) {
+    Json document{{"version", report_version}, {"schedules", verdict.schedules}, {"seconds", verdict.seconds}};
+    Json& findings = document["findings"] = Json::array();
+    for (const Reported& reported : verdict.findings) {
+        findings.push_back(to_json(reported, *symbols));
+    }
+    if (verdict.exhaustive) {
+        document["exhaustive"] = true;
+    }
+    if (verdict.covered_preemptions) {
+        document["covered_preemptions"] = *verdict.covered_preemptions;
+    }
+    if (verdict.interrupted) {
+        document["interrupted"] = true;
+    }
+    if (verdict.suppressed != 0) {
+        document["suppressed"] = verdict.suppressed;
+    }
+    if (verdict.reproduced) {
+        document["reproduced"] = *verdict.reproduced;
+    }
+    if (verdict.logged) {
+        Json& log = document["log"] = Json::array();
+        for (const LogLine& line : verdict.logged->log) {
+            log.push_back(line.text);
+        }
+    }
+    if (!verdict.notes.empty()) {
+        document["notes"] = verdict.notes;
+    }
+    if (!verdict.error.empty()) {
+        document["error"] = verdict.error;
+    }
+    return print(document);
+}
+
+std::string json_catalog() {
+    Json document{{"version", report_version}, {"findings", Json::array()}};
+    for (const Scenario& scenario : scenarios()) {
+        document["scenarios"].push_back({{"name", scenario.name}, {"summary", scenario.summary}});
+    }
+    document["devices"] = Json::array();
+    for (const NamedFix& fix : all_fixes()) {
+        document["fixes"].push_back({{"name", fix.name}, {"summary", fix.summary}});
+    }
+    return print(document);
+}
+
+}  // namespace verbsim::sim

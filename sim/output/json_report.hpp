@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <string>
+
+#include "sim/module/symbols.hpp"
+#include "sim/output/verdict.hpp"
+
+namespace verbsim::sim {
+
+/// The one document of `--json`. `symbols` may be null if there are no findings.
+std::string json_report(const Verdict& verdict, Symbols* symbols);
+
+/// The document of `list --json`.
+std::string json_catalog();
+
+}  // namespace verbsim::sim

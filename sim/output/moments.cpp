@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/output/moments.hpp"
+
+#include <algorithm>
+
+#include "core/base/machine.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr std::size_t most_moments = 12;
+
+bool touches(const Finding& finding, const void* object) {
+    return finding.object != nullptr &&
+           reinterpret_cast<std::uintptr_t>(object) - reinterpret_cast<std::uintptr_t>(finding.object) <
+               std::max<std::size_t>(finding.object_bytes, 1);
+}
+
+/// The step is the last or the first of a stretch in which its task was overtaken by another.
+bool is_at_switch(const std::vector<const History::Event*>& events, std::size_t index) {
+    const std::uint32_t task = events[index]->origin.task;
+    return (index > 0 && events[index - 1]->origin.task != task) ||
+           (index + 1 < events.size() && events[index + 1]->origin.task != task);
+}
+
+}  // namespace
+
+std::vector<Moment> moments_of(const Finding& finding, const Recording& recording) {
+    if (!finding.moments.empty() || finding.kind <= Kind::livelock || finding.kind == Kind::leak) {
+        return finding.moments;
+    }
+    std::vector<const History::Event*> events;
+    for (const History::Event& event : recording.history.events()) {
+        if (event.origin.step <= finding.origin.step && machine().image_of(event.origin.call.site) >= 0) {
+            events.push_back(&event);
+        }
+    }
+    // With an object, only the tasks that had to do with it matter.
+    std::vector<std::uint32_t> involved{finding.origin.task};
+    for (const Evidence& evidence : finding.evidence) {
+        if (evidence.origin.stack != 0 && (&evidence != &finding.evidence.back() || finding.kind == Kind::data_race)) {
+            involved.push_back(evidence.origin.task);
+        }
+    }
+    if (finding.object != nullptr) {
+        std::erase_if(events, [&](const History::Event* event) {
+            return std::find(involved.begin(), involved.end(), event->origin.task) == involved.end();
+        });
+    } else if (recording.preemptions == 0) {
+        return {};
+    }
+
+    std::vector<Moment> moments;
+    for (std::size_t index = 0; index < events.size(); ++index) {
+        const Origin& origin = events[index]->origin;
+        const bool is_the_finding = origin.step == finding.origin.step && origin.call.site == finding.origin.call.site;
+        if (!is_the_finding && (is_at_switch(events, index) || touches(finding, events[index]->object))) {
+            moments.push_back({.origin = origin, .object = events[index]->object});
+        }
+    }
+    moments.push_back({.origin = finding.origin, .remark = std::string(name_of(finding.kind))});
+    if (moments.size() > most_moments) {
+        moments.erase(moments.begin(), moments.end() - most_moments);
+    }
+    std::vector<std::uint32_t> columns;
+    for (Moment& moment : moments) {
+        const auto column = std::find(columns.begin(), columns.end(), moment.origin.task);
+        moment.cpu = static_cast<unsigned>(column - columns.begin());
+        if (column == columns.end()) {
+            columns.push_back(moment.origin.task);
+        }
+    }
+    return columns.size() > 1 ? moments : std::vector<Moment>{};
+}
+
+}  // namespace verbsim::sim

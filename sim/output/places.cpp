@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/output/places.hpp"
+
+#include <filesystem>
+
+#include "core/base/machine.hpp"
+#include "sim/installation.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string within_tree(const std::string& file) {
+    const std::string root = (data_root() / "").string();
+    const std::string path = fs::path(file).lexically_normal();
+    return path.starts_with(root) ? path.substr(root.size()) : path;
+}
+
+bool is_header(const Frame& frame) {
+    return within_tree(frame.file).starts_with("core/include/");
+}
+
+bool is_of_interest(const Frame& frame, Site site) {
+    if (machine().image_of(site) >= 0) {
+        return !is_header(frame);
+    }
+    const std::string file = within_tree(frame.file);
+    for (const char* folder : {"core/rdma/", "core/kernel/net/", "drivers/", "uapi/", "sim/scenarios/"}) {
+        if (file.starts_with(folder)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Frame shortened(Frame frame) {
+    if (frame.file.starts_with('/')) {
+        std::error_code error;
+        const std::string relative = fs::path(frame.file).lexically_proximate(fs::current_path(error));
+        frame.file = within_tree(frame.file);
+        if (!error && relative.size() < frame.file.size()) {
+            frame.file = relative;
+        }
+    }
+    return frame;
+}
+
+}  // namespace
+
+std::vector<Frame> Places::stack(const Origin& origin) const {
+    std::vector<Frame> frames;
+    if (origin.call.site == 0) {
+        return frames;
+    }
+    std::span<const Site> sites = history_.stack(origin.stack);
+    if (sites.empty()) {
+        sites = {&origin.call.site, 1};
+    }
+    for (const Site site : sites) {
+        for (const Frame& frame : symbols_.frames(site)) {
+            if (is_of_interest(frame, site)) {
+                frames.push_back(shortened(frame));
+            }
+        }
+    }
+    if (frames.empty()) {
+        frames.push_back(shortened(symbols_.frames(origin.call.site).back()));
+    }
+    return frames;
+}
+
+std::string Places::operation(const Origin& origin) const {
+    std::string name = origin.call.function;
+    if (machine().image_of(origin.call.site) >= 0) {
+        for (const Frame& frame : symbols_.frames(origin.call.site)) {
+            if (is_header(frame) && !frame.function.starts_with('_') && !frame.function.starts_with("verbsim_")) {
+                name = frame.function;
+            }
+        }
+    }
+    return name;
+}
+
+std::string Places::object(const void* address) const {
+    std::string name = history_.object_name(address);
+    if (name.empty() && machine().image_of(reinterpret_cast<std::uintptr_t>(address)) >= 0) {
+        name = symbols_.name_at(address);
+    }
+    return name;
+}
+
+std::string Places::text(const Evidence& evidence) const {
+    std::string text = evidence.text;
+    if (const std::size_t slot = text.rfind("{}"); slot != std::string::npos) {
+        const std::string name = object(evidence.object);
+        text.replace(slot, 2, name.empty() ? "" : " (" + name + ")");
+    }
+    return text;
+}
+
+}  // namespace verbsim::sim

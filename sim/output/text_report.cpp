@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/output/text_report.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "sim/output/moments.hpp"
+#include "sim/output/places.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr std::size_t margin = 2;
+constexpr std::size_t most_frames = 32;
+
+std::string location(const Frame& frame) {
+    return frame.line == 0 ? frame.file : fmt::format("{}:{}", frame.file, frame.line);
+}
+
+std::string join(const std::vector<std::string>& words) {
+    std::string text;
+    for (std::size_t index = 0; index < words.size(); ++index) {
+        text += (index == 0 ? "" : index + 1 == words.size() ? " and " : ", ") + words[index];
+    }
+    return text;
+}
+
+void write_log(Page& page, const Recording& recording) {
+    constexpr std::uint64_t second_ns = 1'000'000'000;
+    for (const LogLine& line : recording.log) {
+        page.line(0, fmt::format("[{:5}.{:06}] {}", line.time_ns / second_ns, line.time_ns % second_ns / 1000, line.text));
+    }
+    if (recording.dropped_log_lines != 0) {
+        page.line(0, fmt::format("({} left out)", counted(recording.dropped_log_lines, "more line")), Ink::faint);
+    }
+    page.gap();
+}
+
+/// One finding's section.
+class Section {
+public:
+    Section(Page& page, const Verdict& verdict, std::size_t position, Symbols& symbols)
+        : page_(page),
+          verdict_(verdict),
+          position_(position),
+          symbols_(symbols),
+          reported_(verdict.findings[position]),
+          finding_(reported_.finding()),
+          places_(symbols, reported_.recording->history) {}
+
+    void write(const std::string& program) {
+        const std::string number = verdict_.findings.size() > 1 ? fmt::format("#{} ", position_ + 1) : "";
+        page_.paragraph(0, number + title(finding_), finding_.kind < Kind::deadlock ? Ink::caution : Ink::alarm, 4);
+        page_.gap();
+        page_.paragraph(margin, finding_.summary);
+        page_.gap();
+        write_columns(moments_of(finding_, *reported_.recording));
+        for (const Evidence& evidence : finding_.evidence) {
+            write_evidence(evidence);
+        }
+        page_.gap();
+        write_followers();
+        page_.paragraph(margin, finding_.advice);
+        write_confirmation();
+        page_.gap();
+        if (!reported_.replay.empty()) {
+            page_.line(margin, "Replay: " + program + " replay " + shell_quoted(reported_.replay), Ink::strong);
+            page_.gap();
+        }
+    }
+
+private:
+    static std::string title(const Finding& finding) {
+        const auto& locks = is_hang(finding.kind) ? finding.awaited_locks : finding.locks;
+        return std::string(name_of(finding.kind)) + (locks.empty() ? "" : ": " + join(locks));
+    }
+
+    [[nodiscard]] std::string cell_text(const Moment& moment) const {
+        const std::string object = moment.object_name.empty() ? places_.object(moment.object) : moment.object_name;
+        const std::string operation = places_.operation(moment.origin);
+        if (operation == plain_read_name || operation == plain_write_name || operation.empty()) {
+            return (operation.empty() ? "holds" : operation) + (object.empty() ? "" : " " + object);
+        }
+        return fmt::format("{}({})", operation, object);
+    }
+
+    /// A row has one cell, so a long one may run on under the columns to its right.
+    void write_columns(const std::vector<Moment>& moments) {
+        std::vector<std::string> tasks;
+        for (const Moment& moment : moments) {
+            tasks.resize(std::max<std::size_t>(tasks.size(), moment.cpu + 1));
+            tasks[moment.cpu] = tasks[moment.cpu].empty() ? places_.task(moment.origin) : tasks[moment.cpu];
+        }
+        if (tasks.empty()) {
+            return;
+        }
+        const std::size_t width = std::max<std::size_t>(tasks.size() <= 2 ? 26 : 36 / (tasks.size() - 1), 6);
+        std::string cpus;
+        std::string names;
+        for (std::size_t cpu = 0; cpu < tasks.size(); ++cpu) {
+            cpus.resize(cpu * width, ' ');
+            names.resize(cpu * width, ' ');
+            cpus += fmt::format("CPU{}", cpu);
+            names += tasks[cpu].substr(0, cpu + 1 == tasks.size() ? std::string::npos : width - 1);
+        }
+        page_.line(2 * margin, cpus, Ink::strong);
+        // A warning's columns are code paths that could run at once, not tasks that did.
+        if (!predicts_hang(finding_.kind)) {
+            page_.line(2 * margin, names, Ink::faint);
+        }
+        for (std::size_t index = 0; index < moments.size(); ++index) {
+            const Moment& moment = moments[index];
+            const std::size_t indent = 2 * margin + moment.cpu * width;
+            page_.line(indent, fmt::format("{} [{}]", cell_text(moment), index + 1));
+            if (const auto frames = places_.stack(moment.origin); !frames.empty()) {
+                page_.line(indent + margin, fmt::format("in {}:{}", frames.front().function, frames.front().line), Ink::faint);
+            }
+            std::string remark = moment.remark;
+            if (moment.waits_for) {
+                remark += fmt::format("{}waits {} [{}]", remark.empty() ? "" : ", ", moment.behind ? "behind" : "for",
+                                      *moment.waits_for + 1);
+            }
+            if (!remark.empty()) {
+                page_.line(indent + margin, remark, Ink::alarm);
+            }
+        }
+        page_.gap();
+    }
+
+    void write_evidence(const Evidence& evidence) {
+        const std::vector<Frame> frames = places_.stack(evidence.origin);
+        std::string text = places_.text(evidence);
+        const std::string task = places_.task(evidence.origin);
+        if (evidence.origin.task != finding_.origin.task && !task.empty() && !is_hang(finding_.kind)) {
+            text += fmt::format(" (task {})", task);
+        }
+        page_.paragraph(margin, text + (frames.empty() ? "." : " at"), Ink::plain, margin);
+        const std::size_t limit = std::min(frames.size(), evidence.with_stack ? most_frames : 1);
+        for (std::size_t index = 0; index < limit;) {
+            const Frame& frame = frames[index];
+            std::size_t repeats = 1;
+            while (index + repeats < frames.size() && frames[index + repeats].function == frame.function &&
+                   frames[index + repeats].line == frame.line) {
+                ++repeats;
+            }
+            page_.paragraph(3 * margin,
+                            fmt::format("{} {}{}", frame.function, location(frame), repeats > 1 ? " (recursively)" : ""),
+                            index == 0 ? Ink::plain : Ink::faint, 2 * margin);
+            index += repeats;
+        }
+    }
+
+    void write_followers() {
+        bool first = true;
+        for (std::size_t index = 0; index < verdict_.findings.size(); ++index) {
+            const Reported& other = verdict_.findings[index];
+            if (other.follows != position_) {
+                continue;
+            }
+            if (std::exchange(first, false)) {
+                page_.line(margin, "From the same cause:");
+            }
+            const auto frames = Places(symbols_, other.recording->history).stack(other.finding().origin);
+            page_.paragraph(2 * margin, fmt::format("#{} {}. {}", index + 1, title(other.finding()), other.finding().summary),
+                            Ink::plain, margin);
+            if (!frames.empty()) {
+                page_.paragraph(3 * margin, fmt::format("{} {}", frames.front().function, location(frames.front())),
+                                Ink::faint, 2 * margin);
+            }
+        }
+        page_.gap();
+    }
+
+    void write_confirmation() {
+        if (!predicts_hang(finding_.kind)) {
+            return;
+        }
+        std::vector<std::string> hangs;
+        for (const std::size_t hang : reported_.confirmed_by) {
+            hangs.push_back(fmt::format("#{}", hang + 1));
+        }
+        if (!hangs.empty()) {
+            page_.paragraph(margin, fmt::format("This warning is confirmed by a real hang: {}.", join(hangs)), Ink::strong);
+        } else if (verdict_.searched) {
+            page_.paragraph(margin, fmt::format("This warning was not confirmed in {}.", counted(verdict_.schedules, "schedule")),
+                            Ink::strong);
+        } else {
+            page_.paragraph(margin, "This schedule did not hang there; `explore` looks for one that does.");
+        }
+    }
+
+    Page& page_;
+    const Verdict& verdict_;
+    std::size_t position_;
+    Symbols& symbols_;
+    const Reported& reported_;
+    const Finding& finding_;
+    Places places_;
+};
+
+std::string tally(const Verdict& verdict) {
+    std::string text = fmt::format("{} in {} ({:.2f} s)",
+                                   verdict.findings.empty() ? "No findings" : counted(verdict.findings.size(), "finding"),
+                                   counted(verdict.schedules, "schedule"), verdict.seconds);
+    text += verdict.suppressed != 0 ? fmt::format("; {} suppressed.", verdict.suppressed) : ".";
+    if (verdict.interrupted) {
+        text += " The search was interrupted.";
+    }
+    if (verdict.covered_preemptions) {
+        text += fmt::format(" That covers every schedule with at most {}.", counted(*verdict.covered_preemptions, "preemption"));
+    } else if (verdict.exhaustive) {
+        text += " That covers every schedule.";
+    }
+    return text;
+}
+
+}  // namespace
+
+void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program) {
+    page.paragraph(0, verdict.introduction);
+    page.gap();
+    if (verdict.logged) {
+        write_log(page, *verdict.logged);
+    }
+    // The tally comes first, so that a report ends with the command that replays it.
+    page.paragraph(0, tally(verdict), verdict.findings.empty() ? Ink::good : Ink::strong);
+    for (const std::string& note : verdict.notes) {
+        page.paragraph(0, note);
+    }
+    for (std::size_t position = 0; position < verdict.findings.size(); ++position) {
+        if (!verdict.findings[position].follows) {
+            page.gap();
+            Section(page, verdict, position, symbols).write(program);
+        }
+    }
+}
+
+}  // namespace verbsim::sim

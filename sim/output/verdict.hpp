@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/session/run.hpp"
+
+namespace verbsim::sim {
+
+/// A finding as the user gets it.
+struct Reported {
+    /// The run that shows it, which several may share.
+    std::shared_ptr<const Recording> recording;
+    std::size_t position = 0;
+    /// Its schedule file; empty if none could be written.
+    std::string replay = {};
+    /// Positions in the verdict: of the finding that this one follows from, and of the hangs that confirm it.
+    std::optional<std::size_t> follows = {};
+    std::vector<std::size_t> confirmed_by = {};
+
+    [[nodiscard]] const Finding& finding() const { return recording->findings[position]; }
+};
+
+/// All that a command has to say about schedules. The output formats read nothing else.
+struct Verdict {
+    /// In order of discovery.
+    std::vector<Reported> findings;
+    std::size_t suppressed = 0;
+    std::uint64_t schedules = 0;
+    double seconds = 0;
+    /// It comes from a search, which could have confirmed a warning.
+    bool searched = false;
+    bool exhaustive = false;
+    std::optional<std::uint32_t> covered_preemptions;
+    bool interrupted = false;
+    /// The run whose kernel log is shown.
+    std::shared_ptr<const Recording> logged;
+    /// For `repro` and `replay`.
+    std::optional<bool> reproduced;
+    /// Sentences for the start and the end of the report.
+    std::string introduction;
+    std::vector<std::string> notes;
+    /// It makes the status 2.
+    std::string error;
+};
+
+}  // namespace verbsim::sim

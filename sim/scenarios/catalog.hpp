@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/kind.hpp"
+
+namespace verbsim::sim {
+
+/// A built-in bug. Its name is also that of its fix.
+struct Scenario {
+    std::string_view name;
+    std::string_view summary;
+    /// What `repro` has to find; a kind that stands twice must be found at two places.
+    std::vector<Kind> expected;
+    /// Run like a module's init function. If null, the scenario is the module sim/scenarios/NAME.c, whose parameter
+    /// `fixed` applies the fix.
+    int (*init)() = nullptr;
+    /// For a module: what its fix does.
+    std::string_view fix = {};
+};
+
+std::span<const Scenario> scenarios();
+/// Null if there is none of that name.
+const Scenario* find_scenario(std::string_view name);
+std::vector<std::string> scenario_names();
+
+struct NamedFix {
+    std::string_view name;
+    std::string_view summary;
+};
+
+/// The core's fixes, then the scenarios'.
+std::vector<NamedFix> all_fixes();
+
+}  // namespace verbsim::sim

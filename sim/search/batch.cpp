@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/search/batch.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "sim/search/strategies/pct.hpp"
+#include "sim/search/strategies/pos.hpp"
+#include "sim/search/strategies/profiler.hpp"
+#include "sim/search/strategies/steer.hpp"
+#include "sim/search/strategies/surw.hpp"
+#include "sim/session/replay.hpp"
+#include "sim/support/interrupt.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+/// A watched schedule runs with the race detector and the profiler, at several times the cost. The first ones of a
+/// search are, then one in a prime number so that each strategy has its turn, and any that reaches new code.
+constexpr std::uint64_t first_watched = 32;
+constexpr std::uint64_t watch_period = 101;
+
+/// Hands each schedule to one of the strategies.
+class Portfolio {
+public:
+    Portfolio(StrategyName name, const Knowledge& knowledge)
+        : name_(name), knowledge_(knowledge), pct_(knowledge.profile), surw_(knowledge.profile), steer_(knowledge) {}
+
+    engine::Strategy& strategy_for(std::uint64_t number) {
+        const std::array<engine::Strategy*, 4> all{&random_, &pct_, &pos_, &surw_};
+        if (name_ != StrategyName::portfolio) {
+            return *all[static_cast<std::size_t>(name_) - 1];
+        }
+        return number % 3 == 1 && !knowledge_.predictions.empty() ? steer_ : *all[number % all.size()];
+    }
+
+private:
+    StrategyName name_;
+    const Knowledge& knowledge_;
+    RandomWalk random_;
+    Pct pct_;
+    Pos pos_;
+    Surw surw_;
+    Steer steer_;
+};
+
+void learn_predictions(const std::vector<Finding>& findings, std::vector<Prediction>& predictions) {
+    for (const Finding& finding : findings) {
+        if (!predicts_hang(finding.kind)) {
+            continue;
+        }
+        const FindingKey key = key_of(finding);
+        if (std::none_of(predictions.begin(), predictions.end(), [key](const Prediction& old) { return old.key == key; })) {
+            predictions.push_back({key, finding.hold_sites, finding.want_sites});
+        }
+    }
+}
+
+std::uint64_t fingerprint(const Session::Outcome& outcome) {
+    std::uint64_t hash = outcome.result.digest;
+    for (const Finding& finding : outcome.findings) {
+        hash = mix(hash, key_of(finding));
+    }
+    return hash;
+}
+
+}  // namespace
+
+void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& session, const SearchOptions& options,
+             SearchResult& result) {
+    for (const Finding& finding : outcome.findings) {
+        const FindingKey key = key_of(finding);
+        if (std::any_of(result.sightings.begin(), result.sightings.end(),
+                        [key](const Sighting& old) { return old.key == key; })) {
+            continue;
+        }
+        const bool suppressed = options.is_suppressed && options.is_suppressed(finding);
+        result.sightings.push_back(
+            {key, finding.kind, suppressed, {seed, session.checkers().sites.racing(), outcome.result.decisions}});
+        if (!suppressed && options.ends_search && options.ends_search(finding)) {
+            result.stopped = true;
+        }
+    }
+}
+
+bool learn_racing_sites(Session& session) {
+    check::Checkers& checkers = session.checkers();
+    bool learnt = false;
+    for (const Site site : checkers.racing_sites_seen) {
+        learnt = checkers.sites.raise(site, check::AccessSites::State::racing) || learnt;
+    }
+    return learnt;
+}
+
+bool repeats_itself(Session& session, const Session::Outcome& outcome, std::uint64_t seed) {
+    // Short runs are cheap to repeat, and a coin toss would pass a single try every second time.
+    constexpr std::uint64_t budget_steps = 100'000;
+    constexpr std::uint64_t most_tries = 16;
+    const std::uint64_t tries = std::min(budget_steps / (outcome.result.steps + 1), most_tries);
+    const bool hung = !outcome.findings.empty() && outcome.findings.back().kind == Kind::livelock;
+    const std::uint64_t expected = fingerprint(outcome);
+    const engine::Decisions decisions = outcome.result.decisions;
+    Replay replay(decisions);
+    for (std::uint64_t attempt = 0; attempt < tries && !hung; ++attempt) {
+        if (fingerprint(session.run(replay, seed, session.checkers().trace_order)) != expected) {
+            return false;
+        }
+    }
+    return true;
+}
+
+SearchResult run_batch(Session& session, const SearchOptions& options, Range range, Knowledge& knowledge) {
+    SearchResult result;
+    Portfolio portfolio(options.strategy, knowledge);
+    check::Checkers& checkers = session.checkers();
+    checkers.sites = knowledge.sites;
+    for (std::uint64_t number = range.first; number < range.end && !result.stopped && !interrupted(); ++number) {
+        const std::uint64_t seed = mix(options.seed, number);
+        const bool watched = number < first_watched || number % watch_period == 0;
+        Profiler profiler(portfolio.strategy_for(number));
+        const Session::Outcome outcome = session.run(watched ? profiler : portfolio.strategy_for(number), seed, watched);
+        ++result.schedules;
+        if (watched) {
+            knowledge.profile = std::move(profiler).finish();
+        }
+        if (!outcome.findings.empty()) {
+            collect(outcome, seed, session, options, result);
+            learn_predictions(outcome.findings, knowledge.predictions);
+        }
+        if (number == 0 && !outcome.result.had_choice && checkers.racing_sites_seen.empty()) {
+            result.exhaustive = true;
+        }
+        if (number < 2 && !repeats_itself(session, outcome, seed)) {
+            result.nondeterministic = true;
+        }
+        if (result.exhaustive || result.nondeterministic) {
+            break;
+        }
+        if (!checkers.trace_order && !checkers.unseen_sites_met.empty()) {
+            const engine::Decisions decisions = outcome.result.decisions;
+            Replay replay(decisions);
+            session.run(replay, seed, true);
+        }
+        learn_racing_sites(session);
+        if (options.on_progress) {
+            options.on_progress(result.schedules, result.sightings.size());
+        }
+    }
+    knowledge.sites = checkers.sites;
+    return result;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/search/search.hpp"
+
+#include <algorithm>
+
+#include "core/base/random.hpp"
+#include "sim/search/batch.hpp"
+#include "sim/search/strategies/exhaustive.hpp"
+#include "sim/search/workers.hpp"
+#include "sim/support/interrupt.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr std::uint64_t first_batch_size = 32;
+/// Small batches share a short search out evenly; large ones make longer use of what they learn.
+constexpr std::uint64_t small_batch_size = 128;
+constexpr std::uint64_t small_batches = 128;
+constexpr std::uint64_t large_batch_size = 1024;
+
+/// Batch 0 is the one after the first.
+std::uint64_t batch_start(std::uint64_t batch) {
+    const std::uint64_t small = std::min(batch, small_batches);
+    return first_batch_size + small * small_batch_size + (batch - small) * large_batch_size;
+}
+
+void merge(SearchResult& total, SearchResult&& batch) {
+    total.schedules += batch.schedules;
+    total.stopped = batch.stopped;
+    for (Sighting& sighting : batch.sightings) {
+        if (std::none_of(total.sightings.begin(), total.sightings.end(),
+                         [&](const Sighting& old) { return old.key == sighting.key; })) {
+            total.sightings.push_back(std::move(sighting));
+        }
+    }
+}
+
+SearchResult search_randomly(Session& session, const SearchOptions& options) {
+    Knowledge base;
+    SearchOptions first_options = options;
+    if (options.shard != 0) {
+        // Every shard learns from the first batch, but only the first shard counts it.
+        first_options.ends_search = nullptr;
+    }
+    SearchResult total = run_batch(session, first_options, {0, std::min(options.schedules, first_batch_size)}, base);
+    if (options.shard != 0) {
+        total = {.exhaustive = total.exhaustive, .nondeterministic = total.nondeterministic};
+    }
+    if (total.stopped || total.exhaustive || total.nondeterministic) {
+        return total;
+    }
+
+    const auto range_of = [&](std::uint64_t turn) {
+        const std::uint64_t batch = turn * options.shards + options.shard;
+        return Range{batch_start(batch), std::min(batch_start(batch + 1), options.schedules)};
+    };
+    unsigned jobs = 0;
+    while (jobs < options.jobs && range_of(jobs).first < options.schedules) {
+        ++jobs;
+    }
+    SearchOptions batch_options = options;
+    batch_options.on_progress = nullptr;
+    if (jobs <= 1 && options.on_progress) {
+        batch_options.on_progress = [&](std::uint64_t schedules, std::size_t /*findings*/) {
+            options.on_progress(total.schedules + schedules, total.sightings.size());
+        };
+    }
+    const auto run = [&](std::uint64_t turn) -> std::optional<SearchResult> {
+        if (range_of(turn).first >= options.schedules || interrupted()) {
+            return std::nullopt;
+        }
+        Knowledge knowledge = base;
+        return run_batch(session, batch_options, range_of(turn), knowledge);
+    };
+    std::optional<Workers> workers;
+    if (jobs > 1) {
+        workers.emplace(jobs, run);
+    }
+    for (std::uint64_t turn = 0; !total.stopped; ++turn) {
+        std::optional<SearchResult> batch = workers ? workers->next() : run(turn);
+        if (!batch) {
+            break;
+        }
+        merge(total, std::move(*batch));
+        if (options.on_progress) {
+            options.on_progress(total.schedules, total.sightings.size());
+        }
+    }
+    return total;
+}
+
+SearchResult search_exhaustively(Session& session, const SearchOptions& options) {
+    SearchResult total;
+    const std::uint64_t seed = mix(options.seed, 0);
+    bool saw_every_choice = true;
+    for (std::uint32_t bound = 0;;) {
+        Exhaustive strategy(bound);
+        bool more = true;
+        bool learnt = false;
+        while (more && !learnt) {
+            if (total.schedules == options.schedules || total.stopped || interrupted()) {
+                return total;
+            }
+            const Session::Outcome outcome = session.run(strategy, seed, true);
+            ++total.schedules;
+            saw_every_choice = saw_every_choice && !outcome.result.chose_alone;
+            collect(outcome, seed, session, options, total);
+            if (strategy.diverged() || (total.schedules == 1 && !repeats_itself(session, outcome, seed))) {
+                total.nondeterministic = true;
+                return total;
+            }
+            learnt = learn_racing_sites(session);
+            more = strategy.advance();
+            if (options.on_progress) {
+                options.on_progress(total.schedules, total.sightings.size());
+            }
+        }
+        if (learnt) {
+            // A new switch point makes a new tree.
+            bound = 0;
+            total.covered_preemptions.reset();
+            continue;
+        }
+        total.covered_preemptions = strategy.bound_mattered() && saw_every_choice ? std::optional(bound) : std::nullopt;
+        if (!strategy.bound_mattered() || bound == options.preemption_bound) {
+            total.exhaustive = saw_every_choice;
+            return total;
+        }
+        ++bound;
+    }
+}
+
+}  // namespace
+
+SearchResult search(Session& session, const SearchOptions& options) {
+    return options.strategy == StrategyName::exhaustive ? search_exhaustively(session, options)
+                                                        : search_randomly(session, options);
+}
+
+}  // namespace verbsim::sim

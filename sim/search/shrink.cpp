@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/search/shrink.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "sim/support/interrupt.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+using Turn = engine::Decisions::Turn;
+using Turns = std::vector<Turn>;
+
+constexpr std::uint64_t budget_steps = 4'000'000;
+/// What a run costs beside its steps, so that short ones are bounded too.
+constexpr std::uint64_t overhead_steps = 300;
+constexpr std::uint32_t until_it_blocks = 2000;
+
+class Shrinker {
+public:
+    Shrinker(Session& session, Schedule schedule, FindingKey key)
+        : session_(session), best_(std::move(schedule)), key_(key) {}
+
+    Schedule run() && {
+        if (!attempt(best_.decisions.turns)) {
+            return std::move(best_);
+        }
+        for (bool improved = true; improved && has_budget();) {
+            improved = cut_tail();
+            for (std::size_t index = 0; index < turns().size() && has_budget(); ++index) {
+                while (index < turns().size() && simplify_turn(index)) {
+                    improved = true;
+                }
+            }
+        }
+        return std::move(best_);
+    }
+
+private:
+    [[nodiscard]] const Turns& turns() const { return best_.decisions.turns; }
+    [[nodiscard]] bool has_budget() const { return spent_steps_ < budget_steps; }
+
+    /// Keeps the run that these turns lead to, if it shows the finding and is simpler.
+    bool attempt(Turns candidate) {
+        if (!has_budget()) {
+            return false;
+        }
+        const Session::Outcome outcome =
+            session_.rerun({best_.seed, best_.racing_sites, {std::move(candidate), best_.decisions.numbers}});
+        const engine::RunResult& result = outcome.result;
+        spent_steps_ += result.steps + overhead_steps;
+        const Cost cost{result.preemptions, result.decisions.turns.size(), result.steps};
+        if (cost >= best_cost_ || std::none_of(outcome.findings.begin(), outcome.findings.end(),
+                                               [&](const Finding& finding) { return key_of(finding) == key_; })) {
+            return false;
+        }
+        best_cost_ = cost;
+        best_.decisions = result.decisions;
+        return true;
+    }
+
+    bool cut_tail() {
+        for (std::size_t length = 0; length < turns().size(); length += 1 + length / 8) {
+            if (attempt({turns().begin(), turns().begin() + static_cast<std::ptrdiff_t>(length)})) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    bool simplify_turn(std::size_t index) {
+        const Turn turn = turns()[index];
+        const auto same_task = [&](const Turn& other) { return other.task == turn.task; };
+        const auto position = static_cast<std::ptrdiff_t>(index);
+        const auto next = std::find_if(turns().begin() + position + 1, turns().end(), same_task) - turns().begin();
+        if (static_cast<std::size_t>(next) != turns().size()) {
+            // Join it with the task's next turn: here, or there.
+            for (const auto& [kept, dropped] : {std::pair(position, next), std::pair(next, position)}) {
+                Turns joined = turns();
+                joined.begin()[kept].steps += joined.begin()[dropped].steps;
+                joined.erase(joined.begin() + dropped);
+                if (attempt(std::move(joined))) {
+                    return true;
+                }
+            }
+        }
+        Turns longer = turns();
+        longer[index].steps += until_it_blocks;
+        Turns without = turns();
+        without.erase(without.begin() + position);
+        Turns swapped = turns();
+        std::swap(swapped[index], swapped[std::min(index + 1, swapped.size() - 1)]);
+        return attempt(std::move(longer)) || attempt(std::move(without)) || attempt(std::move(swapped));
+    }
+
+    using Cost = std::tuple<std::uint32_t, std::size_t, std::uint64_t>;
+
+    Session& session_;
+    Schedule best_;
+    FindingKey key_;
+    Cost best_cost_{~0U, 0, 0};
+    std::uint64_t spent_steps_ = 0;
+};
+
+}  // namespace
+
+Schedule shrink(Session& session, Schedule schedule, FindingKey key) {
+    std::uint64_t steps = 0;
+    for (const Turn& turn : schedule.decisions.turns) {
+        steps += turn.steps;
+    }
+    if (schedule.decisions.turns.size() <= 1 || steps + 1 >= engine::guided_steps) {
+        return schedule;
+    }
+    return Shrinker(session, std::move(schedule), key).run();
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "sim/search/strategies/random_walk.hpp"
+
+namespace verbsim::sim {
+
+/// Partial-order sampling (Yuan, Yang and Gu, CAV 2018): each pending step has a random priority and the highest
+/// runs. The steps that conflict with it draw again, so a step is not held back by luck that it had against another.
+class Pos final : public SeededStrategy {
+public:
+    void begin(std::uint64_t seed) override;
+    engine::Task* pick(const engine::Choice& choice) override;
+
+private:
+    /// 0 is not drawn yet.
+    std::vector<std::uint64_t> priorities_;
+};
+
+}  // namespace verbsim::sim

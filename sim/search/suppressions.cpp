@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/search/suppressions.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "sim/support/files.hpp"
+#include "sim/support/suggest.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr std::size_t largest_file_bytes = std::size_t{1} << 20;
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r";
+    const std::size_t first = text.find_first_not_of(blanks);
+    return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+/// Brackets are part of many lock names, so they are not the wildcard that fnmatch takes them for.
+std::string escape_brackets(std::string_view pattern) {
+    std::string escaped;
+    for (const char character : pattern) {
+        escaped += character == '[' || character == '\\' ? "\\" : "";
+        escaped += character;
+    }
+    return escaped;
+}
+
+std::vector<std::string> names_in(const Finding& finding, Symbols& symbols) {
+    std::vector<std::string> names = finding.locks;
+    std::vector<Site> sites{finding.origin.call.site};
+    for (const Evidence& evidence : finding.evidence) {
+        sites.push_back(evidence.origin.call.site);
+    }
+    std::erase(sites, 0);
+    for (const Site site : sites) {
+        for (const Frame& frame : symbols.frames(site)) {
+            const std::string base = std::filesystem::path(frame.file).filename();
+            const std::string line = ':' + std::to_string(frame.line);
+            names.insert(names.end(), {frame.function, frame.file, base, frame.file + line, base + line});
+        }
+    }
+    return names;
+}
+
+}  // namespace
+
+void Suppressions::add_file(const std::filesystem::path& path) {
+    const std::string text = read_text_file(path, largest_file_bytes);
+    std::string_view rest = text;
+    for (int number = 1; !rest.empty(); ++number) {
+        const std::size_t end = std::min(rest.find('\n'), rest.size());
+        std::string_view line = trim(rest.substr(0, end));
+        rest.remove_prefix(std::min(end + 1, rest.size()));
+        // A '#' inside a word belongs to a class name, as in "&lock#2".
+        line = trim(line.substr(0, line.starts_with('#') ? 0 : std::min(line.find(" #"), line.find("\t#"))));
+        if (line.empty()) {
+            continue;
+        }
+        const std::size_t colon = line.find(':');
+        if (colon == std::string_view::npos || trim(line.substr(colon + 1)).empty()) {
+            throw InputError("{}:{}: expected KIND:PATTERN, such as circular-locking:rtnl_mutex", path.string(), number);
+        }
+        const std::string_view kind = trim(line.substr(0, colon));
+        if (kind != "*" && !kind_named(kind)) {
+            throw InputError("{}:{}: there is no kind of finding '{}'{}", path.string(), number, kind,
+                             did_you_mean(kind, {kind_names().begin(), kind_names().end()}));
+        }
+        rules_.push_back({kind_named(kind), escape_brackets(trim(line.substr(colon + 1)))});
+    }
+}
+
+bool Suppressions::match(const Finding& finding, Symbols& symbols) const {
+    std::vector<std::string> names;
+    for (const Rule& rule : rules_) {
+        if (rule.kind && rule.kind != finding.kind) {
+            continue;
+        }
+        if (names.empty()) {
+            names = names_in(finding, symbols);
+        }
+        if (rule.pattern == "*" || std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+                return fnmatch(rule.pattern.c_str(), name.c_str(), 0) == 0;
+            })) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace verbsim::sim

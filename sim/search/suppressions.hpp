@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/finding.hpp"
+#include "sim/module/symbols.hpp"
+
+namespace verbsim::sim {
+
+/// Known findings that are not to be reported. Each line of a file is `KIND:PATTERN`, where KIND may be `*`, and the
+/// pattern, with `*` and `?` as wildcards, is one of the finding's locks, or the function, file or `file:line` of one
+/// of its sites.
+class Suppressions {
+public:
+    /// Throws InputError, with the line.
+    void add_file(const std::filesystem::path& path);
+
+    [[nodiscard]] bool match(const Finding& finding, Symbols& symbols) const;
+
+private:
+    struct Rule {
+        std::optional<Kind> kind;
+        std::string pattern;
+    };
+
+    std::vector<Rule> rules_;
+};
+
+}  // namespace verbsim::sim

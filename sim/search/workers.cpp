@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/search/workers.hpp"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "core/base/text.hpp"
+#include "core/engine/deterministic/traps.hpp"
+#include "sim/support/interrupt.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+using Words = std::vector<std::uint64_t>;
+
+/// Visits a result's fields in one order, to write or to read them.
+template <class Channel>
+void transfer(Channel& channel, SearchResult& result) {
+    const auto list = [&](auto& values, auto each) {
+        std::size_t size = values.size();
+        channel(size);
+        values.resize(size);
+        for (auto& value : values) {
+            each(value);
+        }
+    };
+    const auto word = [&](auto& value) { channel(value); };
+    word(result.schedules);
+    word(result.stopped);
+    list(result.sightings, [&](Sighting& sighting) {
+        word(sighting.key);
+        word(sighting.kind);
+        word(sighting.suppressed);
+        word(sighting.schedule.seed);
+        list(sighting.schedule.racing_sites, word);
+        list(sighting.schedule.decisions.numbers, word);
+        list(sighting.schedule.decisions.turns, [&](engine::Decisions::Turn& turn) {
+            word(turn.task);
+            word(turn.steps);
+        });
+    });
+}
+
+bool send(int pipe, SearchResult& result) {
+    Words words{0};
+    auto writer = [&](const auto& value) { words.push_back(static_cast<std::uint64_t>(value)); };
+    transfer(writer, result);
+    words.front() = words.size() - 1;
+    for (auto bytes = std::as_bytes(std::span(words)); !bytes.empty();) {
+        const ssize_t written = write(pipe, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) {
+            return false;
+        }
+        bytes = bytes.subspan(written < 0 ? 0 : static_cast<std::size_t>(written));
+    }
+    return true;
+}
+
+}  // namespace
+
+Workers::Workers(unsigned count, const std::function<std::optional<SearchResult>(std::uint64_t)>& run) {
+    const pid_t parent = getpid();
+    for (unsigned index = 0; index < count; ++index) {
+        std::array<int, 2> ends{};
+        const pid_t pid = pipe(ends.data()) == 0 ? fork() : -1;
+        if (pid < 0) {
+            throw InputError("cannot start job {} of {}: {}", index + 1, count, std::strerror(errno));
+        }
+        if (pid != 0) {
+            close(ends[1]);
+            workers_.push_back({pid, ends[0]});
+            continue;
+        }
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        std::signal(SIGINT, SIG_IGN);
+        engine::Traps::restart_watchdog();
+        for (std::uint64_t batch = index; getppid() == parent && !interrupted(); batch += count) {
+            std::optional<SearchResult> result = run(batch);
+            if (!result || !send(ends[1], *result) || result->stopped) {
+                break;
+            }
+        }
+        _exit(0);
+    }
+}
+
+Workers::~Workers() {
+    for (const Worker& worker : workers_) {
+        kill(worker.pid, SIGKILL);
+    }
+    for (const Worker& worker : workers_) {
+        close(worker.pipe);
+        waitpid(worker.pid, nullptr, 0);
+    }
+}
+
+bool Workers::receive(const Worker& worker, void* data, std::size_t bytes) {
+    constexpr int patience_ms = 100;
+    for (auto* next = static_cast<char*>(data); bytes != 0;) {
+        if (interrupted() && !std::exchange(told_to_stop_, true)) {
+            for (const Worker& each : workers_) {
+                kill(each.pid, SIGTERM);
+            }
+        }
+        pollfd readable{worker.pipe, POLLIN, 0};
+        if (poll(&readable, 1, patience_ms) <= 0) {
+            continue;
+        }
+        const ssize_t count = read(worker.pipe, next, bytes);
+        if (count == 0 || (count < 0 && errno != EINTR)) {
+            return false;
+        }
+        next += std::max<ssize_t>(count, 0);
+        bytes -= static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+    }
+    return true;
+}
+
+std::optional<SearchResult> Workers::next() {
+    const Worker& worker = workers_[next_batch_++ % workers_.size()];
+    std::uint64_t size = 0;
+    Words words;
+    if (receive(worker, &size, sizeof(size))) {
+        words.resize(size);
+    }
+    if (words.empty() || !receive(worker, words.data(), size * sizeof(size))) {
+        siginfo_t end{};
+        waitid(P_PID, static_cast<id_t>(worker.pid), &end, WEXITED | WNOWAIT);
+        if (end.si_code != CLD_EXITED || end.si_status != 0) {
+            throw InputError("a job of the search died ({}), so the search is incomplete",
+                             end.si_code == CLD_EXITED ? "it failed" : strsignal(end.si_status));
+        }
+        return std::nullopt;
+    }
+    SearchResult result;
+    auto reader = [position = words.begin()]<class Value>(Value& value) mutable { value = static_cast<Value>(*position++); };
+    transfer(reader, result);
+    return result;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/session/lifecycle.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/finding.hpp"
+#include "core/check/lockdep.hpp"
+#include "core/check/memory/active.hpp"
+#include "core/check/memory/heap.hpp"
+#include "core/check/report.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+using engine::Task;
+
+constexpr engine::Nanoseconds settle_ns = 1'000'000'000;
+/// A thread that is busy until told to stop would otherwise spend the whole second.
+constexpr std::uint64_t settle_steps = 1000;
+
+/// It sleeps until there is work, or loops until it is told to stop, and may do so for ever.
+bool is_standing_by(const Task& task) {
+    if (task.wait != nullptr && !task.timed) {
+        return task.wait->idle;
+    }
+    return task.daemon || (task.wait != nullptr && task.wait->idle);
+}
+
+void wait_for_busy_tasks(engine::DeterministicEngine& engine) {
+    const auto busy = [&] {
+        const auto tasks = engine.tasks();
+        return std::any_of(tasks.begin(), tasks.end(),
+                           [](const Task* task) { return task != &engine::current() && !is_standing_by(*task); });
+    };
+    // Each wait is twice as long as the last, so that the loop monitor gets stretches in which nothing else happens.
+    constexpr unsigned most_doublings = 24;
+    for (unsigned round = 0; busy(); round = std::min(round + 1, most_doublings)) {
+        if (!engine.settle(settle_ns << round, settle_steps << round) && busy()) {
+            engine.stall(engine::Stall::nothing_can_run);
+        }
+    }
+}
+
+void report_stranded_threads(std::span<Task* const> tasks, int first_unloaded_image) {
+    for (const Task* task : tasks) {
+        if (task != &engine::current() && machine().image_of(task->step.call.site) >= first_unloaded_image) {
+            Origin origin = task->origin;
+            origin.call = task->step.call;
+            check::report({.kind = Kind::leak,
+                           .summary = fmt::format("The thread {} is still in the module's code after the module was "
+                                                  "unloaded, and crashes when it next runs.",
+                                                  task->name.data()),
+                           .origin = origin,
+                           .evidence = {{"It was last seen", origin}},
+                           .advice = "Stop it with kthread_stop() in the module's exit function."});
+        }
+    }
+}
+
+}  // namespace
+
+void load_and_unload(engine::DeterministicEngine& engine, std::span<const Target> targets, InitFailure& failure) {
+    std::size_t loaded = 0;
+    for (; loaded < targets.size() && failure.target == nullptr; ++loaded) {
+        const Target& target = targets[loaded];
+        const int status = target.module.init != nullptr ? target.module.init() : 0;
+        check::expect_no_locks("returns from the module's init function", {});
+        if (status < 0) {
+            failure = {&target, status};
+        }
+    }
+    if (failure.target == nullptr) {
+        engine.settle(settle_ns, settle_steps);
+    }
+
+    int first_unloaded_image = static_cast<int>(targets.size());
+    for (; loaded > 0; --loaded) {
+        const Target& target = targets[loaded - 1];
+        if (&target != failure.target && target.module.init != nullptr && target.module.exit == nullptr) {
+            break;
+        }
+        if (&target != failure.target && target.module.exit != nullptr) {
+            target.module.exit();
+            check::expect_no_locks("returns from the module's exit function", {});
+        }
+        if (target.image >= 0) {
+            check::mark_unloaded(target.image);
+            first_unloaded_image = target.image;
+        }
+    }
+
+    wait_for_busy_tasks(engine);
+    report_stranded_threads(engine.tasks(), first_unloaded_image);
+    if (loaded == 0) {
+        // What is waiting for a grace period, to be freed, is no leak.
+        engine.settle(settle_ns, settle_steps);
+        wait_for_busy_tasks(engine);
+        check::report_leaks();
+    }
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/session/schedule_file.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/text.hpp"
+#include "sim/support/files.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view format_name = "verbsim-schedule";
+constexpr std::uint64_t format_version = 1;
+constexpr std::size_t largest_file_bytes = std::size_t{16} << 20;
+constexpr int deepest_nesting = 16;
+
+std::vector<ScheduleFile::StoredFinding> stored_findings(const Recording& recording) {
+    std::vector<ScheduleFile::StoredFinding> stored;
+    for (const Finding& finding : recording.findings) {
+        std::vector<std::string> locks;
+        for (const std::string& lock : finding.locks) {
+            // As the name would come back from a file, if it is not UTF-8.
+            locks.push_back(Json::parse(Json(lock).dump(-1, ' ', false, Json::error_handler_t::replace)));
+        }
+        stored.push_back({std::string(name_of(finding.kind)), locks});
+    }
+    return stored;
+}
+
+Json store_target(const Target& target, const Recording& recording, const fs::path& folder) {
+    Json entry;
+    if (target.is_scenario) {
+        entry["scenario"] = target.name;
+    } else {
+        entry["path"] = target.module.source.string();
+        entry["relative_path"] = target.module.source.lexically_proximate(folder).string();
+    }
+    if (target.image >= 0) {
+        entry["source_digest"] = target.module.source_digest;
+        entry["code_digest"] = target.module.code_digest;
+        Json& offsets = entry["racing_sites"] = Json::array();
+        for (const Site site : recording.schedule.racing_sites) {
+            if (machine().image_of(site) == target.image) {
+                offsets.push_back(site - reinterpret_cast<Site>(target.module.image.mapping.data()));
+            }
+        }
+    }
+    return entry;
+}
+
+std::uint64_t whole_number(const Json& value, std::uint64_t largest = UINT64_MAX) {
+    if (!value.is_number_unsigned() || value.get<std::uint64_t>() > largest) {
+        throw InputError("{} is not a whole number from 0 to {}", value.dump().substr(0, 40), largest);
+    }
+    return value.get<std::uint64_t>();
+}
+
+const Json& list(const Json& value) {
+    if (!value.is_array()) {
+        throw InputError("{} is not a list", value.dump().substr(0, 40));
+    }
+    return value;
+}
+
+/// A file that has moved together with its module finds it by the relative path.
+std::string locate_target(const Json& entry, const fs::path& folder) {
+    if (entry.contains("scenario")) {
+        return entry.at("scenario");
+    }
+    const fs::path nearby = (folder / entry.at("relative_path").get<std::string>()).lexically_normal();
+    std::error_code error;
+    return fs::exists(nearby, error) ? nearby.string() : entry.at("path").get<std::string>();
+}
+
+ScheduleFile parse(const Json& document, const fs::path& folder) {
+    ScheduleFile file;
+    for (const Json& entry : list(document.at("targets"))) {
+        file.setup.targets.push_back(locate_target(entry, folder));
+        auto& module = file.modules.emplace_back(
+            ScheduleFile::StoredModule{entry.value("source_digest", ""), entry.value("code_digest", ""), {}});
+        const Json offsets = entry.value("racing_sites", Json::array());
+        for (const Json& offset : list(offsets)) {
+            module.racing_offsets.push_back(whole_number(offset));
+        }
+    }
+    if (file.modules.empty()) {
+        throw InputError("it names no target");
+    }
+    file.setup.fixes = document.at("fixes").get<std::vector<std::string>>();
+    for (const Json& entry : list(document.at("parameters"))) {
+        file.setup.parameters.push_back({entry.at("name"), entry.at("value")});
+    }
+    file.setup.race_timeouts = document.at("race_timeouts");
+    file.setup.report_races = document.at("check_data_races");
+    file.setup.step_limit = whole_number(document.at("max_steps"));
+    const std::string seed = document.at("seed");
+    if (seed.empty() || seed.size() > 16 || seed.find_first_not_of("0123456789abcdef") != std::string::npos) {
+        throw InputError("its seed is not a hexadecimal number");
+    }
+    file.seed = std::stoull(seed, nullptr, 16);
+    for (const Json& turn : list(document.at("turns"))) {
+        file.decisions.turns.push_back({static_cast<std::uint32_t>(whole_number(turn.at(0), UINT32_MAX)),
+                                        static_cast<std::uint32_t>(whole_number(turn.at(1), UINT32_MAX))});
+    }
+    for (const Json& number : list(document.at("numbers"))) {
+        file.decisions.numbers.push_back(static_cast<std::uint32_t>(whole_number(number, UINT32_MAX)));
+    }
+    for (const Json& entry : list(document.at("findings"))) {
+        file.findings.push_back({entry.at("kind"), entry.at("locks")});
+    }
+    return file;
+}
+
+fs::path folder_of(const fs::path& file) {
+    std::error_code error;
+    return fs::weakly_canonical(fs::absolute(file, error), error).parent_path();
+}
+
+/// Without the library's "[json.exception.parse_error.101] ".
+std::string reason(const Json::exception& error) {
+    constexpr std::size_t longest = 200;
+    const std::string text = error.what();
+    return text.substr(text.find("] ") + 2, longest);
+}
+
+}  // namespace
+
+void save_schedule(const fs::path& path, const Session& session, const Recording& recording) {
+    const Setup& setup = session.setup();
+    Json document{{"format", format_name}, {"version", format_version}};
+    for (const Target& target : session.targets()) {
+        document["targets"].push_back(store_target(target, recording, folder_of(path)));
+    }
+    document["fixes"] = setup.fixes;
+    document["parameters"] = Json::array();
+    for (const Parameter& parameter : setup.parameters) {
+        document["parameters"].push_back({{"name", parameter.name}, {"value", parameter.value}});
+    }
+    document["race_timeouts"] = setup.race_timeouts;
+    document["check_data_races"] = setup.report_races;
+    document["max_steps"] = setup.step_limit;
+    // Text, because many readers of JSON would round a 64-bit number.
+    document["seed"] = fmt::format("{:x}", recording.schedule.seed);
+    document["turns"] = Json::array();
+    for (const engine::Decisions::Turn& turn : recording.schedule.decisions.turns) {
+        document["turns"].push_back({turn.task, turn.steps});
+    }
+    document["numbers"] = recording.schedule.decisions.numbers;
+    document["findings"] = Json::array();
+    for (const auto& finding : stored_findings(recording)) {
+        document["findings"].push_back({{"kind", finding.kind}, {"locks", finding.locks}});
+    }
+    std::string text;
+    for (const auto& entry : document.items()) {
+        text += fmt::format("{}\n  \"{}\": {}", text.empty() ? "{" : ",", entry.key(),
+                            entry.value().dump(-1, ' ', false, Json::error_handler_t::replace));
+    }
+    write_file_atomically(path, text + "\n}\n");
+}
+
+ScheduleFile read_schedule(const fs::path& path) {
+    const std::string text = read_text_file(path, largest_file_bytes);
+    if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
+        throw InputError("{} is empty, so it is no schedule file", path.string());
+    }
+    Json document;
+    try {
+        document = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+            if (depth > deepest_nesting) {
+                throw InputError("{} is no schedule file: it nests deeper than {} levels", path.string(), deepest_nesting);
+            }
+            return true;
+        });
+    } catch (const Json::exception& error) {
+        throw InputError("{} is no schedule file, or is cut short: {}", path.string(), reason(error));
+    }
+    if (!document.is_object() || !document.contains("format") || document["format"] != format_name) {
+        throw InputError("{} is JSON but no schedule file: it lacks \"format\": \"{}\"", path.string(), format_name);
+    }
+    if (document["version"] != format_version) {
+        throw InputError("{} is a schedule file of version {}, and this verbsim reads version {}", path.string(),
+                         document["version"].dump(), format_version);
+    }
+    try {
+        return parse(document, folder_of(path));
+    } catch (const Json::exception& error) {
+        throw InputError("the schedule file {} is damaged: {}", path.string(), reason(error));
+    } catch (const InputError& error) {
+        throw InputError("the schedule file {} is damaged: {}", path.string(), error.what());
+    }
+}
+
+Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
+    Schedule schedule{file.seed, {}, file.decisions};
+    for (std::size_t index = 0; index < file.modules.size(); ++index) {
+        const Module& module = session.targets()[index].module;
+        if (module.source_digest != file.modules[index].source_digest) {
+            throw InputError("the module {} has changed since this schedule was recorded; restore it, or explore it again",
+                             module.source.string());
+        }
+        for (const std::uint64_t offset : file.modules[index].racing_offsets) {
+            schedule.racing_sites.push_back(reinterpret_cast<Site>(module.image.mapping.data()) + offset);
+        }
+    }
+    return schedule;
+}
+
+bool ends_as_recorded(const ScheduleFile& file, const Recording& recording) {
+    return stored_findings(recording) == file.findings && recording.schedule.decisions == file.decisions;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "sim/session/session.hpp"
+
+namespace verbsim::sim {
+
+/// A schedule as it is stored: JSON with a version, free of this process's addresses. docs/commands.md has the format.
+struct ScheduleFile {
+    struct StoredModule {
+        std::string source_digest;
+        std::string code_digest;
+        /// From the start of its image.
+        std::vector<std::uint64_t> racing_offsets;
+    };
+
+    struct StoredFinding {
+        std::string kind;
+        std::vector<std::string> locks;
+
+        friend bool operator==(const StoredFinding&, const StoredFinding&) = default;
+    };
+
+    Setup setup;
+    /// One for each target; empty digests for a scenario that is built into verbsim.
+    std::vector<StoredModule> modules;
+    std::uint64_t seed = 0;
+    engine::Decisions decisions;
+    /// How it ended.
+    std::vector<StoredFinding> findings;
+};
+
+/// Both throw InputError.
+void save_schedule(const std::filesystem::path& path, const Session& session, const Recording& recording);
+ScheduleFile read_schedule(const std::filesystem::path& path);
+
+/// The schedule in the terms of a session made from `file.setup`. Throws InputError if a module has changed.
+Schedule bind_schedule(const ScheduleFile& file, const Session& session);
+
+bool ends_as_recorded(const ScheduleFile& file, const Recording& recording);
+
+}  // namespace verbsim::sim

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/session/session.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "sim/session/replay.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr std::size_t most_findings = 5000;
+constexpr std::size_t most_log_lines = 100'000;
+
+}  // namespace
+
+Session::Session(Setup setup)
+    : setup_(std::move(setup)), machine_(*this), engine_(checkers_), targets_(load_targets(setup_)) {
+    checkers_.report_races = setup_.report_races;
+    machine_.logging = false;
+    machine_.snapshot();
+}
+
+Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bool detect_races) {
+    machine_.reset();
+    findings_.clear();
+    keys_.clear();
+    failure_ = {};
+    checkers_.trace_order = detect_races || setup_.report_races;
+    checkers_.racing_sites_seen.clear();
+    checkers_.unseen_sites_met.clear();
+    strategy.begin(seed);
+    const auto first_task = [](void* argument) {
+        auto& self = *static_cast<Session*>(argument);
+        load_and_unload(self.engine_, self.targets_, self.failure_);
+    };
+    const engine::RunResult& result =
+        engine_.run({"insmod", first_task, this}, strategy,
+                    {.seed = seed,
+                     .step_limit = setup_.step_limit != 0 ? setup_.step_limit : engine::default_step_limit,
+                     .race_timeouts = setup_.race_timeouts,
+                     .trace_order = checkers_.trace_order});
+    if (failure_.target != nullptr) {
+        last_failure_ = failure_;
+    }
+    return {result, findings_};
+}
+
+void Session::use_sites(const std::vector<Site>& racing_sites) {
+    checkers_.sites = {};
+    for (const Site site : racing_sites) {
+        checkers_.sites.raise(site, check::AccessSites::State::racing);
+    }
+}
+
+Session::Outcome Session::rerun(const Schedule& schedule) {
+    use_sites(schedule.racing_sites);
+    Replay replay(schedule.decisions);
+    return run(replay, schedule.seed, false);
+}
+
+std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint64_t seed) {
+    auto recording = std::make_shared<Recording>();
+    recording_ = recording.get();
+    machine_.history = &recording->history;
+    machine_.logging = true;
+    const Outcome outcome = run(strategy, seed, false);
+    machine_.logging = false;
+    machine_.history = nullptr;
+    recording_ = nullptr;
+
+    recording->schedule = {seed, checkers_.sites.racing(), outcome.result.decisions};
+    recording->findings = outcome.findings;
+    recording->steps = outcome.result.steps;
+    recording->preemptions = outcome.result.preemptions;
+    return recording;
+}
+
+std::shared_ptr<Recording> Session::record(const Schedule& schedule) {
+    use_sites(schedule.racing_sites);
+    Replay replay(schedule.decisions);
+    return record(replay, schedule.seed);
+}
+
+int Session::on_finding(Finding&& finding) {
+    const FindingKey key = key_of(finding);
+    const auto known = std::find(keys_.begin(), keys_.end(), key);
+    const auto position = static_cast<int>(known - keys_.begin());
+    if (known != keys_.end()) {
+        return position;
+    }
+    if (findings_.size() >= most_findings && predicts_hang(finding.kind)) {
+        return position - 1;
+    }
+    keys_.push_back(key);
+    findings_.push_back(std::move(finding));
+    return position;
+}
+
+void Session::on_log(int level, std::uint64_t time_ns, std::string_view line) {
+    if (recording_ == nullptr) {
+        return;
+    }
+    if (recording_->log.size() < most_log_lines) {
+        recording_->log.push_back({level, time_ns, std::string(line)});
+    } else {
+        ++recording_->dropped_log_lines;
+    }
+}
+
+void Session::on_arena_full() {
+    const Origin origin = engine::in_task() ? engine::origin_of(engine::current().step.call) : Origin{};
+    on_finding({.kind = Kind::crash,
+                .summary = "Out of memory: the machine's own records of locks, tasks and objects have filled 2 GiB.",
+                .origin = origin,
+                .evidence = {{"It happens", origin}}});
+    engine_.halt();
+}
+
+}  // namespace verbsim::sim

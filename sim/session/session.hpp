@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/check/checkers.hpp"
+#include "core/engine/deterministic/engine.hpp"
+#include "sim/module/symbols.hpp"
+#include "sim/session/lifecycle.hpp"
+#include "sim/session/run.hpp"
+
+namespace verbsim::sim {
+
+/// A machine with its targets loaded, on which any number of schedules can be run, each from the same snapshot.
+class Session final : Sink {
+public:
+    /// Throws InputError.
+    explicit Session(Setup setup);
+
+    /// What a run gave. It lasts until the next run.
+    struct Outcome {
+        const engine::RunResult& result;
+        /// Once each, in order of discovery.
+        const std::vector<Finding>& findings;
+    };
+
+    /// Runs one schedule and keeps as little as it can. With `detect_races`, it also learns of racing sites.
+    Outcome run(engine::Strategy& strategy, std::uint64_t seed, bool detect_races);
+    /// Runs a schedule again, or one like it if its decisions no longer fit. Changes `checkers().sites`.
+    Outcome rerun(const Schedule& schedule);
+
+    /// As `run` and `rerun`, keeping everything.
+    std::shared_ptr<Recording> record(engine::Strategy& strategy, std::uint64_t seed);
+    std::shared_ptr<Recording> record(const Schedule& schedule);
+
+    [[nodiscard]] const Setup& setup() const { return setup_; }
+    [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
+    /// The latest failure of an init function in any run; `target` is null if there was none.
+    [[nodiscard]] const InitFailure& init_failure() const { return last_failure_; }
+    check::Checkers& checkers() { return checkers_; }
+    Symbols& symbols() { return symbols_; }
+
+private:
+    int on_finding(Finding&& finding) override;
+    void on_log(int level, std::uint64_t time_ns, std::string_view line) override;
+    [[noreturn]] void on_arena_full() override;
+    void use_sites(const std::vector<Site>& racing_sites);
+
+    Setup setup_;
+    Machine machine_;
+    check::Checkers checkers_;
+    engine::DeterministicEngine engine_;
+    std::vector<Target> targets_;
+    Symbols symbols_;
+
+    std::vector<Finding> findings_;
+    std::vector<FindingKey> keys_;
+    InitFailure failure_;
+    InitFailure last_failure_;
+    Recording* recording_ = nullptr;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/module/module.hpp"
+
+namespace verbsim::sim {
+
+/// What a machine is made of and how it checks: everything that a schedule depends on beside its own decisions.
+struct Setup {
+    /// Scenarios' names and modules' paths, in the order of loading.
+    std::vector<std::string> targets;
+    /// May hold "all".
+    std::vector<std::string> fixes;
+    std::vector<Parameter> parameters;
+    bool race_timeouts = false;
+    bool report_races = false;
+    /// 0 stands for the default.
+    std::uint64_t step_limit = 0;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/session/targets.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "sim/installation.hpp"
+#include "sim/scenarios/catalog.hpp"
+#include "sim/support/suggest.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool wants_fix(const Setup& setup, std::string_view name) {
+    return std::any_of(setup.fixes.begin(), setup.fixes.end(),
+                       [name](const std::string& fix) { return fix == name || fix == "all"; });
+}
+
+void apply_fixes(const Setup& setup) {
+    std::vector<std::string> names{"all"};
+    for (const NamedFix& fix : all_fixes()) {
+        names.emplace_back(fix.name);
+    }
+    for (const std::string& fix : setup.fixes) {
+        if (std::find(names.begin(), names.end(), fix) == names.end()) {
+            throw InputError("there is no fix '{}' (`verbsim list` shows them){}", fix, did_you_mean(fix, names));
+        }
+    }
+    for (const FixDescription& fix : known_fixes) {
+        if (wants_fix(setup, fix.name)) {
+            machine().fixes.apply(fix.fix);
+        }
+    }
+}
+
+void refuse_unknown_name(const std::string& word) {
+    std::error_code error;
+    if (word.find_first_of("./") == std::string::npos && !fs::exists(word, error)) {
+        throw InputError("'{}' is neither a scenario nor a file (`verbsim list` shows the scenarios){}", word,
+                         did_you_mean(word, scenario_names()));
+    }
+}
+
+}  // namespace
+
+std::vector<Target> load_targets(const Setup& setup) {
+    apply_fixes(setup);
+    std::vector<Target> targets;
+    std::vector<fs::path> sources;
+    std::vector<Parameter> parameters = setup.parameters;
+    for (const std::string& word : setup.targets) {
+        const Scenario* scenario = find_scenario(word);
+        Target& target = targets.emplace_back(Target{word, scenario != nullptr});
+        if (scenario != nullptr && scenario->init != nullptr) {
+            target.module.init = scenario->init;
+            continue;
+        }
+        target.image = static_cast<int>(sources.size());
+        if (scenario == nullptr) {
+            refuse_unknown_name(word);
+            sources.emplace_back(word);
+            continue;
+        }
+        sources.push_back(data_root() / "sim/scenarios" / (word + ".c"));
+        if (wants_fix(setup, word)) {
+            std::string module_name = word;
+            std::replace(module_name.begin(), module_name.end(), '-', '_');
+            parameters.push_back({module_name + ".fixed", "1"});
+        }
+    }
+    const std::vector<Module> modules = load_modules(sources, parameters);
+    for (Target& target : targets) {
+        if (target.image >= 0) {
+            target.module = modules[static_cast<std::size_t>(target.image)];
+            target.name = target.is_scenario ? target.name : target.module.name;
+        }
+    }
+    return targets;
+}
+
+}  // namespace verbsim::sim

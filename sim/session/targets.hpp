@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/session/setup.hpp"
+
+namespace verbsim::sim {
+
+/// A scenario or a module, ready to run.
+struct Target {
+    /// A scenario's name, or a module's.
+    std::string name;
+    bool is_scenario = false;
+    /// Its position among the machine's images; -1 for a scenario that is built into verbsim.
+    int image = -1;
+    Module module;
+};
+
+/// Resolves the names, applies the fixes to the machine, and loads the modules into it. Throws InputError.
+std::vector<Target> load_targets(const Setup& setup);
+
+}  // namespace verbsim::sim
