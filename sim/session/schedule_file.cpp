@@ -78,7 +78,11 @@ std::string locate_target(const Json& entry, const fs::path& folder) {
 ScheduleFile parse(const Json& document, const fs::path& folder) {
     ScheduleFile file;
     for (const Json& entry : list(document.at("targets"))) {
-        file.setup.targets.push_back(locate_target(entry, folder));
+        // A folder has an entry for each of its modules.
+        if (const std::string target = locate_target(entry, folder);
+            entry.contains("scenario") || file.setup.targets.empty() || file.setup.targets.back() != target) {
+            file.setup.targets.push_back(target);
+        }
         auto& module = file.modules.emplace_back(
             ScheduleFile::StoredModule{entry.value("source_digest", ""), entry.value("code_digest", ""), {}});
         const Json offsets = entry.value("racing_sites", Json::array());
@@ -162,7 +166,7 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
 }
 
 ScheduleFile read_schedule(const fs::path& path) {
-    const std::string text = read_text_file(path, largest_file_bytes);
+    const std::string text = with_plain_line_ends(read_file(path, largest_file_bytes));
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
         throw InputError("{} is empty, so it is no schedule file", path.string());
     }
@@ -194,6 +198,10 @@ ScheduleFile read_schedule(const fs::path& path) {
 }
 
 Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
+    if (file.modules.size() != session.targets().size()) {
+        throw InputError("a target has changed since this schedule was recorded: there were {}, and now there are {}",
+                         counted(file.modules.size(), "module"), session.targets().size());
+    }
     Schedule schedule{file.seed, {}, file.decisions};
     for (std::size_t index = 0; index < file.modules.size(); ++index) {
         const Module& module = session.targets()[index].module;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/kernel/lib/printk.hpp"
 #include "sim/session/replay.hpp"
 
 namespace verbsim::sim {
@@ -65,6 +66,7 @@ std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint
     machine_.history = &recording->history;
     machine_.logging = true;
     const Outcome outcome = run(strategy, seed, false);
+    kernel::flush_log();
     machine_.logging = false;
     machine_.history = nullptr;
     recording_ = nullptr;

@@ -47,34 +47,35 @@ void refuse_unknown_name(const std::string& word) {
 
 std::vector<Target> load_targets(const Setup& setup) {
     apply_fixes(setup);
-    std::vector<Target> targets;
     std::vector<fs::path> sources;
     std::vector<Parameter> parameters = setup.parameters;
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
-        Target& target = targets.emplace_back(Target{word, scenario != nullptr});
-        if (scenario != nullptr && scenario->init != nullptr) {
-            target.module.init = scenario->init;
-            continue;
-        }
-        target.image = static_cast<int>(sources.size());
         if (scenario == nullptr) {
             refuse_unknown_name(word);
             sources.emplace_back(word);
-            continue;
-        }
-        sources.push_back(data_root() / "sim/scenarios" / (word + ".c"));
-        if (wants_fix(setup, word)) {
-            std::string module_name = word;
-            std::replace(module_name.begin(), module_name.end(), '-', '_');
-            parameters.push_back({module_name + ".fixed", "1"});
+        } else if (scenario->init == nullptr) {
+            sources.push_back(data_root() / "sim/scenarios" / (word + ".c"));
+            if (wants_fix(setup, word)) {
+                std::string module_name = word;
+                std::replace(module_name.begin(), module_name.end(), '-', '_');
+                parameters.push_back({module_name + ".fixed", "1"});
+            }
         }
     }
     const std::vector<Module> modules = load_modules(sources, parameters);
-    for (Target& target : targets) {
-        if (target.image >= 0) {
-            target.module = modules[static_cast<std::size_t>(target.image)];
-            target.name = target.is_scenario ? target.name : target.module.name;
+
+    std::vector<Target> targets;
+    std::size_t next = 0;
+    for (const std::string& word : setup.targets) {
+        const Scenario* scenario = find_scenario(word);
+        if (scenario != nullptr && scenario->init != nullptr) {
+            targets.push_back({word, true, -1, {.init = scenario->init}});
+            continue;
+        }
+        // A folder can give several modules.
+        for (const std::size_t first = next; next < modules.size() && modules[next].source == modules[first].source; ++next) {
+            targets.push_back({scenario != nullptr ? word : modules[next].name, scenario != nullptr, static_cast<int>(next), modules[next]});
         }
     }
     return targets;

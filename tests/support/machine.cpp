@@ -7,7 +7,7 @@
 #include "core/engine/deterministic/engine.hpp"
 #include "sim/session/replay.hpp"
 
-namespace verbsim {
+namespace verbsim::test {
 namespace {
 
 struct Collector final : Sink {
@@ -35,4 +35,4 @@ std::vector<Finding> run_in_machine(std::function<void()> body, Fixes fixes) {
     return std::move(collector.findings);
 }
 
-}  // namespace verbsim
+}  // namespace verbsim::test

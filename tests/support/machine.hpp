@@ -7,10 +7,10 @@
 #include "core/base/finding.hpp"
 #include "core/base/fixes.hpp"
 
-namespace verbsim {
+namespace verbsim::test {
 
 /// Runs `body` as the first task of a fresh machine, preempting nothing, and gives the findings. A body that hangs is
 /// dropped with whatever its stack owns.
 std::vector<Finding> run_in_machine(std::function<void()> body, Fixes fixes = {});
 
-}  // namespace verbsim
+}  // namespace verbsim::test

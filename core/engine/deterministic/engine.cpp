@@ -122,10 +122,10 @@ void fiber_main() {
 
 void DeterministicEngine::exit_task() {
     Fiber& self = as_fiber(current());
-    observer_.on_exit(self);
     if (self.on_exit != nullptr) {
         self.on_exit(self);
     }
+    observer_.on_exit(self);
     if (self.tracked) {
         leave_atomic(self);
     }

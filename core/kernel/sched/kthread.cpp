@@ -51,6 +51,7 @@ Thread& create(int (*function)(void*), void* data, const char* name_format, va_l
     }
     put_thread(self, call);
     engine::get().exit_task();
+    __builtin_unreachable();
 }
 
 void park_while_asked(Thread& self, Call call) {

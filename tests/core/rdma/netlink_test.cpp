@@ -63,7 +63,7 @@ struct Exchange {
 /// What iw_cm answers to a process at port 0x4a.
 Exchange talk(const std::vector<std::string>& requests, Fixes fixes = {}) {
     Exchange exchange;
-    exchange.findings = run_in_machine(
+    exchange.findings = test::run_in_machine(
         [&] {
             iw_cm_init();
             NetlinkSocket& socket = open_port(0x4a);
@@ -183,7 +183,7 @@ TEST(RdmaNetlink, ContinuesADumpAsItIsReadAndRefusesASecond) {
     const std::string privileged = "10000000 0214 0103 07000000 4a000000";
     const std::string error = "24000000 0200 0000 07000000 4a000000";
     Datagrams replies;
-    run_in_machine([&] {
+    test::run_in_machine([&] {
         rdma_nl_register(RDMA_NL_NLDEV, operations);
         NetlinkSocket& socket = open_port(0x4a);
         send(socket, request);
@@ -203,7 +203,7 @@ sk_buff* empty_message() {
 }
 
 TEST(RdmaNetlink, MulticastReachesOnlyMembersAndAFullSocketSaysSoOnce) {
-    const auto findings = run_in_machine([] {
+    const auto findings = test::run_in_machine([] {
         std::array<unsigned char, sizeof(nlmsghdr)> buffer{};
         NetlinkSocket& outsider = open_port(1);
         EXPECT_EQ(rdma_nl_multicast(empty_message(), RDMA_NL_GROUP_IWPM, 0), -ESRCH);
