@@ -8,18 +8,18 @@ extern "C" {
 #endif
 
 struct semaphore {
-    unsigned int count;
-    struct verbsim_waiters wait_list;
+	unsigned int count;
+	struct verbsim_waiters wait_list;
 };
 
-void sema_init(struct semaphore* sem, int count);
-void down(struct semaphore* sem);
-int down_interruptible(struct semaphore* sem);
-int down_killable(struct semaphore* sem);
-int down_timeout(struct semaphore* sem, long timeout);
+void sema_init(struct semaphore *sem, int count);
+void down(struct semaphore *sem);
+int down_interruptible(struct semaphore *sem);
+int down_killable(struct semaphore *sem);
+int down_timeout(struct semaphore *sem, long timeout);
 /* 0 for success, unlike the other trylocks. */
-int down_trylock(struct semaphore* sem);
-void up(struct semaphore* sem);
+int down_trylock(struct semaphore *sem);
+void up(struct semaphore *sem);
 
 #ifdef __cplusplus
 }

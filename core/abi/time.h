@@ -20,7 +20,8 @@ void msleep(unsigned int milliseconds);
 unsigned long msleep_interruptible(unsigned int milliseconds);
 void ssleep(unsigned int seconds);
 void usleep_range(unsigned long least_us, unsigned long most_us);
-void usleep_range_state(unsigned long least_us, unsigned long most_us, unsigned int state);
+void usleep_range_state(unsigned long least_us, unsigned long most_us,
+			unsigned int state);
 void fsleep(unsigned long microseconds);
 
 void ndelay(unsigned long nanoseconds);

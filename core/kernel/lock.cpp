@@ -195,12 +195,13 @@ bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
 [[gnu::cold]] void report_wrong_mode(LockRef lock, Mode mode, Call call) {
     const Origin origin = engine::origin_of(call);
     const std::string name = check::class_name(lock.map);
-    check::report({.kind = Kind::bad_unlock,
-                   .summary = fmt::format("{} calls {}() on {}, which is not held for {}.", engine::current().name.data(),
-                                          call.function, name, mode == Mode::exclusive ? "writing" : "reading"),
-                   .locks = {name},
-                   .origin = origin,
-                   .evidence = {{"It happens", origin}}});
+    check::report(
+        {.kind = Kind::bad_unlock,
+         .summary = fmt::format("{} calls {}() on {}, which is not held for {}.", engine::current().name.data(),
+                                call.function, name, mode == Mode::exclusive ? "writing" : "reading"),
+         .locks = {name},
+         .origin = origin,
+         .evidence = {{"It happens", origin}}});
 }
 
 /// False if the task did not hold the lock.

@@ -69,7 +69,8 @@ void lock_release(lockdep_map* map, unsigned long /*ip*/) {
     check::release(*map, caller());
 }
 
-void lock_sync(lockdep_map* map, unsigned subclass, int read, int validate, lockdep_map* nest_lock, unsigned long /*ip*/) {
+void lock_sync(lockdep_map* map, unsigned subclass, int read, int validate, lockdep_map* nest_lock,
+               unsigned long /*ip*/) {
     const Call call = caller();
     check::use(map, call);
     check::synchronize(*map, acquisition(subclass, 0, read, validate, nest_lock), call);
@@ -98,7 +99,8 @@ void lockdep_on() {
 void verbsim_assert_held(const lockdep_map* map, int read) {
     if (!is_held(*map, read)) {
         const char* mode = read < 0 ? "" : read == 0 ? " for writing" : " for reading";
-        report_assertion(fmt::format("that it holds {}{}, and it does not", check::class_name(*map), mode), {}, caller());
+        report_assertion(fmt::format("that it holds {}{}, and it does not", check::class_name(*map), mode), {},
+                         caller());
     }
 }
 
@@ -113,7 +115,8 @@ void verbsim_assert_failed(const char* condition) {
 }
 
 void lockdep_rcu_suspicious(const char* /*file*/, int /*line*/, const char* message) {
-    check::suspicious_rcu(fmt::format("{} breaks a rule of RCU: {}.", engine::current().name.data(), message), caller());
+    check::suspicious_rcu(fmt::format("{} breaks a rule of RCU: {}.", engine::current().name.data(), message),
+                          caller());
 }
 
 void might_sleep() {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // struct mutex.
-#include "core/check/report.hpp"
 #include "core/base/export.hpp"
+#include "core/check/report.hpp"
 #include "core/kernel/lock.hpp"
 
 namespace verbsim::kernel {

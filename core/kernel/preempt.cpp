@@ -28,8 +28,8 @@ void after_unmasking(Task& task) {
 }
 
 [[gnu::cold]] void warn(const char* problem, Call call) {
-    check::report(Kind::warning, fmt::format("{} calls {}() {}.", engine::current().name.data(), call.function, problem),
-                  call);
+    check::report(Kind::warning,
+                  fmt::format("{} calls {}() {}.", engine::current().name.data(), call.function, problem), call);
 }
 
 /// Code that unmasks by hand has had no switch point while masked, at which a grace period or a handler could meet it.

@@ -159,7 +159,8 @@ void* kmemdup(const void* source, size_t size, gfp_t flags) {
 }
 
 char* kstrdup(const char* source, gfp_t flags) {
-    return source == nullptr ? nullptr : static_cast<char*>(duplicate(source, std::strlen(source) + 1, flags, caller()));
+    return source == nullptr ? nullptr
+                             : static_cast<char*>(duplicate(source, std::strlen(source) + 1, flags, caller()));
 }
 
 size_t ksize(const void* memory) {

@@ -39,7 +39,8 @@ void spin_lock_irq(spinlock_t* lock) {
 }
 
 unsigned long _spin_lock_irqsave(spinlock_t* lock, int subclass) {
-    return lock_spinning(lock, {.subclass = static_cast<unsigned>(subclass)}, Mask::interrupts, caller("spin_lock_irqsave"));
+    return lock_spinning(lock, {.subclass = static_cast<unsigned>(subclass)}, Mask::interrupts,
+                         caller("spin_lock_irqsave"));
 }
 
 int spin_trylock(spinlock_t* lock) {
@@ -107,7 +108,8 @@ void raw_spin_lock_irq(raw_spinlock_t* lock) {
 }
 
 unsigned long _raw_spin_lock_irqsave(raw_spinlock_t* lock, int subclass) {
-    return lock_spinning(lock, {.subclass = static_cast<unsigned>(subclass)}, Mask::interrupts, caller("raw_spin_lock_irqsave"));
+    return lock_spinning(lock, {.subclass = static_cast<unsigned>(subclass)}, Mask::interrupts,
+                         caller("raw_spin_lock_irqsave"));
 }
 
 int raw_spin_trylock(raw_spinlock_t* lock) {

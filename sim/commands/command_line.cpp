@@ -30,7 +30,8 @@ std::uint64_t parse_number(std::string_view option, std::string_view text, std::
 std::size_t parse_word(std::string_view option, const std::string& word, const std::vector<std::string>& words) {
     const auto found = std::find(words.begin(), words.end(), word);
     if (found == words.end()) {
-        throw InputError("{} takes {}, not '{}'{}", option, CLI::detail::join(words, ", "), word, did_you_mean(word, words));
+        throw InputError("{} takes {}, not '{}'{}", option, CLI::detail::join(words, ", "), word,
+                         did_you_mean(word, words));
     }
     return static_cast<std::size_t>(found - words.begin());
 }
@@ -60,7 +61,8 @@ public:
 
 private:
     /// An option may be repeated, and takes one word each time.
-    void add(const char* name, const char* value, const char* help, const std::function<void(const std::string&)>& use) {
+    void add(const char* name, const char* value, const char* help,
+             const std::function<void(const std::string&)>& use) {
         app_.add_option(name, CLI::callback_t{}, help)
             ->type_name(value)
             ->group(group_)
@@ -70,12 +72,14 @@ private:
 
     template <class Number>
     void add_number(const char* name, const char* help, Number& number, std::uint64_t least, std::uint64_t most) {
-        add(name, "N", help, [=, &number](const std::string& text) { number = Number(parse_number(name, text, least, most)); });
+        add(name, "N", help,
+            [=, &number](const std::string& text) { number = Number(parse_number(name, text, least, most)); });
     }
 
     void add_machine_options() {
         Setup& setup = request_.setup;
-        add("--fix", "NAME|all", "Apply a fix to a known defect", [&](const std::string& name) { setup.fixes.push_back(name); });
+        add("--fix", "NAME|all", "Apply a fix to a known defect",
+            [&](const std::string& name) { setup.fixes.push_back(name); });
         add("--param", "NAME=VALUE", "Set a module parameter", [&](const std::string& text) {
             const std::size_t equals = text.find('=');
             if (equals == 0 || equals == std::string::npos) {
@@ -96,10 +100,11 @@ private:
         SearchOptions& search = request_.search;
         add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
         add_number("--schedules", "How many to try (default: 10000)", search.schedules, 1, most_schedules);
-        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive", [&](const std::string& word) {
-            search.strategy = static_cast<StrategyName>(
-                parse_word("--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "exhaustive"}));
-        });
+        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive",
+            [&](const std::string& word) {
+                search.strategy = static_cast<StrategyName>(
+                    parse_word("--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "exhaustive"}));
+            });
         add_number("--preemptions", "The bound of an exhaustive search (default: none)", search.preemption_bound, 0,
                    most_preemptions);
         add_number("--jobs", "Processes to use (default: one for each core)", search.jobs, 1, most_jobs);
@@ -108,8 +113,10 @@ private:
             if (slash == std::string::npos) {
                 throw InputError("--shard takes I/N, such as 1/4, not '{}'", text);
             }
-            search.shards = static_cast<unsigned>(parse_number("N in --shard I/N", text.substr(slash + 1), 1, most_shards));
-            search.shard = static_cast<unsigned>(parse_number("I in --shard I/N", text.substr(0, slash), 1, search.shards) - 1);
+            search.shards =
+                static_cast<unsigned>(parse_number("N in --shard I/N", text.substr(slash + 1), 1, most_shards));
+            search.shard =
+                static_cast<unsigned>(parse_number("I in --shard I/N", text.substr(0, slash), 1, search.shards) - 1);
         });
         app_.add_flag("--keep-going", request_.keep_going, "Do not stop at the first failing schedule")->group(group_);
     }
@@ -141,8 +148,9 @@ std::string describe_commands() {
     for (const CommandHelp& command : commands) {
         text += fmt::format("  {:<28}{}\n", fmt::format("{} {}", command.name, command.arguments), command.summary);
     }
-    return text + "\nTARGET is a scenario, a kernel module's .c file, a folder with a Kbuild or\n"
-                  "Makefile, or a built module. Several load in order.\n";
+    return text +
+           "\nTARGET is a scenario, a kernel module's .c file, a folder with a Kbuild or\n"
+           "Makefile, or a built module. Several load in order.\n";
 }
 
 void take_words(Request& request, const std::vector<std::string>& words) {
@@ -201,8 +209,9 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     CLI::App app(describe_commands(), "verbsim");
     app.set_version_flag("--version", "verbsim " + std::string(version()));
     app.add_option("COMMAND", words, "The command and its arguments")->type_name("");
-    app.footer("The status is 0 with no finding (repro, replay: when it reproduces), 1 otherwise,\n"
-               "and 2 for bad usage or input.");
+    app.footer(
+        "The status is 0 with no finding (repro, replay: when it reproduces), 1 otherwise,\n"
+        "and 2 for bad usage or input.");
     app.allow_extras();
     Options options(app, request);
     options.add_all();

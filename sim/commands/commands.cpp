@@ -88,7 +88,8 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
         verdict.notes.emplace_back(
             result.schedules == options.schedules
                 ? "The exhaustive search is not finished; raise --schedules or lower --preemptions."
-                : "That is not everything: the module draws random numbers, has tasks that spin at once, or runs too long.");
+                : "That is not everything: the module draws random numbers, has tasks that spin at once, or runs too "
+                  "long.");
     }
     note_init_failure(verdict, session);
     verdict.findings = record_sightings(session, result.sightings);

@@ -18,8 +18,8 @@ constexpr std::size_t most_shrunk = 32;
 
 std::optional<std::size_t> position_in(const Recording& recording, FindingKey key) {
     const auto& findings = recording.findings;
-    const auto found =
-        std::find_if(findings.begin(), findings.end(), [key](const Finding& finding) { return key_of(finding) == key; });
+    const auto found = std::find_if(findings.begin(), findings.end(),
+                                    [key](const Finding& finding) { return key_of(finding) == key; });
     return found == findings.end() ? std::nullopt : std::optional<std::size_t>(found - findings.begin());
 }
 
@@ -55,8 +55,10 @@ bool confirms(const Finding& hang, const Finding& warning) {
     const auto& locks = warning.locks;
     const auto& sites = warning.want_sites;
     return is_hang(hang.kind) &&
-           std::all_of(locks.begin(), locks.end(), [&](const std::string& lock) { return contains(hang.locks, lock); }) &&
-           std::any_of(locks.begin(), locks.end(), [&](const std::string& lock) { return contains(hang.awaited_locks, lock); }) &&
+           std::all_of(locks.begin(), locks.end(),
+                       [&](const std::string& lock) { return contains(hang.locks, lock); }) &&
+           std::any_of(locks.begin(), locks.end(),
+                       [&](const std::string& lock) { return contains(hang.awaited_locks, lock); }) &&
            (sites.empty() || std::find_first_of(sites.begin(), sites.end(), hang.other_sites.begin(),
                                                 hang.other_sites.end()) != sites.end());
 }

@@ -16,7 +16,8 @@ std::vector<Reported> record_sightings(Session& session, const std::vector<Sight
 /// Leaves one finding for each kind, set of locks and source line, and links each to its cause and its confirmations.
 void relate(std::vector<Reported>& findings, Symbols& symbols);
 
-/// Writes a file for each schedule, and names it in the findings. On failure sets `verdict.error`, and the findings stay.
+/// Writes a file for each schedule, and names it in the findings. On failure sets `verdict.error`, and the findings
+/// stay.
 void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder);
 
 [[noreturn]] void refuse_nondeterminism();

@@ -28,7 +28,8 @@ std::string join(const std::vector<std::string>& words) {
 void write_log(Page& page, const Recording& recording) {
     constexpr std::uint64_t second_ns = 1'000'000'000;
     for (const LogLine& line : recording.log) {
-        page.line(0, fmt::format("[{:5}.{:06}] {}", line.time_ns / second_ns, line.time_ns % second_ns / 1000, line.text));
+        page.line(0,
+                  fmt::format("[{:5}.{:06}] {}", line.time_ns / second_ns, line.time_ns % second_ns / 1000, line.text));
     }
     if (recording.dropped_log_lines != 0) {
         page.line(0, fmt::format("({} left out)", counted(recording.dropped_log_lines, "more line")), Ink::faint);
@@ -113,7 +114,8 @@ private:
             const std::size_t indent = 2 * margin + moment.cpu * width;
             page_.line(indent, fmt::format("{} [{}]", cell_text(moment), index + 1));
             if (const auto frames = places_.stack(moment.origin); !frames.empty()) {
-                page_.line(indent + margin, fmt::format("in {}:{}", frames.front().function, frames.front().line), Ink::faint);
+                page_.line(indent + margin, fmt::format("in {}:{}", frames.front().function, frames.front().line),
+                           Ink::faint);
             }
             std::string remark = moment.remark;
             if (moment.waits_for) {
@@ -143,9 +145,10 @@ private:
                    frames[index + repeats].line == frame.line) {
                 ++repeats;
             }
-            page_.paragraph(3 * margin,
-                            fmt::format("{} {}{}", frame.function, location(frame), repeats > 1 ? " (recursively)" : ""),
-                            index == 0 ? Ink::plain : Ink::faint, 2 * margin);
+            page_.paragraph(
+                3 * margin,
+                fmt::format("{} {}{}", frame.function, location(frame), repeats > 1 ? " (recursively)" : ""),
+                index == 0 ? Ink::plain : Ink::faint, 2 * margin);
             index += repeats;
         }
     }
@@ -161,7 +164,8 @@ private:
                 page_.line(margin, "From the same cause:");
             }
             const auto frames = Places(symbols_, other.recording->history).stack(other.finding().origin);
-            page_.paragraph(2 * margin, fmt::format("#{} {}. {}", index + 1, title(other.finding()), other.finding().summary),
+            page_.paragraph(2 * margin,
+                            fmt::format("#{} {}. {}", index + 1, title(other.finding()), other.finding().summary),
                             Ink::plain, margin);
             if (!frames.empty()) {
                 page_.paragraph(3 * margin, fmt::format("{} {}", frames.front().function, location(frames.front())),
@@ -180,10 +184,12 @@ private:
             hangs.push_back(fmt::format("#{}", hang + 1));
         }
         if (!hangs.empty()) {
-            page_.paragraph(margin, fmt::format("This warning is confirmed by a real hang: {}.", join(hangs)), Ink::strong);
-        } else if (verdict_.searched) {
-            page_.paragraph(margin, fmt::format("This warning was not confirmed in {}.", counted(verdict_.schedules, "schedule")),
+            page_.paragraph(margin, fmt::format("This warning is confirmed by a real hang: {}.", join(hangs)),
                             Ink::strong);
+        } else if (verdict_.searched) {
+            page_.paragraph(
+                margin, fmt::format("This warning was not confirmed in {}.", counted(verdict_.schedules, "schedule")),
+                Ink::strong);
         } else {
             page_.paragraph(margin, "This schedule did not hang there; `explore` looks for one that does.");
         }
@@ -199,15 +205,16 @@ private:
 };
 
 std::string tally(const Verdict& verdict) {
-    std::string text = fmt::format("{} in {} ({:.2f} s)",
-                                   verdict.findings.empty() ? "No findings" : counted(verdict.findings.size(), "finding"),
-                                   counted(verdict.schedules, "schedule"), verdict.seconds);
+    std::string text = fmt::format(
+        "{} in {} ({:.2f} s)", verdict.findings.empty() ? "No findings" : counted(verdict.findings.size(), "finding"),
+        counted(verdict.schedules, "schedule"), verdict.seconds);
     text += verdict.suppressed != 0 ? fmt::format("; {} suppressed.", verdict.suppressed) : ".";
     if (verdict.interrupted) {
         text += " The search was interrupted.";
     }
     if (verdict.covered_preemptions) {
-        text += fmt::format(" That covers every schedule with at most {}.", counted(*verdict.covered_preemptions, "preemption"));
+        text += fmt::format(" That covers every schedule with at most {}.",
+                            counted(*verdict.covered_preemptions, "preemption"));
     } else if (verdict.exhaustive) {
         text += " That covers every schedule.";
     }

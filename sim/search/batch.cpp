@@ -50,7 +50,8 @@ void learn_predictions(const std::vector<Finding>& findings, std::vector<Predict
             continue;
         }
         const FindingKey key = key_of(finding);
-        if (std::none_of(predictions.begin(), predictions.end(), [key](const Prediction& old) { return old.key == key; })) {
+        if (std::none_of(predictions.begin(), predictions.end(),
+                         [key](const Prediction& old) { return old.key == key; })) {
             predictions.push_back({key, finding.hold_sites, finding.want_sites});
         }
     }
@@ -118,7 +119,8 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
         const std::uint64_t seed = mix(options.seed, number);
         const bool watched = number < first_watched || number % watch_period == 0;
         Profiler profiler(portfolio.strategy_for(number));
-        const Session::Outcome outcome = session.run(watched ? profiler : portfolio.strategy_for(number), seed, watched);
+        const Session::Outcome outcome =
+            session.run(watched ? profiler : portfolio.strategy_for(number), seed, watched);
         ++result.schedules;
         if (watched) {
             knowledge.profile = std::move(profiler).finish();

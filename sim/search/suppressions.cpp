@@ -63,7 +63,8 @@ void Suppressions::add_file(const std::filesystem::path& path) {
         }
         const std::size_t colon = line.find(':');
         if (colon == std::string_view::npos || trim(line.substr(colon + 1)).empty()) {
-            throw InputError("{}:{}: expected KIND:PATTERN, such as circular-locking:rtnl_mutex", path.string(), number);
+            throw InputError("{}:{}: expected KIND:PATTERN, such as circular-locking:rtnl_mutex", path.string(),
+                             number);
         }
         const std::string_view kind = trim(line.substr(0, colon));
         if (kind != "*" && !kind_named(kind)) {

@@ -140,7 +140,9 @@ std::optional<SearchResult> Workers::next() {
         return std::nullopt;
     }
     SearchResult result;
-    auto reader = [position = words.begin()]<class Value>(Value& value) mutable { value = static_cast<Value>(*position++); };
+    auto reader = [position = words.begin()]<class Value>(Value& value) mutable {
+        value = static_cast<Value>(*position++);
+    };
     transfer(reader, result);
     return result;
 }

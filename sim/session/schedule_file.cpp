@@ -174,7 +174,8 @@ ScheduleFile read_schedule(const fs::path& path) {
     try {
         document = Json::parse(text, [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
             if (depth > deepest_nesting) {
-                throw InputError("{} is no schedule file: it nests deeper than {} levels", path.string(), deepest_nesting);
+                throw InputError("{} is no schedule file: it nests deeper than {} levels", path.string(),
+                                 deepest_nesting);
             }
             return true;
         });
@@ -206,8 +207,9 @@ Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
     for (std::size_t index = 0; index < file.modules.size(); ++index) {
         const Module& module = session.targets()[index].module;
         if (module.source_digest != file.modules[index].source_digest) {
-            throw InputError("the module {} has changed since this schedule was recorded; restore it, or explore it again",
-                             module.source.string());
+            throw InputError(
+                "the module {} has changed since this schedule was recorded; restore it, or explore it again",
+                module.source.string());
         }
         for (const std::uint64_t offset : file.modules[index].racing_offsets) {
             schedule.racing_sites.push_back(reinterpret_cast<Site>(module.image.mapping.data()) + offset);

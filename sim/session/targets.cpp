@@ -74,8 +74,10 @@ std::vector<Target> load_targets(const Setup& setup) {
             continue;
         }
         // A folder can give several modules.
-        for (const std::size_t first = next; next < modules.size() && modules[next].source == modules[first].source; ++next) {
-            targets.push_back({scenario != nullptr ? word : modules[next].name, scenario != nullptr, static_cast<int>(next), modules[next]});
+        for (const std::size_t first = next; next < modules.size() && modules[next].source == modules[first].source;
+             ++next) {
+            targets.push_back({scenario != nullptr ? word : modules[next].name, scenario != nullptr,
+                               static_cast<int>(next), modules[next]});
         }
     }
     return targets;

@@ -31,7 +31,8 @@ std::vector<Finding> run_in_machine(std::function<void()> body, Fixes fixes) {
     engine::DeterministicEngine engine(checkers);
     const engine::Decisions none;
     sim::Replay strategy(none);
-    engine.run({"test", [](void* function) { (*static_cast<std::function<void()>*>(function))(); }, &body}, strategy, {});
+    engine.run({"test", [](void* function) { (*static_cast<std::function<void()>*>(function))(); }, &body}, strategy,
+               {});
     return std::move(collector.findings);
 }
 

@@ -138,8 +138,8 @@ private:
 
     /// A handler shares the column of the task under it.
     const Task* column_owner(const Task* task) const {
-        const auto host =
-            std::find_if(tasks_.begin(), tasks_.end(), [&](const Task* other) { return other->interrupted_by == task; });
+        const auto host = std::find_if(tasks_.begin(), tasks_.end(),
+                                       [&](const Task* other) { return other->interrupted_by == task; });
         return host == tasks_.end() ? task : column_owner(*host);
     }
 
@@ -158,7 +158,8 @@ private:
                 point_at_blocker(cell);
             }
             if (owner != cell.task) {
-                cell.moment.remark = cell.task->context == engine::Context::hardirq ? "in an interrupt" : "in a softirq";
+                cell.moment.remark =
+                    cell.task->context == engine::Context::hardirq ? "in an interrupt" : "in a softirq";
             }
             finding_.moments.push_back(cell.moment);
         }
@@ -182,7 +183,8 @@ private:
         Tasks others;
         bool queued_ahead = false;
         for (const WaitGraph::Edge& edge : graph_.blockers(task)) {
-            if (edge.task != task.interrupted_by && std::find(others.begin(), others.end(), edge.task) == others.end()) {
+            if (edge.task != task.interrupted_by &&
+                std::find(others.begin(), others.end(), edge.task) == others.end()) {
                 others.push_back(edge.task);
                 queued_ahead = edge.queued_ahead;
             }
@@ -193,7 +195,9 @@ private:
         if (others == Tasks{&task}) {
             return task.wait->acquires ? ", which it holds itself" : ", held up by itself";
         }
-        const char* relation = queued_ahead ? "behind the queued writer" : task.wait->acquires ? "held by" : "held up by";
+        const char* relation = queued_ahead          ? "behind the queued writer"
+                               : task.wait->acquires ? "held by"
+                                                     : "held up by";
         return fmt::format(", {} {}", relation, list_names(others));
     }
 
@@ -208,8 +212,8 @@ private:
         } else if (!is_stuck(task)) {
             last.text = fmt::format("{} goes round a loop", name);
         } else if (task.wait->acquires) {
-            last.text = fmt::format("{} waits for {}{}{}", name, awaited_lock(task), task.wait->shared ? " for reading" : "",
-                                    blocked_by(task));
+            last.text = fmt::format("{} waits for {}{}{}", name, awaited_lock(task),
+                                    task.wait->shared ? " for reading" : "", blocked_by(task));
         } else {
             last.text = fmt::format("{} waits for {}{{}}{}", name, task.wait->what, blocked_by(task));
             last.object = task.wait->object;
@@ -218,7 +222,8 @@ private:
         if (const auto* abandoned = arena::part_if_started<AbandonedLocks>(); abandoned != nullptr && is_stuck(task)) {
             for (const auto& [lock, holder] : abandoned->entries) {
                 if (lock.map == task.wait->lock) {
-                    finding_.evidence.push_back({fmt::format("{} took it and never let go", holder.data()), lock.origin});
+                    finding_.evidence.push_back(
+                        {fmt::format("{} took it and never let go", holder.data()), lock.origin});
                 }
             }
         }
@@ -240,9 +245,10 @@ std::string summarise_cycle(const WaitGraph& graph, const Tasks& cycle) {
                                      task->wait->call.function);
         }
         if (task->interrupted_by != nullptr && cycle.size() == 2) {
-            return fmt::format("The handler {0} has interrupted {1} and waits for it, and {1} cannot go on until the "
-                               "handler returns.",
-                               task->interrupted_by->name.data(), task->name.data());
+            return fmt::format(
+                "The handler {0} has interrupted {1} and waits for it, and {1} cannot go on until the "
+                "handler returns.",
+                task->interrupted_by->name.data(), task->name.data());
         }
         for (const WaitGraph::Edge& edge : graph.blockers(*task)) {
             if (edge.queued_ahead) {

@@ -89,8 +89,10 @@ std::vector<const Task*> WaitGraph::find_cycle() const {
                 enter(next);
             } else if (marks[next] == Mark::on_path) {
                 std::vector<const Task*> cycle;
-                const auto first = std::find_if(path.begin(), path.end(), [&](const Step& step) { return step.task == next; });
-                std::transform(first, path.end(), std::back_inserter(cycle), [](const Step& step) { return step.task; });
+                const auto first =
+                    std::find_if(path.begin(), path.end(), [&](const Step& step) { return step.task == next; });
+                std::transform(first, path.end(), std::back_inserter(cycle),
+                               [](const Step& step) { return step.task; });
                 return cycle;
             }
         }

@@ -52,7 +52,8 @@ std::string name_of(const LockClass& lock_class) {
 LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
     Validator& validator = arena::part<Validator>();
     const Guard guard(validator.guard);
-    const auto key = map.key != nullptr ? reinterpret_cast<std::uintptr_t>(map.key) : reinterpret_cast<std::uintptr_t>(&map);
+    const auto key =
+        map.key != nullptr ? reinterpret_cast<std::uintptr_t>(map.key) : reinterpret_cast<std::uintptr_t>(&map);
     LockClass*& slot = validator.classes[key + subclass];
     if (slot == nullptr) {
         slot = arena::create<LockClass>();

@@ -27,7 +27,8 @@ std::string why_atomic(const engine::Task& task) {
 
 void report_with_held_locks(Kind kind, std::string summary, Call call) {
     const Origin origin = engine::origin_of(call);
-    Finding finding{.kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens", origin}}};
+    Finding finding{
+        .kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens", origin}}};
     list_held_locks(finding);
     report(std::move(finding));
 }
@@ -100,7 +101,8 @@ void expect_no_locks_within(const void* start, std::size_t bytes, Call call) {
                                    call.function, name),
             .locks = {name},
             .origin = origin,
-            .evidence = {{fmt::format("It calls {}()", call.function), origin}, {"It holds " + describe(lock), lock.origin}},
+            .evidence = {{fmt::format("It calls {}()", call.function), origin},
+                         {"It holds " + describe(lock), lock.origin}},
             .object = start,
             .object_bytes = bytes,
         });

@@ -54,7 +54,8 @@ Moment waiting(Moment moment, std::size_t holder) {
 }
 
 void add_edge(Finding& finding, const Dependency& edge, const char* when) {
-    finding.evidence.push_back({fmt::format("{}: a task holds {}", when, describe(edge.held)), edge.held.origin, false});
+    finding.evidence.push_back(
+        {fmt::format("{}: a task holds {}", when, describe(edge.held)), edge.held.origin, false});
     finding.evidence.push_back({fmt::format("and takes {}", describe(edge.wanted)), edge.wanted.origin});
     finding.hold_sites.push_back(edge.held.origin.call.site);
     finding.want_sites.push_back(edge.wanted.origin.call.site);
@@ -159,15 +160,17 @@ Finding explain_inversion(const Inversion& inversion, Origin origin) {
     const Irq irq = inversion.safe_usage.irq;
     Finding finding{
         .kind = Kind::irq_inversion,
-        .summary = fmt::format("{0} is taken inside {2}, and its holder may wait for {1}, which is held with {3} on. "
-                               "If the handler lands on a CPU that holds {1} while another holds {0}, both wait for ever.",
-                               safe, unsafe, handler_name(irq), mask_name(irq)),
+        .summary =
+            fmt::format("{0} is taken inside {2}, and its holder may wait for {1}, which is held with {3} on. "
+                        "If the handler lands on a CPU that holds {1} while another holds {0}, both wait for ever.",
+                        safe, unsafe, handler_name(irq), mask_name(irq)),
         .locks = inversion.unsafe_first ? std::vector{unsafe, safe} : std::vector{safe, unsafe},
         .origin = origin,
         .evidence = {usage_evidence(*inversion.safe, inversion.safe_usage),
                      usage_evidence(*inversion.unsafe, inversion.unsafe_usage)},
         .moments = {usage_moment(*inversion.unsafe, inversion.unsafe_usage, 0)},
-        .advice = fmt::format("Keep {} off wherever {} is held, or do not take it under {}.", mask_name(irq), unsafe, safe),
+        .advice =
+            fmt::format("Keep {} off wherever {} is held, or do not take it under {}.", mask_name(irq), unsafe, safe),
         .hold_sites = {origin_of(*inversion.unsafe, inversion.unsafe_usage).call.site},
     };
     const auto count = static_cast<unsigned>(inversion.edges.size());
@@ -176,7 +179,8 @@ Finding explain_inversion(const Inversion& inversion, Origin origin) {
         finding.moments.push_back(moment_of(inversion.edges[index].held, index + 1));
     }
     for (unsigned index = 0; index < count; ++index) {
-        finding.moments.push_back(waiting(moment_of(inversion.edges[index].wanted, index + 1), (index + 2) % (count + 1)));
+        finding.moments.push_back(
+            waiting(moment_of(inversion.edges[index].wanted, index + 1), (index + 2) % (count + 1)));
     }
     finding.moments.push_back(waiting(usage_moment(*inversion.safe, inversion.safe_usage, 0), count == 0 ? 0 : 1));
     return finding;
@@ -188,9 +192,9 @@ Finding explain_wait_context(const Taken& wanted, const HeldLock* limit) {
         .kind = Kind::invalid_wait_context,
         .summary = fmt::format("{} takes {}, which can {}, {}.", engine::current().name.data(), name,
                                wanted.lock_class->inner_wait == LD_WAIT_SLEEP ? "sleep" : "spin",
-                               limit != nullptr ? fmt::format("while it holds {}, which forbids that",
-                                                              name_of(*limit->lock_class))
-                                                : "inside an interrupt or softirq handler"),
+                               limit != nullptr
+                                   ? fmt::format("while it holds {}, which forbids that", name_of(*limit->lock_class))
+                                   : "inside an interrupt or softirq handler"),
         .locks = {name},
         .origin = wanted.origin,
         .evidence = {{"It wants " + describe(wanted), wanted.origin}},

@@ -54,8 +54,8 @@ std::optional<LockGraph::Path> LockGraph::search(const Taken& start, Direction d
     const unsigned firm_exit = forwards ? wanted_plainly : held_exclusively;
 
     start.lock_class->visited_in_search = ++searches_;
-    queue_.assign(1, {start.lock_class, nullptr, 0,
-                      forwards ? start.mode == Mode::recursive : start.mode != Mode::exclusive});
+    queue_.assign(
+        1, {start.lock_class, nullptr, 0, forwards ? start.mode == Mode::recursive : start.mode != Mode::exclusive});
     for (std::size_t next = 0; next < queue_.size(); ++next) {
         const Visit visit = queue_[next];
         if (matches(visit)) {

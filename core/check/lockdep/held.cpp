@@ -64,10 +64,11 @@ HeldLock* find_held(TaskState& state, const lockdep_map& map) {
 [[gnu::cold]] void report_unheld(const lockdep_map& map, const char* verb, Call call) {
     const std::string name = class_name(map);
     const Origin origin = engine::origin_of(call);
-    Finding finding{.kind = Kind::bad_unlock,
-                    .summary = fmt::format("{} {} {}, which it does not hold.", engine::current().name.data(), verb, name),
-                    .origin = origin,
-                    .evidence = {{fmt::format("It calls {}()", call.function), origin}}};
+    Finding finding{
+        .kind = Kind::bad_unlock,
+        .summary = fmt::format("{} {} {}, which it does not hold.", engine::current().name.data(), verb, name),
+        .origin = origin,
+        .evidence = {{fmt::format("It calls {}()", call.function), origin}}};
     list_held_locks(finding);
     finding.locks = {name};
     report(std::move(finding));
@@ -77,15 +78,16 @@ unsigned checked_subclass(unsigned subclass, Call call) {
     if (subclass < subclass_count) {
         return subclass;
     }
-    report(Kind::warning, fmt::format("Lock subclass {} is invalid; the last is {}.", subclass, subclass_count - 1), call);
+    report(Kind::warning, fmt::format("Lock subclass {} is invalid; the last is {}.", subclass, subclass_count - 1),
+           call);
     return subclass_count - 1;
 }
 
 void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     Task& task = engine::current();
     TaskState& state = state_of(task);
-    HeldLock lock{{&class_of(map, checked_subclass(how.subclass, call)), how.mode, engine::origin_of(call)}, &map,
-                  how.nest_lock};
+    HeldLock lock{
+        {&class_of(map, checked_subclass(how.subclass, call)), how.mode, engine::origin_of(call)}, &map, how.nest_lock};
     lock.trylock = how.trylock;
     lock.validate = how.validate && map.key != &__lockdep_no_validate__ && state.validation_suspended == 0;
     if (state.validation_suspended == 0) {
@@ -93,7 +95,8 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     }
     if (lock.validate) {
         const bool read = how.mode != Mode::exclusive;
-        mark_if_new(lock, (how.trylock ? 0 : handler_usages(task, read)) | (only_waits ? 0 : enabled_usages(task, read)),
+        mark_if_new(lock,
+                    (how.trylock ? 0 : handler_usages(task, read)) | (only_waits ? 0 : enabled_usages(task, read)),
                     lock.origin);
     }
     if (how.nest_lock != nullptr && find_held(state, *how.nest_lock) == nullptr) {

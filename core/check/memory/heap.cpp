@@ -89,18 +89,20 @@ Block* nearest_block(Heap& heap, const void* address) {
     }
     Block& before = *(after - 1);
     // Running off the end is the commoner mistake, so only the last quarter of a red zone counts as an underrun.
-    const bool underrun = after != heap.blocks.end() && (after->start - byte) * 3 < byte - (before.start + before.capacity_bytes);
+    const bool underrun =
+        after != heap.blocks.end() && (after->start - byte) * 3 < byte - (before.start + before.capacity_bytes);
     return underrun ? &*after : &before;
 }
 
 [[gnu::cold]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
     const std::optional<Block> block = find_block(address);
     const Origin origin = engine::origin_of(call);
-    const std::string deed = is_access(call)
-                                 ? fmt::format("{} {}", access == Access::write ? "writes" : "reads", counted(bytes, "byte"))
-                                 : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
+    const std::string deed =
+        is_access(call) ? fmt::format("{} {}", access == Access::write ? "writes" : "reads", counted(bytes, "byte"))
+                        : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
     const char* task = engine::in_task() ? engine::current().name.data() : "The kernel";
-    Finding finding{.kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access is", origin}}, .object = address};
+    Finding finding{
+        .kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access is", origin}}, .object = address};
     const std::ptrdiff_t offset = block ? static_cast<const std::byte*>(address) - block->start : 0;
     if (!block) {
         finding.summary = fmt::format("{} {} of heap memory that was never allocated.", task, deed);
@@ -200,7 +202,8 @@ bool is_usable(const void* address, std::size_t bytes) {
     }
     const std::uint8_t* last = shadow_of(static_cast<const std::byte*>(address) + bytes - 1);
     return (offset + bytes - 1) % granule_bytes < *last &&
-           std::all_of<const std::uint8_t*>(shadow_of(address), last, [](std::uint8_t usable) { return usable == granule_bytes; });
+           std::all_of<const std::uint8_t*>(shadow_of(address), last,
+                                            [](std::uint8_t usable) { return usable == granule_bytes; });
 }
 
 void report_leaks() {

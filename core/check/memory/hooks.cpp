@@ -129,7 +129,8 @@ Word atomic_update(Word* address, Word operand, int /*order*/) {
 template <class Word>
 bool atomic_compare_exchange(Word* address, Word* expected, Word desired, int /*order*/, int /*failure_order*/) {
     marked_access(address, sizeof(Word), Access::write, caller(marked_write_name));
-    const bool swapped = __atomic_compare_exchange_n(address, expected, desired, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    const bool swapped =
+        __atomic_compare_exchange_n(address, expected, desired, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     if (swapped && *expected != desired) {
         note_write(engine::current(), address);
     }
@@ -187,26 +188,26 @@ void module_access(const void* address, std::size_t bytes, Access access, Call c
     }
 }
 
-#define ACCESS_HOOKS(bytes)                                                                    \
-    VERBSIM_EXPORT_AS(__tsan_read##bytes, (plain_hook<bytes, Access::read>));                  \
-    VERBSIM_EXPORT_AS(__tsan_write##bytes, (plain_hook<bytes, Access::write>));                \
-    VERBSIM_EXPORT_AS(__tsan_volatile_read##bytes, (volatile_hook<bytes, Access::read>));      \
+#define ACCESS_HOOKS(bytes)                                                               \
+    VERBSIM_EXPORT_AS(__tsan_read##bytes, (plain_hook<bytes, Access::read>));             \
+    VERBSIM_EXPORT_AS(__tsan_write##bytes, (plain_hook<bytes, Access::write>));           \
+    VERBSIM_EXPORT_AS(__tsan_volatile_read##bytes, (volatile_hook<bytes, Access::read>)); \
     VERBSIM_EXPORT_AS(__tsan_volatile_write##bytes, (volatile_hook<bytes, Access::write>))
 
 #define UPDATE_HOOK(bits, name, update) \
     VERBSIM_EXPORT_AS(__tsan_atomic##bits##_##name, (atomic_update<std::uint##bits##_t, Update::update>))
 
-#define ATOMIC_HOOKS(bits)                                                                                            \
-    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_load, atomic_load<std::uint##bits##_t>);                                  \
-    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_strong, atomic_compare_exchange<std::uint##bits##_t>);   \
-    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_weak, atomic_compare_exchange<std::uint##bits##_t>);     \
-    UPDATE_HOOK(bits, store, set);                                                                                    \
-    UPDATE_HOOK(bits, exchange, set);                                                                                 \
-    UPDATE_HOOK(bits, fetch_add, add);                                                                                \
-    UPDATE_HOOK(bits, fetch_sub, subtract);                                                                           \
-    UPDATE_HOOK(bits, fetch_and, bit_and);                                                                            \
-    UPDATE_HOOK(bits, fetch_or, bit_or);                                                                              \
-    UPDATE_HOOK(bits, fetch_xor, bit_xor);                                                                            \
+#define ATOMIC_HOOKS(bits)                                                                                          \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_load, atomic_load<std::uint##bits##_t>);                                \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_strong, atomic_compare_exchange<std::uint##bits##_t>); \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_weak, atomic_compare_exchange<std::uint##bits##_t>);   \
+    UPDATE_HOOK(bits, store, set);                                                                                  \
+    UPDATE_HOOK(bits, exchange, set);                                                                               \
+    UPDATE_HOOK(bits, fetch_add, add);                                                                              \
+    UPDATE_HOOK(bits, fetch_sub, subtract);                                                                         \
+    UPDATE_HOOK(bits, fetch_and, bit_and);                                                                          \
+    UPDATE_HOOK(bits, fetch_or, bit_or);                                                                            \
+    UPDATE_HOOK(bits, fetch_xor, bit_xor);                                                                          \
     UPDATE_HOOK(bits, fetch_nand, bit_nand)
 
 ACCESS_HOOKS(1);

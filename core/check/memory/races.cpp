@@ -117,8 +117,13 @@ void trace_access(const TracedAccess& access) {
         return;
     }
     const TaskState& state = clocked_state(engine::current());
-    Record record{state.slot,     state.clock[state.slot],     0, access.access, access.marking,
-                  state.races_tolerated != 0, engine::origin_of(access.call)};
+    Record record{state.slot,
+                  state.clock[state.slot],
+                  0,
+                  access.access,
+                  access.marking,
+                  state.races_tolerated != 0,
+                  engine::origin_of(access.call)};
     auto& granules = arena::part<Races>().granules;
     const auto start = reinterpret_cast<std::uintptr_t>(access.address);
     if (access.marking == Marking::release) {

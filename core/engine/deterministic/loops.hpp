@@ -17,8 +17,7 @@ public:
     /// In the task, as it reaches a switch point or parks.
     void on_step(Fiber& task) {
         const Action action = task.step.action;
-        if (task.progressed || action == Action::write || action == Action::plain_write ||
-            action == Action::sweep) {
+        if (task.progressed || action == Action::write || action == Action::plain_write || action == Action::sweep) {
             task.progressed = false;
             on_progress();
         } else if (++quiet_steps_ > patience_steps_) {

@@ -25,9 +25,8 @@ Fiber& DeterministicEngine::next_task(Fiber* previous) {
             check_health();
         }
         std::span<Task* const> tasks = state_.ready;
-        const bool alarm_races =
-            state_.clock.alarm_races() ||
-            (options_.race_timeouts && state_.clock.has_alarm() && state_.early_alarms < most_early_alarms);
+        const bool alarm_races = state_.clock.alarm_races() || (options_.race_timeouts && state_.clock.has_alarm() &&
+                                                                state_.early_alarms < most_early_alarms);
         if (alarm_races || state_.pinned_handlers != 0 || state_.loops.stale_steps() != 0 ||
             tasks.size() > most_candidates) {
             gather_candidates(previous);

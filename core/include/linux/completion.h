@@ -6,9 +6,12 @@
 #include "../../abi/completion.h"
 
 #define COMPLETION_INITIALIZER(name) \
-    { .done = 0 }
-#define COMPLETION_INITIALIZER_ONSTACK(name) ((struct completion){.done = 0})
-#define DECLARE_COMPLETION(name) struct completion name = COMPLETION_INITIALIZER(name)
+	{                            \
+		.done = 0            \
+	}
+#define COMPLETION_INITIALIZER_ONSTACK(name) ((struct completion){ .done = 0 })
+#define DECLARE_COMPLETION(name) \
+	struct completion name = COMPLETION_INITIALIZER(name)
 #define DECLARE_COMPLETION_ONSTACK DECLARE_COMPLETION
 
 #define wait_for_completion_io wait_for_completion

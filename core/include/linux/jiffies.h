@@ -14,8 +14,8 @@
 #define MAX_JIFFY_OFFSET (__LONG_MAX__ / 2 - 1)
 
 /* A compound literal is an lvalue, which READ_ONCE(jiffies) needs. */
-#define jiffies ((unsigned long){get_jiffies_64()})
-#define jiffies_64 ((u64){get_jiffies_64()})
+#define jiffies ((unsigned long){ get_jiffies_64() })
+#define jiffies_64 ((u64){ get_jiffies_64() })
 
 #define __jiffies_ahead(a, b) ((long)((unsigned long)(a) - (unsigned long)(b)))
 
@@ -23,8 +23,10 @@
 #define time_before(a, b) (__jiffies_ahead(a, b) < 0)
 #define time_after_eq(a, b) (__jiffies_ahead(a, b) >= 0)
 #define time_before_eq(a, b) (__jiffies_ahead(b, a) >= 0)
-#define time_in_range(a, first, last) (time_after_eq(a, first) && time_before_eq(a, last))
-#define time_in_range_open(a, first, end) (time_after_eq(a, first) && time_before(a, end))
+#define time_in_range(a, first, last) \
+	(time_after_eq(a, first) && time_before_eq(a, last))
+#define time_in_range_open(a, first, end) \
+	(time_after_eq(a, first) && time_before(a, end))
 
 #define time_after64 time_after
 #define time_before64 time_before
@@ -40,16 +42,18 @@
 #define time_is_after_jiffies64 time_is_after_jiffies
 
 /* Rounds up. A count with the sign bit set means "for ever". */
-static __always_inline unsigned long msecs_to_jiffies(unsigned int ms) {
-    if (ms > __INT_MAX__)
-        return MAX_JIFFY_OFFSET;
-    return (ms * NSEC_PER_MSEC + TICK_NSEC - 1) / TICK_NSEC;
+static __always_inline unsigned long msecs_to_jiffies(unsigned int ms)
+{
+	if (ms > __INT_MAX__)
+		return MAX_JIFFY_OFFSET;
+	return (ms * NSEC_PER_MSEC + TICK_NSEC - 1) / TICK_NSEC;
 }
 
-static __always_inline unsigned long usecs_to_jiffies(unsigned int us) {
-    if (us > (unsigned int)(MAX_JIFFY_OFFSET * (unsigned long)TICK_USEC))
-        return MAX_JIFFY_OFFSET;
-    return (us + TICK_USEC - 1) / TICK_USEC;
+static __always_inline unsigned long usecs_to_jiffies(unsigned int us)
+{
+	if (us > (unsigned int)(MAX_JIFFY_OFFSET * (unsigned long)TICK_USEC))
+		return MAX_JIFFY_OFFSET;
+	return (us + TICK_USEC - 1) / TICK_USEC;
 }
 
 #define secs_to_jiffies(seconds) ((unsigned long)(seconds)*HZ)
@@ -62,6 +66,7 @@ static __always_inline unsigned long usecs_to_jiffies(unsigned int us) {
 #define jiffies_to_usecs(ticks) ((unsigned int)((u64)(ticks)*TICK_USEC))
 #define jiffies_to_nsecs(ticks) ((u64)jiffies_to_usecs(ticks) * NSEC_PER_USEC)
 
-static __always_inline unsigned int jiffies_delta_to_msecs(long delta) {
-    return delta > 0 ? jiffies_to_msecs(delta) : 0;
+static __always_inline unsigned int jiffies_delta_to_msecs(long delta)
+{
+	return delta > 0 ? jiffies_to_msecs(delta) : 0;
 }

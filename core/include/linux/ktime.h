@@ -4,12 +4,15 @@
 #include <linux/jiffies.h>
 #include <linux/time64.h>
 
-static __always_inline ktime_t ktime_set(s64 seconds, unsigned long ns) {
-    return seconds < KTIME_SEC_MAX ? seconds * NSEC_PER_SEC + (s64)ns : KTIME_MAX;
+static __always_inline ktime_t ktime_set(s64 seconds, unsigned long ns)
+{
+	return seconds < KTIME_SEC_MAX ? seconds * NSEC_PER_SEC + (s64)ns :
+					 KTIME_MAX;
 }
 
-static __always_inline int ktime_compare(ktime_t left, ktime_t right) {
-    return (left > right) - (left < right);
+static __always_inline int ktime_compare(ktime_t left, ktime_t right)
+{
+	return (left > right) - (left < right);
 }
 
 #define ktime_after(left, right) (ktime_compare(left, right) > 0)
@@ -24,8 +27,9 @@ static __always_inline int ktime_compare(ktime_t left, ktime_t right) {
 #define ktime_to_ms(time) ktime_divns(time, NSEC_PER_MSEC)
 #define ktime_to_timespec64(time) ns_to_timespec64(time)
 
-static __always_inline ktime_t timespec64_to_ktime(struct timespec64 time) {
-    return ktime_set(time.tv_sec, time.tv_nsec);
+static __always_inline ktime_t timespec64_to_ktime(struct timespec64 time)
+{
+	return ktime_set(time.tv_sec, time.tv_nsec);
 }
 
 #define ktime_add(left, right) ((left) + (right))

@@ -19,15 +19,17 @@
 #define task_pid_vnr task_pid_nr
 #define task_tgid_vnr task_tgid_nr
 
-#define get_task_comm(buffer, task)                                                                \
-    ({                                                                                             \
-        _Static_assert(sizeof(buffer) == TASK_COMM_LEN, "the buffer must be TASK_COMM_LEN bytes"); \
-        (char*)__builtin_memcpy(buffer, (task)->comm, TASK_COMM_LEN);                              \
-    })
+#define get_task_comm(buffer, task)                                            \
+	({                                                                     \
+		_Static_assert(sizeof(buffer) == TASK_COMM_LEN,                \
+			       "the buffer must be TASK_COMM_LEN bytes");      \
+		(char *)__builtin_memcpy(buffer, (task)->comm, TASK_COMM_LEN); \
+	})
 
-static __always_inline int cond_resched_lock(spinlock_t* lock) {
-    spin_unlock(lock);
-    cond_resched();
-    spin_lock(lock);
-    return 1;
+static __always_inline int cond_resched_lock(spinlock_t *lock)
+{
+	spin_unlock(lock);
+	cond_resched();
+	spin_lock(lock);
+	return 1;
 }

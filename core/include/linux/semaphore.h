@@ -7,5 +7,8 @@
 #include "../../abi/semaphore.h"
 
 #define __SEMAPHORE_INITIALIZER(name, initial) \
-    { .count = (initial) }
-#define DEFINE_SEMAPHORE(name, initial) struct semaphore name = __SEMAPHORE_INITIALIZER(name, initial)
+	{                                      \
+		.count = (initial)             \
+	}
+#define DEFINE_SEMAPHORE(name, initial) \
+	struct semaphore name = __SEMAPHORE_INITIALIZER(name, initial)

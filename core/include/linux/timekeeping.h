@@ -23,4 +23,5 @@
 #define ktime_get_ts64(time) ((void)(*(time) = ns_to_timespec64(ktime_get())))
 #define ktime_get_raw_ts64 ktime_get_ts64
 #define ktime_get_boottime_ts64 ktime_get_ts64
-#define ktime_get_real_ts64(time) ((void)(*(time) = ns_to_timespec64(ktime_get_real())))
+#define ktime_get_real_ts64(time) \
+	((void)(*(time) = ns_to_timespec64(ktime_get_real())))

@@ -30,7 +30,8 @@ engine::Task* Profiler::pick(const engine::Choice& choice) {
 
 Profile Profiler::finish() && {
     std::erase_if(profile_.objects, [](const Profile::SharedObject& shared) {
-        return std::count_if(shared.steps.begin(), shared.steps.end(), [](std::uint32_t steps) { return steps != 0; }) < 2;
+        return std::count_if(shared.steps.begin(), shared.steps.end(), [](std::uint32_t steps) { return steps != 0; }) <
+               2;
     });
     return std::move(profile_);
 }

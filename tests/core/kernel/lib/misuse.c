@@ -14,24 +14,26 @@
 static int bug;
 module_param(bug, int, 0);
 
-static int __init misuse_init(void) {
-    char* text = kmalloc(8, GFP_KERNEL);
-    refcount_t count = REFCOUNT_INIT(1);
+static int __init misuse_init(void)
+{
+	char *text = kmalloc(8, GFP_KERNEL);
+	refcount_t count = REFCOUNT_INIT(1);
 
-    if (bug == 1)
-        refcount_dec(&count);
-    WARN_ON(refcount_dec_and_test(&count) != (bug != 1));
-    if (bug == 2)
-        refcount_inc(&count);
-    if (bug == 3)
-        WARN_ON(refcount_dec_and_test(&count));
-    WARN_ON(refcount_read(&count) != (in_range(bug, 1, 3) ? REFCOUNT_SATURATED : 0));
-    WARN_ON_ONCE(bug == 4);
-    BUG_ON(bug == 5);
-    memset(text, 0, bug == 6 ? 9 : 8);
-    sprintf(text, "%d", bug == 7 ? 12345678 : 1234567);
-    kfree(text);
-    return 0;
+	if (bug == 1)
+		refcount_dec(&count);
+	WARN_ON(refcount_dec_and_test(&count) != (bug != 1));
+	if (bug == 2)
+		refcount_inc(&count);
+	if (bug == 3)
+		WARN_ON(refcount_dec_and_test(&count));
+	WARN_ON(refcount_read(&count) !=
+		(in_range(bug, 1, 3) ? REFCOUNT_SATURATED : 0));
+	WARN_ON_ONCE(bug == 4);
+	BUG_ON(bug == 5);
+	memset(text, 0, bug == 6 ? 9 : 8);
+	sprintf(text, "%d", bug == 7 ? 12345678 : 1234567);
+	kfree(text);
+	return 0;
 }
 module_init(misuse_init);
 
