@@ -21,6 +21,7 @@ verbsim_layer(engine core/engine Boost::context)
 verbsim_layer(check core/check)
 verbsim_layer(kernel core/kernel)
 verbsim_layer(rdma core/rdma)
+verbsim_layer(drivers drivers)
 verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 
 set_source_files_properties(sim/installation.cpp PROPERTIES COMPILE_DEFINITIONS
