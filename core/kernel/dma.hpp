@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/abi/dma.h"
+#include "core/base/call.hpp"
+
+/// The record of DMA mappings, behind `dma_map_*` and `ib_dma_map_*`. Nothing here is a switch point.
+namespace verbsim::kernel {
+
+inline constexpr dma_addr_t dma_failed = ~dma_addr_t{0};
+
+/// What a mapping's address is.
+enum class Bus : std::uint8_t {
+    /// The kernel's own pointer, as software devices such as rxe have it: a driver may follow it.
+    virtual_addresses,
+    /// An address that means something only to the device: see `dma_reach`.
+    translated,
+};
+
+/// A mapping must be undone by the call of its own kind.
+enum class Mapped : std::uint8_t { single, list, coherent };
+
+struct DmaTarget {
+    const device* owner;
+    Bus bus;
+};
+
+dma_addr_t map_for_dma(DmaTarget target, void* buffer, std::size_t bytes, dma_data_direction direction, Mapped kind,
+                       Call call);
+/// False, after a warning, if there is no such mapping.
+bool unmap_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_data_direction direction, Mapped kind,
+                   Call call);
+/// Returns the number of entries mapped: all, or 0.
+int map_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data_direction direction, Call call);
+void unmap_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data_direction direction, Call call);
+/// Warns unless the range lies inside a mapping.
+void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, Call call);
+
+/// The memory behind `bytes` at `address`, if one mapping of `owner` covers them and lets the device read them, or
+/// write them; otherwise null.
+void* dma_reach(const device* owner, dma_addr_t address, std::size_t bytes, bool device_writes);
+
+/// Reports the mappings that are left, once for each place that made some. For the end of a run.
+void report_dma_leaks();
+
+}  // namespace verbsim::kernel
