@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/base/text.hpp"
+#include "sim/commands/capture.hpp"
 #include "sim/commands/command_line.hpp"
 #include "sim/commands/commands.hpp"
 #include "sim/output/json_report.hpp"
@@ -81,7 +82,10 @@ int run(int argc, const char* const* argv) {
         return EXIT_SUCCESS;
     }
     SessionSlot session;
-    const Verdict verdict = carry_out(*request, session);
+    Verdict verdict = carry_out(*request, session);
+    if (!request->pcap.empty() && !verdict.interrupted) {
+        capture_frames(*request, *session, verdict);
+    }
     if (request->json) {
         print(json_report(verdict, &session->symbols()));
     } else {

@@ -8,6 +8,7 @@
 
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
+#include "sim/session/fabric_option.hpp"
 #include "sim/support/suggest.hpp"
 
 namespace verbsim::sim {
@@ -56,6 +57,12 @@ public:
             [this](const std::string& file) { request_.suppression_files.push_back(file); });
         add("--out", "DIR", "Where schedule files go (default: out)",
             [this](const std::string& folder) { request_.out = folder; });
+        add("--pcap", "FILE", "Write the fabric's frames, for Wireshark", [this](const std::string& file) {
+            if (file.empty()) {
+                throw InputError("--pcap takes a file's name");
+            }
+            request_.pcap = file;
+        });
         app_.add_flag("--json", request_.json, "Print one JSON document and nothing else")->group(group_);
     }
 
@@ -87,6 +94,11 @@ private:
             }
             setup.parameters.push_back({text.substr(0, equals), text.substr(equals + 1)});
         });
+        add("--fabric", "FAULT,...", "Such as drop=10%,duplicate=1%,reorder=5%,delay=1us-2ms,down=1%:5ms",
+            [&](const std::string& text) {
+                read_fabric_option(text);
+                setup.fabric += (setup.fabric.empty() || setup.fabric.ends_with(',') ? "" : ",") + text;
+            });
         add("--check", "data-race", "Also report data races", [&](const std::string& word) {
             parse_word("--check", word, {"data-race"});
             setup.report_races = true;

@@ -20,6 +20,8 @@ struct Request {
     bool keep_going = false;
     std::vector<std::string> suppression_files;
     std::string out = "out";
+    /// Empty for no capture.
+    std::string pcap;
     bool json = false;
 };
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
+#include "sim/session/fabric_option.hpp"
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {
@@ -97,6 +98,10 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     for (const Json& entry : list(document.at("parameters"))) {
         file.setup.parameters.push_back({entry.at("name"), entry.at("value")});
     }
+    file.setup.fabric = document.value("fabric", "");
+    if (!file.setup.fabric.empty()) {
+        read_fabric_option(file.setup.fabric);
+    }
     file.setup.race_timeouts = document.at("race_timeouts");
     file.setup.report_races = document.at("check_data_races");
     file.setup.step_limit = whole_number(document.at("max_steps"));
@@ -143,6 +148,7 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
     for (const Parameter& parameter : setup.parameters) {
         document["parameters"].push_back({{"name", parameter.name}, {"value", parameter.value}});
     }
+    document["fabric"] = setup.fabric;
     document["race_timeouts"] = setup.race_timeouts;
     document["check_data_races"] = setup.report_races;
     document["max_steps"] = setup.step_limit;

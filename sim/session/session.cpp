@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/kernel/lib/printk.hpp"
+#include "sim/session/fabric_option.hpp"
 #include "sim/session/replay.hpp"
 
 namespace verbsim::sim {
@@ -19,6 +20,9 @@ Session::Session(Setup setup)
     : setup_(std::move(setup)), machine_(*this), engine_(checkers_), targets_(load_targets(setup_)) {
     checkers_.report_races = setup_.report_races;
     machine_.logging = false;
+    if (!setup_.fabric.empty()) {
+        kernel::fabric::preset_faults(read_fabric_option(setup_.fabric));
+    }
     machine_.snapshot();
 }
 

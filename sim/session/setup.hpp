@@ -16,6 +16,8 @@ struct Setup {
     /// May hold "all".
     std::vector<std::string> fixes;
     std::vector<Parameter> parameters;
+    /// The values of --fabric, joined by commas; empty for none.
+    std::string fabric;
     bool race_timeouts = false;
     bool report_races = false;
     /// 0 stands for the default.
