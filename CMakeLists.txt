@@ -12,6 +12,7 @@ find_package(Boost REQUIRED COMPONENTS context)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_library(LIBDW dw REQUIRED)
 find_library(LIBELF elf REQUIRED)
 
@@ -22,7 +23,8 @@ verbsim_layer(check core/check)
 verbsim_layer(kernel core/kernel)
 verbsim_layer(rdma core/rdma)
 verbsim_layer(drivers drivers)
-verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
+verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+  ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 
 set_source_files_properties(sim/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")

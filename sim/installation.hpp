@@ -8,7 +8,7 @@ namespace verbsim::sim {
 
 std::string_view version();
 
-/// The folder under which core/include, core/abi and sim/scenarios are found at run time.
+/// The folder under which core/include, core/abi, drivers/profiles and sim/scenarios are found at run time.
 std::filesystem::path data_root();
 
 }  // namespace verbsim::sim
