@@ -54,3 +54,18 @@ struct sockaddr_in6 {
 };
 
 #endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+__be32 in_aton(const char *text);
+/* 1 if @text, of @length bytes or -1, is an address. */
+int in4_pton(const char *text, int length, u8 *address, int delimiter,
+	     const char **end);
+int in6_pton(const char *text, int length, u8 *address, int delimiter,
+	     const char **end);
+
+#ifdef __cplusplus
+}
+#endif

@@ -167,6 +167,9 @@ int dev_set_mtu(struct net_device *dev, int mtu);
 int dev_set_mac_address(struct net_device *dev, struct sockaddr *address,
 			struct netlink_ext_ack *extack);
 
+/* Takes RTNL, and waits for the references to go. */
+void unregister_netdev(struct net_device *dev);
+
 int dev_mc_add(struct net_device *dev, const unsigned char *address);
 int dev_mc_del(struct net_device *dev, const unsigned char *address);
 

@@ -118,6 +118,15 @@ void release(const void* memory, Call call) {
     release_to(memory, from_slab, call);
 }
 
+void* allocate_any(std::size_t bytes, gfp_t flags, Call call) {
+    return allocate_from(&kvmalloc_family, bytes, flags, call);
+}
+
+bool is_from_vmalloc(const void* address) {
+    const auto block = check::find_block(address);
+    return block && block->family == &vmalloc_family;
+}
+
 void release_any(const void* memory, Call call) {
     release_to(
         memory, [](const check::Block& /*block*/) { return true; }, call);
@@ -257,6 +266,7 @@ VERBSIM_EXPORT(kvfree);
 VERBSIM_EXPORT(vmalloc);
 VERBSIM_EXPORT(vzalloc);
 VERBSIM_EXPORT(vfree);
+VERBSIM_EXPORT_AS(is_vmalloc_addr, is_from_vmalloc);
 VERBSIM_EXPORT(kmem_cache_create);
 VERBSIM_EXPORT(kmem_cache_destroy);
 VERBSIM_EXPORT(kmem_cache_alloc);

@@ -12,7 +12,10 @@ namespace verbsim::kernel {
 /// is a leak if it outlives the modules.
 void* allocate(std::size_t bytes, gfp_t flags, Call call);
 void release(const void* memory, Call call);
-/// `kvfree`.
+/// `kvmalloc`, though in any context, and `kvfree`.
+void* allocate_any(std::size_t bytes, gfp_t flags, Call call);
 void release_any(const void* memory, Call call);
+/// `is_vmalloc_addr`.
+bool is_from_vmalloc(const void* address);
 
 }  // namespace verbsim::kernel

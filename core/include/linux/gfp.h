@@ -8,9 +8,16 @@
 #include <linux/rwsem.h>
 #include <linux/spinlock.h>
 #include <linux/types.h>
+#include "../../abi/page.h"
 #include "../../abi/slab.h"
 
 #define NUMA_NO_NODE (-1)
+
+#define alloc_page(flags) alloc_pages(flags, 0)
+#define __free_page(page) __free_pages(page, 0)
+#define __get_free_page(flags) __get_free_pages(flags, 0)
+#define get_zeroed_page(flags) __get_free_pages((flags) | __GFP_ZERO, 0)
+#define free_page(address) free_pages(address, 0)
 
 static __always_inline bool gfpflags_allow_blocking(gfp_t flags)
 {

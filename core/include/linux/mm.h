@@ -5,6 +5,7 @@
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include "../../abi/uaccess.h"
 
 #define PAGE_ALIGN(address) ALIGN(address, PAGE_SIZE)
 #define PAGE_ALIGN_DOWN(address) ALIGN_DOWN(address, PAGE_SIZE)
@@ -12,3 +13,10 @@
 #define offset_in_page(address) ((unsigned long)(address) & ~PAGE_MASK)
 #define PFN_UP(address) (((address) + PAGE_SIZE - 1) >> PAGE_SHIFT)
 #define PFN_DOWN(address) ((address) >> PAGE_SHIFT)
+#define nth_page(page, count) ((page) + (count))
+
+/* No simulated page is backed by a file, so none needs to be marked dirty. */
+#define unpin_user_pages_dirty_lock(pages, count, dirty) \
+	((void)(dirty), unpin_user_pages(pages, count))
+
+bool is_vmalloc_addr(const void *address);

@@ -11,6 +11,8 @@
 /// What the files of this folder share about a task. Steps that touch a Thread name its address as their object.
 namespace verbsim::kernel {
 
+class UserMemory;
+
 /// The whole of a `task_struct`. It comes from kmalloc, so that a use after its last reference has gone is reported.
 struct Thread : task_struct {
     /// Tasks that wait for this one to park or exit. Its guard also guards `__state` and the fields down to `result`.
@@ -34,6 +36,8 @@ struct Thread : task_struct {
     const void* queue = nullptr;
     /// A module has seen it as `current`, so RCU readers may know its address.
     bool published = false;
+    /// The process on whose behalf it runs; null for the simulated one.
+    UserMemory* user_memory = nullptr;
 
     /// Set once, by `kthread_create`.
     int (*function)(void* data) = nullptr;

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/atomic.h>
+#include <linux/dev_printk.h>
+#include <linux/kernel.h>
+#include <linux/kref.h>
+#include <linux/list.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
+#include <linux/overflow.h>
+#include <linux/slab.h>
+#include "../../abi/device.h"
+
+#define kobj_to_dev(object) container_of(object, struct device, kobj)
+
+static __always_inline void *dev_get_drvdata(const struct device *dev)
+{
+	return dev->driver_data;
+}
+
+static __always_inline void dev_set_drvdata(struct device *dev, void *data)
+{
+	dev->driver_data = data;
+}
+
+static __always_inline int dev_to_node(struct device *dev)
+{
+	return dev->numa_node;
+}
+
+static __always_inline int device_is_registered(struct device *dev)
+{
+	return dev->kobj.state_in_sysfs;
+}

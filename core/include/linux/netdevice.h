@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/delay.h>
+#include <linux/device.h>
+#include <linux/dma-mapping.h>
+#include <linux/hashtable.h>
+#include <linux/if.h>
+#include <linux/if_ether.h>
+#include <linux/in6.h>
+#include <linux/interrupt.h>
+#include <linux/notifier.h>
+#include <linux/random.h>
+#include <linux/rculist.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+#include <net/net_debug.h>
+#include <net/net_namespace.h>
+#include "../../abi/netdev.h"
+
+enum netdev_priv_flags {
+	IFF_802_1Q_VLAN = 1 << 0,
+	IFF_BONDING = 1 << 2,
+};
+
+#define netdev_hold(dev, tracker, gfp) \
+	((void)(tracker), (void)(gfp), dev_hold(dev))
+#define netdev_put(dev, tracker) ((void)(tracker), dev_put(dev))
+#define netdev_get_by_name(net, name, tracker, gfp) \
+	((void)(tracker), (void)(gfp), dev_get_by_name(net, name))
+#define netdev_get_by_index(net, index, tracker, gfp) \
+	((void)(tracker), (void)(gfp), dev_get_by_index(net, index))
+
+#define for_each_netdev(net, dev) \
+	for (dev = first_net_device(net); dev; dev = next_net_device(dev))
+#define for_each_netdev_rcu(net, dev) for_each_netdev(net, dev)
+#define to_net_dev(device) container_of(device, struct net_device, dev)
+
+static __always_inline struct net *dev_net(const struct net_device *dev)
+{
+	return dev->nd_net.net;
+}
+
+static __always_inline const char *netdev_name(const struct net_device *dev)
+{
+	return dev ? dev->name : "(NULL net_device)";
+}
+
+static __always_inline bool netif_oper_up(const struct net_device *dev)
+{
+	return dev->operstate == IF_OPER_UP;
+}
+
+static __always_inline bool netif_device_present(const struct net_device *dev)
+{
+	return test_bit(__LINK_STATE_PRESENT, &dev->state);
+}
+
+static __always_inline struct net_device *
+netdev_notifier_info_to_dev(const struct netdev_notifier_info *info)
+{
+	return info->dev;
+}

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/kernel/memory/user_memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/base/arena_containers.hpp"
+#include "core/base/export.hpp"
+#include "core/base/guard.hpp"
+#include "core/check/lockdep.hpp"
+#include "core/check/memory.hpp"
+#include "core/check/report.hpp"
+#include "core/kernel/errno.hpp"
+#include "core/kernel/memory/outstanding.hpp"
+#include "core/kernel/sched/thread.hpp"
+
+namespace verbsim::kernel {
+namespace {
+
+using check::Access;
+
+/// Its addresses are unmapped in verbsim itself, so a module that follows one directly crashes, as with SMAP. Pages
+/// that are neighbours to the user are not so in the kernel.
+class SimulatedProcess final : public UserMemory {
+public:
+    [[gnu::noinline]] std::uintptr_t map(std::size_t bytes, bool writable) {
+        constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+        if (bytes == 0 || bytes > most_bytes) {
+            return 0;
+        }
+        Region region{.writable = writable};
+        for (std::size_t offset = 0; offset < bytes; offset += page_size) {
+            region.pages.push_back(allocate_pages(GFP_KERNEL | __GFP_ZERO, 0, own_call()));
+        }
+        const Guard guard(guard_);
+        const std::uintptr_t address = next_address_;
+        next_address_ += (region.pages.size() + 1) * page_size;
+        regions_.emplace(address, std::move(region));
+        return address;
+    }
+
+    void unmap(std::uintptr_t address, Call call) {
+        Guard guard(guard_);
+        const auto region = regions_.extract(address);
+        guard.unlock();
+        if (region.empty()) {
+            check::report(Kind::warning, "verbsim_user_unmap() is given an address that starts no buffer.", call);
+        } else {
+            for (page* frame : region.mapped().pages) {
+                release_page(frame, call);
+            }
+        }
+        guard.lock();
+    }
+
+    std::size_t read(std::uintptr_t address, std::span<std::byte> into) override {
+        return each_piece(address, into.size(), false, [&](std::byte* user, std::size_t done, std::size_t bytes) {
+            std::memcpy(&into[done], user, bytes);
+        });
+    }
+
+    std::size_t write(std::uintptr_t address, std::span<const std::byte> from) override {
+        return each_piece(address, from.size(), true, [&](std::byte* user, std::size_t done, std::size_t bytes) {
+            std::memcpy(user, &from[done], bytes);
+        });
+    }
+
+    page* hold(std::uintptr_t address, bool for_writing) override {
+        const Guard guard(guard_);
+        page* frame = page_at(address, for_writing);
+        if (frame != nullptr) {
+            hold_page(frame);
+        }
+        return frame;
+    }
+
+private:
+    struct Region {
+        bool writable;
+        arena::Vector<page*> pages = {};
+    };
+
+    /// What a process leaves mapped is no module's leak.
+    [[gnu::noinline]] static Call own_call() { return caller("verbsim_user_map"); }
+
+    [[nodiscard]] page* page_at(std::uintptr_t address, bool for_writing) const {
+        auto entry = regions_.upper_bound(address);
+        if (entry == regions_.begin()) {
+            return nullptr;
+        }
+        const auto& [start, region] = *--entry;
+        const std::size_t index = (address - start) >> page_shift;
+        return index < region.pages.size() && (region.writable || !for_writing) ? region.pages[index] : nullptr;
+    }
+
+    template <class Copy>
+    std::size_t each_piece(std::uintptr_t address, std::size_t total, bool for_writing, Copy copy) {
+        const Guard guard(guard_);
+        std::size_t done = 0;
+        while (done < total) {
+            const page* frame = page_at(address + done, for_writing);
+            if (frame == nullptr) {
+                break;
+            }
+            const std::size_t offset = (address + done) % page_size;
+            const std::size_t bytes = std::min(total - done, page_size - offset);
+            copy(bytes_of(frame) + offset, done, bytes);
+            done += bytes;
+        }
+        return done;
+    }
+
+    unsigned guard_ = 0;
+    std::uintptr_t next_address_ = 0x2000'0000'0000;
+    arena::Map<std::uintptr_t, Region> regions_;
+};
+
+struct Pins {
+    unsigned guard = 0;
+    arena::Map<page*, arena::Vector<Origin>> by_page;
+};
+
+UserMemory& user_memory() {
+    const Thread* thread = current_thread_if_any();
+    return thread != nullptr && thread->user_memory != nullptr ? *thread->user_memory : arena::part<SimulatedProcess>();
+}
+
+/// A copy may fault, and so sleep.
+UserMemory& enter_user_memory(Call call) {
+    check::might_sleep(call);
+    UserMemory& memory = user_memory();
+    engine::switch_point(engine::Action::sweep, &memory, call);
+    return memory;
+}
+
+}  // namespace
+
+void use_user_memory(UserMemory* memory) {
+    current_thread().user_memory = memory;
+}
+
+int pin_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Call call) {
+    UserMemory& memory = enter_user_memory(call);
+    const Origin origin = engine::origin_of(call);
+    auto& pins = arena::part<Pins>();
+    int count = 0;
+    for (page*& slot : pages) {
+        page* frame = memory.hold(start, for_writing);
+        if (frame == nullptr) {
+            return count != 0 ? count : -EFAULT;
+        }
+        const Guard guard(pins.guard);
+        pins.by_page[frame].push_back(origin);
+        slot = frame;
+        start += page_size;
+        ++count;
+    }
+    return count;
+}
+
+void unpin_page(page* frame, Call call) {
+    auto& pins = arena::part<Pins>();
+    {
+        const Guard guard(pins.guard);
+        const auto entry = pins.by_page.find(frame);
+        if (entry == pins.by_page.end()) {
+            check::report(Kind::refcount, fmt::format("{}() is given a page that is not pinned.", call.function), call);
+            return;
+        }
+        entry->second.pop_back();
+        if (entry->second.empty()) {
+            pins.by_page.erase(entry);
+        }
+    }
+    release_page(frame, call);
+}
+
+void report_pin_leaks() {
+    const Pins* pins = arena::part_if_started<Pins>();
+    if (pins == nullptr) {
+        return;
+    }
+    std::vector<Origin> origins;
+    for (const auto& [frame, pinners] : pins->by_page) {
+        origins.insert(origins.end(), pinners.begin(), pinners.end());
+    }
+    report_outstanding(std::move(origins), "user page", "pinned", "unpin_user_page() or ib_umem_release()");
+}
+
+extern "C" {
+
+unsigned long copy_from_user(void* to, const void* from, unsigned long size) {
+    const Call call = caller();
+    UserMemory& memory = enter_user_memory(call);
+    if (!check::use(to, size, Access::write, call)) {
+        return size;
+    }
+    const std::span into(static_cast<std::byte*>(to), size);
+    const auto rest = into.subspan(memory.read(reinterpret_cast<std::uintptr_t>(from), into));
+    std::fill(rest.begin(), rest.end(), std::byte{});
+    return rest.size();
+}
+
+unsigned long copy_to_user(void* to, const void* from, unsigned long size) {
+    const Call call = caller();
+    UserMemory& memory = enter_user_memory(call);
+    if (!check::use(from, size, Access::read, call)) {
+        return size;
+    }
+    return size - memory.write(reinterpret_cast<std::uintptr_t>(to), {static_cast<const std::byte*>(from), size});
+}
+
+unsigned long clear_user(void* to, unsigned long size) {
+    static constexpr std::array<std::byte, 256> zeroes{};
+    UserMemory& memory = enter_user_memory(caller());
+    auto address = reinterpret_cast<std::uintptr_t>(to);
+    while (const std::size_t done = memory.write(address, {zeroes.data(), std::min(size, zeroes.size())})) {
+        address += done;
+        size -= done;
+    }
+    return size;
+}
+
+int pin_user_pages_fast(unsigned long start, int count, unsigned flags, page** pages) {
+    const Call call = caller();
+    const auto length = static_cast<std::size_t>(count);
+    if (count < 0 || !check::use(pages, length * sizeof(void*), Access::write, call)) {
+        return -EINVAL;
+    }
+    return pin_pages(start, {pages, length}, (flags & FOLL_WRITE) != 0, call);
+}
+
+void unpin_user_page(page* frame) {
+    unpin_page(frame, caller());
+}
+
+void unpin_user_pages(page** pages, unsigned long count) {
+    const Call call = caller();
+    check::use(pages, count * sizeof(void*), Access::read, call);
+    for (page* frame : std::span(pages, count)) {
+        unpin_page(frame, call);
+    }
+}
+
+unsigned long verbsim_user_map(size_t size, bool writable) {
+    return arena::part<SimulatedProcess>().map(size, writable);
+}
+
+void verbsim_user_unmap(unsigned long address) {
+    const Call call = caller();
+    enter_user_memory(call);
+    arena::part<SimulatedProcess>().unmap(address, call);
+}
+
+}  // extern "C"
+
+VERBSIM_EXPORT(copy_from_user);
+VERBSIM_EXPORT(copy_to_user);
+VERBSIM_EXPORT(clear_user);
+VERBSIM_EXPORT(pin_user_pages_fast);
+VERBSIM_EXPORT(unpin_user_page);
+VERBSIM_EXPORT(unpin_user_pages);
+VERBSIM_EXPORT(verbsim_user_map);
+VERBSIM_EXPORT(verbsim_user_unmap);
+
+}  // namespace verbsim::kernel
