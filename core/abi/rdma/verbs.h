@@ -5,3 +5,4 @@
 
 #include "cache.h"
 #include "device.h"
+#include "umem.h"
