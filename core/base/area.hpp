@@ -23,12 +23,13 @@ public:
         if (start > capacity_ || bytes > capacity_ - start) {
             return nullptr;
         }
-        used_ = start + bytes;
+        __atomic_store_n(&used_, start + bytes, __ATOMIC_RELAXED);
         return base_ + start;
     }
 
     [[nodiscard]] std::byte* base() const { return base_; }
-    [[nodiscard]] std::size_t used() const { return used_; }
+    /// Another thread may be taking more meanwhile.
+    [[nodiscard]] std::size_t used() const { return __atomic_load_n(&used_, __ATOMIC_RELAXED); }
     [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
     /// At least `capacity()` for an address outside the area.

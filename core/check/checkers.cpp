@@ -11,7 +11,6 @@
 #include "core/check/memory/races.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
-#include "core/engine/deterministic/stacks.hpp"
 
 namespace verbsim::check {
 namespace {
@@ -38,7 +37,7 @@ std::string describe_fault(const engine::Fault& fault) {
         case Cause::bad_pointer:
             return describe_address(fault.address, fault.cause == Cause::bad_address);
         case Cause::stack_overflow:
-            return fmt::format("overflows its stack of {} KiB", engine::stack_bytes >> 10U);
+            return "overflows its stack";
         case Cause::arithmetic:
             return "divides by zero, or the result does not fit";
         case Cause::bad_instruction:

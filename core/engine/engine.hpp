@@ -14,6 +14,8 @@
 namespace verbsim::engine {
 
 inline constexpr int cpu_count = 64;
+/// Alive at once. A stack takes two mappings, of the 65,530 that Linux gives a process by default.
+inline constexpr std::size_t most_tasks = 20'000;
 
 struct Spawn {
     std::string_view name;
@@ -25,6 +27,9 @@ struct Spawn {
     /// The handler runs on the caller's CPU, after those of its context that are already waiting there.
     bool on_this_cpu = false;
 };
+
+/// For the engines: fills in a new task.
+void prepare(Task& task, const Spawn& spawn, std::uint32_t id, std::uint64_t step);
 
 struct AlarmId {
     Nanoseconds deadline = never;

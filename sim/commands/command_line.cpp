@@ -103,6 +103,10 @@ private:
             parse_word("--check", word, {"data-race"});
             setup.report_races = true;
         });
+        add("--engine", "NAME", "deterministic (default), or threaded for `run` on real threads",
+            [&](const std::string& word) {
+                setup.threaded = parse_word("--engine", word, {"deterministic", "threaded"}) == 1;
+            });
         app_.add_flag("--race-timeouts", setup.race_timeouts, "Let any time-out fire early")->group(group_);
         add_number("--max-steps", "Steps before a run counts as endless (default: 50000000)", setup.step_limit, 1,
                    most_schedules);
@@ -200,6 +204,13 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     const SearchOptions& search = request.search;
     if (search.preemption_bound && search.strategy != StrategyName::exhaustive) {
         throw InputError("--preemptions bounds an exhaustive search; add --strategy exhaustive");
+    }
+    const Setup& setup = request.setup;
+    if (setup.threaded &&
+        (request.command != Command::run || setup.report_races || setup.race_timeouts || setup.step_limit != 0)) {
+        throw InputError(
+            "--engine threaded is for `run` alone, without --check, --race-timeouts or --max-steps: the host schedules "
+            "real threads");
     }
     if (search.shards > 1 && search.strategy == StrategyName::exhaustive) {
         throw InputError("an exhaustive search cannot be split with --shard");

@@ -130,7 +130,9 @@ Verdict run_command(const Request& request, SessionSlot& slot) {
     const Stopwatch stopwatch;
     const auto recording = session.record(strategy, seed);
     Verdict verdict = verdict_on(recording, stopwatch.seconds(), suppressions, session);
-    save_schedules(verdict, session, request.out);
+    if (!request.setup.threaded) {
+        save_schedules(verdict, session, request.out);
+    }
     return verdict;
 }
 

@@ -12,7 +12,7 @@
 #include <cstring>
 
 #include "core/base/text.hpp"
-#include "core/engine/deterministic/traps.hpp"
+#include "core/engine/traps.hpp"
 #include "sim/support/interrupt.hpp"
 
 namespace verbsim::sim {

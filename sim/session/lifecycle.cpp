@@ -20,48 +20,34 @@ constexpr engine::Nanoseconds settle_ns = 1'000'000'000;
 /// A thread that is busy until told to stop would otherwise spend the whole second.
 constexpr std::uint64_t settle_steps = 1000;
 
-/// It sleeps until there is work, or loops until it is told to stop, and may do so for ever.
-bool is_standing_by(const Task& task) {
-    if (task.wait != nullptr && !task.timed) {
-        return task.wait->idle;
-    }
-    return task.daemon || (task.wait != nullptr && task.wait->idle);
-}
-
-void wait_for_busy_tasks(engine::DeterministicEngine& engine) {
-    const auto busy = [&] {
-        const auto tasks = engine.tasks();
-        return std::any_of(tasks.begin(), tasks.end(),
-                           [](const Task* task) { return task != &engine::current() && !is_standing_by(*task); });
-    };
+void wait_for_busy_tasks(engine::DrivenEngine& engine) {
     // Each wait is twice as long as the last, so that the loop monitor gets stretches in which nothing else happens.
     constexpr unsigned most_doublings = 24;
-    for (unsigned round = 0; busy(); round = std::min(round + 1, most_doublings)) {
-        if (!engine.settle(settle_ns << round, settle_steps << round) && busy()) {
+    for (unsigned round = 0; engine.others_are_busy(); round = std::min(round + 1, most_doublings)) {
+        if (!engine.settle(settle_ns << round, settle_steps << round) && engine.others_are_busy()) {
             engine.stall(engine::Stall::nothing_can_run);
         }
     }
 }
 
-void report_stranded_threads(std::span<Task* const> tasks, int first_unloaded_image) {
-    for (const Task* task : tasks) {
-        if (task != &engine::current() && machine().image_of(task->step.call.site) >= first_unloaded_image) {
-            Origin origin = task->origin;
-            origin.call = task->step.call;
-            check::report({.kind = Kind::leak,
-                           .summary = fmt::format("The thread {} is still in the module's code after the module was "
-                                                  "unloaded, and crashes when it next runs.",
-                                                  task->name.data()),
-                           .origin = origin,
-                           .evidence = {{"It was last seen", origin}},
-                           .advice = "Stop it with kthread_stop() in the module's exit function."});
-        }
+void report_if_stranded(const Task& task, int first_unloaded_image) {
+    if (machine().image_of(task.step.call.site) < first_unloaded_image) {
+        return;
     }
+    Origin origin = task.origin;
+    origin.call = task.step.call;
+    check::report({.kind = Kind::leak,
+                   .summary = fmt::format("The thread {} is still in the module's code after the module was "
+                                          "unloaded, and crashes when it next runs.",
+                                          task.name.data()),
+                   .origin = origin,
+                   .evidence = {{"It was last seen", origin}},
+                   .advice = "Stop it with kthread_stop() in the module's exit function."});
 }
 
 }  // namespace
 
-void load_and_unload(engine::DeterministicEngine& engine, std::span<const Target> targets, InitFailure& failure) {
+void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets, InitFailure& failure) {
     std::size_t loaded = 0;
     for (; loaded < targets.size() && failure.target == nullptr; ++loaded) {
         const Target& target = targets[loaded];
@@ -92,7 +78,7 @@ void load_and_unload(engine::DeterministicEngine& engine, std::span<const Target
     }
 
     wait_for_busy_tasks(engine);
-    report_stranded_threads(engine.tasks(), first_unloaded_image);
+    engine.visit_others([&](const Task& task) { report_if_stranded(task, first_unloaded_image); });
     if (loaded == 0) {
         // What is waiting for a grace period, to be freed, is no leak.
         engine.settle(settle_ns, settle_steps);

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/engine/deterministic/engine.hpp"
+#include "core/engine/driven_engine.hpp"
 #include "sim/session/targets.hpp"
 
 namespace verbsim::sim {
@@ -16,6 +16,6 @@ struct InitFailure {
 /// A run's first task: what a user at a shell would do. It loads each target, lets the machine settle, unloads them in
 /// reverse, and waits for whatever they left running. A target whose init fails is unloaded with no exit call, and the
 /// later ones are not loaded. One with an init function and no exit function stays, as in Linux, with those before it.
-void load_and_unload(engine::DeterministicEngine& engine, std::span<const Target> targets, InitFailure& failure);
+void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets, InitFailure& failure);
 
 }  // namespace verbsim::sim

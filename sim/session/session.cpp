@@ -17,7 +17,11 @@ constexpr std::size_t most_log_lines = 100'000;
 }  // namespace
 
 Session::Session(Setup setup)
-    : setup_(std::move(setup)), machine_(*this), engine_(checkers_), targets_(load_targets(setup_)) {
+    : setup_(std::move(setup)),
+      machine_(*this),
+      deterministic_(setup_.threaded ? nullptr : std::make_unique<engine::DeterministicEngine>(checkers_)),
+      threaded_(setup_.threaded ? std::make_unique<engine::ThreadedEngine>(checkers_) : nullptr),
+      targets_(load_targets(setup_)) {
     checkers_.report_races = setup_.report_races;
     machine_.logging = false;
     if (!setup_.fabric.empty()) {
@@ -37,18 +41,31 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     strategy.begin(seed);
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
-        load_and_unload(self.engine_, self.targets_, self.failure_);
+        load_and_unload(self.engine(), self.targets_, self.failure_);
     };
-    const engine::RunResult& result =
-        engine_.run({"insmod", first_task, this}, strategy,
-                    {.seed = seed,
-                     .step_limit = setup_.step_limit != 0 ? setup_.step_limit : engine::default_step_limit,
-                     .race_timeouts = setup_.race_timeouts,
-                     .trace_order = checkers_.trace_order});
+    const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed);
     if (failure_.target != nullptr) {
         last_failure_ = failure_;
     }
     return {result, findings_};
+}
+
+engine::DrivenEngine& Session::engine() const {
+    return threaded_ ? static_cast<engine::DrivenEngine&>(*threaded_) : *deterministic_;
+}
+
+const engine::RunResult& Session::run_first_task(std::string_view name, void (*body)(void*), engine::Strategy& strategy,
+                                                 std::uint64_t seed) {
+    if (threaded_) {
+        static const engine::RunResult no_schedule;
+        threaded_->run({name, body, this}, seed);
+        return no_schedule;
+    }
+    return deterministic_->run({name, body, this}, strategy,
+                               {.seed = seed,
+                                .step_limit = setup_.step_limit != 0 ? setup_.step_limit : engine::default_step_limit,
+                                .race_timeouts = setup_.race_timeouts,
+                                .trace_order = checkers_.trace_order});
 }
 
 void Session::use_sites(const std::vector<Site>& racing_sites) {
@@ -120,7 +137,8 @@ void Session::on_arena_full() {
                 .summary = "Out of memory: the machine's own records of locks, tasks and objects have filled 2 GiB.",
                 .origin = origin,
                 .evidence = {{"It happens", origin}}});
-    engine_.halt();
+    engine().halt();
+    std::abort();
 }
 
 }  // namespace verbsim::sim

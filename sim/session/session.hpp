@@ -6,6 +6,7 @@
 
 #include "core/check/checkers.hpp"
 #include "core/engine/deterministic/engine.hpp"
+#include "core/engine/threaded/engine.hpp"
 #include "sim/module/symbols.hpp"
 #include "sim/session/lifecycle.hpp"
 #include "sim/session/run.hpp"
@@ -45,12 +46,18 @@ private:
     int on_finding(Finding&& finding) override;
     void on_log(int level, std::uint64_t time_ns, std::string_view line) override;
     [[noreturn]] void on_arena_full() override;
+    [[nodiscard]] engine::DrivenEngine& engine() const;
+    /// Runs `body`, with this session as its argument, as a first task on whichever engine there is.
+    const engine::RunResult& run_first_task(std::string_view name, void (*body)(void*), engine::Strategy& strategy,
+                                            std::uint64_t seed);
     void use_sites(const std::vector<Site>& racing_sites);
 
     Setup setup_;
     Machine machine_;
     check::Checkers checkers_;
-    engine::DeterministicEngine engine_;
+    /// One of these two, as the setup says.
+    std::unique_ptr<engine::DeterministicEngine> deterministic_;
+    std::unique_ptr<engine::ThreadedEngine> threaded_;
     std::vector<Target> targets_;
     Symbols symbols_;
 

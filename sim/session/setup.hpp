@@ -18,6 +18,8 @@ struct Setup {
     std::vector<Parameter> parameters;
     /// The values of --fabric, joined by commas; empty for none.
     std::string fabric;
+    /// Real threads in place of the deterministic engine. Such a run has no schedule.
+    bool threaded = false;
     bool race_timeouts = false;
     bool report_races = false;
     /// 0 stands for the default.

@@ -35,7 +35,7 @@ void add_to(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index
 }  // namespace
 
 DeterministicEngine::DeterministicEngine(Observer& observer)
-    : observer_(observer), state_(arena::part<RunState>()), traps_(*this) {
+    : observer_(observer), state_(arena::part<RunState>()), traps_(*this, Traps::Watchdog::on) {
     detail::active_engine = this;
 }
 
@@ -61,7 +61,7 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     detail::current_task = &task;
     switch_context(&host_context_, context, task.stack);
     if (trap_) {
-        report_trap();
+        observer_.on_fault(diagnose(*std::exchange(trap_, std::nullopt), *trapped_task_), *trapped_task_);
     }
     return result_;
 }
@@ -70,6 +70,35 @@ void DeterministicEngine::halt() {
     detail::current_task = nullptr;
     switch_context(nullptr, host_context_, {});
     std::abort();
+}
+
+std::uint64_t DeterministicEngine::heartbeat() const {
+    return mix(mix(runs_, result_.steps), current().accesses);
+}
+
+/// The fault is reported back on the host's stack, with the task's own still intact.
+void DeterministicEngine::on_trap(const Trap& trap) {
+    trap_ = trap;
+    trapped_task_ = &current();
+    halt();
+}
+
+void DeterministicEngine::fail_here(Fault::Cause cause) {
+    on_trap({cause, 0, 0, __builtin_frame_address(0), nullptr});
+}
+
+bool DeterministicEngine::others_are_busy() {
+    return std::any_of(state_.live.begin(), state_.live.end(), [](const Task* task) {
+        return task != &current() && !is_standing_by(task->wait, task->timed, task->daemon);
+    });
+}
+
+void DeterministicEngine::visit_others(const std::function<void(const Task&)>& visit) {
+    for (const Task* task : state_.live) {
+        if (task != &current()) {
+            visit(*task);
+        }
+    }
 }
 
 void DeterministicEngine::stall(Stall why) {
@@ -88,14 +117,7 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
         fail_here(Fault::Cause::too_many_tasks);
     }
     Fiber& task = *arena::create<Fiber>();
-    task.id = ++state_.last_task_id;
-    task.first_step = result_.steps;
-    task.context = spawn.context;
-    task.irqs_off = spawn.context == Context::hardirq;
-    spawn.name.copy(task.name.data(), task.name.size() - 1);
-    task.body = spawn.body;
-    task.argument = spawn.argument;
-    task.step.call.function = "start";
+    prepare(task, spawn, ++state_.last_task_id, result_.steps);
     if (spawn.on_this_cpu && spawn.context != Context::process && in_task()) {
         arena::part<Cpus>().pin(task, as_fiber(current()));
         state_.pinned_handlers += task.cpu >= 0 ? 1 : 0;
@@ -105,9 +127,6 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
     state_.loops.on_progress();
     if (options_.trace_order) {
         observer_.on_handover(detail::current_task, task);
-    }
-    if (machine().history != nullptr) {
-        machine().history->name_task(task.id, task.name.data());
     }
     return task;
 }

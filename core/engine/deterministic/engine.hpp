@@ -5,10 +5,9 @@
 #include <vector>
 
 #include "core/engine/deterministic/stacks.hpp"
-#include "core/engine/deterministic/traps.hpp"
-#include "core/engine/engine.hpp"
-#include "core/engine/observer.hpp"
+#include "core/engine/driven_engine.hpp"
 #include "core/engine/strategy.hpp"
+#include "core/engine/traps.hpp"
 
 namespace verbsim::engine {
 
@@ -45,7 +44,7 @@ struct RunResult {
 
 /// Runs tasks as fibers on the calling thread, in virtual time, one step at a time as a Strategy says.
 /// A step is all that a task does from one switch point to the next.
-class DeterministicEngine final : public Engine, Traps::Target {
+class DeterministicEngine final : public DrivenEngine, Traps::Target {
 public:
     /// Needs a Machine, whose snapshot should be taken after this.
     explicit DeterministicEngine(Observer& observer);
@@ -55,12 +54,10 @@ public:
     /// dropped, so reset the machine before the next run unless there were none. The result lasts until that run.
     const RunResult& run(const Spawn& first, Strategy& strategy, const RunOptions& options);
 
-    /// Lets the other tasks run until none can and no alarm is due within `span`, or for `steps` steps.
-    /// False if nothing will ever run again.
-    bool settle(Nanoseconds span, std::uint64_t steps);
-    [[nodiscard]] std::span<Task* const> tasks() const;
-    /// Has the observer explain why, and ends the run.
-    [[noreturn]] void stall(Stall why);
+    bool settle(Nanoseconds span, std::uint64_t steps) override;
+    bool others_are_busy() override;
+    void visit_others(const std::function<void(const Task&)>& visit) override;
+    [[noreturn]] void stall(Stall why) override;
 
     Task& spawn(const Spawn& spawn) override;
     [[noreturn]] void exit_task() override;
@@ -84,6 +81,7 @@ public:
 private:
     // engine.cpp: tasks and their fibers.
     friend void fiber_main();
+    [[nodiscard]] std::span<Task* const> tasks() const;
     void yield(Fiber& self);
     void* context_of(Fiber& task);
     void begin_step(Fiber& self);
@@ -101,11 +99,10 @@ private:
     Task* choose_alone(std::span<Task* const> tasks);
     void ring_alarm(bool idle);
 
-    // faults.cpp
+    // engine.cpp: faults.
     [[nodiscard]] std::uint64_t heartbeat() const override;
     [[noreturn]] void on_trap(const Trap& trap) override;
     [[noreturn]] void fail_here(Fault::Cause cause);
-    void report_trap();
 
     Observer& observer_;
     RunState& state_;

@@ -9,6 +9,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "core/engine/engine.hpp"
+
 namespace verbsim::engine {
 namespace {
 

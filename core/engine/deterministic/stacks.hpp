@@ -9,8 +9,6 @@
 namespace verbsim::engine {
 
 inline constexpr std::size_t stack_bytes = std::size_t{256} << 10;
-/// Two mappings each must fit Linux's default limit of 65,530 for a process.
-inline constexpr std::size_t most_tasks = 20'000;
 
 /// The fibers' stacks, each above a guard gap. They are host memory, mapped once and reused by every run.
 class Stacks {

@@ -21,6 +21,22 @@ struct Trap {
     const void* stack_pointer;
 };
 
+/// What went wrong, and where in `task`, whose stack must be as the trap left it.
+Fault diagnose(const Trap& trap, const Task& task);
+
+/// A stack for signal handlers on the calling thread, so that one can run when a task has overflowed its own.
+class SignalStack {
+public:
+    SignalStack();
+    SignalStack(const SignalStack&) = delete;
+    SignalStack& operator=(const SignalStack&) = delete;
+    ~SignalStack();
+
+private:
+    std::vector<std::byte> memory_;
+    stack_t previous_{};
+};
+
 /// While it exists, turns a fault in a task, and a task that spins out of the hooks' sight, into a call of
 /// `Target::on_trap` on a stack of its own. A fault outside any task is verbsim's, and kills the process as usual.
 class Traps {
@@ -36,7 +52,10 @@ public:
         ~Target() = default;
     };
 
-    explicit Traps(Target& target);
+    /// The watchdog is for tasks that all run on the calling thread.
+    enum class Watchdog : bool { off, on };
+
+    Traps(Target& target, Watchdog watchdog);
     Traps(const Traps&) = delete;
     Traps& operator=(const Traps&) = delete;
     ~Traps();
@@ -49,8 +68,7 @@ private:
     [[nodiscard]] bool watchdog_expired(const ucontext_t& context);
 
     Target& target_;
-    std::vector<std::byte> stack_;
-    stack_t previous_stack_{};
+    SignalStack stack_;
     std::vector<struct sigaction> previous_actions_;
     std::uint64_t last_heartbeat_ = 0;
     std::uint64_t last_registers_ = 0;

@@ -1,35 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <algorithm>
 
+#include "core/base/guard.hpp"
 #include "core/base/history.hpp"
-#include "core/base/random.hpp"
-#include "core/engine/deterministic/engine.hpp"
+#include "core/engine/engine.hpp"
 #include "core/engine/frames.hpp"
+#include "core/engine/traps.hpp"
 
 namespace verbsim::engine {
 
-std::uint64_t DeterministicEngine::heartbeat() const {
-    return mix(mix(runs_, result_.steps), current().accesses);
-}
-
-void DeterministicEngine::on_trap(const Trap& trap) {
-    trap_ = trap;
-    trapped_task_ = &current();
-    halt();
-}
-
-void DeterministicEngine::fail_here(Fault::Cause cause) {
-    on_trap({cause, 0, 0, __builtin_frame_address(0), nullptr});
-}
-
-/// Back on the host's stack, with the task's own still intact.
-void DeterministicEngine::report_trap() {
-    const Trap trap = *std::exchange(trap_, std::nullopt);
-    const Task& task = *trapped_task_;
-    Fault fault{trap.cause, trap.address, {{}, 0, task.id, result_.steps}};
+Fault diagnose(const Trap& trap, const Task& task) {
+    constexpr std::uintptr_t guard_gap_bytes = 64 << 10;
+    Fault fault{trap.cause, trap.address, {{}, 0, task.id, get().steps()}};
     Backtrace trace;
     const auto floor = reinterpret_cast<std::uintptr_t>(task.stack.data());
-    if (trap.cause == Fault::Cause::bad_address && floor - trap.address < stack_bytes / 4) {
+    if (trap.cause == Fault::Cause::bad_address && floor - trap.address < guard_gap_bytes) {
         fault.cause = Fault::Cause::stack_overflow;
     } else if (trap.cause == Fault::Cause::bad_address && trap.address == trap.instruction) {
         // A call through a bad pointer: the caller's address is all that was pushed.
@@ -54,10 +39,11 @@ void DeterministicEngine::report_trap() {
     } else if (!sites.empty()) {
         fault.origin.call.site = sites.front();
     }
-    if (machine().history != nullptr) {
-        fault.origin.stack = machine().history->intern(sites);
+    if (History* history = machine().history) {
+        const Guard guard(history->guard);
+        fault.origin.stack = history->intern(sites);
     }
-    observer_.on_fault(fault, task);
+    return fault;
 }
 
 }  // namespace verbsim::engine

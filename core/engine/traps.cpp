@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "core/engine/deterministic/traps.hpp"
+#include "core/engine/traps.hpp"
 
 #include <sys/time.h>
 #include <ucontext.h>
@@ -41,10 +41,17 @@ Fault::Cause cause_of(int signal, const siginfo_t& information) {
 
 }  // namespace
 
-Traps::Traps(Target& target) : target_(target), stack_(std::size_t{256} << 10) {
+SignalStack::SignalStack() : memory_(std::size_t{64} << 10) {
+    const stack_t stack{memory_.data(), 0, memory_.size()};
+    sigaltstack(&stack, &previous_);
+}
+
+SignalStack::~SignalStack() {
+    sigaltstack(&previous_, nullptr);
+}
+
+Traps::Traps(Target& target, Watchdog watchdog) : target_(target) {
     installed = this;
-    const stack_t stack{stack_.data(), 0, stack_.size()};
-    sigaltstack(&stack, &previous_stack_);
     struct sigaction action {};
     action.sa_sigaction = on_signal;
     // The handler leaves by a context switch, which would not unblock the signal.
@@ -52,7 +59,9 @@ Traps::Traps(Target& target) : target_(target), stack_(std::size_t{256} << 10) {
     for (const int signal : handled_signals) {
         sigaction(signal, &action, &previous_actions_.emplace_back());
     }
-    restart_watchdog();
+    if (watchdog == Watchdog::on) {
+        restart_watchdog();
+    }
 }
 
 Traps::~Traps() {
@@ -60,7 +69,6 @@ Traps::~Traps() {
     for (std::size_t index = 0; index < handled_signals.size(); ++index) {
         sigaction(handled_signals[index], &previous_actions_[index], nullptr);
     }
-    sigaltstack(&previous_stack_, nullptr);
     installed = nullptr;
 }
 

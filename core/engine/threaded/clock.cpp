@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <thread>
+
+#include "core/engine/threaded/engine.hpp"
+#include "core/engine/threaded/state.hpp"
+
+namespace verbsim::engine {
+namespace {
+
+using Lock = ThreadedState::Lock;
+
+constexpr Nanoseconds hang_check_period_ns = 50'000'000;
+
+}  // namespace
+
+Nanoseconds ThreadedEngine::now() {
+    return static_cast<Nanoseconds>(std::chrono::nanoseconds(ThreadedState::Clock::now() - state_->start).count());
+}
+
+AlarmId ThreadedEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) {
+    ThreadedState& state = *state_;
+    const Lock lock(state.mutex);
+    const AlarmId id{deadline, ++state.last_alarm_serial};
+    if (deadline != never &&
+        state.alarms.emplace(id, ThreadedState::Alarm{ring, argument}).first == state.alarms.begin()) {
+        state.clock_changed.notify_one();
+    }
+    return id;
+}
+
+void ThreadedEngine::cancel_alarm(AlarmId alarm) {
+    const Lock lock(state_->mutex);
+    state_->alarms.erase(alarm);
+}
+
+void ThreadedEngine::keep_time() {
+    ThreadedState& state = *state_;
+    Lock lock(state.mutex);
+    for (Nanoseconds next_check = now() + hang_check_period_ns; !state.halted;) {
+        const Nanoseconds next_alarm = state.alarms.empty() ? never : state.alarms.begin()->first.deadline;
+        if (next_check <= now()) {
+            state.halted = reports_hang();
+            next_check = now() + hang_check_period_ns;
+        } else if (next_alarm <= now()) {
+            const ThreadedState::Alarm alarm = state.alarms.extract(state.alarms.begin()).mapped();
+            ++state.running;
+            lock.unlock();
+            alarm.ring(alarm.argument);
+            lock.lock();
+            --state.running;
+        } else {
+            state.clock_changed.wait_until(lock, state.time_point(std::min(next_alarm, next_check)));
+        }
+    }
+}
+
+/// A parked task's state holds still, since it needs the mutex to go on. Only when all are parked does everyone's.
+bool ThreadedEngine::reports_hang() {
+    std::vector<Task*> tasks = state_->parked_tasks();
+    if (state_->running != 0 || state_->next_event() != never) {
+        std::erase_if(tasks, [](const Task* task) { return !task->wait->acquires; });
+        return observer_.find_deadlock(tasks);
+    }
+    if (!observer_.find_deadlock(tasks)) {
+        observer_.on_stall(Stall::nothing_can_run, tasks);
+    }
+    return true;
+}
+
+bool ThreadedEngine::settle(Nanoseconds span, std::uint64_t steps) {
+    constexpr Nanoseconds step_ns = 20'000;
+    constexpr std::chrono::microseconds poll_period(200);
+    ThreadedState& state = *state_;
+    const Nanoseconds deadline = now() + span;
+    const Nanoseconds busy_deadline = now() + steps * step_ns;
+    for (;; std::this_thread::sleep_for(poll_period)) {
+        switch_point(Action::pause, nullptr, {});
+        const Lock lock(state.mutex);
+        if (state.running > 1 ? now() > busy_deadline : state.next_event() > deadline) {
+            return state.running > 1 || state.next_event() != never;
+        }
+    }
+}
+
+}  // namespace verbsim::engine

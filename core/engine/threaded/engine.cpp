@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/engine/threaded/engine.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "core/base/random.hpp"
+#include "core/engine/threaded/rcu.hpp"
+#include "core/engine/threaded/state.hpp"
+
+namespace verbsim::engine {
+
+using Lock = ThreadedState::Lock;
+
+ThreadedEngine::ThreadedEngine(Observer& observer)
+    : observer_(observer), state_(std::make_unique<ThreadedState>()), traps_(*this, Traps::Watchdog::off) {
+    detail::active_engine = this;
+}
+
+ThreadedEngine::~ThreadedEngine() {
+    detail::active_engine = nullptr;
+}
+
+void ThreadedEngine::switch_point(Action /*action*/, const void* /*object*/, Call /*call*/) {
+    if (state_->halted.load(std::memory_order_relaxed)) {
+        halt();
+    }
+}
+
+void ThreadedEngine::relax(Nanoseconds /*cost*/, Call call) {
+    ThreadTask& self = as_thread(current());
+    if (self.daemon != self.known_daemon) {
+        const Lock lock(state_->mutex);
+        self.known_daemon = self.daemon;
+    }
+    self.accesses = 0;
+    switch_point(Action::pause, nullptr, call);
+    sched_yield();
+}
+
+bool ThreadedEngine::park(const Wait& wait, Nanoseconds deadline) {
+    ThreadedState& state = *state_;
+    ThreadTask& self = as_thread(current());
+    ++state.steps;
+    const Origin origin = origin_of(wait.call);
+    Lock lock(state.mutex);
+    if (!self.permit) {
+        self.step = {Action::pause, wait.object, wait.call};
+        self.origin = origin;
+        self.wait = &wait;
+        self.timed = deadline != never;
+        self.deadline = deadline;
+        --state.running;
+        self.woken.wait_until(lock, state.time_point(deadline), [&] { return self.permit || state.halted; });
+        state.running += std::exchange(self.wait, nullptr) != nullptr ? 1 : 0;
+        self.deadline = never;
+    }
+    const bool woken = std::exchange(self.permit, false);
+    lock.unlock();
+    switch_point(Action::pause, wait.object, wait.call);
+    return woken;
+}
+
+void ThreadedEngine::wake(Task& task) {
+    ThreadTask& target = as_thread(task);
+    const Lock lock(state_->mutex);
+    target.permit = true;
+    if (std::exchange(target.wait, nullptr) != nullptr) {
+        ++state_->running;
+        target.woken.notify_one();
+    }
+}
+
+bool ThreadedEngine::others_are_busy() {
+    const Lock lock(state_->mutex);
+    return std::any_of(state_->live.begin(), state_->live.end(), [](Task* task) {
+        return task != &current() && !is_standing_by(task->wait, task->timed, as_thread(*task).known_daemon);
+    });
+}
+
+void ThreadedEngine::visit_others(const std::function<void(const Task&)>& visit) {
+    const Lock lock(state_->mutex);
+    for (const Task* task : state_->parked_tasks()) {
+        visit(*task);
+    }
+}
+
+void ThreadedEngine::stall(Stall why) {
+    {
+        const Lock lock(state_->mutex);
+        const std::vector<Task*> tasks = state_->parked_tasks();
+        if (!state_->halted.exchange(true) && !observer_.find_deadlock(tasks)) {
+            observer_.on_stall(why, tasks);
+        }
+    }
+    halt();
+}
+
+std::uint32_t ThreadedEngine::choose(std::uint32_t count) {
+    return Random(entropy()).below(count);
+}
+
+std::uint64_t ThreadedEngine::entropy() {
+    return mix(state_->seed, state_->draws++);
+}
+
+int ThreadedEngine::cpu() {
+    static_assert(cpu_count == 64, "the leases are the bits of one word");
+    ThreadTask& self = as_thread(current());
+    std::uint64_t leased = state_->leased_cpus.load();
+    while (self.cpu < 0) {
+        const int free_cpu = std::countr_one(leased);
+        if (!self.atomic()) {
+            return free_cpu % cpu_count;
+        }
+        if (free_cpu == cpu_count) {
+            sched_yield();
+            leased = state_->leased_cpus.load();
+        } else if (state_->leased_cpus.compare_exchange_weak(leased, leased | std::uint64_t{1} << free_cpu)) {
+            self.cpu = free_cpu;
+        }
+    }
+    return self.cpu;
+}
+
+void ThreadedEngine::enter_atomic(Task& task) {
+    as_thread(task).reading = true;
+    rcu::read_lock();
+}
+
+void ThreadedEngine::leave_atomic(Task& task) {
+    ThreadTask& self = as_thread(task);
+    if (self.cpu >= 0) {
+        state_->leased_cpus &= ~(std::uint64_t{1} << std::exchange(self.cpu, -1));
+    }
+    if (std::exchange(self.reading, false)) {
+        rcu::read_unlock();
+    }
+}
+
+void ThreadedEngine::wait_for_grace_period(const Wait& /*wait*/) {
+    // An atomic caller has been reported already, and must not wait for itself.
+    Task& self = current();
+    leave_atomic(self);
+    rcu::synchronize();
+    if (self.atomic()) {
+        enter_atomic(self);
+    }
+}
+
+std::uint64_t ThreadedEngine::steps() const {
+    return state_->steps.load(std::memory_order_relaxed);
+}
+
+}  // namespace verbsim::engine

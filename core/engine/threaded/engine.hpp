@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <memory>
+
+#include "core/engine/driven_engine.hpp"
+#include "core/engine/traps.hpp"
+
+namespace verbsim::engine {
+
+struct ThreadedState;
+
+/// Runs each task, handlers too, on a real thread in real time, with liburcu for grace periods. The host decides the
+/// schedule, so a run cannot be replayed. A cycle of lock waits is noticed while other tasks run; any other hang, once
+/// all of them are parked. A livelock is not noticed.
+class ThreadedEngine final : public DrivenEngine, Traps::Target {
+public:
+    /// Needs a Machine.
+    explicit ThreadedEngine(Observer& observer);
+    ~ThreadedEngine() override;
+
+    /// Runs from the machine's present state until `first` ends or the run cannot go on. The tasks that are left are
+    /// dropped at their next switch point, so reset the machine before the next run unless there were none.
+    void run(const Spawn& first, std::uint64_t seed);
+
+    bool settle(Nanoseconds span, std::uint64_t steps) override;
+    bool others_are_busy() override;
+    void visit_others(const std::function<void(const Task&)>& visit) override;
+    [[noreturn]] void stall(Stall why) override;
+
+    Task& spawn(const Spawn& spawn) override;
+    [[noreturn]] void exit_task() override;
+    void switch_point(Action action, const void* object, Call call) override;
+    void relax(Nanoseconds cost, Call call) override;
+    bool park(const Wait& wait, Nanoseconds deadline) override;
+    void wake(Task& task) override;
+    Nanoseconds now() override;
+    AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) override;
+    void cancel_alarm(AlarmId alarm) override;
+    std::uint32_t choose(std::uint32_t count) override;
+    std::uint64_t entropy() override;
+    void note_progress() override {}
+    int cpu() override;
+    void enter_atomic(Task& task) override;
+    void leave_atomic(Task& task) override;
+    void wait_for_grace_period(const Wait& wait) override;
+    [[noreturn]] void halt() override;
+    [[nodiscard]] std::uint64_t steps() const override;
+
+private:
+    // threads.cpp: the life of a thread.
+    void start_thread(Task& first_task);
+    void serve(Task* task);
+    void end_threads();
+    // clock.cpp: what the caller of `run` does meanwhile.
+    void keep_time();
+    bool reports_hang();
+
+    [[nodiscard]] std::uint64_t heartbeat() const override { return 0; }
+    [[noreturn]] void on_trap(const Trap& trap) override;
+
+    Observer& observer_;
+    std::unique_ptr<ThreadedState> state_;
+    Traps traps_;
+};
+
+}  // namespace verbsim::engine

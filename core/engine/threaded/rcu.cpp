@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/engine/threaded/rcu.hpp"
+
+#include <urcu/urcu-memb.h>
+
+#if defined(__SANITIZE_THREAD__)
+#include <sanitizer/tsan_interface.h>
+#endif
+
+namespace verbsim::engine::rcu {
+namespace {
+
+// The library is not instrumented, so ThreadSanitizer is told of the two orders that a grace period gives: readers
+// that were in come before its end, and those that start later come after its start.
+#if defined(__SANITIZE_THREAD__)
+char readers_token;
+char updaters_token;
+
+void entered() {
+    __tsan_acquire(&updaters_token);
+}
+void leaving() {
+    __tsan_release(&readers_token);
+}
+void starting_grace_period() {
+    __tsan_release(&updaters_token);
+}
+void ended_grace_period() {
+    __tsan_acquire(&readers_token);
+}
+#else
+void entered() {}
+void leaving() {}
+void starting_grace_period() {}
+void ended_grace_period() {}
+#endif
+
+}  // namespace
+
+void register_thread() {
+    urcu_memb_register_thread();
+}
+
+void unregister_thread() {
+    urcu_memb_unregister_thread();
+}
+
+void read_lock() {
+    urcu_memb_read_lock();
+    entered();
+}
+
+void read_unlock() {
+    leaving();
+    urcu_memb_read_unlock();
+}
+
+void synchronize() {
+    starting_grace_period();
+    urcu_memb_synchronize_rcu();
+    ended_grace_period();
+}
+
+}  // namespace verbsim::engine::rcu

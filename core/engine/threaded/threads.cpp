@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/guard.hpp"
+#include "core/base/history.hpp"
+#include "core/engine/threaded/engine.hpp"
+#include "core/engine/threaded/rcu.hpp"
+#include "core/engine/threaded/state.hpp"
+
+namespace verbsim::engine {
+namespace {
+
+using Lock = ThreadedState::Lock;
+
+/// The sanitizers keep large per-thread data on a thread's stack.
+constexpr std::size_t thread_stack_bytes = std::size_t{2} << 20;
+
+std::span<std::byte> own_stack() {
+    pthread_attr_t attributes;
+    void* start = nullptr;
+    std::size_t bytes = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &start, &bytes);
+    pthread_attr_destroy(&attributes);
+    return {static_cast<std::byte*>(start), bytes};
+}
+
+/// No thread leaves its stack until all have stopped, because waiters on one are linked from another.
+void wait_for_all_to_stop(ThreadedState& state, Lock& lock) {
+    ++state.stopped_threads;
+    state.thread_stopped.notify_all();
+    state.thread_stopped.wait(lock, [&] { return state.stopped_threads >= state.threads.size(); });
+}
+
+}  // namespace
+
+void ThreadedEngine::run(const Spawn& first, std::uint64_t seed) {
+    ThreadedState& state = *state_;
+    threads_are_real = true;
+    state.halted = false;
+    state.seed = seed;
+    spawn(first);
+    keep_time();
+    end_threads();
+    threads_are_real = false;
+}
+
+Task& ThreadedEngine::spawn(const Spawn& spawn) {
+    ThreadedState& state = *state_;
+    Lock lock(state.mutex);
+    if (state.live.size() == most_tasks && in_task()) {
+        lock.unlock();
+        on_trap({Fault::Cause::too_many_tasks, 0, 0, __builtin_frame_address(0), nullptr});
+    }
+    auto& task = *new ThreadTask;
+    prepare(task, spawn, ++state.last_task_id, ++state.steps);
+    task.tracked = true;
+    task.live_index = state.live.size();
+    state.live.push_back(&task);
+    ++state.running;
+    if (state.first_task == nullptr) {
+        state.first_task = &task;
+    }
+    if (state.spare_threads > state.queue.size()) {
+        state.queue.push_back(&task);
+        state.task_queued.notify_one();
+    } else if (!state.halted) {
+        start_thread(task);
+    }
+    return task;
+}
+
+void ThreadedEngine::start_thread(Task& first_task) {
+    const auto thread_main = [](void* task) -> void* {
+        static_cast<ThreadedEngine&>(get()).serve(static_cast<Task*>(task));
+        return nullptr;
+    };
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, thread_stack_bytes);
+    pthread_t thread{};
+    if (pthread_create(&thread, &attributes, thread_main, &first_task) == 0) {
+        state_->threads.push_back(thread);
+    } else {
+        observer_.on_fault({Fault::Cause::too_many_tasks}, first_task);
+        state_->halted = true;
+        state_->clock_changed.notify_one();
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+void ThreadedEngine::serve(Task* task) {
+    ThreadedState& state = *state_;
+    const SignalStack signal_stack;
+    const std::span<std::byte> stack = own_stack();
+    rcu::register_thread();
+    sigjmp_buf way_out;
+    detail::current_task = task;
+    // A task that ends comes back here with no current task; one that is dropped, with itself.
+    if (sigsetjmp(way_out, 0) != 0) {
+        if (std::exchange(detail::current_task, nullptr) == nullptr) {
+            Lock lock(state.mutex);
+            ++state.spare_threads;
+            state.task_queued.wait(lock, [&] { return state.halted || !state.queue.empty(); });
+            --state.spare_threads;
+            if (state.halted) {
+                wait_for_all_to_stop(state, lock);
+            } else {
+                detail::current_task = state.queue.front();
+                state.queue.pop_front();
+            }
+        }
+    }
+    if (in_task()) {
+        ThreadTask& self = as_thread(current());
+        self.stack = stack;
+        self.way_out = &way_out;
+        if (self.atomic()) {
+            enter_atomic(self);
+        }
+        self.body(self.argument);
+        exit_task();
+    }
+    rcu::unregister_thread();
+}
+
+void ThreadedEngine::exit_task() {
+    ThreadedState& state = *state_;
+    ThreadTask& self = as_thread(current());
+    if (self.on_exit != nullptr) {
+        self.on_exit(self);
+    }
+    observer_.on_exit(self);
+    leave_atomic(self);
+    sigjmp_buf* way_out = self.way_out;
+    {
+        const Lock lock(state.mutex);
+        as_thread(*state.live.back()).live_index = self.live_index;
+        state.live[self.live_index] = state.live.back();
+        state.live.pop_back();
+        --state.running;
+        if (&self == state.first_task) {
+            state.halted = true;
+            state.clock_changed.notify_one();
+        }
+    }
+    detail::current_task = nullptr;
+    delete &self;
+    siglongjmp(*way_out, 1);
+}
+
+void ThreadedEngine::halt() {
+    ThreadedState& state = *state_;
+    ThreadTask& self = as_thread(current());
+    leave_atomic(self);
+    {
+        Lock lock(state.mutex);
+        state.halted = true;
+        state.clock_changed.notify_one();
+        wait_for_all_to_stop(state, lock);
+    }
+    siglongjmp(*self.way_out, 1);
+}
+
+void ThreadedEngine::on_trap(const Trap& trap) {
+    observer_.on_fault(diagnose(trap, current()), current());
+    halt();
+}
+
+void ThreadedEngine::end_threads() {
+    ThreadedState& state = *state_;
+    {
+        const Lock lock(state.mutex);
+        for (Task* task : state.live) {
+            as_thread(*task).woken.notify_one();
+        }
+        state.task_queued.notify_all();
+    }
+    // No thread is started once the run has halted.
+    for (const pthread_t thread : state.threads) {
+        pthread_join(thread, nullptr);
+    }
+    for (Task* task : std::exchange(state.live, {})) {
+        delete &as_thread(*task);
+    }
+    state.threads.clear();
+    state.queue.clear();
+    state.first_task = nullptr;
+    state.running = 0;
+    state.stopped_threads = 0;
+}
+
+}  // namespace verbsim::engine
