@@ -43,6 +43,9 @@ struct ib_cq_init_attr {
 struct verbsim_cq_handlers {
 	ib_comp_handler completion;
 	void (*event)(struct ib_event *event, void *cq_context);
+	/* The call of @completion that is under way, and its guard. */
+	const void *running;
+	unsigned int guard;
 };
 
 struct ib_cq {

@@ -66,6 +66,8 @@ struct ib_mr {
 	struct ib_dm *dm;
 	struct ib_sig_attrs *sig_attrs;
 	struct rdma_restrack_entry res;
+	/* Allocated in the consumer's name, so that a leak points at its line. */
+	void *receipt;
 };
 
 struct ib_mw {

@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include <linux/interrupt.h>
+
+#include "../../abi/irq_poll.h"
