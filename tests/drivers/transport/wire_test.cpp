@@ -290,7 +290,7 @@ TEST(Wire, WiresharkDecodesACaptureOfEveryOpcodeThatItKnows) {
     if (run_program({"sh", "-c", "command -v tshark"}).status != 0) {
         GTEST_SKIP() << "tshark is not installed";
     }
-    const sim::Capture capture;
+    sim::Capture capture;  // NOLINT(misc-const-correctness): the fabric writes to it.
     std::string expected;
     run_in_machine([&] {
         net_device device{};
