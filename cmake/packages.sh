@@ -9,6 +9,7 @@ packages_for() {
         libfmt-dev libtomlplusplus-dev nlohmann-json3-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev tshark ;;
     coverage) echo lcov ;;
+    fuzz) echo clang libclang-rt-dev ;;
     lint) echo clang-format clang-tidy shellcheck ;;
     esac
 }

@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/tests/fuzz/[^/]*$")
 add_executable(verbsim_tests EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(verbsim_tests PRIVATE ${VERBSIM_LAYERS} GTest::gmock GTest::gtest_main rapidcheck)
 # The tests spend their time in the product's code, and compile in half the time unoptimised.
@@ -17,3 +18,5 @@ set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
 list(TRANSFORM VERBSIM_LAYERS REPLACE "(.+)" "$<JOIN:$<TARGET_OBJECTS:\\1>,\n>" OUTPUT_VARIABLE objects)
 list(JOIN objects "\n" objects)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/objects.txt CONTENT "${objects}")
+
+add_subdirectory(fuzz)

@@ -8,7 +8,7 @@
 namespace verbsim {
 
 /// A repair of a defect that Linux 6.12 has and that verbsim therefore has too, unless the user asks for the fix.
-enum class Fix : std::uint8_t { iwpm_hello };
+enum class Fix : std::uint8_t { iwpm_hello, iwpm_early_reply, iwpm_request_leak, iwpm_replay_walk };
 
 struct FixDescription {
     Fix fix;
@@ -19,6 +19,12 @@ struct FixDescription {
 inline constexpr std::array known_fixes{
     FixDescription{Fix::iwpm_hello, "iwpm-hello",
                    "iwpm answers the socket that sent a hello, not the port that its header claims"},
+    FixDescription{Fix::iwpm_early_reply, "iwpm-early-reply",
+                   "iwpm sets a registration request's buffer before it sends the request"},
+    FixDescription{Fix::iwpm_request_leak, "iwpm-request-leak",
+                   "iwpm frees a finished request, and a late answer cannot reach the asker's stack"},
+    FixDescription{Fix::iwpm_replay_walk, "iwpm-replay-walk",
+                   "iwpm finds its place again after dropping the lock in a long replay of mappings"},
 };
 
 class Fixes {

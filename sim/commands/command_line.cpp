@@ -107,6 +107,8 @@ private:
             [&](const std::string& word) {
                 setup.threaded = parse_word("--engine", word, {"deterministic", "threaded"}) == 1;
             });
+        add("--iwpmd", "MODE", "Run a port mapper: normal, slow, late, silent, restart, old-abi, malformed",
+            [&](const std::string& name) { setup.iwpmd = iwpmd_mode_named(name); });
         app_.add_flag("--race-timeouts", setup.race_timeouts, "Let any time-out fire early")->group(group_);
         add_number("--max-steps", "Steps before a run counts as endless (default: 50000000)", setup.step_limit, 1,
                    most_schedules);

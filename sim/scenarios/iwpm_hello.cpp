@@ -2,7 +2,7 @@
 #include "sim/scenarios/iwpm_hello.hpp"
 
 #include "core/abi/kthread.h"
-#include "core/rdma/iwpm.hpp"
+#include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/netlink.hpp"
 
 namespace verbsim::sim {

@@ -102,6 +102,9 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     if (!file.setup.fabric.empty()) {
         read_fabric_option(file.setup.fabric);
     }
+    if (document.contains("iwpmd")) {
+        file.setup.iwpmd = iwpmd_mode_named(document.at("iwpmd").get<std::string>());
+    }
     file.setup.race_timeouts = document.at("race_timeouts");
     file.setup.report_races = document.at("check_data_races");
     file.setup.step_limit = whole_number(document.at("max_steps"));
@@ -149,6 +152,9 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
         document["parameters"].push_back({{"name", parameter.name}, {"value", parameter.value}});
     }
     document["fabric"] = setup.fabric;
+    if (setup.iwpmd) {
+        document["iwpmd"] = iwpmd_mode_names[static_cast<std::size_t>(*setup.iwpmd)];
+    }
     document["race_timeouts"] = setup.race_timeouts;
     document["check_data_races"] = setup.report_races;
     document["max_steps"] = setup.step_limit;

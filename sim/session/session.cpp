@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/kernel/lib/printk.hpp"
+#include "sim/iwpmd/daemon.hpp"
 #include "sim/session/fabric_option.hpp"
 #include "sim/session/replay.hpp"
 
@@ -41,6 +42,9 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     strategy.begin(seed);
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
+        if (self.setup_.iwpmd) {
+            start_iwpmd(*self.setup_.iwpmd);
+        }
         load_and_unload(self.engine(), self.targets_, self.failure_);
     };
     const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "sim/iwpmd/mode.hpp"
 #include "sim/module/module.hpp"
 
 namespace verbsim::sim {
@@ -20,6 +22,8 @@ struct Setup {
     std::string fabric;
     /// Real threads in place of the deterministic engine. Such a run has no schedule.
     bool threaded = false;
+    /// A port mapper daemon that starts before the targets load.
+    std::optional<IwpmdMode> iwpmd;
     bool race_timeouts = false;
     bool report_races = false;
     /// 0 stands for the default.

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "core/base/finding.hpp"
-#include "core/rdma/iwpm.hpp"
+#include "core/rdma/iwpm/iwpm.hpp"
 #include "tests/support/machine.hpp"
 
 namespace verbsim::rdma {
