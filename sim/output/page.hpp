@@ -24,7 +24,7 @@ public:
     /// A blank line, unless there is one already.
     void gap();
 
-    [[nodiscard]] const std::string& text() const { return text_; }
+    [[nodiscard]] std::string text() const { return text_.substr(0, text_.size() - (text_.ends_with("\n\n") ? 1 : 0)); }
 
 private:
     bool colour_;

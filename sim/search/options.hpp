@@ -16,7 +16,7 @@ struct SearchOptions {
     std::uint64_t seed = 1;
     std::uint64_t schedules = 10'000;
     StrategyName strategy = StrategyName::portfolio;
-    /// For the exhaustive search; with none, it raises its bound until nothing is left out.
+    /// For the exhaustive search; with none, it covers every schedule.
     std::optional<std::uint32_t> preemption_bound = {};
     unsigned jobs = 1;
     /// From 0.

@@ -93,7 +93,7 @@ SearchResult search_exhaustively(Session& session, const SearchOptions& options)
     SearchResult total;
     const std::uint64_t seed = mix(options.seed, 0);
     bool saw_every_choice = true;
-    for (std::uint32_t bound = 0;;) {
+    for (std::optional<std::uint32_t> bound = 0;;) {
         Exhaustive strategy(bound);
         bool more = true;
         bool learnt = false;
@@ -121,12 +121,14 @@ SearchResult search_exhaustively(Session& session, const SearchOptions& options)
             total.covered_preemptions.reset();
             continue;
         }
-        total.covered_preemptions = strategy.bound_mattered() && saw_every_choice ? std::optional(bound) : std::nullopt;
+        total.covered_preemptions = strategy.bound_mattered() && saw_every_choice ? bound : std::nullopt;
         if (!strategy.bound_mattered() || bound == options.preemption_bound) {
             total.exhaustive = saw_every_choice;
             return total;
         }
-        ++bound;
+        // The low bounds find most bugs soonest. Past them, one search with no bound costs less than a search for each.
+        constexpr std::uint32_t last_low_bound = 1;
+        bound = *bound < last_low_bound || options.preemption_bound ? std::optional(*bound + 1) : std::nullopt;
     }
 }
 

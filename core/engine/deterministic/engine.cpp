@@ -335,6 +335,8 @@ void DeterministicEngine::leave_atomic(Task& task) {
 }
 
 void DeterministicEngine::wait_for_grace_period(const Wait& wait) {
+    // Who is a reader depends on every task's masks.
+    switch_point(Action::sweep, nullptr, wait.call);
     GracePeriod period{wait, &as_fiber(current())};
     period.blockers = [](const Wait& self, arena::Vector<const Task*>& tasks) {
         const auto& readers = static_cast<const GracePeriod&>(self).readers;

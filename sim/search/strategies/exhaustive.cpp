@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/search/strategies/exhaustive.hpp"
 
-#include <numeric>
+#include <algorithm>
 
-#include "sim/search/strategies/random_walk.hpp"
+#include "core/base/random.hpp"
 #include "sim/session/replay.hpp"
 
 namespace verbsim::sim {
@@ -23,105 +23,99 @@ bool costs_preemption(const engine::Choice& choice, const Task* task) {
 void Exhaustive::begin(std::uint64_t /*seed*/) {
     depth_ = 0;
     preemptions_ = 0;
-    pasts_.clear();
-    trails_.clear();
-    sum_of_pasts_ = 0;
-    last_past_ = 0;
-    last_global_step_ = 0;
+    trace_ = {};
 }
 
-std::uint64_t Exhaustive::name_of_state(const engine::Choice& choice) {
-    std::uint64_t name = sum_of_pasts_;
-    for (const Task* task : choice.tasks) {
-        // Ids depend on the order of spawns, so a new task is named after the step that it appeared at.
-        std::uint64_t& past = entry_for(pasts_, *task);
-        if (past == 0) {
-            past = task->id == engine::clock_task_id ? 1 : mix(last_past_, task->id);
+Exhaustive::Branch Exhaustive::options_at(const engine::Choice& choice) {
+    const auto option_for = [&](const Task* task) -> Option {
+        const std::uint64_t past = trace_.past_of(*task);
+        if (!bound_) {
+            return {task->id, trace_.name() + past};
         }
-        name += mix(past, task == choice.previous ? 1 : 2);
-    }
-    return name;
-}
-
-bool Exhaustive::open_branch(const engine::Choice& choice, std::uint64_t state) {
-    if (const auto known = fewest_preemptions_.find(state);
-        known != fewest_preemptions_.end() && known->second <= preemptions_) {
-        return false;
-    }
-    if (fewest_preemptions_.size() < most_states) {
-        fewest_preemptions_[state] = preemptions_;
+        // Under a bound it matters who ran last, since going on with that task is free.
+        return {task->id, mix(trace_.name() + past, past),
+                preemptions_ + (choice.tasks.size() > 1 && costs_preemption(choice, task) ? 1 : 0)};
+    };
+    // Up to its first switch point a thread touches nothing shared, so it may as well get there now.
+    const auto starter = std::find_if(choice.tasks.begin(), choice.tasks.end(), [](const Task* task) {
+        return is_starting(*task) && task->context == engine::Context::process;
+    });
+    if (!bound_ && starter != choice.tasks.end()) {
+        return {option_for(*starter)};
     }
     const Task* first = least_surprising(choice);
-    Branch branch{{first->id}};
+    Branch branch;
     for (const Task* task : choice.tasks) {
-        if (task != first && costs_preemption(choice, task) && preemptions_ >= bound_) {
+        const Option option = option_for(task);
+        if (bound_ && option.preemptions > *bound_) {
             bound_mattered_ = true;
         } else if (task != first) {
-            branch.options.push_back(task->id);
+            branch.push_back(option);
         }
     }
-    path_.push_back(std::move(branch));
-    return true;
+    branch.push_back(option_for(first));
+    return branch;
+}
+
+bool Exhaustive::enter(Branch& branch) {
+    for (; !branch.empty(); branch.pop_back()) {
+        const Option& option = branch.back();
+        const auto known = fewest_preemptions_.find(option.state);
+        if (known == fewest_preemptions_.end() || option.preemptions < known->second) {
+            if (option.state != 0 && fewest_preemptions_.size() < most_states) {
+                fewest_preemptions_[option.state] = option.preemptions;
+            }
+            return true;
+        }
+    }
+    return false;
 }
 
 Task* Exhaustive::pick(const engine::Choice& choice) {
-    const std::uint64_t state = name_of_state(choice);
-    Task* task = choice.tasks.front();
-    if (choice.tasks.size() > 1) {
-        if (depth_ == path_.size() && !open_branch(choice, state)) {
-            return nullptr;
+    // A new task has to be named at the step at which it appears.
+    for (const Task* task : choice.tasks) {
+        if (is_starting(*task)) {
+            trace_.past_of(*task);
         }
-        const Branch& branch = path_[depth_++];
-        task = find_task(choice, branch.options[branch.taken]);
-        if (task == nullptr) {
-            diverged_ = true;
-            return nullptr;
-        }
-        preemptions_ += costs_preemption(choice, task) ? 1 : 0;
     }
-    take(*task);
+    if (depth_ == path_.size()) {
+        Branch branch = options_at(choice);
+        if (!enter(branch)) {
+            return nullptr;
+        }
+        path_.push_back(std::move(branch));
+    }
+    const Option& option = path_[depth_++].back();
+    Task* task = find_task(choice, option.value);
+    if (task == nullptr) {
+        diverged_ = true;
+        return nullptr;
+    }
+    preemptions_ = option.preemptions;
+    trace_.add_step(*task);
     return task;
-}
-
-void Exhaustive::take(const Task& task) {
-    const engine::Step& step = task.step;
-    std::uint64_t past = mix(mix(pasts_[task.id], step.call.site), last_global_step_);
-    // An alarm, the landing of a handler and a sweep can each depend on any other step.
-    const bool lands = task.context != engine::Context::process && task.stack.empty();
-    if (task.id == engine::clock_task_id || lands || step.action == engine::Action::sweep) {
-        past = mix(past, sum_of_pasts_);
-        last_global_step_ = past;
-    } else if (step.object != nullptr) {
-        Trail& trail = trails_[step.object];
-        past = mix(past, trail.written);
-        if (engine::only_reads(step)) {
-            trail.read += past;
-        } else {
-            past = mix(past, trail.read);
-            trail = {past, 0};
-        }
-    }
-    sum_of_pasts_ += past;
-    pasts_[task.id] = last_past_ = past;
 }
 
 std::uint32_t Exhaustive::number(std::uint32_t count) {
     if (depth_ == path_.size()) {
-        Branch& branch = path_.emplace_back(Branch{std::vector<std::uint32_t>(count)});
-        std::iota(branch.options.begin(), branch.options.end(), 0);
+        Branch& branch = path_.emplace_back();
+        for (std::uint32_t value = count; value-- != 0;) {
+            branch.push_back({value});
+        }
     }
-    const Branch& branch = path_[depth_++];
-    const std::uint32_t value = branch.options[branch.taken] % count;
-    last_global_step_ = mix(sum_of_pasts_, value);
-    sum_of_pasts_ += last_global_step_;
+    const std::uint32_t value = path_[depth_++].back().value % count;
+    trace_.add_number(value);
     return value;
 }
 
 bool Exhaustive::advance() {
-    while (!path_.empty() && ++path_.back().taken == path_.back().options.size()) {
-        path_.pop_back();
+    for (; !path_.empty(); path_.pop_back()) {
+        path_.back().pop_back();
+        if (enter(path_.back())) {
+            return true;
+        }
     }
-    return !path_.empty();
+    return false;
 }
 
 }  // namespace verbsim::sim

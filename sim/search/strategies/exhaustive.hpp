@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <optional>
 #include <unordered_map>
 
-#include "core/engine/strategy.hpp"
+#include "sim/search/strategies/trace.hpp"
 
 namespace verbsim::sim {
 
-/// Depth-first search of every schedule with at most a given number of preemptions (Musuvathi and Qadeer, PLDI 2007).
+/// Depth-first search of every schedule, or of those with at most a given number of preemptions (Musuvathi and Qadeer,
+/// PLDI 2007).
 ///
-/// The partial-order reduction is by caching: a prefix is named by a hash of which step came after which on each
-/// object, so prefixes that differ only in the order of commuting steps get one name, and a run that reaches a name
-/// that was already reached with no more preemptions is abandoned. Unlike sleep sets, that stays sound under a bound.
+/// The partial-order reduction is by caching: a step is not taken if it leads to a Trace name that has been reached
+/// before with no more preemptions. Unlike sleep sets, that stays sound under a bound.
 ///
 /// Going on with a task that has relaxed `patient_relaxes` times in a row counts as the preemption, not leaving it.
 class Exhaustive final : public engine::Strategy {
 public:
-    explicit Exhaustive(std::uint32_t preemption_bound) : bound_(preemption_bound) {}
+    explicit Exhaustive(std::optional<std::uint32_t> preemption_bound) : bound_(preemption_bound) {}
 
     void begin(std::uint64_t seed) override;
     engine::Task* pick(const engine::Choice& choice) override;
@@ -30,23 +31,22 @@ public:
     [[nodiscard]] bool diverged() const { return diverged_; }
 
 private:
-    struct Branch {
-        /// Task ids, or numbers.
-        std::vector<std::uint32_t> options;
-        std::size_t taken = 0;
+    struct Option {
+        /// A task's id, or a number.
+        std::uint32_t value;
+        /// Where it leads; 0 for a number, which always leads somewhere new.
+        std::uint64_t state = 0;
+        std::uint32_t preemptions = 0;
     };
 
-    /// The hashes of an object's last change, and of the reads since.
-    struct Trail {
-        std::uint64_t written = 0;
-        std::uint64_t read = 0;
-    };
+    /// The options that are left, the one being tried last.
+    using Branch = std::vector<Option>;
 
-    std::uint64_t name_of_state(const engine::Choice& choice);
-    bool open_branch(const engine::Choice& choice, std::uint64_t state);
-    void take(const engine::Task& task);
+    Branch options_at(const engine::Choice& choice);
+    /// Drops options until the last leads somewhere new, and marks that place as reached. False if none does.
+    bool enter(Branch& branch);
 
-    std::uint32_t bound_;
+    std::optional<std::uint32_t> bound_;
     bool bound_mattered_ = false;
     bool diverged_ = false;
     std::vector<Branch> path_;
@@ -54,12 +54,7 @@ private:
 
     std::size_t depth_ = 0;
     std::uint32_t preemptions_ = 0;
-    /// For each task, a hash of its steps and of all that they depend on; 0 until it is first seen.
-    std::vector<std::uint64_t> pasts_;
-    std::uint64_t sum_of_pasts_ = 0;
-    std::uint64_t last_past_ = 0;
-    std::uint64_t last_global_step_ = 0;
-    std::unordered_map<const void*, Trail> trails_;
+    Trace trace_;
 };
 
 }  // namespace verbsim::sim

@@ -66,7 +66,7 @@ TEST(CommandLine, NamesTheCauseOfBadUsage) {
 
 TEST(CommandLine, KeepsTheFindingsWhenSchedulesCannotBeWritten) {
     TemporaryFolder folder;
-    const Outcome outcome = run_verbsim({"run", "iwpm-hello", "--json", "--out", folder.write("file", "") / "out"});
+    const Outcome outcome = run_verbsim({"explore", "iwpm-hello", "--json", "--out", folder.write("file", "") / "out"});
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.field("/error"), HasSubstr("--out"));
     EXPECT_THAT(outcome.kinds(), testing::Contains("deadlock"));
