@@ -2,6 +2,7 @@
 #include "sim/scenarios/iwpm_hello.hpp"
 
 #include "core/abi/kthread.h"
+#include "core/abi/time.h"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/netlink.hpp"
 
@@ -29,6 +30,8 @@ int send_hello(void* finished) {
 }
 
 int unload_iw_cm(void* finished) {
+    // Short enough to race with the hello, which it lets go first more often than not.
+    msleep(1);
     rdma::iw_cm_cleanup();
     complete(static_cast<completion*>(finished));
     return 0;

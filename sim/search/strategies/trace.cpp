@@ -31,13 +31,16 @@ std::uint64_t Trace::past_of(const Task& task) {
         known = task.id == engine::clock_task_id ? 1 : mix(last_past_, task.id);
     }
     std::uint64_t past = mix(known, task.step.call.site);
-    visit_trails(task, [&](const Trail& trail, bool writes) { past = mix(mix(past, trail.written), writes ? trail.read : 0); });
+    visit_trails(
+        task, [&](const Trail& trail, bool writes) { past = mix(mix(past, trail.written), writes ? trail.read : 0); });
     return past;
 }
 
 void Trace::add_step(const Task& task) {
     const std::uint64_t past = past_of(task);
-    visit_trails(task, [&](Trail& trail, bool writes) { trail = writes ? Trail{past, 0} : Trail{trail.written, trail.read + past}; });
+    visit_trails(task, [&](Trail& trail, bool writes) {
+        trail = writes ? Trail{past, 0} : Trail{trail.written, trail.read + past};
+    });
     sum_of_pasts_ += past;
     pasts_[task.id] = last_past_ = past;
 }

@@ -10,6 +10,9 @@
 static char *target = "";
 module_param(target, charp, 0444);
 
+static bool bystanders = true;
+module_param(bystanders, bool, 0444);
+
 static DEFINE_MUTEX(word_lock);
 static DEFINE_MUTEX(other_lock);
 static char word[8];
@@ -44,8 +47,9 @@ static int __init interleavings_init(void)
 {
 	start_actor(write_a);
 	start_actor(write_b);
-	start_actor(bystander);
-	join_actors(3);
+	if (bystanders)
+		start_actor(bystander);
+	join_actors(2 + bystanders);
 	pr_info("the word is %s\n", word);
 	WARN_ON(!strcmp(word, target));
 	return 0;

@@ -27,11 +27,14 @@ TEST(Exhaustive, FindsEveryInterleavingWithTheFewestPreemptions) {
             changes += word[index] != word[index - 1] ? 1 : 0;
         }
         const auto bounded = [&](int bound) {
-            return explore_for(
-                word, {"--strategy", "exhaustive", "--schedules", "1000000", "--preemptions", std::to_string(bound)});
+            return explore_for(word, {"--param", "bystanders=0", "--strategy", "exhaustive", "--schedules", "1000000",
+                                      "--preemptions", std::to_string(bound)});
         };
         EXPECT_EQ(bounded(changes - 1).status, 1) << word;
-        EXPECT_EQ(explore_for(word, {"--strategy", "exhaustive", "--schedules", "1000000"}).status, 1) << word;
+        EXPECT_EQ(
+            explore_for(word, {"--param", "bystanders=0", "--strategy", "exhaustive", "--schedules", "1000000"}).status,
+            1)
+            << word;
         if (changes >= 2) {
             const Outcome short_of_it = bounded(changes - 2);
             EXPECT_EQ(short_of_it.status, 0) << word;
@@ -42,7 +45,8 @@ TEST(Exhaustive, FindsEveryInterleavingWithTheFewestPreemptions) {
 }
 
 TEST(Exhaustive, SaysWhetherItCoveredEverything) {
-    const Outcome whole = explore_for("", {"--strategy", "exhaustive", "--schedules", "1000000"});
+    const Outcome whole =
+        explore_for("", {"--param", "bystanders=0", "--strategy", "exhaustive", "--schedules", "1000000"});
     EXPECT_EQ(whole.field("/exhaustive"), "true") << whole;
     EXPECT_EQ(whole.field("/covered_preemptions"), "");
     EXPECT_EQ(explore_for("", {"--strategy", "exhaustive", "--schedules", "5"}).field("/exhaustive"), "");
@@ -50,7 +54,8 @@ TEST(Exhaustive, SaysWhetherItCoveredEverything) {
 
 TEST(Search, ShrinksToFewPreemptions) {
     for (const char* seed : {"1", "2", "3"}) {
-        EXPECT_THAT(explore_for("aabbba", {"--strategy", "random", "--seed", seed}).field("/findings/0/preemptions"), testing::AnyOf("1", "2"));
+        EXPECT_THAT(explore_for("aabbba", {"--strategy", "random", "--seed", seed}).field("/findings/0/preemptions"),
+                    testing::AnyOf("1", "2"));
     }
 }
 
