@@ -126,7 +126,7 @@ Verdict run_command(const Request& request, SessionSlot& slot) {
     const Suppressions suppressions = read_suppressions(request);
     Session& session = slot.emplace(request.setup);
     const std::uint64_t seed = mix(request.search.seed, 0);
-    RandomWalk strategy;
+    TypicalWalk strategy;
     const Stopwatch stopwatch;
     const auto recording = session.record(strategy, seed);
     Verdict verdict = verdict_on(recording, stopwatch.seconds(), suppressions, session);

@@ -127,7 +127,7 @@ SearchResult search_exhaustively(Session& session, const SearchOptions& options)
             return total;
         }
         // The low bounds find most bugs soonest. Past them, one search with no bound costs less than a search for each.
-        constexpr std::uint32_t last_low_bound = 1;
+        constexpr std::uint32_t last_low_bound = 2;
         bound = *bound < last_low_bound || options.preemption_bound ? std::optional(*bound + 1) : std::nullopt;
     }
 }

@@ -73,8 +73,9 @@ TEST(Reference, RacesAreFoundOnEachSeedAndTheirTwinsAreClean) {
             EXPECT_EQ(run_verbsim({"explore", file, "--check", "data-race", "--schedules", "300"}).status, 0) << row[0];
             continue;
         }
-        EXPECT_THAT(run_verbsim({"explore", file, "--strategy", "exhaustive", "--json"}).kinds(),
-                    testing::Contains(row[1]))
+        EXPECT_THAT(
+            run_verbsim({"explore", file, "--strategy", "exhaustive", "--schedules", "1000000", "--json"}).kinds(),
+            testing::Contains(row[1]))
             << row[0];
         for (int seed = 1; seed <= 20; ++seed) {
             const Words kinds = run_verbsim({"explore", file, "--seed", std::to_string(seed), "--json"}).kinds();

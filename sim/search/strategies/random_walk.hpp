@@ -24,6 +24,20 @@ public:
     }
 };
 
+/// A random walk in which time seldom passes while tasks can run, as on a machine that is not overloaded. For `run`.
+class TypicalWalk final : public SeededStrategy {
+public:
+    engine::Task* pick(const engine::Choice& choice) override {
+        constexpr std::uint32_t clock_one_in = 64;
+        for (;;) {
+            engine::Task* task = choice.tasks[random_.below(choice.tasks.size())];
+            if (task->id != engine::clock_task_id || random_.below(clock_one_in) == 0) {
+                return task;
+            }
+        }
+    }
+};
+
 /// A table by task id that grows as tasks appear.
 template <class Value>
 Value& entry_for(std::vector<Value>& table, const engine::Task& task) {
