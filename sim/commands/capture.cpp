@@ -15,7 +15,7 @@ void capture_frames(const Request& request, Session& session, Verdict& verdict) 
     } else if (!verdict.findings.empty()) {
         session.rerun(verdict.findings.front().recording->schedule);
     } else {
-        RandomWalk strategy;
+        TypicalWalk strategy;
         session.checkers().sites = {};
         session.run(strategy, mix(request.search.seed, 0), false);
         preface = "No schedule failed, so the capture is of the one that `run` takes. ";
