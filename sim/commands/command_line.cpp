@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "core/base/text.hpp"
+#include "sim/commands/repro_report.hpp"
 #include "sim/installation.hpp"
 #include "sim/session/fabric_option.hpp"
 #include "sim/support/suggest.hpp"
@@ -15,6 +16,7 @@ namespace verbsim::sim {
 namespace {
 
 constexpr std::uint64_t most_schedules = 1'000'000'000'000;
+constexpr std::uint64_t most_reports = 10'000;
 constexpr std::uint64_t most_jobs = 1024;
 constexpr std::uint64_t most_shards = 1'000'000;
 constexpr std::uint64_t most_preemptions = 1000;
@@ -63,6 +65,14 @@ public:
             }
             request_.pcap = file;
         });
+        add("--emit", "FILE.c", "repro REPORT: keep the module", [this](const std::string& file) {
+            if (!file.ends_with(".c")) {
+                throw InputError("--emit takes the name of a .c file, not '{}'", file);
+            }
+            request_.emit = file;
+        });
+        add_number("--report", "repro REPORT: which report in the text (default: 1)", request_.report_number, 1,
+                   most_reports);
         app_.add_flag("--json", request_.json, "Print one JSON document and nothing else")->group(group_);
     }
 
@@ -157,7 +167,7 @@ constexpr std::array commands{
     CommandHelp{"list", "", "Show the scenarios, devices and fixes", 0, 0},
     CommandHelp{"run", "TARGET...", "Run one schedule to its end, with every finding", 1, SIZE_MAX},
     CommandHelp{"explore", "TARGET...", "Search schedules for one that fails", 1, SIZE_MAX},
-    CommandHelp{"repro", "SCENARIO", "Show a built-in bug", 1, 1},
+    CommandHelp{"repro", "SCENARIO|REPORT|-", "Show a built-in bug, or the one in a kernel's report", 1, 1},
     CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
 };
 
@@ -213,6 +223,10 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
         throw InputError(
             "--engine threaded is for `run` alone, without --check, --race-timeouts or --max-steps: the host schedules "
             "real threads");
+    }
+    if ((app.count("--emit") != 0 || app.count("--report") != 0) &&
+        (request.command != Command::repro || !names_report(request.setup.targets.front()))) {
+        throw InputError("--emit and --report are for `repro` with a report's file, or with -");
     }
     if (search.shards > 1 && search.strategy == StrategyName::exhaustive) {
         throw InputError("an exhaustive search cannot be split with --shard");

@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "sim/commands/findings.hpp"
 #include "sim/commands/progress.hpp"
+#include "sim/commands/repro_report.hpp"
 #include "sim/scenarios/catalog.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/search.hpp"
@@ -62,6 +63,29 @@ Verdict verdict_on(const std::shared_ptr<const Recording>& recording, double sec
     return verdict;
 }
 
+/// Crosses findings off a scenario's list.
+class Expectation {
+public:
+    explicit Expectation(std::vector<Kind> kinds) : missing_(std::move(kinds)) {}
+
+    /// True once the list is empty.
+    bool meet(const Finding& finding) {
+        const auto kind = std::find(missing_.begin(), missing_.end(), finding.kind);
+        if (kind != missing_.end() && met_.insert(key_of(finding)).second) {
+            missing_.erase(kind);
+        }
+        return missing_.empty();
+    }
+
+    [[nodiscard]] const std::vector<Kind>& missing() const { return missing_; }
+
+private:
+    std::vector<Kind> missing_;
+    std::set<FindingKey> met_;
+};
+
+}  // namespace
+
 Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& slot) {
     const Suppressions suppressions = read_suppressions(request);
     Session& session = slot.emplace(request.setup);
@@ -99,29 +123,6 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
     return verdict;
 }
 
-/// Crosses findings off a scenario's list.
-class Expectation {
-public:
-    explicit Expectation(std::vector<Kind> kinds) : missing_(std::move(kinds)) {}
-
-    /// True once the list is empty.
-    bool meet(const Finding& finding) {
-        const auto kind = std::find(missing_.begin(), missing_.end(), finding.kind);
-        if (kind != missing_.end() && met_.insert(key_of(finding)).second) {
-            missing_.erase(kind);
-        }
-        return missing_.empty();
-    }
-
-    [[nodiscard]] const std::vector<Kind>& missing() const { return missing_; }
-
-private:
-    std::vector<Kind> missing_;
-    std::set<FindingKey> met_;
-};
-
-}  // namespace
-
 Verdict run_command(const Request& request, SessionSlot& slot) {
     const Suppressions suppressions = read_suppressions(request);
     Session& session = slot.emplace(request.setup);
@@ -146,10 +147,13 @@ Verdict explore_command(const Request& request, SessionSlot& slot) {
 
 Verdict repro_command(const Request& request, SessionSlot& slot) {
     const std::string& name = request.setup.targets.front();
+    if (names_report(name)) {
+        return repro_report_command(request, slot);
+    }
     const Scenario* scenario = find_scenario(name);
     if (scenario == nullptr) {
-        throw InputError("there is no scenario '{}' (`verbsim list` shows them){}", name,
-                         did_you_mean(name, scenario_names()));
+        throw InputError("there is no scenario '{}', nor a file of that name (`verbsim list` shows the scenarios){}",
+                         name, did_you_mean(name, scenario_names()));
     }
     SearchOptions options = request.search;
     Expectation so_far(scenario->expected);

@@ -18,4 +18,7 @@ Verdict explore_command(const Request& request, SessionSlot& session);
 Verdict repro_command(const Request& request, SessionSlot& session);
 Verdict replay_command(const Request& request, SessionSlot& session);
 
+/// Searches the request's targets, and saves a schedule for each finding.
+Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& session);
+
 }  // namespace verbsim::sim

@@ -22,6 +22,9 @@ struct Request {
     std::string out = "out";
     /// Empty for no capture.
     std::string pcap;
+    /// For `repro REPORT`: where to keep the module, if anywhere, and which of the reports to take.
+    std::string emit;
+    std::size_t report_number = 1;
     bool json = false;
 };
 

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/output/claim_report.hpp"
 #include "sim/output/places.hpp"
 #include "sim/scenarios/catalog.hpp"
 
@@ -72,6 +73,12 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     }
     if (verdict.reproduced) {
         document["reproduced"] = *verdict.reproduced;
+    }
+    if (const auto& report = verdict.report) {
+        document["report"] = {{"kind", name_of(report->kind)},  {"locks", report->locks},
+                              {"verdict", outcome_of(verdict)}, {"assumptions", report->assumptions},
+                              {"claim", report->claim},         {"steps", report->steps},
+                              {"module", report->module},       {"count", report->report_count}};
     }
     if (verdict.logged) {
         Json& log = document["log"] = Json::array();

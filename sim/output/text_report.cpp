@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "sim/output/claim_report.hpp"
 #include "sim/output/moments.hpp"
 #include "sim/output/places.hpp"
 
@@ -226,6 +227,9 @@ std::string tally(const Verdict& verdict) {
 void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program) {
     page.paragraph(0, verdict.introduction);
     page.gap();
+    if (verdict.report) {
+        write_claim(page, verdict);
+    }
     if (verdict.logged) {
         write_log(page, *verdict.logged);
     }
@@ -239,6 +243,9 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
             page.gap();
             Section(page, verdict, position, symbols).write(program);
         }
+    }
+    if (verdict.report) {
+        write_caveat(page, verdict, program);
     }
 }
 

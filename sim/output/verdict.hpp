@@ -24,6 +24,18 @@ struct Reported {
     [[nodiscard]] const Finding& finding() const { return recording->findings[position]; }
 };
 
+/// What `repro` made of a kernel's report.
+struct ReadReport {
+    Kind kind;
+    std::vector<std::string> locks;
+    /// In plain words: the whole, and its parts.
+    std::string claim;
+    std::vector<std::string> steps;
+    std::vector<std::string> assumptions;
+    std::string module;
+    std::size_t report_count = 1;
+};
+
 /// All that a command has to say about schedules. The output formats read nothing else.
 struct Verdict {
     /// In order of discovery.
@@ -40,6 +52,7 @@ struct Verdict {
     std::shared_ptr<const Recording> logged;
     /// For `repro` and `replay`.
     std::optional<bool> reproduced;
+    std::optional<ReadReport> report;
     /// Sentences for the start and the end of the report.
     std::string introduction;
     std::vector<std::string> notes;

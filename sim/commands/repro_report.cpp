@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/repro_report.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+#include "core/base/text.hpp"
+#include "sim/module/digest.hpp"
+#include "sim/output/page.hpp"
+#include "sim/reader/reader.hpp"
+#include "sim/scenarios/catalog.hpp"
+#include "sim/support/descriptor.hpp"
+#include "sim/support/files.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Unlike `read_file`, it takes pipes, as in `repro <(dmesg)`.
+std::string read_input(const std::string& path) {
+    const std::string name = path == "-" ? "standard input" : path;
+    const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file.get() < 0) {
+        throw InputError("cannot read {}: {}", name, std::strerror(errno));
+    }
+    std::string text;
+    std::array<char, 1 << 16> block{};
+    for (ssize_t count = 0; (count = read(file.get(), block.data(), block.size())) != 0;) {
+        if (count < 0) {
+            throw InputError("cannot read {}: {}", name, std::strerror(errno));
+        }
+        if (text.size() + static_cast<std::size_t>(count) > reader::input_limit_bytes) {
+            throw InputError("{} is longer than the limit of {} MiB; cut out the part with the report", name,
+                             reader::input_limit_bytes >> 20);
+        }
+        text.append(block.data(), static_cast<std::size_t>(count));
+    }
+    if (text.starts_with("\x1f\x8b") ||
+        text.starts_with("\xfd"
+                         "7zXZ") ||
+        text.starts_with("\x28\xb5\x2f\xfd")) {
+        throw InputError("{} is compressed; unpack it into `verbsim repro -`", name);
+    }
+    return text;
+}
+
+void keep_copy(const Request& request, const std::string& source) {
+    std::error_code error;
+    if (fs::equivalent(request.emit, request.setup.targets.front(), error)) {
+        throw InputError("--emit would overwrite the report itself");
+    }
+    write_file_atomically(request.emit, source);
+}
+
+/// For the kinds that predict a hang, nothing less than the hang will do.
+bool shows(Kind claimed, const Finding& finding) {
+    return finding.kind == (predicts_hang(claimed) ? Kind::deadlock : claimed);
+}
+
+}  // namespace
+
+bool names_report(const std::string& argument) {
+    std::error_code error;
+    return find_scenario(argument) == nullptr &&
+           (argument == "-" || argument.find_first_of("./") != std::string::npos || fs::exists(argument, error));
+}
+
+Verdict repro_report_command(const Request& request, SessionSlot& slot) {
+    reader::Reproducer reproducer =
+        reader::read_report(read_input(request.setup.targets.front()), request.report_number);
+    if (!request.emit.empty()) {
+        keep_copy(request, reproducer.source);
+    }
+    // Schedules refer to this copy. It is named after its contents, so neither an edit nor another report spoils them.
+    const fs::path module =
+        fs::path(request.out) / fmt::format("report_{}.c", digest_of(reproducer.source).substr(0, 8));
+    try {
+        write_file_atomically(module, reproducer.source);
+    } catch (const InputError& error) {
+        throw InputError("{}; choose another folder for the module with --out", error.what());
+    }
+
+    Request search = request;
+    search.setup.targets = {module.string()};
+    search.search.jobs = 1;
+    if (!request.keep_going) {
+        search.search.ends_search = [&](const Finding& finding) { return shows(reproducer.kind, finding); };
+    }
+    Verdict verdict = search_and_record(search, search.search, slot);
+    verdict.reproduced = std::any_of(verdict.findings.begin(), verdict.findings.end(),
+                                     [&](const Reported& entry) { return shows(reproducer.kind, entry.finding()); });
+
+    const std::string kept = request.emit.empty() ? module.string() : request.emit;
+    verdict.notes.push_back(fmt::format("The module is {}; try a fix on {} with `verbsim explore`.", shell_quoted(kept),
+                                        request.emit.empty() ? "a copy" : "it"));
+    if (reproducer.has_distinct) {
+        verdict.notes.emplace_back("With `--param distinct=1` it shows what happens if the first assumption is false.");
+    }
+    if (reproducer.report_count > 1) {
+        verdict.notes.push_back(fmt::format("This is report {} of {} in the text; choose another with --report N.",
+                                            reproducer.number, reproducer.report_count));
+    }
+    verdict.report = {reproducer.kind,
+                      std::move(reproducer.locks),
+                      std::move(reproducer.claim),
+                      std::move(reproducer.steps),
+                      std::move(reproducer.assumptions),
+                      kept,
+                      reproducer.report_count};
+    return verdict;
+}
+
+}  // namespace verbsim::sim
