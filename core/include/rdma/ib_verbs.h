@@ -2,6 +2,13 @@
 #pragma once
 
 #include <linux/atomic.h>
+#include <linux/dma-mapping.h>
+#include <linux/netdevice.h>
+#include <linux/scatterlist.h>
+#include <linux/socket.h>
+#include <linux/uaccess.h>
+#include <linux/if_ether.h>
+#include <linux/xarray.h>
 #include <linux/irq_poll.h>
 #include <linux/irqflags.h>
 #include <linux/kernel.h>
@@ -16,10 +23,13 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/workqueue.h>
+#include <net/ip.h>
+#include <net/ipv6.h>
 #include <rdma/ib_ah.h>
 #include <rdma/restrack.h>
 
 #include "../../abi/rdma/device.h"
+#include "../../abi/rdma/dma.h"
 
 extern struct workqueue_struct *ib_wq;
 extern struct workqueue_struct *ib_comp_wq;
@@ -66,6 +76,12 @@ extern union ib_gid zgid;
 	((void)((device)->name_assign_type = RDMA_NAME_ASSIGN_TYPE_USER))
 #define rdma_user_mmap_get_offset(entry) \
 	((u64)(entry)->start_pgoff << PAGE_SHIFT)
+
+#define ib_uses_virt_dma(device) (!(device)->dma_device)
+#define ib_dma_map_sg_attrs(device, list, count, direction, attrs) \
+	ib_dma_map_sg(device, list, count, direction)
+#define ib_dma_unmap_sg_attrs(device, list, count, direction, attrs) \
+	ib_dma_unmap_sg(device, list, count, direction)
 
 #define rdma_for_each_port(device, port)       \
 	for ((port) = rdma_start_port(device); \

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/arena.hpp"
+#include "core/kernel/memory/holders.hpp"
 #include "core/kernel/named_locks.hpp"
 #include "core/kernel/net/netdev.hpp"
 
@@ -20,9 +21,7 @@ struct Interface : net_device {
     in_device inet{};
     /// The rest is under `Interfaces::guard`.
     int references = 0;
-    /// Those that modules took, less those that modules gave back, and each place where one was taken.
-    int module_references = 0;
-    arena::Vector<Origin> holders;
+    Holders holders;
     /// Once for each `dev_mc_add`.
     arena::Vector<MacAddress> groups;
     /// The carrier has changed, and the notifiers have yet to hear.
@@ -45,6 +44,7 @@ struct Interfaces {
     NamedRwsem address_chain_lock{"(inetaddr_chain).rwsem"};
     NamedRwsem pernet_lock{"pernet_ops_rwsem"};
     NamedWork link_watch;
+    std::atomic<void (*)()> address_watcher = nullptr;
 };
 
 inline Interfaces& interfaces() {
@@ -54,6 +54,8 @@ inline Interfaces& interfaces() {
 inline Interface& interface_of(net_device* device) {
     return *static_cast<Interface*>(device);
 }
+
+in_ifaddr* make_address(Interface& interface, __be32 address, unsigned prefix_bits);
 
 /// Under RTNL. Returns 0, or the error with which a notifier refused.
 int notify_of_device(netdev_cmd event, net_device* device);

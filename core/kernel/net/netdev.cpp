@@ -8,9 +8,7 @@
 #include <cstring>
 
 #include "core/base/export.hpp"
-#include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
-#include "core/base/text.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/net/interfaces.hpp"
@@ -73,6 +71,18 @@ bool read_state(const net_device* interface, netdev_state_t bit, Call call) {
 
 }  // namespace
 
+in_ifaddr* make_address(Interface& interface, __be32 address, unsigned prefix_bits) {
+    constexpr unsigned address_bits = 32;
+    auto* entry = arena::create<in_ifaddr>();
+    entry->ifa_dev = &interface.inet;
+    entry->ifa_local = address;
+    entry->ifa_address = address;
+    entry->ifa_mask = htonl(static_cast<std::uint32_t>(~0ULL << (address_bits - prefix_bits)));
+    entry->ifa_prefixlen = static_cast<unsigned char>(prefix_bits);
+    std::copy_n(interface.name, IFNAMSIZ, entry->ifa_label);
+    return entry;
+}
+
 Interface::Interface(unsigned number) : net_device{} {
     constexpr unsigned broadcast_and_multicast = 0x1002;
     constexpr unsigned char operational = 6;
@@ -97,9 +107,7 @@ Interface::Interface(unsigned number) : net_device{} {
     dev.numa_node = -1;
 
     const __be32 address = htonl(0xc000'0201 + number);
-    inet = {this, arena::create<in_ifaddr>(nullptr, &inet, address, address, htonl(0xffff'ff00))};
-    inet.ifa_list->ifa_prefixlen = 24;
-    std::copy_n(name, IFNAMSIZ, inet.ifa_list->ifa_label);
+    inet = {this, make_address(*this, address, 24)};
     ip_ptr = &inet;
 }
 
@@ -131,6 +139,16 @@ __be32 address_of(const net_device* interface) {
     const Guard guard(interfaces().guard);
     const in_ifaddr* first = static_cast<const Interface*>(interface)->inet.ifa_list;
     return first != nullptr ? first->ifa_local : 0;
+}
+
+arena::Vector<__be32> addresses_of(const net_device* interface) {
+    arena::Vector<__be32> addresses;
+    const Guard guard(interfaces().guard);
+    for (const in_ifaddr* entry = static_cast<const Interface*>(interface)->inet.ifa_list; entry != nullptr;
+         entry = entry->ifa_next) {
+        addresses.push_back(entry->ifa_local);
+    }
+    return addresses;
 }
 
 std::array<std::uint8_t, 16> link_local_address_of(const net_device* interface) {
@@ -171,8 +189,6 @@ void hold_interface(net_device* interface, Call call) {
         return;
     }
     Interface& own = interface_of(interface);
-    const bool by_module = machine().image_of(call.site) >= 0;
-    const Origin origin = by_module ? engine::origin_of(call) : Origin{};
     const Guard guard(interfaces().guard);
     if (own.reg_state == NETREG_RELEASED) {
         check::report(Kind::use_after_free,
@@ -180,11 +196,7 @@ void hold_interface(net_device* interface, Call call) {
                       call);
     }
     ++own.references;
-    own.module_references += by_module ? 1 : 0;
-    if (by_module && std::none_of(own.holders.begin(), own.holders.end(),
-                                  [&](const Origin& holder) { return holder.call.site == call.site; })) {
-        own.holders.push_back(origin);
-    }
+    own.holders.take(call);
 }
 
 void put_interface(net_device* interface, Call call) {
@@ -192,7 +204,6 @@ void put_interface(net_device* interface, Call call) {
         return;
     }
     Interface& own = interface_of(interface);
-    const bool by_module = machine().image_of(call.site) >= 0;
     engine::get().note_progress();
     const Guard guard(interfaces().guard);
     if (own.references == 0) {
@@ -201,26 +212,22 @@ void put_interface(net_device* interface, Call call) {
         return;
     }
     --own.references;
-    if (by_module && --own.module_references == 0) {
-        own.holders.clear();
+    own.holders.give_back(call);
+}
+
+void hand_over_interface(net_device* interface, Site giver, Call taker) {
+    if (interface != nullptr) {
+        const Guard guard(interfaces().guard);
+        interface_of(interface).holders.give_back({"", giver});
+        interface_of(interface).holders.take(taker);
     }
 }
 
 void report_interface_leak(net_device* interface) {
     const Interface& own = interface_of(interface);
-    if (own.references == 0 || own.module_references <= 0 || own.holders.empty()) {
-        return;
+    if (own.references != 0) {
+        own.holders.report(own.name, "that interface can never be unregistered", "dev_put");
     }
-    const auto count = static_cast<unsigned>(std::min(own.references, own.module_references));
-    Finding finding{.kind = Kind::leak,
-                    .summary = fmt::format("A module keeps {} to {}, so that interface can never be unregistered.",
-                                           counted(count, "reference"), own.name),
-                    .origin = own.holders.back(),
-                    .advice = "Give each back with dev_put()."};
-    for (const Origin& holder : own.holders) {
-        finding.evidence.push_back({fmt::format("{}() takes one", holder.call.function), holder});
-    }
-    check::report(std::move(finding));
 }
 
 void report_interface_leaks() {

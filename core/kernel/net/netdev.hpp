@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/abi/netdev.h"
+#include "core/base/arena.hpp"
 #include "core/base/call.hpp"
 
 /// The machine's network interfaces, as the simulator sets them up. Modules see them through core/abi/netdev.h.
@@ -23,7 +24,8 @@ inline constexpr unsigned interface_lower_up = 0x10000;
 /// `init_net`.
 net* initial_net();
 
-/// Creates and registers the next `ethN`. Null if there are `most_interfaces` already.
+/// The next `ethN` that no device has claimed, made if need be: eth0 and eth1 are always there. Null if there are
+/// `most_interfaces` already.
 net_device* add_ethernet();
 /// `ethN`, or null. No reference is taken and no switch point is reached: an interface's memory is never reused.
 net_device* ethernet(unsigned index);
@@ -37,10 +39,15 @@ void remove_ethernet(net_device* interface);
 int add_address(net_device* interface, __be32 address, unsigned prefix_bits);
 int remove_address(net_device* interface, __be32 address);
 
+/// From now on `watcher` is called, under RTNL, when any interface gains or loses an address of any kind. It stands for
+/// the notifiers that ib_core registers as Linux boots.
+void watch_addresses(void (*watcher)());
+
 // Look-ups for the fabric and for address resolution. None takes a lock or a reference, or is a switch point.
 
 /// Its first IPv4 address, or 0.
 __be32 address_of(const net_device* interface);
+arena::Vector<__be32> addresses_of(const net_device* interface);
 /// Its fe80::/64 address, made from its MAC address.
 std::array<std::uint8_t, 16> link_local_address_of(const net_device* interface);
 /// Registered, up, and with a carrier.
@@ -53,6 +60,8 @@ net_device* interface_with_mac(const std::uint8_t* mac);
 /// `dev_hold` and `dev_put` on behalf of a caller.
 void hold_interface(net_device* interface, Call call);
 void put_interface(net_device* interface, Call call);
+/// A reference that the code at `giver` took now belongs to `taker`.
+void hand_over_interface(net_device* interface, Site giver, Call taker);
 
 /// Reports the references that modules took and never gave back. For the end of a run.
 void report_interface_leaks();

@@ -172,10 +172,7 @@ int add_address(net_device* interface, __be32 address, unsigned prefix_bits) {
     int error = *link != nullptr ? -EEXIST : 0;
     error = interface->reg_state != NETREG_REGISTERED ? -ENODEV : error;
     if (error == 0) {
-        const __be32 mask = htonl(static_cast<std::uint32_t>(~0ULL << (address_bits - prefix_bits)));
-        auto* entry = arena::create<in_ifaddr>(nullptr, interface->ip_ptr, address, address, mask,
-                                               static_cast<unsigned char>(prefix_bits));
-        std::copy_n(interface->name, IFNAMSIZ, entry->ifa_label);
+        in_ifaddr* entry = make_address(interface_of(interface), address, prefix_bits);
         change(caller(), [&] { *link = entry; });
         notify_of_address(NETDEV_UP, entry);
     }

@@ -85,6 +85,12 @@ int introduce(notifier_block* block) {
     return 0;
 }
 
+void tell_watcher() {
+    if (const auto watcher = interfaces().address_watcher.load(); watcher != nullptr) {
+        watcher();
+    }
+}
+
 template <class Body>
 int exclusively(rw_semaphore& lock, Call call, Body body) {
     lock_sleeping(&lock, {}, Sleep::uninterruptible, call);
@@ -95,6 +101,10 @@ int exclusively(rw_semaphore& lock, Call call, Body body) {
 
 }  // namespace
 
+void watch_addresses(void (*watcher)()) {
+    interfaces().address_watcher = watcher;
+}
+
 void expect_rtnl(Call call) {
     if (rtnl_is_locked() == 0) {
         check::report(Kind::warning, fmt::format("RTNL: assertion failed in {}().", call.function), call);
@@ -103,12 +113,16 @@ void expect_rtnl(Call call) {
 
 int notify_of_device(netdev_cmd event, net_device* device) {
     netdev_notifier_info info{device, nullptr};
+    if (event == NETDEV_UP || event == NETDEV_CHANGEADDR || event == NETDEV_UNREGISTER) {
+        tell_watcher();
+    }
     return call_chain(interfaces().device_chain, event, &info);
 }
 
 void notify_of_address(netdev_cmd event, in_ifaddr* address) {
     Interfaces& state = interfaces();
     down_read(&state.address_chain_lock);
+    tell_watcher();
     call_chain(state.address_chain, event, address);
     up_read(&state.address_chain_lock);
 }
