@@ -8,7 +8,7 @@
 namespace verbsim {
 
 /// A repair of a defect that Linux 6.12 has and that verbsim therefore has too, unless the user asks for the fix.
-enum class Fix : std::uint8_t { iwpm_hello, iwpm_early_reply, iwpm_request_leak, iwpm_replay_walk };
+enum class Fix : std::uint8_t { drain_ud, iwpm_hello, iwpm_early_reply, iwpm_request_leak, iwpm_replay_walk };
 
 struct FixDescription {
     Fix fix;
@@ -17,6 +17,8 @@ struct FixDescription {
 };
 
 inline constexpr std::array known_fixes{
+    FixDescription{Fix::drain_ud, "drain-ud",
+                   "ib_drain_sq marks the end of a UD QP's queue with a SEND, not an RDMA WRITE"},
     FixDescription{Fix::iwpm_hello, "iwpm-hello",
                    "iwpm answers the socket that sent a hello, not the port that its header claims"},
     FixDescription{Fix::iwpm_early_reply, "iwpm-early-reply",

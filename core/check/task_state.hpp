@@ -21,11 +21,15 @@ struct HeldLock : Taken {
     int finding = -1;
 };
 
+class Obligation;
+
 /// What the checkers keep for a task.
 struct TaskState {
     /// Oldest first. A lock that the task is still waiting for is already here.
     arena::Vector<HeldLock> held;
     int validation_suspended = 0;
+    /// The innermost one, on the task's stack.
+    const Obligation* obligation = nullptr;
     /// The task's latest finding, and the call and step that raised it.
     int last_finding = -1;
     Origin last_finding_origin;

@@ -16,8 +16,6 @@
 #include "core/kernel/slab.hpp"
 #include "core/rdma/registry.hpp"
 
-#pragma weak ib_cq_pool_cleanup
-
 namespace verbsim::rdma {
 namespace {
 
@@ -156,9 +154,7 @@ void unregister(ib_device& device, bool may_deallocate, Call call) {
         set_flag(state, &DeviceState::registered, false);
         up_write(&registry().devices_lock);
         remove_clients(state);
-        if (ib_cq_pool_cleanup != nullptr) {
-            ib_cq_pool_cleanup(&device);
-        }
+        ib_cq_pool_cleanup(&device);
         ib_device_put(&device);
         wait_for_completion(&device.unreg_completion);
 

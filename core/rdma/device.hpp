@@ -10,6 +10,8 @@ namespace verbsim::rdma {
 
 /// `ib_wq`.
 workqueue_struct* const& core_queue();
+/// `ib_comp_wq` and `ib_comp_unbound_wq`.
+workqueue_struct* const& completion_queue(bool unbound);
 
 /// In order of registration, with no reference taken and no switch point.
 arena::Vector<ib_device*> registered_devices();

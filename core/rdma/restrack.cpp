@@ -60,10 +60,10 @@ void attach_task(rdma_restrack_entry& entry, task_struct* task) {
     }
 }
 
-void report_left(const ib_device& device, const rdma_restrack_entry& entry) {
+void report_left(const ib_device& device, rdma_restrack_entry& entry) {
     constexpr std::array<const char*, RDMA_RESTRACK_MAX> names{
         "A PD", "A CQ", "A QP", "A connection identifier", "An MR", "A user context", "A counter", "An SRQ"};
-    const auto block = check::find_block(&entry);
+    const auto block = check::find_block(entry.type == RDMA_RESTRACK_MR ? object_around<ib_mr>(entry).receipt : &entry);
     const Origin origin = block ? block->allocated_at : Origin{};
     check::report(
         {.kind = Kind::leak,

@@ -4,6 +4,7 @@
 
 #include "core/base/guard.hpp"
 #include "core/check/lockdep/explain.hpp"
+#include "core/check/obligation.hpp"
 #include "core/check/report.hpp"
 
 namespace verbsim::check {
@@ -38,6 +39,7 @@ void report_with_held_locks(Kind kind, std::string summary, Call call) {
 void might_sleep(Call call) {
     const engine::Task& task = engine::current();
     if (!task.atomic()) {
+        Obligation::check_sleep(call);
         return;
     }
     const RcuMaps* rcu = arena::part_if_started<RcuMaps>();
@@ -49,6 +51,7 @@ void might_sleep(Call call) {
     report_with_held_locks(
         Kind::sleep_in_atomic,
         fmt::format("{} calls {}(), which may sleep, {}.", task.name.data(), call.function, why_atomic(task)), call);
+    Obligation::check_sleep(call);
 }
 
 void suspicious_rcu(const std::string& message, Call call) {

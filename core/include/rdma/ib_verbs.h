@@ -2,13 +2,10 @@
 #pragma once
 
 #include <linux/atomic.h>
+#include <linux/device.h>
 #include <linux/dma-mapping.h>
-#include <linux/netdevice.h>
-#include <linux/scatterlist.h>
-#include <linux/socket.h>
-#include <linux/uaccess.h>
 #include <linux/if_ether.h>
-#include <linux/xarray.h>
+#include <linux/ip.h>
 #include <linux/irq_poll.h>
 #include <linux/irqflags.h>
 #include <linux/kernel.h>
@@ -17,12 +14,17 @@
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
+#include <linux/netdevice.h>
 #include <linux/ratelimit.h>
 #include <linux/refcount.h>
 #include <linux/rwsem.h>
+#include <linux/scatterlist.h>
 #include <linux/slab.h>
+#include <linux/socket.h>
 #include <linux/string.h>
+#include <linux/uaccess.h>
 #include <linux/workqueue.h>
+#include <linux/xarray.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
 #include <rdma/ib_ah.h>
@@ -35,6 +37,14 @@ extern struct workqueue_struct *ib_wq;
 extern struct workqueue_struct *ib_comp_wq;
 extern struct workqueue_struct *ib_comp_unbound_wq;
 extern union ib_gid zgid;
+
+union rdma_network_hdr {
+	struct ib_grh ibgrh;
+	struct {
+		u8 reserved[sizeof(struct ib_grh) - sizeof(struct iphdr)];
+		struct iphdr roce4grh;
+	};
+};
 
 #define IB_LID_PERMISSIVE cpu_to_be16(0xffff)
 #define IB_MULTICAST_LID_BASE cpu_to_be16(0xc000)
@@ -78,10 +88,14 @@ extern union ib_gid zgid;
 	((u64)(entry)->start_pgoff << PAGE_SHIFT)
 
 #define ib_uses_virt_dma(device) (!(device)->dma_device)
-#define ib_dma_map_sg_attrs(device, list, count, direction, attrs) \
-	ib_dma_map_sg(device, list, count, direction)
-#define ib_dma_unmap_sg_attrs(device, list, count, direction, attrs) \
-	ib_dma_unmap_sg(device, list, count, direction)
+#define ib_dma_map_sg_attrs(device, sg, count, direction, attrs) \
+	((void)(attrs), ib_dma_map_sg(device, sg, count, direction))
+#define ib_dma_unmap_sg_attrs(device, sg, count, direction, attrs) \
+	((void)(attrs), ib_dma_unmap_sg(device, sg, count, direction))
+#define ib_copy_from_udata(to, udata, bytes) \
+	(copy_from_user(to, (udata)->inbuf, bytes) ? -EFAULT : 0)
+#define ib_copy_to_udata(udata, from, bytes) \
+	(copy_to_user((udata)->outbuf, from, bytes) ? -EFAULT : 0)
 
 #define rdma_for_each_port(device, port)       \
 	for ((port) = rdma_start_port(device); \
@@ -140,6 +154,17 @@ ib_map_mr_sg_zbva(struct ib_mr *mr, struct scatterlist *sg, int sg_nents,
 
 	mr->iova = 0;
 	return mapped;
+}
+
+static __always_inline bool ib_is_udata_cleared(struct ib_udata *udata,
+						size_t offset, size_t bytes)
+{
+	u8 byte = bytes > USHRT_MAX;
+
+	for (size_t i = 0; !byte && i < bytes; i++)
+		if (copy_from_user(&byte, udata->inbuf + offset + i, 1))
+			return false;
+	return !byte;
 }
 
 #define __ibdev_log(print, ibdev, format, ...) \

@@ -26,12 +26,12 @@ void consume(completion& completion) {
 }
 
 /// The ticks that are left, and at least 1; 0 if time ran out; or -ERESTARTSYS.
-long await(completion& completion, unsigned state, long ticks, Call call) {
+long await(completion& completion, unsigned state, long ticks, Call call, const char* what = "a completion") {
     check::might_sleep(call);
     enter(completion, engine::Action::lock, call);
     Guard guard(completion.wait.guard);
     if (completion.done == 0) {
-        const engine::Wait wait{.call = call, .object = &completion, .what = "a completion", .idle = is_idle(state)};
+        const engine::Wait wait{.call = call, .object = &completion, .what = what, .idle = is_idle(state)};
         const engine::Nanoseconds deadline = deadline_after(ticks);
         const auto done = [&] { return completion.done != 0; };
         const Woken woken = wait_until(completion.wait, guard, wait, done, sleep_of(state), deadline);
@@ -59,6 +59,10 @@ void complete_one(completion& completion, Call call) {
         ++completion.done;
     }
     WaiterQueue(completion.wait).wake_first();
+}
+
+void wait_for_one(completion& completion, const char* what, Call call) {
+    await(completion, TASK_UNINTERRUPTIBLE, no_timeout, call, what);
 }
 
 extern "C" void init_completion(completion* completion) {

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/rdma/verbs/contract.hpp"
+
+#include <fmt/core.h>
+
+#include "core/base/finding.hpp"
+#include "core/base/guard.hpp"
+#include "core/check/memory.hpp"
+#include "core/check/report.hpp"
+#include "core/engine/engine.hpp"
+#include "core/kernel/preempt.hpp"
+
+namespace verbsim::rdma {
+namespace {
+
+constexpr check::Terms completion_terms{
+    .owner = "the consumer's", .no_sleep_rule = "A driver may call it from an interrupt, so it must not sleep."};
+
+void report_overlap(const ib_cq* cq, const Origin& first, const Origin& second) {
+    check::report({.kind = Kind::contract,
+                   .summary = "The driver calls a CQ's completion handler while another call of it is still running. "
+                              "Only one may run for a CQ at a time.",
+                   .origin = second,
+                   .evidence = {{"The second call", second}, {"The call that is still running", first}},
+                   .advice = "Call the handler from one tasklet or work item for each CQ, or under a lock of the CQ.",
+                   .object = cq});
+}
+
+/// False if another call is running, which has then been reported.
+bool claim_handler(ib_cq* cq, const check::Obligation& claimant) {
+    const Guard guard(cq->consumer.guard);
+    if (const auto* running = static_cast<const check::Obligation*>(cq->consumer.running)) {
+        report_overlap(cq, running->entry, claimant.entry);
+        return false;
+    }
+    cq->consumer.running = &claimant;
+    return true;
+}
+
+[[gnu::noinline]] void comp_handler(ib_cq* cq, void* context) {
+    const Call call = caller();
+    expect_deferred("completion handler", call);
+    engine::switch_point(engine::Action::write, &cq->consumer, call);
+    if (!check::use(cq, call)) {
+        return;
+    }
+    const check::Obligation obligation(completion_terms, "completion handler", call);
+    const bool claimed = claim_handler(cq, obligation);
+    cq->consumer.completion(cq, context);
+    if (claimed) {
+        engine::switch_point(engine::Action::write, &cq->consumer, call);
+        if (!check::is_gone(cq)) {
+            const Guard guard(cq->consumer.guard);
+            cq->consumer.running = nullptr;
+        }
+    }
+}
+
+[[gnu::noinline]] void event_handler(ib_event* event, void* context) {
+    const Call call = caller();
+    expect_deferred("CQ event handler", call);
+    if (check::use(event->element.cq, call)) {
+        event->element.cq->consumer.event(event, context);
+    }
+}
+
+}  // namespace
+
+OpScope::OpScope(const check::Terms& terms, const char* name, Call op, Call call)
+    : obligation_(terms, name, call), op_(op), irqs_off_(engine::current().irqs_off) {}
+
+OpScope::~OpScope() {
+    frame_.check_return("returns from a driver's op", op_);
+    if (irqs_off_ && !engine::current().irqs_off) {
+        check::report({.kind = Kind::contract,
+                       .summary = fmt::format("The driver's {} was called with interrupts off, and turned them on.",
+                                              obligation_.function),
+                       .origin = engine::origin_of(op_),
+                       .evidence = {{"The op", engine::origin_of(op_), false}, {"It was called", obligation_.entry}},
+                       .advice = "Use spin_lock_irqsave() where an op may be called from any context."});
+        kernel::disable_interrupts();
+    }
+}
+
+void expect_deferred(const char* handler, Call call) {
+    const check::Obligation* op = check::Obligation::innermost();
+    if (op == nullptr || !op->terms.defers_callbacks) {
+        return;
+    }
+    const Origin origin = engine::origin_of(call);
+    check::report({.kind = Kind::contract,
+                   .summary = fmt::format("The driver calls the consumer's {} from inside its {}. The consumer may "
+                                          "hold a lock around {}() that its handler takes.",
+                                          handler, op->function, op->entry.call.function),
+                   .origin = origin,
+                   .evidence = {{"It happens", origin}},
+                   .advice = "Defer the callback to a tasklet or a work item."});
+}
+
+void set_cq_handlers(ib_cq& cq, ib_comp_handler completion, void (*event)(ib_event*, void*)) {
+    cq.consumer.completion = completion;
+    cq.consumer.event = event;
+    cq.comp_handler = completion != nullptr ? comp_handler : nullptr;
+    cq.event_handler = event != nullptr ? event_handler : nullptr;
+}
+
+}  // namespace verbsim::rdma

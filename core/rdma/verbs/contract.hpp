@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/abi/rdma/cq.h"
+#include "core/check/obligation.hpp"
+#include "core/kernel/deferred/callback.hpp"
+
+/// The rules of the kernel's Documentation/infiniband/core_locking.rst, checked wherever a call crosses between a
+/// consumer and a driver.
+namespace verbsim::rdma {
+
+inline constexpr check::Terms sleeping_op{.owner = "the driver's", .defers_callbacks = true};
+inline constexpr check::Terms atomic_op{
+    .owner = "the driver's",
+    .no_sleep_rule = "Consumers may call that op from any context, so it must not sleep.",
+    .defers_callbacks = true};
+inline constexpr check::Terms atomic_ah_op{
+    .owner = "the driver's",
+    .no_sleep_rule = "That op may sleep only when its flags say SLEEPABLE, and these do not.",
+    .defers_callbacks = true};
+/// A driver that drains by itself has to process the CQ, and so calls its handler.
+inline constexpr check::Terms drain_op{.owner = "the driver's"};
+
+/// Lives for one call of a driver's op, which must leave the task's locks and masks as it found them.
+class OpScope {
+public:
+    template <class Op>
+    OpScope(const check::Terms& terms, const char* name, Op* op, Call call)
+        : OpScope(terms, name, kernel::call_into(call.function, op), call) {}
+    OpScope(const OpScope&) = delete;
+    OpScope& operator=(const OpScope&) = delete;
+    ~OpScope();
+
+private:
+    OpScope(const check::Terms& terms, const char* name, Call op, Call call);
+
+    check::Obligation obligation_;
+    kernel::CallbackFrame frame_;
+    Call op_;
+    bool irqs_off_;
+};
+
+template <class Op, class... Arguments>
+[[gnu::always_inline]] inline auto call_op(const check::Terms& terms, const char* name, Op* op, Call call,
+                                           Arguments... arguments) {
+    const OpScope scope(terms, name, op, call);
+    return op(arguments...);
+}
+
+/// Reports a driver that calls the consumer's `handler` from inside one of its ops.
+void expect_deferred(const char* handler, Call call);
+
+/// Gives the CQ the handlers that its driver calls: they check the rules, then call these. Either may be null.
+void set_cq_handlers(ib_cq& cq, ib_comp_handler completion, void (*event)(ib_event*, void*));
+
+}  // namespace verbsim::rdma
