@@ -88,7 +88,7 @@ void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
     report({.kind = fault.cause == Cause::watchdog ? Kind::livelock : Kind::crash,
             .summary = fmt::format("{} {}.", task.name.data(), describe_fault(fault)),
             .origin = fault.origin,
-            .evidence = {{"It happens", fault.origin}}});
+            .evidence = {{"It happens here", fault.origin}}});
 }
 
 void Checkers::on_step(engine::Task& task) {

@@ -64,7 +64,7 @@ int report(Finding&& finding) {
 
 void report(Kind kind, std::string summary, Call call) {
     const Origin origin = engine::origin_of(call);
-    report({.kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens", origin}}});
+    report({.kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens here", origin}}});
 }
 
 void report_fatal(Kind kind, std::string summary, Call call) {

@@ -34,6 +34,10 @@ struct TaskState {
     int last_finding = -1;
     Origin last_finding_origin;
 
+    /// The lock that it last tried in vain, if it has not got it since.
+    const lockdep_map* refused_lock = nullptr;
+    Origin refusal;
+
     int races_tolerated = 0;
     /// For the race detector: this task's position in vector clocks, and its own clock.
     std::uint32_t slot = 0;

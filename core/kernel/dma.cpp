@@ -113,7 +113,7 @@ const char* objection_to(DmaTarget target, const void* buffer, Mapped kind, Call
     check::report({.kind = Kind::warning,
                    .summary = fmt::format("{}() is given {}.", call.function, difference),
                    .origin = origin,
-                   .evidence = {{"It happens", origin}, {"The mapping was made", mapping.origin}}});
+                   .evidence = {{"It happens here", origin}, {"The mapping was made", mapping.origin}}});
 }
 
 DmaTarget hardware(const device* dev) {

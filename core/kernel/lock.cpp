@@ -9,6 +9,7 @@
 #include "core/base/history.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
+#include "core/check/task_state.hpp"
 #include "core/kernel/preempt.hpp"
 
 namespace verbsim::kernel {
@@ -161,12 +162,16 @@ bool take(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call
 }
 
 bool try_once(LockRef lock, Mode mode, Call call) {
+    check::TaskState& task = check::state_of(engine::current());
     {
         const Guard guard(lock.state.waiters.guard);
         if (!try_take(lock.state, mode)) {
+            task.refused_lock = &lock.map;
+            task.refusal = engine::origin_of(call);
             return false;
         }
     }
+    task.refused_lock = task.refused_lock == &lock.map ? nullptr : task.refused_lock;
     check::acquire(lock.map, {.mode = mode, .trylock = true}, call);
     return true;
 }
@@ -201,7 +206,7 @@ bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
                                 call.function, name, mode == Mode::exclusive ? "writing" : "reading"),
          .locks = {name},
          .origin = origin,
-         .evidence = {{"It happens", origin}}});
+         .evidence = {{"It happens here", origin}}});
 }
 
 /// False if the task did not hold the lock.

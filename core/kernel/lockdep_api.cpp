@@ -25,7 +25,7 @@ void report_assertion(const std::string& claim, std::vector<std::string> locks, 
     Finding finding{.kind = Kind::assert_held,
                     .summary = fmt::format("{} reaches code that asserts {}.", engine::current().name.data(), claim),
                     .origin = origin,
-                    .evidence = {{"The assertion is", origin}}};
+                    .evidence = {{"The assertion", origin}}};
     check::list_held_locks(finding);
     finding.locks = std::move(locks);
     check::report(std::move(finding));

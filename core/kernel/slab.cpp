@@ -80,7 +80,7 @@ void release_to(const void* memory, Predicate accepts, Call call) {
                        .summary = fmt::format("{}() cannot free memory that came from {}().", call.function,
                                               block->allocated_at.call.function),
                        .origin = origin,
-                       .evidence = {{"It happens", origin}},
+                       .evidence = {{"It happens here", origin}},
                        .object = memory});
     }
     check::free_block(memory, call);

@@ -54,11 +54,13 @@ std::vector<Moment> moments_of(const Finding& finding, const Recording& recordin
     for (std::size_t index = 0; index < events.size(); ++index) {
         const Origin& origin = events[index]->origin;
         const bool is_the_finding = origin.step == finding.origin.step && origin.call.site == finding.origin.call.site;
-        if (!is_the_finding && (is_at_switch(events, index) || touches(finding, events[index]->object))) {
+        const bool is_an_exit = std::string_view(origin.call.function).ends_with("_exit");
+        if (!is_the_finding && !is_an_exit &&
+            (is_at_switch(events, index) || touches(finding, events[index]->object))) {
             moments.push_back({.origin = origin, .object = events[index]->object});
         }
     }
-    moments.push_back({.origin = finding.origin, .remark = std::string(name_of(finding.kind))});
+    moments.push_back({.origin = finding.origin, .remark = "<- " + std::string(name_of(finding.kind))});
     if (moments.size() > most_moments) {
         moments.erase(moments.begin(), moments.end() - most_moments);
     }

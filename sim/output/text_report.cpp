@@ -134,10 +134,10 @@ private:
         const std::vector<Frame> frames = places_.stack(evidence.origin);
         std::string text = places_.text(evidence);
         const std::string task = places_.task(evidence.origin);
-        if (evidence.origin.task != finding_.origin.task && !task.empty() && !is_hang(finding_.kind)) {
-            text += fmt::format(" (task {})", task);
+        if (evidence.origin.task != finding_.origin.task && !task.empty() && finding_.kind > Kind::livelock) {
+            text += ", in " + task;
         }
-        page_.paragraph(margin, text + (frames.empty() ? "." : " at"), Ink::plain, margin);
+        page_.paragraph(margin, text + (frames.empty() ? "." : ":"), Ink::plain, margin);
         const std::size_t limit = std::min(frames.size(), evidence.with_stack ? most_frames : 1);
         for (std::size_t index = 0; index < limit;) {
             const Frame& frame = frames[index];

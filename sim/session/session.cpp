@@ -140,7 +140,7 @@ void Session::on_arena_full() {
     on_finding({.kind = Kind::crash,
                 .summary = "Out of memory: the machine's own records of locks, tasks and objects have filled 2 GiB.",
                 .origin = origin,
-                .evidence = {{"It happens", origin}}});
+                .evidence = {{"It happens here", origin}}});
     engine().halt();
     std::abort();
 }

@@ -14,6 +14,13 @@ std::span<const HeldLock> really_held_by(const Task& task) {
     return held.first(held.size() - (entering ? 1 : 0));
 }
 
+const TaskState* polling_state(const Task& task) {
+    const auto* state = static_cast<const TaskState*>(task.checks);
+    const bool polls = state != nullptr && state->refused_lock != nullptr && !is_stuck(task) &&
+                       task.interrupted_by == nullptr && state->refusal.step > engine::get().steps() / 2;
+    return polls ? state : nullptr;
+}
+
 WaitGraph::WaitGraph(std::span<Task* const> tasks) : tasks_(tasks) {
     for (const Task* task : tasks) {
         for (const HeldLock& lock : really_held_by(*task)) {
@@ -32,6 +39,10 @@ std::vector<WaitGraph::Edge> WaitGraph::blockers(const Task& task) const {
     std::vector<Edge> edges;
     if (task.interrupted_by != nullptr) {
         edges.push_back({task.interrupted_by});
+    }
+    if (const TaskState* poller = polling_state(task)) {
+        const auto holders = holders_.find(poller->refused_lock);
+        return holders != holders_.end() ? holders->second : edges;
     }
     if (task.wait == nullptr) {
         return edges;

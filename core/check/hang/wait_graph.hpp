@@ -33,6 +33,13 @@ private:
     std::unordered_map<const void*, const engine::Task*> first_writers_;
 };
 
+inline bool is_stuck(const engine::Task& task) {
+    return task.wait != nullptr && !task.timed;
+}
+
+/// The state of a task that is not stuck but polls a lock with a trylock; null for any other.
+const TaskState* polling_state(const engine::Task& task);
+
 /// What the task holds, without the lock that it is still waiting for.
 std::span<const HeldLock> really_held_by(const engine::Task& task);
 

@@ -29,7 +29,7 @@ std::string why_atomic(const engine::Task& task) {
 void report_with_held_locks(Kind kind, std::string summary, Call call) {
     const Origin origin = engine::origin_of(call);
     Finding finding{
-        .kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens", origin}}};
+        .kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens here", origin}}};
     list_held_locks(finding);
     report(std::move(finding));
 }

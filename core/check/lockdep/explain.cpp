@@ -40,10 +40,18 @@ Moment moment_of(const Taken& lock, unsigned cpu) {
     return {.origin = lock.origin, .cpu = cpu, .object_name = name_of(*lock.lock_class)};
 }
 
+/// Otherwise it is a call that unmasks interrupts over a lock that is already held.
+bool takes_a_lock(Call call) {
+    const std::string_view name = call.function;
+    return name.find("unlock") == std::string_view::npos && !name.starts_with("local_");
+}
+
 Moment usage_moment(const LockClass& lock_class, Usage usage, unsigned cpu) {
     Moment moment{.origin = origin_of(lock_class, usage), .cpu = cpu, .object_name = name_of(lock_class)};
     if (!usage.enabled) {
         moment.remark = usage.irq == Irq::hard ? "in an interrupt" : "in a softirq";
+    } else if (!takes_a_lock(moment.origin.call)) {
+        moment.remark = "still holds " + std::exchange(moment.object_name, {});
     }
     return moment;
 }
@@ -59,6 +67,7 @@ void add_edge(Finding& finding, const Dependency& edge, const char* when) {
     finding.evidence.push_back({fmt::format("and takes {}", describe(edge.wanted)), edge.wanted.origin});
     finding.hold_sites.push_back(edge.held.origin.call.site);
     finding.want_sites.push_back(edge.wanted.origin.call.site);
+    finding.other_sites.push_back(edge.wanted.origin.call.site);
 }
 
 }  // namespace
@@ -150,6 +159,7 @@ Finding explain_inconsistency(const LockClass& lock_class, Usage fresh, Usage ea
                       ? ""
                       : fmt::format("Keep {} off for as long as the lock is held, as the {} calls do.",
                                     mask_name(fresh.irq), safe_variant(fresh.irq)),
+        .other_sites = {origin_of(lock_class, outside).call.site, origin_of(lock_class, inside).call.site},
         .hold_sites = {origin_of(lock_class, outside).call.site},
     };
 }
@@ -171,6 +181,8 @@ Finding explain_inversion(const Inversion& inversion, Origin origin) {
         .moments = {usage_moment(*inversion.unsafe, inversion.unsafe_usage, 0)},
         .advice =
             fmt::format("Keep {} off wherever {} is held, or do not take it under {}.", mask_name(irq), unsafe, safe),
+        .other_sites = {origin_of(*inversion.unsafe, inversion.unsafe_usage).call.site,
+                        origin_of(*inversion.safe, inversion.safe_usage).call.site},
         .hold_sites = {origin_of(*inversion.unsafe, inversion.unsafe_usage).call.site},
     };
     const auto count = static_cast<unsigned>(inversion.edges.size());

@@ -102,7 +102,7 @@ Block* nearest_block(Heap& heap, const void* address) {
                         : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
     const char* task = engine::in_task() ? engine::current().name.data() : "The kernel";
     Finding finding{
-        .kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access is", origin}}, .object = address};
+        .kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access", origin}}, .object = address};
     const std::ptrdiff_t offset = block ? static_cast<const std::byte*>(address) - block->start : 0;
     if (!block) {
         finding.summary = fmt::format("{} {} of heap memory that was never allocated.", task, deed);
