@@ -47,6 +47,19 @@ void sort_by_age(Tasks& tasks) {
     std::sort(tasks.begin(), tasks.end(), [](const Task* left, const Task* right) { return left->id < right->id; });
 }
 
+/// Nothing ties the loops to the stuck tasks, of which there are more than the oldest, which waits for all the rest.
+bool are_bystanders(const Tasks& looping, const Tasks& stuck, const WaitGraph& graph) {
+    const auto waits_for_a_loop = [&](const Task* task) {
+        const auto edges = graph.blockers(*task);
+        return std::any_of(edges.begin(), edges.end(), [&](const WaitGraph::Edge& edge) {
+            return std::find(looping.begin(), looping.end(), edge.task) != looping.end();
+        });
+    };
+    return stuck.size() > 1 && std::none_of(stuck.begin(), stuck.end(), waits_for_a_loop) &&
+           std::none_of(looping.begin(), looping.end(),
+                        [](const Task* task) { return polling_state(*task) != nullptr; });
+}
+
 }  // namespace
 
 bool report_wait_cycle(std::span<Task* const> tasks) {
@@ -89,10 +102,13 @@ void report_stall(Stall stall, std::span<Task* const> tasks) {
     sort_by_age(looping);
     const WaitGraph graph(tasks);
     const char* limit = "The run reached its limit of steps; --max-steps raises it.";
-    if (looping.empty() && !stuck.empty()) {
+    if (!stuck.empty() && (looping.empty() || are_bystanders(looping, stuck, graph))) {
         std::string summary = fmt::format("{} {} for ever: ", list_names(stuck), stuck.size() == 1 ? "waits" : "wait");
         summary += stall == Stall::nothing_can_run ? "nothing is left that could run."
                                                    : "what still runs only repeats itself, and never ends the wait.";
+        if (!looping.empty()) {
+            summary += fmt::format(" That is {}.", list_names(looping));
+        }
         Finding finding = tell_hang(Kind::deadlock, std::move(summary), graph, stuck);
         finding.advice = stall == Stall::step_limit ? limit : "";
         report(std::move(finding));

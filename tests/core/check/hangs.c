@@ -279,6 +279,23 @@ static void handler_lands_on_the_holder(void)
 	irq_work_sync(&irq);
 }
 
+static void beat_until_flag(void)
+{
+	while (!READ_ONCE(flag))
+		msleep(100);
+}
+
+// expect: run --param bug=1 --param variant=15 => deadlock
+// expect: run --param variant=15 => clean
+static void stuck_beside_an_unrelated_loop(void)
+{
+	start_actor(beat_until_flag);
+	start_actor(nobody_completes);
+	join_actors(1);
+	WRITE_ONCE(flag, 1);
+	join_actors(1);
+}
+
 static void (*const variants[])(void) = {
 	opposite_orders,
 	reader_behind_writer,
@@ -295,6 +312,7 @@ static void (*const variants[])(void) = {
 	stuck_thread_that_nobody_joins,
 	late_reply,
 	handler_lands_on_the_holder,
+	stuck_beside_an_unrelated_loop,
 };
 
 static int __init test_init(void)

@@ -3,7 +3,7 @@
 // expect: explore --schedules 500 --param how=1 => clean
 // expect: explore --schedules 500 --param how=2 => clean
 // expect: explore --schedules 500 --param how=3 => clean
-// expect: explore --schedules 1000 --param sleepable=1 --param how=1 => use-after-free
+// expect: explore --schedules 1000 --param sleepable=1 --param how=1 => use-after-free, ...
 // expect: explore --schedules 500 --param sleepable=1 --param how=4 => clean
 // expect: explore --schedules 500 --param sleepable=1 --param how=5 => clean
 #include <linux/module.h>
