@@ -11,6 +11,7 @@
 #include "sim/commands/capture.hpp"
 #include "sim/commands/command_line.hpp"
 #include "sim/commands/commands.hpp"
+#include "sim/devices/profile_file.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/scenarios/catalog.hpp"
@@ -38,8 +39,10 @@ std::string catalog_text() {
         entry(scenario.name, scenario.summary);
     }
     page.gap();
-    page.line(0, "Devices", Ink::strong);
-    page.line(2, "none");
+    page.line(0, "Devices (--device NAME, or a profile's file, or a driver's folder or .c file)", Ink::strong);
+    for (const drivers::Profile& profile : builtin_profiles()) {
+        entry(profile.name, profile.summary);
+    }
     page.gap();
     page.line(0, "Fixes (--fix NAME, or --fix all)", Ink::strong);
     for (const NamedFix& fix : all_fixes()) {

@@ -95,6 +95,8 @@ private:
 
     void add_machine_options() {
         Setup& setup = request_.setup;
+        add("--device", "D[:NAME]", "Add a device: roce, iwarp, a profile's name or file, or a driver",
+            [&](const std::string& device) { setup.devices.push_back(device); });
         add("--fix", "NAME|all", "Apply a fix to a known defect",
             [&](const std::string& name) { setup.fixes.push_back(name); });
         add("--param", "NAME=VALUE", "Set a module parameter", [&](const std::string& text) {

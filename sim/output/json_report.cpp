@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/devices/profile_file.hpp"
 #include "sim/output/claim_report.hpp"
 #include "sim/output/places.hpp"
 #include "sim/scenarios/catalog.hpp"
@@ -100,7 +101,9 @@ std::string json_catalog() {
     for (const Scenario& scenario : scenarios()) {
         document["scenarios"].push_back({{"name", scenario.name}, {"summary", scenario.summary}});
     }
-    document["devices"] = Json::array();
+    for (const drivers::Profile& profile : builtin_profiles()) {
+        document["devices"].push_back({{"name", profile.name}, {"summary", profile.summary}});
+    }
     for (const NamedFix& fix : all_fixes()) {
         document["fixes"].push_back({{"name", fix.name}, {"summary", fix.summary}});
     }

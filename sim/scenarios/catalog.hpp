@@ -21,6 +21,8 @@ struct Scenario {
     int (*init)() = nullptr;
     /// For a module: what its fix does.
     std::string_view fix = {};
+    /// What stands for --device, if that is not given.
+    std::vector<std::string> devices = {};
 };
 
 std::span<const Scenario> scenarios();

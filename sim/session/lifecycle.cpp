@@ -10,6 +10,10 @@
 #include "core/check/memory/active.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/dma.hpp"
+#include "core/kernel/memory/user_memory.hpp"
+#include "core/kernel/net/netdev.hpp"
+#include "sim/devices/slots.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -45,16 +49,43 @@ void report_if_stranded(const Task& task, int first_unloaded_image) {
                    .advice = "Stop it with kthread_stop() in the module's exit function."});
 }
 
+/// The modules of a driver, if the target at `index` is the last of them.
+std::span<const Target> driver_ending_at(std::span<const Target> targets, std::size_t index) {
+    const std::string& driver = targets[index].driver;
+    if (driver.empty() || (index + 1 < targets.size() && targets[index + 1].driver == driver)) {
+        return {};
+    }
+    const auto first =
+        std::find_if(targets.begin(), targets.end(), [&](const Target& one) { return one.driver == driver; });
+    return targets.first(index + 1).subspan(static_cast<std::size_t>(first - targets.begin()));
+}
+
 }  // namespace
 
-void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets, InitFailure& failure) {
+const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceChoice> devices) {
+    const DeviceChoice* failed = plug_mock_devices(devices);
+    engine.settle(settle_ns, settle_steps);
+    wait_for_busy_tasks(engine);
+    engine.visit_others([](const Task& task) {
+        check::report(Kind::leak,
+                      fmt::format("The task {} outlives the boot, and no snapshot can hold it.", task.name.data()),
+                      task.step.call);
+    });
+    return failed;
+}
+
+void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets,
+                     std::span<const DeviceChoice> devices, InitFailure& failure) {
     std::size_t loaded = 0;
-    for (; loaded < targets.size() && failure.target == nullptr; ++loaded) {
+    bool has_devices = true;
+    for (; loaded < targets.size() && failure.target == nullptr && has_devices; ++loaded) {
         const Target& target = targets[loaded];
         const int status = target.module.init != nullptr ? target.module.init() : 0;
         check::expect_no_locks("returns from the module's init function", {});
         if (status < 0) {
             failure = {&target, status};
+        } else if (const auto modules = driver_ending_at(targets, loaded); !modules.empty()) {
+            has_devices = adopt_driver_devices(engine, devices, modules);
         }
     }
     if (failure.target == nullptr) {
@@ -68,8 +99,7 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
             break;
         }
         if (&target != failure.target && target.module.exit != nullptr) {
-            target.module.exit();
-            check::expect_no_locks("returns from the module's exit function", {});
+            call_exit(target);
         }
         if (target.image >= 0) {
             check::mark_unloaded(target.image);
@@ -77,6 +107,9 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
         }
     }
 
+    if (loaded == 0) {
+        unplug_mock_devices();
+    }
     wait_for_busy_tasks(engine);
     engine.visit_others([&](const Task& task) { report_if_stranded(task, first_unloaded_image); });
     if (loaded == 0) {
@@ -84,6 +117,9 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
         engine.settle(settle_ns, settle_steps);
         wait_for_busy_tasks(engine);
         check::report_leaks();
+        kernel::report_dma_leaks();
+        kernel::report_pin_leaks();
+        kernel::report_interface_leaks();
     }
 }
 

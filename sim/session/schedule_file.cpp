@@ -39,6 +39,9 @@ Json store_target(const Target& target, const Recording& recording, const fs::pa
         entry["path"] = target.module.source.string();
         entry["relative_path"] = target.module.source.lexically_proximate(folder).string();
     }
+    if (!target.driver.empty()) {
+        entry["driver"] = true;
+    }
     if (target.image >= 0) {
         entry["source_digest"] = target.module.source_digest;
         entry["code_digest"] = target.module.code_digest;
@@ -48,6 +51,23 @@ Json store_target(const Target& target, const Recording& recording, const fs::pa
                 offsets.push_back(site - reinterpret_cast<Site>(target.module.image.mapping.data()));
             }
         }
+    }
+    return entry;
+}
+
+Json store_device(const DeviceChoice& device, const fs::path& folder) {
+    Json entry;
+    if (device.kind == DeviceChoice::Kind::builtin) {
+        entry["profile"] = device.source;
+    } else {
+        entry["path"] = device.source;
+        entry["relative_path"] = fs::path(device.source).lexically_proximate(folder).string();
+    }
+    if (device.kind == DeviceChoice::Kind::profile_file) {
+        entry["digest"] = device.profile_digest();
+    }
+    if (!device.name.empty()) {
+        entry["name"] = device.name;
     }
     return entry;
 }
@@ -81,7 +101,8 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     for (const Json& entry : list(document.at("targets"))) {
         // A folder has an entry for each of its modules.
         if (const std::string target = locate_target(entry, folder);
-            entry.contains("scenario") || file.setup.targets.empty() || file.setup.targets.back() != target) {
+            !entry.contains("driver") &&
+            (entry.contains("scenario") || file.setup.targets.empty() || file.setup.targets.back() != target)) {
             file.setup.targets.push_back(target);
         }
         auto& module = file.modules.emplace_back(
@@ -93,6 +114,14 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     }
     if (file.modules.empty()) {
         throw InputError("it names no target");
+    }
+    const Json devices = document.value("devices", Json::array());
+    for (const Json& entry : list(devices)) {
+        const std::string source =
+            entry.contains("profile") ? entry.at("profile").get<std::string>() : locate_target(entry, folder);
+        file.setup.devices.push_back(entry.contains("name") ? source + ":" + entry.at("name").get<std::string>()
+                                                            : source);
+        file.profile_digests.push_back(entry.value("digest", ""));
     }
     file.setup.fixes = document.at("fixes").get<std::vector<std::string>>();
     for (const Json& entry : list(document.at("parameters"))) {
@@ -145,6 +174,10 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
     Json document{{"format", format_name}, {"version", format_version}};
     for (const Target& target : session.targets()) {
         document["targets"].push_back(store_target(target, recording, folder_of(path)));
+    }
+    document["devices"] = Json::array();
+    for (const DeviceChoice& device : session.devices()) {
+        document["devices"].push_back(store_device(device, folder_of(path)));
     }
     document["fixes"] = setup.fixes;
     document["parameters"] = Json::array();
@@ -214,6 +247,14 @@ Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
     if (file.modules.size() != session.targets().size()) {
         throw InputError("a target has changed since this schedule was recorded: there were {}, and now there are {}",
                          counted(file.modules.size(), "module"), session.targets().size());
+    }
+    for (std::size_t index = 0; index < file.profile_digests.size(); ++index) {
+        const DeviceChoice& device = session.devices()[index];
+        if (device.kind == DeviceChoice::Kind::profile_file && device.profile_digest() != file.profile_digests[index]) {
+            throw InputError(
+                "the profile {} has changed since this schedule was recorded; restore it, or explore again",
+                device.source);
+        }
     }
     Schedule schedule{file.seed, {}, file.decisions};
     for (std::size_t index = 0; index < file.modules.size(); ++index) {

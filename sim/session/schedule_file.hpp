@@ -28,6 +28,8 @@ struct ScheduleFile {
     Setup setup;
     /// One for each target; empty digests for a scenario that is built into verbsim.
     std::vector<StoredModule> modules;
+    /// One for each device; empty unless its profile is a file.
+    std::vector<std::string> profile_digests;
     std::uint64_t seed = 0;
     engine::Decisions decisions;
     /// How it ended.
@@ -38,7 +40,8 @@ struct ScheduleFile {
 void save_schedule(const std::filesystem::path& path, const Session& session, const Recording& recording);
 ScheduleFile read_schedule(const std::filesystem::path& path);
 
-/// The schedule in the terms of a session made from `file.setup`. Throws InputError if a module has changed.
+/// The schedule in the terms of a session made from `file.setup`. Throws InputError if a module or a profile
+/// has changed.
 Schedule bind_schedule(const ScheduleFile& file, const Session& session);
 
 bool ends_as_recorded(const ScheduleFile& file, const Recording& recording);

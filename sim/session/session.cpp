@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/base/text.hpp"
 #include "core/kernel/lib/printk.hpp"
 #include "sim/iwpmd/daemon.hpp"
+#include "sim/search/strategies/random_walk.hpp"
 #include "sim/session/fabric_option.hpp"
 #include "sim/session/replay.hpp"
 
@@ -18,17 +20,41 @@ constexpr std::size_t most_log_lines = 100'000;
 }  // namespace
 
 Session::Session(Setup setup)
-    : setup_(std::move(setup)),
+    : setup_(with_usual_devices(std::move(setup))),
       machine_(*this),
       deterministic_(setup_.threaded ? nullptr : std::make_unique<engine::DeterministicEngine>(checkers_)),
       threaded_(setup_.threaded ? std::make_unique<engine::ThreadedEngine>(checkers_) : nullptr),
-      targets_(load_targets(setup_)) {
+      devices_(choose_devices(setup_.devices)),
+      targets_(load_targets(setup_, devices_)) {
     checkers_.report_races = setup_.report_races;
     machine_.logging = false;
+    if (!devices_.empty()) {
+        bring_up_devices();
+    }
     if (!setup_.fabric.empty()) {
         kernel::fabric::preset_faults(read_fabric_option(setup_.fabric));
     }
     machine_.snapshot();
+}
+
+void Session::bring_up_devices() {
+    TypicalWalk strategy;
+    strategy.begin(0);
+    const auto first_task = [](void* argument) {
+        auto& self = *static_cast<Session*>(argument);
+        self.failed_device_ = boot(self.engine(), self.devices_);
+    };
+    const std::uint64_t step_limit = std::exchange(setup_.step_limit, 0);
+    run_first_task("insmod", first_task, strategy, 0);
+    setup_.step_limit = step_limit;
+    if (!findings_.empty()) {
+        throw InputError("the devices cannot be brought up: {}", findings_.front().summary);
+    }
+    if (failed_device_ != nullptr) {
+        throw InputError(
+            "the device {} cannot be registered{}", failed_device_->source,
+            failed_device_->name.empty() ? "" : "; does an earlier one have the name " + failed_device_->name + "?");
+    }
 }
 
 Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bool detect_races) {
@@ -45,7 +71,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
         if (self.setup_.iwpmd) {
             start_iwpmd(*self.setup_.iwpmd);
         }
-        load_and_unload(self.engine(), self.targets_, self.failure_);
+        load_and_unload(self.engine(), self.targets_, self.devices_, self.failure_);
     };
     const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed);
     if (failure_.target != nullptr) {

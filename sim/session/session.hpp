@@ -37,6 +37,7 @@ public:
 
     [[nodiscard]] const Setup& setup() const { return setup_; }
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
+    [[nodiscard]] const std::vector<DeviceChoice>& devices() const { return devices_; }
     /// The latest failure of an init function in any run; `target` is null if there was none.
     [[nodiscard]] const InitFailure& init_failure() const { return last_failure_; }
     check::Checkers& checkers() { return checkers_; }
@@ -50,6 +51,8 @@ private:
     /// Runs `body`, with this session as its argument, as a first task on whichever engine there is.
     const engine::RunResult& run_first_task(std::string_view name, void (*body)(void*), engine::Strategy& strategy,
                                             std::uint64_t seed);
+    /// Adds the mock devices in a run of their own, so that the snapshot has them.
+    void bring_up_devices();
     void use_sites(const std::vector<Site>& racing_sites);
 
     Setup setup_;
@@ -58,6 +61,7 @@ private:
     /// One of these two, as the setup says.
     std::unique_ptr<engine::DeterministicEngine> deterministic_;
     std::unique_ptr<engine::ThreadedEngine> threaded_;
+    std::vector<DeviceChoice> devices_;
     std::vector<Target> targets_;
     Symbols symbols_;
 
@@ -65,6 +69,7 @@ private:
     std::vector<FindingKey> keys_;
     InitFailure failure_;
     InitFailure last_failure_;
+    const DeviceChoice* failed_device_ = nullptr;
     Recording* recording_ = nullptr;
 };
 

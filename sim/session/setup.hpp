@@ -15,6 +15,8 @@ namespace verbsim::sim {
 struct Setup {
     /// Scenarios' names and modules' paths, in the order of loading.
     std::vector<std::string> targets;
+    /// The values of --device. With none, a scenario brings its own.
+    std::vector<std::string> devices;
     /// May hold "all".
     std::vector<std::string> fixes;
     std::vector<Parameter> parameters;

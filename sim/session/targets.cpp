@@ -43,11 +43,33 @@ void refuse_unknown_name(const std::string& word) {
     }
 }
 
+/// Each once.
+std::vector<fs::path> driver_sources(std::span<const DeviceChoice> devices) {
+    std::vector<fs::path> sources;
+    for (const DeviceChoice& device : devices) {
+        if (device.kind == DeviceChoice::Kind::driver &&
+            std::find(sources.begin(), sources.end(), device.source) == sources.end()) {
+            sources.emplace_back(device.source);
+        }
+    }
+    return sources;
+}
+
 }  // namespace
 
-std::vector<Target> load_targets(const Setup& setup) {
+Setup with_usual_devices(Setup setup) {
+    for (const std::string& word : setup.targets) {
+        if (const Scenario* scenario = find_scenario(word); scenario != nullptr && setup.devices.empty()) {
+            setup.devices = scenario->devices;
+        }
+    }
+    return setup;
+}
+
+std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoice> devices) {
     apply_fixes(setup);
-    std::vector<fs::path> sources;
+    const std::vector<fs::path> drivers = driver_sources(devices);
+    std::vector<fs::path> sources = drivers;
     std::vector<Parameter> parameters = setup.parameters;
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
@@ -67,6 +89,12 @@ std::vector<Target> load_targets(const Setup& setup) {
 
     std::vector<Target> targets;
     std::size_t next = 0;
+    for (const fs::path& driver : drivers) {
+        for (const std::size_t first = next; next < modules.size() && modules[next].source == modules[first].source;
+             ++next) {
+            targets.push_back({modules[next].name, false, static_cast<int>(next), modules[next], driver.string()});
+        }
+    }
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
         if (scenario != nullptr && scenario->init != nullptr) {

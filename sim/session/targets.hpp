@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/devices/choice.hpp"
 #include "sim/session/setup.hpp"
 
 namespace verbsim::sim {
@@ -17,9 +18,15 @@ struct Target {
     /// Its position among the machine's images; -1 for a scenario that is built into verbsim.
     int image = -1;
     Module module;
+    /// For a module that --device brought: the `source` of that choice.
+    std::string driver = {};
 };
 
-/// Resolves the names, applies the fixes to the machine, and loads the modules into it. Throws InputError.
-std::vector<Target> load_targets(const Setup& setup);
+/// `setup`, with the devices of its first scenario that has any, if it names none itself.
+Setup with_usual_devices(Setup setup);
+
+/// Resolves the names, applies the fixes to the machine, and loads the modules into it, those of drivers first.
+/// Throws InputError.
+std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoice> devices);
 
 }  // namespace verbsim::sim

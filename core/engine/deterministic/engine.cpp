@@ -54,6 +54,13 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     stacks_.reset();
     state_.own_choices = Random(mix(options.seed, 1));
     state_.entropy = Random(mix(options.seed, 2));
+    // An earlier run may have made the machine's state. Time goes on from there; what counts a run's own steps and
+    // tasks does not.
+    state_.last_task_id = 0;
+    state_.extra_steps = 0;
+    state_.next_health_check_step = 0;
+    state_.early_alarms = 0;
+    state_.clock.note_idle();
 
     Fiber& task = as_fiber(spawn(first));
     state_.first_task = &task;
