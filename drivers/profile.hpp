@@ -131,12 +131,15 @@ struct Quirks {
     bool round_up_queues = false;
     /// `ib_post_send` before RTS and `ib_post_recv` in RESET succeed, and the request waits.
     bool post_in_any_state = false;
+    /// A request keeps its place in its work queue until its completion, or a later one of that queue, is polled.
+    bool slots_held_until_polled = false;
+    /// IB_ACCESS_FLUSH_PERSISTENT fails with EINVAL, as it does on ordinary memory where the driver looks.
+    bool no_persistent_memory = false;
 };
 
 /// The part of a profile that a device keeps. It owns no memory.
 struct Traits {
-    /// `iwarp` also brings iWARP's rules: its QP states, the end of the connection on any error, no RNR retry,
-    /// and IB_ACCESS_REMOTE_WRITE on the sink of an RDMA READ.
+    /// `iwarp` also brings iWARP's rules: its QP states, and no RNR retry.
     Transport transport = Transport::roce;
     /// An iWARP device asks the port mapper for its ports.
     bool port_mapping = false;

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Memory regions and windows.
+#include "core/kernel/errno.hpp"
+#include "core/kernel/memory/page.hpp"
+#include "core/kernel/slab.hpp"
+#include "drivers/mock/objects.hpp"
+
+namespace verbsim::drivers::mock {
+namespace {
+
+using transport::Region;
+
+Region describe(const ib_pd* pd, Region::Kind kind, int access, Call call) {
+    return {.kind = kind,
+            .valid = kind == Region::Kind::fixed,
+            .domain = pd,
+            .access = static_cast<unsigned>(access),
+            .call = {"a peer's DMA", call.site}};
+}
+
+ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
+    Driver& driver = driver_of(pd->device);
+    void* memory = kernel::allocate(sizeof(Mr), GFP_KERNEL | __GFP_ZERO, call);
+    if (memory == nullptr) {
+        return ERR_PTR<ib_mr>(-ENOMEM);
+    }
+    {
+        const Visit visit(driver.adapter, call);
+        if (admit(driver.census.mr, driver.adapter.traits.limits.max_mr)) {
+            Mr& mr = *new (memory) Mr{};
+            mr.region = &driver.adapter.keys.create(std::move(region));
+            mr.base.device = pd->device;
+            mr.base.pd = pd;
+            mr.base.lkey = mr.base.rkey = mr.region->key;
+            return &mr.base;
+        }
+    }
+    kernel::release(memory, call);
+    return ERR_PTR<ib_mr>(-ENOMEM);
+}
+
+ib_mr* get_dma_mr(ib_pd* pd, int access) {
+    const Call call = consumer_call("ib_alloc_pd");
+    Region region = describe(pd, Region::Kind::fixed, access, call);
+    region.layout.length = UINT64_MAX;
+    return create_mr(pd, std::move(region), call);
+}
+
+ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_udata* /*udata*/) {
+    const Call call = consumer_call("ib_reg_user_mr");
+    const Traits& traits = driver_of(pd->device).adapter.traits;
+    if ((access & IB_ACCESS_ON_DEMAND) != 0 ||
+        ((access & (IB_ZERO_BASED | IB_ACCESS_HUGETLB)) != 0 && !traits.capabilities.zero_based_mr)) {
+        return ERR_PTR<ib_mr>(-EOPNOTSUPP);
+    }
+    if ((access & IB_ACCESS_FLUSH_PERSISTENT) != 0 && traits.quirks.no_persistent_memory) {
+        return ERR_PTR<ib_mr>(-EINVAL);
+    }
+    ib_umem* umem = ib_umem_get(pd->device, start, length, access);
+    if (IS_ERR(umem)) {
+        return ERR_CAST<ib_mr>(umem);
+    }
+    Region region = describe(pd, Region::Kind::fixed, access, call);
+    region.layout = {.iova = (access & IB_ZERO_BASED) != 0 ? 0 : iova,
+                     .length = length,
+                     .start = static_cast<std::uint64_t>(ib_umem_offset(umem)),
+                     .page_bytes = kernel::page_size};
+    ib_block_iter block{};
+    __rdma_block_iter_start(&block, umem->sgt_append.sgt.sgl, umem->sgt_append.sgt.nents, kernel::page_size);
+    while (__rdma_block_iter_next(&block)) {
+        region.layout.pages.push_back(rdma_block_iter_dma_address(&block));
+    }
+    ib_mr* mr = create_mr(pd, std::move(region), call);
+    if (IS_ERR(mr)) {
+        ib_umem_release(umem);
+        return mr;
+    }
+    as<Mr>(mr).umem = umem;
+    mr->page_size = kernel::page_size;
+    return mr;
+}
+
+ib_mr* alloc_mr(ib_pd* pd, ib_mr_type type, std::uint32_t max_pages) {
+    const Call call = consumer_call("ib_alloc_mr");
+    if (type != IB_MR_TYPE_MEM_REG ||
+        max_pages > driver_of(pd->device).adapter.traits.limits.max_fast_reg_page_list_len) {
+        return ERR_PTR<ib_mr>(-EINVAL);
+    }
+    ib_mr* mr = create_mr(pd, describe(pd, Region::Kind::fast, 0, call), call);
+    if (!IS_ERR(mr)) {
+        as<Mr>(mr).max_pages = max_pages;
+    }
+    return mr;
+}
+
+int set_page(ib_mr* base, u64 address) {
+    Mr& mr = as<Mr>(base);
+    if (mr.pages.size() == mr.max_pages) {
+        return -ENOMEM;
+    }
+    mr.pages.push_back(address);
+    return 0;
+}
+
+int map_mr_sg(ib_mr* mr, scatterlist* list, int count, unsigned* offset) {
+    as<Mr>(mr).pages.clear();
+    return ib_sg_to_pages(mr, list, count, offset, set_page);
+}
+
+int dereg_mr(ib_mr* base, ib_udata* /*udata*/) {
+    Driver& driver = driver_of(base->device);
+    Mr& mr = as<Mr>(base);
+    const Call call = consumer_call("ib_dereg_mr");
+    {
+        const Visit visit(driver.adapter, call);
+        if (mr.region == nullptr) {
+            return -EINVAL;
+        }
+        if (!driver.adapter.keys.destroy(*mr.region)) {
+            return -EBUSY;
+        }
+        mr.region = nullptr;
+        arena::Vector<std::uint64_t>().swap(mr.pages);
+        --driver.census.mr;
+    }
+    ib_umem_release(mr.umem);
+    kernel::release(&mr, call);
+    return 0;
+}
+
+int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
+    Driver& driver = driver_of(mw->device);
+    const Call call = consumer_call("ibv_alloc_mw");
+    if (mw->type != IB_MW_TYPE_1 && mw->type != IB_MW_TYPE_2) {
+        return -EINVAL;
+    }
+    const Visit visit(driver.adapter, call);
+    if (!admit(driver.census.mw, driver.adapter.traits.limits.max_mw)) {
+        return -ENOMEM;
+    }
+    const auto kind = mw->type == IB_MW_TYPE_1 ? Region::Kind::window_type_1 : Region::Kind::window_type_2;
+    as<Mw>(mw).region = &driver.adapter.keys.create(describe(mw->pd, kind, 0, call));
+    mw->rkey = as<Mw>(mw).region->key;
+    return 0;
+}
+
+int dealloc_mw(ib_mw* mw) {
+    Driver& driver = driver_of(mw->device);
+    const Visit visit(driver.adapter, consumer_call("ibv_dealloc_mw"));
+    Region* region = std::exchange(as<Mw>(mw).region, nullptr);
+    if (region == nullptr) {
+        return -EINVAL;
+    }
+    driver.adapter.keys.destroy(*region);
+    --driver.census.mw;
+    return 0;
+}
+
+}  // namespace
+
+void add_mr_ops(ib_device_ops& ops, const Traits& traits) {
+    ops.get_dma_mr = get_dma_mr;
+    ops.reg_user_mr = reg_user_mr;
+    ops.dereg_mr = dereg_mr;
+    if (traits.capabilities.fast_registration) {
+        ops.alloc_mr = alloc_mr;
+        ops.map_mr_sg = map_mr_sg;
+    }
+    if (traits.capabilities.memory_windows) {
+        ops.size_ib_mw = sizeof(Mw);
+        ops.alloc_mw = alloc_mw;
+        ops.dealloc_mw = dealloc_mw;
+    }
+}
+
+}  // namespace verbsim::drivers::mock

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "drivers/mock/objects.hpp"
+
+namespace verbsim::drivers::mock {
+namespace {
+
+using transport::ReceiveQueue;
+
+int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* /*udata*/) {
+    Driver& driver = driver_of(srq->device);
+    const Traits& traits = driver.adapter.traits;
+    ib_srq_attr& size = init->attr;
+    if (init->srq_type != IB_SRQT_BASIC) {
+        return -EOPNOTSUPP;
+    }
+    if (size.max_wr == 0 || size.max_wr > traits.limits.max_srq_wr || size.max_sge > traits.limits.max_srq_sge) {
+        return -EINVAL;
+    }
+    const Visit visit(driver.adapter, consumer_call("ib_create_srq"));
+    if (!admit(driver.census.srq, traits.limits.max_srq)) {
+        return -ENOMEM;
+    }
+    size.max_wr = queue_depth(traits, size.max_wr);
+    size.max_sge = std::max(size.max_sge, 1U);
+    as<Srq>(srq).queue = arena::create<ReceiveQueue>(srq, srq->pd, size.max_wr, size.max_sge);
+    return 0;
+}
+
+int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udata* /*udata*/) {
+    transport::Adapter& adapter = driver_of(srq->device).adapter;
+    const Visit visit(adapter, consumer_call("ib_modify_srq"));
+    ReceiveQueue* queue = as<Srq>(srq).queue;
+    if (queue == nullptr) {
+        return -EINVAL;
+    }
+    std::uint32_t depth = queue->depth;
+    if ((mask & IB_SRQ_MAX_WR) != 0) {
+        if (!adapter.traits.capabilities.srq_resize) {
+            return adapter.traits.transport == Transport::iwarp ? -EOPNOTSUPP : -EINVAL;
+        }
+        if (changes->max_wr == 0 || changes->max_wr > adapter.traits.limits.max_srq_wr ||
+            changes->max_wr < queue->requests.size()) {
+            return -EINVAL;
+        }
+        depth = queue_depth(adapter.traits, changes->max_wr);
+    }
+    const std::uint32_t limit = (mask & IB_SRQ_LIMIT) != 0 ? changes->srq_limit : queue->limit;
+    if (limit > depth) {
+        return -EINVAL;
+    }
+    queue->depth = depth;
+    queue->limit = limit;
+    return 0;
+}
+
+int query_srq(ib_srq* srq, ib_srq_attr* attributes) {
+    const Visit visit(driver_of(srq->device).adapter, consumer_call("ib_query_srq"), engine::Action::read);
+    const ReceiveQueue* queue = as<Srq>(srq).queue;
+    if (queue == nullptr) {
+        return -EINVAL;
+    }
+    *attributes = {queue->depth, queue->max_sge, queue->limit};
+    return 0;
+}
+
+int destroy_srq(ib_srq* srq, ib_udata* /*udata*/) {
+    Driver& driver = driver_of(srq->device);
+    const Call call = consumer_call("ib_destroy_srq");
+    Visit visit(driver.adapter, call);
+    if (as<Srq>(srq).queue == nullptr || as<Srq>(srq).users != 0) {
+        return -EINVAL;
+    }
+    arena::destroy(std::exchange(as<Srq>(srq).queue, nullptr));
+    --driver.census.srq;
+    driver.forget_events(visit, srq, call);
+    return 0;
+}
+
+int post_srq_recv(ib_srq* srq, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
+    const Call call = consumer_call("ib_post_srq_recv");
+    const Visit visit(driver_of(srq->device).adapter, call);
+    ReceiveQueue* queue = check::use(srq, call) ? as<Srq>(srq).queue : nullptr;
+    return post_each(requests, bad_request, call, [&](const ib_recv_wr& request) {
+        if (queue == nullptr || static_cast<std::uint32_t>(request.num_sge) > queue->max_sge) {
+            return -EINVAL;
+        }
+        if (queue->requests.size() >= queue->depth) {
+            return -ENOMEM;
+        }
+        queue->post(request.wr_id, list_of(request, call), {"the DMA of ib_post_srq_recv", call.site});
+        return 0;
+    });
+}
+
+}  // namespace
+
+void add_srq_ops(ib_device_ops& ops, const Traits& traits) {
+    if (traits.capabilities.srq) {
+        ops.size_ib_srq = sizeof(Srq);
+        ops.create_srq = create_srq;
+        ops.modify_srq = modify_srq;
+        ops.query_srq = query_srq;
+        ops.destroy_srq = destroy_srq;
+        ops.post_srq_recv = post_srq_recv;
+    }
+}
+
+}  // namespace verbsim::drivers::mock

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <atomic>
+
+#include "core/kernel/net/fabric.hpp"
+#include "core/kernel/waiters.hpp"
+#include "drivers/profile.hpp"
+#include "drivers/transport/queue_pair.hpp"
+
+/// The hardware half of a RoCE device: queues, keys and the protocol, with nothing of ib_core but its enums.
+///
+/// An adapter works in a task of its own, so nothing happens inside a post and the search interleaves it with its
+/// driver. It starts at the first doorbell. In one step it takes in a burst of packets and sends another.
+///
+/// One Guard covers an adapter and all its objects; hold an `Adapter::Visit` to touch them. It is no simulated lock,
+/// so every operation works in any context and adds nothing to the lock graph.
+namespace verbsim::drivers::transport {
+
+/// How an adapter tells its owner of things. They run under its Guard: they may wake and spawn, but call no module.
+struct Hooks {
+    void* context;
+    /// An armed CQ has a new completion.
+    void (*completion)(void* context, void* owner);
+    /// `owner` is that of the QP, CQ or SRQ that the event is about.
+    void (*event)(void* context, ib_event_type event, void* owner);
+};
+
+/// The object of every switch point on an adapter. All share one, since a step of one reaches the others.
+const void* switch_object();
+
+class Adapter {
+public:
+    /// A switch point, and then the Guard.
+    class Visit : public Guard {
+    public:
+        Visit(Adapter& adapter, Call call, engine::Action action = engine::Action::write)
+            : Guard((engine::switch_point(action, switch_object(), call), adapter.guard)) {}
+    };
+
+    Adapter(const Traits& traits, const net_device& interface, Hooks hooks);
+
+    /// Call these two with no Guard held, in a task that may sleep. Only between them does it move packets.
+    void start(Call call);
+    void stop(Call call);
+
+    /// Gives it `number`, or the next free one for 0. Null if that is taken.
+    QueuePair* create_queue_pair(QueuePair&& description, std::uint32_t number = 0);
+    void destroy_queue_pair(QueuePair& queue_pair);
+    [[nodiscard]] QueuePair* find_queue_pair(std::uint32_t number) const { return queue_pairs_.find(number); }
+
+    /// 0, or a negative errno. Attaching twice is attaching once.
+    int attach(QueuePair& queue_pair, const kernel::IpAddress& group);
+    int detach(QueuePair& queue_pair, const kernel::IpAddress& group);
+
+    // For the queues and the roles.
+    /// The QP runs in a later step.
+    void schedule(QueuePair& queue_pair);
+    /// Replaces the QP's one timer. Setting its `deadline` to `never` stops it.
+    void set_timer(QueuePair& queue_pair, engine::Nanoseconds delay);
+    void send(kernel::FramePtr frame) { outbox_.push(std::move(frame)); }
+    void notify(void* owner) const { hooks_.completion(hooks_.context, owner); }
+    void raise(ib_event_type event, void* owner) const { hooks_.event(hooks_.context, event, owner); }
+    void raise_qp_error(ib_event_type event, const QueuePair& queue_pair) const;
+    /// If this adapter, or the one at `peer`, has frames that it has yet to deal with: a count, never 0, of the steps
+    /// that the latter has taken. Otherwise 0.
+    [[nodiscard]] std::uint64_t steps_of_lagging_party(const kernel::MacAddress& peer) const;
+
+    const Traits traits;
+    unsigned guard = 0;
+    Keys keys;
+    /// The longest datagram, in bytes.
+    std::uint32_t active_mtu = 1024;
+    std::uint32_t qkey_violations = 0;
+    std::uint32_t pkey_violations = 0;
+
+private:
+    /// QPs 0 and 1 are special, and the next few are kept free by custom.
+    static constexpr std::uint32_t first_qpn = 16;
+
+    static void on_frames(void* adapter);
+    static void run(void* adapter);
+
+    void ring();
+    [[nodiscard]] bool has_work() const { return frames_waiting_ || !inbox_.empty() || !scheduled_.empty(); }
+    bool wait_for_work(Guard& held);
+    void step();
+    void dispatch(const kernel::Frame& frame);
+    engine::Nanoseconds next_deadline();
+    void list_timer(QueuePair& queue_pair, engine::Nanoseconds deadline);
+
+    const net_device& interface_;
+    Hooks hooks_;
+    kernel::fabric::Receiver* receiver_ = nullptr;
+
+    Table<QueuePair> queue_pairs_{first_qpn};
+    arena::Map<kernel::IpAddress, arena::Vector<QueuePair*>> groups_;
+    Ring<std::uint32_t> scheduled_;
+    /// By `listed_deadline` and number. A QP's true deadline may be later, so that moving it on costs nothing.
+    arena::Map<std::pair<engine::Nanoseconds, std::uint32_t>, QueuePair*> timers_;
+    kernel::FrameQueue inbox_;
+    kernel::FrameQueue outbox_;
+    bool frames_waiting_ = false;
+
+    engine::Task* task_ = nullptr;
+    bool stopping_ = false;
+    verbsim_waiters stop_waiters_{};
+    // Other adapters read these two without the Guard.
+    std::atomic<bool> awake_ = false;
+    std::atomic<std::uint64_t> steps_ = 1;
+};
+
+}  // namespace verbsim::drivers::transport

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "drivers/transport/completion_queue.hpp"
+
+#include "drivers/transport/adapter.hpp"
+
+namespace verbsim::drivers::transport {
+
+bool CompletionQueue::push(const Completion& completion) {
+    if (overrun_ || entries_.size() >= depth_) {
+        if (!std::exchange(overrun_, true)) {
+            adapter_.raise(IB_EVENT_CQ_ERR, owner_);
+        }
+        return false;
+    }
+    entries_.push() = completion;
+    if (armed_ == Armed::for_any ||
+        (armed_ == Armed::for_solicited && (completion.solicited || completion.status != IB_WC_SUCCESS))) {
+        armed_ = Armed::no;
+        adapter_.notify(owner_);
+    }
+    return true;
+}
+
+bool CompletionQueue::pop(Completion& completion) {
+    if (entries_.empty()) {
+        return false;
+    }
+    completion = entries_.front();
+    entries_.pop();
+    completion.queue_pair->release_slots(completion);
+    return true;
+}
+
+void CompletionQueue::purge(const QueuePair& queue_pair) {
+    entries_.erase_if([&](const Completion& completion) { return completion.queue_pair == &queue_pair; });
+}
+
+void CompletionQueue::arm(bool solicited_only) {
+    armed_ = std::max(armed_, solicited_only ? Armed::for_solicited : Armed::for_any);
+}
+
+}  // namespace verbsim::drivers::transport

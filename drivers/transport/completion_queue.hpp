@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "drivers/transport/ring.hpp"
+#include "drivers/transport/work.hpp"
+
+namespace verbsim::drivers::transport {
+
+class Adapter;
+
+/// Use it under the adapter's Guard.
+class CompletionQueue {
+public:
+    /// `owner` is what the adapter's hooks are given.
+    CompletionQueue(Adapter& adapter, void* owner, std::uint32_t depth)
+        : adapter_(adapter), owner_(owner), depth_(depth) {}
+
+    /// False for an overrun. The queue is then broken for good: it keeps what it holds and takes no more.
+    bool push(const Completion& completion);
+    /// False if it is empty.
+    bool pop(Completion& completion);
+    /// Removes a QP's completions.
+    void purge(const QueuePair& queue_pair);
+
+    /// Asks for one notification, of the next completion to be added, or of the next solicited or failed one.
+    void arm(bool solicited_only);
+    void resize(std::uint32_t depth) { depth_ = depth; }
+    [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+private:
+    enum class Armed : std::uint8_t { no, for_solicited, for_any };
+
+    Adapter& adapter_;
+    void* owner_;
+    std::uint32_t depth_;
+    Armed armed_ = Armed::no;
+    bool overrun_ = false;
+    Ring<Completion> entries_;
+};
+
+}  // namespace verbsim::drivers::transport

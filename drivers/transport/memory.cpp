@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "drivers/transport/memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace verbsim::drivers::transport {
+namespace {
+
+using check::Access;
+
+constexpr unsigned key_byte_bits = 8;
+constexpr unsigned remote_rights = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC |
+                                   IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT;
+
+/// Hardware does not notice that memory was freed, so a bad access is a finding and no error.
+bool copy_kernel_memory(void* /*context*/, std::uint64_t address, std::span<std::byte> buffer, Access access,
+                        Call call) {
+    auto* memory = reinterpret_cast<std::byte*>(address);
+    const bool usable = check::use(memory, buffer.size(), access, call);
+    if (access == Access::write) {
+        if (usable) {
+            std::memcpy(memory, buffer.data(), buffer.size());
+        }
+    } else if (usable) {
+        std::memcpy(buffer.data(), memory, buffer.size());
+    } else {
+        std::fill(buffer.begin(), buffer.end(), std::byte{0x6b});
+    }
+    return true;
+}
+
+bool contains(const Layout& layout, std::uint64_t iova, std::uint64_t length) {
+    return iova >= layout.iova && length <= layout.length && iova - layout.iova <= layout.length - length;
+}
+
+/// A peer may write only what the local side may.
+bool rights_agree(unsigned remote, unsigned local) {
+    return (remote & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)) == 0 || (local & IB_ACCESS_LOCAL_WRITE) != 0;
+}
+
+void make_invalid(Region& region) {
+    region.valid = false;
+    if (Region* parent = std::exchange(region.parent, nullptr); parent != nullptr) {
+        --parent->windows;
+    }
+}
+
+}  // namespace
+
+AddressSpace kernel_memory() {
+    return {copy_kernel_memory};
+}
+
+bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer, Access access, Call call) {
+    const Layout& layout = region.layout;
+    std::uint64_t position = layout.start + (iova - layout.iova);
+    if (region.parent != nullptr) {
+        return copy(*region.parent, position, buffer, access, call);
+    }
+    if (layout.pages.empty()) {
+        return region.space.copy(region.space.context, position, buffer, access, call);
+    }
+    while (!buffer.empty()) {
+        const std::uint64_t page = position / layout.page_bytes;
+        const std::uint64_t offset = position % layout.page_bytes;
+        const std::size_t bytes = std::min<std::uint64_t>(buffer.size(), layout.page_bytes - offset);
+        if (page >= layout.pages.size() ||
+            !region.space.copy(region.space.context, layout.pages[page] + offset, buffer.first(bytes), access, call)) {
+            return false;
+        }
+        position += bytes;
+        buffer = buffer.subspan(bytes);
+    }
+    return true;
+}
+
+Region& Keys::create(Region region) {
+    Region& created = *arena::create<Region>(std::move(region));
+    created.key = regions_.add(created) << key_byte_bits;
+    return created;
+}
+
+bool Keys::destroy(Region& region) {
+    if (region.windows != 0) {
+        return false;
+    }
+    make_invalid(region);
+    regions_.remove(region.key >> key_byte_bits);
+    arena::destroy(&region);
+    return true;
+}
+
+Region* Keys::find(Accessor accessor, std::uint32_t key) const {
+    Region* region = regions_.find(key >> key_byte_bits);
+    if (region == nullptr || region->domain != accessor.domain ||
+        (region->kind == Region::Kind::window_type_2 && region->valid && region->qpn != accessor.qpn)) {
+        return nullptr;
+    }
+    return region;
+}
+
+const Region* Keys::open(Accessor accessor, std::uint32_t key, unsigned rights) const {
+    const Region* region = find(accessor, key);
+    if (region == nullptr || !region->valid || region->key != key || (region->access & rights) != rights ||
+        (region->is_window() && (rights & remote_rights) == 0)) {
+        return nullptr;
+    }
+    return region;
+}
+
+const Region* Keys::open(Accessor accessor, std::uint32_t key, std::uint64_t iova, std::uint64_t length,
+                         unsigned rights) const {
+    const Region* region = open(accessor, key, rights);
+    return region != nullptr && contains(region->layout, iova, length) ? region : nullptr;
+}
+
+bool Keys::covers(Accessor accessor, std::span<const ib_sge> list, unsigned rights) const {
+    return std::all_of(list.begin(), list.end(), [&](const ib_sge& element) {
+        return element.length == 0 || open(accessor, element.lkey, element.addr, element.length, rights) != nullptr;
+    });
+}
+
+bool Keys::copy_list(Accessor accessor, std::span<const ib_sge> list, std::uint64_t offset, std::span<std::byte> bytes,
+                     Access access, Call call) const {
+    const unsigned rights = access == Access::write ? unsigned{IB_ACCESS_LOCAL_WRITE} : 0;
+    for (const ib_sge& element : list) {
+        if (bytes.empty()) {
+            break;
+        }
+        if (offset >= element.length) {
+            offset -= element.length;
+            continue;
+        }
+        const std::size_t count = std::min<std::uint64_t>(bytes.size(), element.length - offset);
+        const Region* region = open(accessor, element.lkey, element.addr, element.length, rights);
+        if (region == nullptr || !copy(*region, element.addr + offset, bytes.first(count), access, call)) {
+            return false;
+        }
+        bytes = bytes.subspan(count);
+        offset = 0;
+    }
+    return bytes.empty();
+}
+
+bool Keys::gather(Accessor accessor, std::span<const ib_sge> list, std::uint64_t offset, std::span<std::byte> bytes,
+                  Call call) const {
+    return copy_list(accessor, list, offset, bytes, Access::read, call);
+}
+
+bool Keys::scatter(Accessor accessor, std::span<const ib_sge> list, std::uint64_t offset,
+                   std::span<const std::byte> bytes, Call call) const {
+    return copy_list(accessor, list, offset, as_source(bytes), Access::write, call);
+}
+
+bool Keys::register_fast(Accessor accessor, std::uint32_t key, unsigned access, Layout&& layout, Call call) {
+    Region* region = find(accessor, key);
+    if (region == nullptr || region->kind != Region::Kind::fast || region->valid) {
+        return false;
+    }
+    region->valid = true;
+    region->key = key;
+    region->access = access;
+    region->layout = std::move(layout);
+    region->call = call;
+    return true;
+}
+
+bool Keys::invalidate(Accessor accessor, std::uint32_t key) {
+    Region* region = find(accessor, key);
+    if (region == nullptr || (region->kind != Region::Kind::fast && region->kind != Region::Kind::window_type_2) ||
+        (region->valid && region->key != key) || region->windows != 0) {
+        return false;
+    }
+    make_invalid(*region);
+    return true;
+}
+
+bool Keys::bind(Accessor accessor, const Binding& binding, Call call) {
+    Region* window = find(accessor, binding.window_key);
+    if (window == nullptr || !window->is_window() || window->key != binding.window_key) {
+        return false;
+    }
+    const bool zero_based = (binding.access & IB_ZERO_BASED) != 0;
+    if (window->kind == Region::Kind::window_type_1 ? zero_based : window->valid || binding.length == 0) {
+        return false;
+    }
+    Region* parent = nullptr;
+    if (binding.length != 0) {
+        if (open(accessor, binding.region_key, binding.address, binding.length, IB_ACCESS_MW_BIND) == nullptr) {
+            return false;
+        }
+        parent = find(accessor, binding.region_key);
+        if ((parent->access & IB_ZERO_BASED) != 0 || !rights_agree(binding.access, parent->access)) {
+            return false;
+        }
+        ++parent->windows;
+    }
+    make_invalid(*window);
+    constexpr std::uint32_t key_byte = (1U << key_byte_bits) - 1;
+    window->key = (window->key & ~key_byte) | (binding.new_key & key_byte);
+    window->valid = parent != nullptr;
+    window->parent = parent;
+    window->access = binding.access;
+    window->layout = {.iova = zero_based ? 0 : binding.address, .length = binding.length, .start = binding.address};
+    window->qpn = accessor.qpn;
+    window->call = call;
+    return true;
+}
+
+}  // namespace verbsim::drivers::transport

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "drivers/transport/ring.hpp"
+#include "drivers/transport/work.hpp"
+
+namespace verbsim::drivers::transport {
+
+/// A QP's own receive queue, or an SRQ. Use it under the adapter's Guard.
+struct ReceiveQueue {
+    /// What the adapter's hooks are given for an SRQ.
+    void* owner = nullptr;
+    /// The protection domain of its buffers.
+    const void* domain = nullptr;
+    std::uint32_t depth = 0;
+    std::uint32_t max_sge = 0;
+    /// IB_EVENT_SRQ_LIMIT_REACHED is raised, once, when a message leaves fewer requests than this.
+    std::uint32_t limit = 0;
+    Ring<ReceiveRequest> requests;
+
+    /// The caller has checked that there is room.
+    void post(std::uint64_t id, std::span<const ib_sge> list, Call call) {
+        ReceiveRequest& request = requests.push();
+        request.id = id;
+        request.list.assign(list.begin(), list.end());
+        request.length = 0;
+        for (const ib_sge& element : list) {
+            request.length += element.length;
+        }
+        request.call = call;
+    }
+};
+
+}  // namespace verbsim::drivers::transport

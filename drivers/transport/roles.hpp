@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "drivers/transport/queue_pair.hpp"
+
+/// The protocol's roles, which the adapter calls under its Guard. The requester turns send requests into packets, the
+/// responder carries out a peer's requests, and the completer takes the answers and ends the send requests.
+namespace verbsim::drivers::transport {
+
+/// Only its own response completes such a request, and it counts against `max_rd_atomic`.
+constexpr bool needs_response(ib_wr_opcode opcode) {
+    return opcode == IB_WR_RDMA_READ || opcode == IB_WR_RDMA_READ_WITH_INV || opcode == IB_WR_ATOMIC_CMP_AND_SWP ||
+           opcode == IB_WR_ATOMIC_FETCH_AND_ADD || opcode == IB_WR_FLUSH || opcode == IB_WR_ATOMIC_WRITE;
+}
+
+constexpr bool is_read(ib_wr_opcode opcode) {
+    return opcode == IB_WR_RDMA_READ || opcode == IB_WR_RDMA_READ_WITH_INV;
+}
+
+constexpr bool is_atomic(ib_wr_opcode opcode) {
+    return opcode == IB_WR_ATOMIC_CMP_AND_SWP || opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+constexpr std::uint32_t packets_for(std::uint64_t bytes, std::uint32_t mtu) {
+    return bytes <= mtu ? 1 : static_cast<std::uint32_t>((bytes + mtu - 1) / mtu);
+}
+
+// requester.cpp
+
+/// Whether the device and the type of QP have this kind of request.
+bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode);
+void run_requester(QueuePair& queue_pair, unsigned& budget);
+/// Makes `psn` the number of the oldest packet that is not acknowledged.
+void renumber_sends(QueuePair& queue_pair, std::uint32_t psn);
+
+// completer.cpp
+
+void on_response(QueuePair& queue_pair, const wire::Decoded& response);
+void on_timer(QueuePair& queue_pair);
+void start_retransmission_timer(QueuePair& queue_pair);
+/// Completes the oldest requests, for as long as they have finished or failed.
+void retire_sends(QueuePair& queue_pair);
+
+// responder.cpp and datagram.cpp
+
+void on_request(QueuePair& queue_pair, const wire::Decoded& request);
+void on_datagram(QueuePair& queue_pair, const wire::Decoded& datagram);
+/// Writes into the receive request that the QP has taken.
+bool fill_receive(QueuePair& queue_pair, std::uint64_t offset, std::span<const std::byte> bytes);
+/// Ends that request with the message whose last packet this is.
+void finish_receive(QueuePair& queue_pair, const wire::Packet& packet, std::uint64_t length);
+/// Ends it in error, which is the end of the QP too.
+void fail_receive(QueuePair& queue_pair, ib_wc_status status);
+
+}  // namespace verbsim::drivers::transport

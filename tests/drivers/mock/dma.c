@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The device's accesses to freed or overrun memory are findings.
+// expect: explore --schedules 100 --device roce => clean
+// expect: explore --schedules 100 --device roce --param bug=1 => use-after-free
+// expect: run --device roce --param bug=2 => use-after-free
+// expect: run --device roce --param bug=3 => out-of-bounds
+// expect: run --device roce --param bug=4 => use-after-free
+#include "rig.h"
+
+enum {
+	NONE,
+	SEND_FREED_EARLY,
+	RECEIVE_FREED,
+	RECEIVE_OVERSTATED,
+	TARGET_FREED
+};
+
+static int bug;
+module_param(bug, int, 0);
+
+static void run_test(void)
+{
+	u8 *sent = kzalloc(64, GFP_KERNEL);
+	u8 *received = kzalloc(bug == RECEIVE_OVERSTATED ? 32 : 64, GFP_KERNEL);
+	struct request made;
+	struct ib_sge sge;
+
+	open_pair(IB_QPT_RC);
+	sge = (struct ib_sge){ (uintptr_t)received, 64, b.pd->local_dma_lkey };
+	SAME(receive_into(&b, 2, &sge, 1), 0);
+	if (bug == RECEIVE_FREED)
+		kfree(xchg(&received, NULL));
+	made = request(&a, IB_WR_SEND, 1, 64);
+	made.list[0].addr = (uintptr_t)sent;
+	SAME(post(&a, &made), 0);
+	if (bug == SEND_FREED_EARLY)
+		kfree(xchg(&sent, NULL));
+	EXPECT(&a, 1, IB_WC_SUCCESS);
+
+	made = request(&a, IB_WR_RDMA_WRITE, 3, 64);
+	if (bug == TARGET_FREED)
+		kfree(xchg(&b.buffer, NULL));
+	SAME(post(&a, &made), 0);
+	EXPECT(&a, 3, IB_WC_SUCCESS);
+	close_pair();
+	kfree(sent);
+	kfree(received);
+}
