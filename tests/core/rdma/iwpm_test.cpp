@@ -259,16 +259,23 @@ TEST(Iwpm, ReplaysItsMappingsAndTheirCount) {
     });
 }
 
-TEST(Iwpm, PutsTwelveMappingsInAPacket) {
+/// The order and the sizes are those that Linux 6.12 gave for the same listeners.
+TEST(Iwpm, ReplaysInLinuxsOrderWithTwelveMappingsInAPacket) {
     kinds_of([] {
         Daemon daemon;
         daemon.enrol();
-        for (u16 tcp_port = 1; tcp_port <= 13; ++tcp_port) {
+        for (u16 tcp_port = 7001; tcp_port <= 7013; ++tcp_port) {
             iwpm_create_mapinfo(address(tcp_port), address(tcp_port), 0);
         }
         daemon.request_replay();
-        EXPECT_EQ(daemon.receive().size(), 2 * (12 * 288 + 16U));
-        EXPECT_EQ(daemon.receive().size(), 2 * (288 + 16U));
+        const std::string packet = daemon.receive();
+        ASSERT_EQ(packet.size(), 2 * 3472U);
+        std::vector<int> ports;
+        for (std::size_t index = 0; index < 12; ++index) {
+            ports.push_back(std::stoi(packet.substr(2 * (index * 288 + 22), 4), nullptr, 16));
+        }
+        EXPECT_THAT(ports, ElementsAre(7007, 7011, 7005, 7012, 7010, 7004, 7003, 7009, 7008, 7001, 7002, 7006));
+        EXPECT_EQ(daemon.receive().size(), 2 * 304U);
         EXPECT_THAT(daemon.receive(), testing::EndsWith("0d000000"));
     });
 }
