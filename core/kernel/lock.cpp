@@ -56,8 +56,9 @@ void grant(verbsim_lock& state, LockWaiter& waiter) {
         ++state.readers;
     }
     waiter.granted = true;
-    waiter.task->entering_lock = nullptr;
+    // In this order, so that the hang checker never sees a parked task that holds the lock that it waits for.
     WaiterQueue(state.waiters).wake(waiter);
+    waiter.task->entering_lock = nullptr;
 }
 
 /// After the holders or the queue have changed. An rwsem whose first waiter reads lets in all of its readers; an

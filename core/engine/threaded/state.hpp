@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/engine/engine.hpp"
+#include "core/engine/traps.hpp"
 
 namespace verbsim::engine {
 
@@ -83,6 +84,9 @@ struct ThreadedState {
     std::vector<Task*> live;
     std::uint32_t last_task_id = 0;
     Task* first_task = nullptr;
+    /// The first to trap. A signal handler is no place to build a report.
+    const Task* trapped_task = nullptr;
+    Trap trap{};
     /// Tasks that are not parked, and the clock while it rings an alarm.
     std::size_t running = 0;
 

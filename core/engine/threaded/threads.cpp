@@ -27,10 +27,11 @@ std::span<std::byte> own_stack() {
 }
 
 /// No thread leaves its stack until all have stopped, because waiters on one are linked from another.
+/// The caller of `run` counts as one more, so that it can first read the stack of a task that has trapped.
 void wait_for_all_to_stop(ThreadedState& state, Lock& lock) {
     ++state.stopped_threads;
     state.thread_stopped.notify_all();
-    state.thread_stopped.wait(lock, [&] { return state.stopped_threads >= state.threads.size(); });
+    state.thread_stopped.wait(lock, [&] { return state.stopped_threads > state.threads.size(); });
 }
 
 }  // namespace
@@ -164,18 +165,28 @@ void ThreadedEngine::halt() {
 }
 
 void ThreadedEngine::on_trap(const Trap& trap) {
-    observer_.on_fault(diagnose(trap, current()), current());
+    {
+        const Lock lock(state_->mutex);
+        if (state_->trapped_task == nullptr) {
+            state_->trap = trap;
+            state_->trapped_task = &current();
+        }
+    }
     halt();
 }
 
 void ThreadedEngine::end_threads() {
     ThreadedState& state = *state_;
     {
-        const Lock lock(state.mutex);
+        Lock lock(state.mutex);
+        if (const Task* task = state.trapped_task) {
+            observer_.on_fault(diagnose(state.trap, *task), *task);
+        }
         for (Task* task : state.live) {
             as_thread(*task).woken.notify_one();
         }
         state.task_queued.notify_all();
+        wait_for_all_to_stop(state, lock);
     }
     // No thread is started once the run has halted.
     for (const pthread_t thread : state.threads) {
@@ -187,6 +198,7 @@ void ThreadedEngine::end_threads() {
     state.threads.clear();
     state.queue.clear();
     state.first_task = nullptr;
+    state.trapped_task = nullptr;
     state.running = 0;
     state.stopped_threads = 0;
 }
