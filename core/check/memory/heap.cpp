@@ -194,16 +194,20 @@ bool detail::check_heap_access(const void* address, std::size_t bytes, Access ac
     return false;
 }
 
-bool is_usable(const void* address, std::size_t bytes) {
+// A module publishes a block with stores that ThreadSanitizer cannot see, so it would take these reads for races.
+[[gnu::no_sanitize_thread]] bool is_usable(const void* address, std::size_t bytes) {
     const Area& area = machine().heap;
     const std::size_t offset = area.offset_of(address);
     if (offset >= area.used() || bytes > area.used() - offset) {
         return false;
     }
     const std::uint8_t* last = shadow_of(static_cast<const std::byte*>(address) + bytes - 1);
-    return (offset + bytes - 1) % granule_bytes < *last &&
-           std::all_of<const std::uint8_t*>(shadow_of(address), last,
-                                            [](std::uint8_t usable) { return usable == granule_bytes; });
+    for (const std::uint8_t* usable = shadow_of(address); usable != last; ++usable) {
+        if (*usable != granule_bytes) {
+            return false;
+        }
+    }
+    return (offset + bytes - 1) % granule_bytes < *last;
 }
 
 void report_leaks() {
