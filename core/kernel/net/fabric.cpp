@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/abi/netdev.h"
 #include "core/base/arena_containers.hpp"
 #include "core/base/guard.hpp"
 #include "core/base/random.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/net/fabric_faults.hpp"
 #include "core/kernel/net/fabric_tap.hpp"
+#include "core/kernel/net/netdev.hpp"
 
 namespace verbsim::kernel::fabric {
 
@@ -29,15 +29,10 @@ using engine::Nanoseconds;
 /// A reordered frame is held back for up to this long, beyond the longest delay.
 constexpr Nanoseconds longest_holdback_ns = 100'000;
 
-bool has_link(const net_device& device) {
-    const unsigned long state = __atomic_load_n(&device.state, __ATOMIC_RELAXED);
-    return (state & 1UL << __LINK_STATE_START) != 0 && (state & 1UL << __LINK_STATE_NOCARRIER) == 0;
-}
-
 bool accepts(const Receiver& receiver, const UdpHeaders& headers) {
     const MacAddress& address = headers.destination_mac;
     const bool group = (address[0] & 1U) != 0;
-    return receiver.port == headers.destination_port && has_link(*receiver.device) &&
+    return receiver.port == headers.destination_port && passes_traffic(receiver.device) &&
            (group || std::memcmp(address.data(), receiver.device->dev_addr, address.size()) == 0);
 }
 
@@ -87,7 +82,7 @@ void Switch::change(const Faults& changed) {
 
 void Switch::accept(const net_device& from, FramePtr frame) {
     ++counts.sent;
-    if (!has_link(from)) {
+    if (!passes_traffic(&from)) {
         ++counts.dropped;
     } else if (faulty_ || !under_way_.empty()) {
         mistreat(std::move(frame));
