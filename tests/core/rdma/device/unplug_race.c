@@ -47,16 +47,19 @@ static void consume(void)
 				  .element.port_num = 1,
 				  .event = IB_EVENT_PORT_ACTIVE };
 	const struct ib_gid_attr *gid;
+	int *resources;
 
 	if (!device)
 		return;
-	if (early_put)
-		ib_device_put(device);
 	gid = rdma_get_gid_attr(device, 1, 1);
 	ib_dealloc_pd(ib_alloc_pd(device, 0));
 	ib_dispatch_event(&event);
 	if (!IS_ERR(gid))
 		rdma_put_gid_attr(gid);
+	resources = to_toy(device)->resources;
+	if (early_put)
+		ib_device_put(device);
+	WARN_ON(READ_ONCE(*resources));
 	if (!early_put)
 		ib_device_put(device);
 }
