@@ -16,11 +16,6 @@
 #include "core/rdma/device.hpp"
 #include "drivers/devices.hpp"
 
-namespace verbsim::drivers {
-[[gnu::weak]] ib_device* add_device(const Traits& traits, std::string_view name, net_device& netdev);
-[[gnu::weak]] void remove_device(ib_device& device);
-}  // namespace verbsim::drivers
-
 namespace verbsim::sim {
 namespace {
 
