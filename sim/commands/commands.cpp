@@ -84,6 +84,27 @@ private:
     std::set<FindingKey> met_;
 };
 
+/// A question is reproduced if its run finds what the answer says, and nothing else.
+Verdict answer_question(const Scenario& scenario, Verdict verdict) {
+    std::vector<Kind> found;
+    found.reserve(verdict.findings.size());
+    for (const Reported& entry : verdict.findings) {
+        found.push_back(entry.finding().kind);
+    }
+    verdict.introduction = fmt::format("{}: {}", scenario.name, scenario.summary);
+    verdict.log_is_table = true;
+    verdict.answer.assign(scenario.answer.begin(), scenario.answer.end());
+    verdict.reproduced = found == scenario.expected;
+    if (!*verdict.reproduced) {
+        verdict.notes.emplace_back(found.empty()
+                                       ? "Not reproduced: nothing goes wrong with these devices and fixes."
+                                       : "Not reproduced: these are not the findings that the case is about.");
+    } else if (!found.empty()) {
+        verdict.notes.push_back(fmt::format("Reproduced. `--fix {}` shows it repaired.", scenario.name));
+    }
+    return verdict;
+}
+
 }  // namespace
 
 Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& slot) {
@@ -154,6 +175,9 @@ Verdict repro_command(const Request& request, SessionSlot& slot) {
     if (scenario == nullptr) {
         throw InputError("there is no scenario '{}', nor a file of that name (`verbsim list` shows the scenarios){}",
                          name, did_you_mean(name, scenario_names()));
+    }
+    if (!scenario->answer.empty()) {
+        return answer_question(*scenario, run_command(request, slot));
     }
     SearchOptions options = request.search;
     Expectation so_far(scenario->expected);

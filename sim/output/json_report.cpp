@@ -87,6 +87,9 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
             log.push_back(line.text);
         }
     }
+    if (!verdict.answer.empty()) {
+        document["answer"] = verdict.answer;
+    }
     if (!verdict.notes.empty()) {
         document["notes"] = verdict.notes;
     }

@@ -26,11 +26,12 @@ std::string join(const std::vector<std::string>& words) {
     return text;
 }
 
-void write_log(Page& page, const Recording& recording) {
+void write_log(Page& page, const Recording& recording, bool is_table) {
     constexpr std::uint64_t second_ns = 1'000'000'000;
     for (const LogLine& line : recording.log) {
-        page.line(0,
-                  fmt::format("[{:5}.{:06}] {}", line.time_ns / second_ns, line.time_ns % second_ns / 1000, line.text));
+        page.line(0, is_table ? "  " + line.text
+                              : fmt::format("[{:5}.{:06}] {}", line.time_ns / second_ns,
+                                            line.time_ns % second_ns / 1000, line.text));
     }
     if (recording.dropped_log_lines != 0) {
         page.line(0, fmt::format("({} left out)", counted(recording.dropped_log_lines, "more line")), Ink::faint);
@@ -231,7 +232,11 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
         write_claim(page, verdict);
     }
     if (verdict.logged) {
-        write_log(page, *verdict.logged);
+        write_log(page, *verdict.logged, verdict.log_is_table);
+    }
+    for (const std::string& paragraph : verdict.answer) {
+        page.paragraph(0, paragraph);
+        page.gap();
     }
     // The tally comes first, so that a report ends with the command that replays it.
     page.paragraph(0, tally(verdict), verdict.findings.empty() ? Ink::good : Ink::strong);

@@ -50,12 +50,16 @@ struct Verdict {
     bool interrupted = false;
     /// The run whose kernel log is shown.
     std::shared_ptr<const Recording> logged;
+    /// That log is a scenario's table, so it is shown without times.
+    bool log_is_table = false;
     /// For `repro` and `replay`.
     std::optional<bool> reproduced;
     std::optional<ReadReport> report;
     /// Sentences for the start and the end of the report.
     std::string introduction;
     std::vector<std::string> notes;
+    /// For a scenario that is a question: paragraphs that follow its table.
+    std::vector<std::string> answer;
     /// It makes the status 2.
     std::string error;
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/fixes.hpp"
+#include "sim/scenarios/answers.hpp"
 #include "sim/scenarios/iwpm_hello.hpp"
 
 namespace verbsim::sim {
@@ -54,6 +55,25 @@ std::span<const Scenario> scenarios() {
          {Kind::circular_locking},
          nullptr,
          "do not flush the release work from the connect handler"},
+        {.name = "drain-ud",
+         .summary = "Does ib_drain_sq() drain a UD QP?",
+         .expected = {Kind::warning},
+         .devices = {"roce:roce", "rxe-like:rxe-like", "hns-like:hns-like", "mlx4-like:mlx4-like"},
+         .answer = drain_ud_answer},
+        {.name = "cur-state",
+         .summary = "What is IB_QP_CUR_STATE for, and why can RTR to RTS be repeated on a QP that is in RTS?",
+         .devices = {"roce:roce", "rxe-like:rxe-like", "hns-like:hns-like", "mlx4-like:mlx4-like"},
+         .answer = cur_state_answer},
+        {.name = "byte-len",
+         .summary = "May a consumer read wc.byte_len in the completion of its own SEND?",
+         .expected = {Kind::warning},
+         .fix = "keep a SEND's length with the request, and do not read it from the completion",
+         .devices = {"rxe-like:rxe-like", "strict:strict", "mlx4-like:mlx4-like", "hns-like:hns-like", "roce:roce"},
+         .answer = byte_len_answer},
+        {.name = "flush-caps",
+         .summary = "On which devices may an MR ask for FLUSH access, and what do the others answer?",
+         .devices = {"roce:roce", "rxe-like:rxe-like", "hns-like:hns-like", "mlx4-like:mlx4-like"},
+         .answer = flush_caps_answer},
     };
     return all;
 }

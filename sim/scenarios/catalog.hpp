@@ -10,7 +10,7 @@
 
 namespace verbsim::sim {
 
-/// A built-in bug. Its name is also that of its fix.
+/// A built-in bug or question. Its name is also that of its fix.
 struct Scenario {
     std::string_view name;
     std::string_view summary;
@@ -23,6 +23,8 @@ struct Scenario {
     std::string_view fix = {};
     /// What stands for --device, if that is not given.
     std::vector<std::string> devices = {};
+    /// For a question about the verbs: `repro` runs it once, and prints its log as a table and then these paragraphs.
+    std::span<const std::string_view> answer = {};
 };
 
 std::span<const Scenario> scenarios();

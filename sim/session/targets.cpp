@@ -78,7 +78,7 @@ std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoic
             sources.emplace_back(word);
         } else if (scenario->init == nullptr) {
             sources.push_back(data_root() / "sim/scenarios" / (word + ".c"));
-            if (wants_fix(setup, word)) {
+            if (!scenario->fix.empty() && wants_fix(setup, word)) {
                 std::string module_name = word;
                 std::replace(module_name.begin(), module_name.end(), '-', '_');
                 parameters.push_back({module_name + ".fixed", "1"});
