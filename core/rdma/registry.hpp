@@ -6,6 +6,7 @@
 #include "core/base/guard.hpp"
 #include "core/kernel/memory/holders.hpp"
 #include "core/kernel/named_locks.hpp"
+#include "core/rdma/cma/clients.hpp"
 #include "core/rdma/device.hpp"
 
 struct rdma_restrack_root {
@@ -58,7 +59,7 @@ struct Registry {
     arena::Vector<DeviceState*> devices;
     u32 next_index = 0;
     /// By `client_id`, with nulls for those that have left.
-    arena::Vector<ib_client*> clients;
+    arena::Vector<ib_client*> clients = cma::first_clients();
     /// Inside `ib_unregister_client`: they are added to no more devices.
     arena::Vector<ib_client*> leaving_clients;
     arena::Vector<const rdma_link_ops*> links;

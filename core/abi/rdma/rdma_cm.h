@@ -12,6 +12,8 @@
 /* These two cross the system-call boundary, so C++ takes the host's. */
 #ifdef __cplusplus
 #include <rdma/rdma_user_cm.h>
+/* That brings a macro for what device_attr.h declares as a constant. */
+#undef IB_DEVICE_NAME_MAX
 extern "C" {
 #else
 enum rdma_ucm_port_space {

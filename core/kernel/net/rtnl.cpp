@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/kernel/net/rtnl.hpp"
+
 #include "core/abi/rtnetlink.h"
 #include "core/base/export.hpp"
 #include "core/kernel/lock.hpp"
@@ -16,6 +18,10 @@ mutex* rtnl_mutex() {
 }
 
 }  // namespace
+
+lockdep_map& rtnl_lock_map() {
+    return rtnl_mutex()->dep_map;
+}
 
 extern "C" {
 

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// Routes and neighbours, in a machine whose interfaces share one switch and have no gateway.
+#include "core/rdma/addr.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/abi/rcu.h"
+#include "core/abi/rdma/verbs.h"
+#include "core/abi/slab.h"
+#include "core/abi/workqueue.h"
+#include "core/base/export.hpp"
+#include "core/check/lockdep.hpp"
+#include "core/check/memory.hpp"
+#include "core/kernel/net/netdev.hpp"
+
+namespace verbsim::rdma {
+namespace {
+
+constexpr int default_hop_limit = 64;
+
+struct Request {
+    delayed_work work;
+    IpAddress source;
+    IpAddress destination;
+    rdma_dev_addr* link;
+    rdma_resolve_ip_callback callback;
+    void* context;
+    bool by_gid;
+    /// -ENODATA while the neighbour has not answered.
+    int status;
+};
+
+struct Resolver {
+    Resolver() { check::init_lock(lock.dep_map, "lock", &lock_key, LD_WAIT_CONFIG); }
+
+    workqueue_struct* queue = alloc_workqueue("ib_addr", WQ_UNBOUND | __WQ_ORDERED, 1);
+    lock_class_key lock_key{};
+    lock_class_key work_key{};
+    lock_class_key timer_key{};
+    /// Guards `pending`. Whoever takes a request out of that frees it.
+    spinlock_t lock{};
+    arena::Vector<Request*> pending;
+};
+
+net_device* owner_of(const IpAddress& address) {
+    return address.is_ip() ? kernel::interface_with_address6(address.gid().raw) : nullptr;
+}
+
+bool is_up(const net_device& interface) {
+    return netif_running(&interface);
+}
+
+/// Under RCU.
+const in_ifaddr* subnet_with(const net_device& interface, __be32 address) {
+    const in_device* inet = interface.ip_ptr;
+    const in_ifaddr* own = inet != nullptr ? __atomic_load_n(&inet->ifa_list, __ATOMIC_ACQUIRE) : nullptr;
+    while (own != nullptr && ((own->ifa_local ^ address) & own->ifa_mask) != 0) {
+        own = __atomic_load_n(&own->ifa_next, __ATOMIC_ACQUIRE);
+    }
+    return own;
+}
+
+/// Under RCU. The interface through which `destination` is reached, or null.
+net_device* find_route(const IpAddress& destination, int bound_index) {
+    if (destination.family() == AF_INET6 && !destination.is_link_local() &&
+        !IN6_IS_ADDR_MULTICAST(&destination.v6.sin6_addr)) {
+        return nullptr;
+    }
+    if (bound_index != 0) {
+        net_device* bound = dev_get_by_index_rcu(kernel::initial_net(), bound_index);
+        return bound != nullptr && is_up(*bound) ? bound : nullptr;
+    }
+    if (net_device* owner = owner_of(destination)) {
+        return owner;
+    }
+    for (unsigned index = 0; index < kernel::ethernet_count() && destination.family() == AF_INET; ++index) {
+        net_device* interface = kernel::ethernet(index);
+        if (interface != nullptr && is_up(*interface) &&
+            subnet_with(*interface, destination.v4.sin_addr.s_addr) != nullptr) {
+            return interface;
+        }
+    }
+    return nullptr;
+}
+
+/// Under RCU.
+void choose_source(IpAddress& source, const IpAddress& destination, const net_device& interface) {
+    if (source.family() == AF_INET6) {
+        std::memcpy(&source.v6.sin6_addr, kernel::link_local_address_of(&interface).data(), sizeof(in6_addr));
+    } else if (owner_of(destination) == &interface) {
+        source.v4.sin_addr = destination.v4.sin_addr;
+    } else {
+        const in_ifaddr* own = subnet_with(interface, destination.v4.sin_addr.s_addr);
+        source.v4.sin_addr.s_addr = own != nullptr ? own->ifa_local : kernel::address_of(&interface);
+    }
+}
+
+bool find_neighbour(const IpAddress& destination, const net_device& interface, unsigned char* mac) {
+    const ib_gid gid = destination.gid();
+    if (destination.family() == AF_INET ? IN_MULTICAST(ntohl(destination.v4.sin_addr.s_addr)) : gid.raw[0] == 0xff) {
+        const std::array<u8, ETH_ALEN> v4{0x01,        0,          0x5e, static_cast<u8>(gid.raw[13] & 0x7fU),
+                                          gid.raw[14], gid.raw[15]};
+        const std::array<u8, ETH_ALEN> v6{0x33, 0x33, gid.raw[12], gid.raw[13], gid.raw[14], gid.raw[15]};
+        std::memcpy(mac, (destination.family() == AF_INET ? v4 : v6).data(), ETH_ALEN);
+        return true;
+    }
+    const net_device* owner = owner_of(destination);
+    if (owner != &interface &&
+        (owner == nullptr || !kernel::passes_traffic(owner) || !kernel::passes_traffic(&interface))) {
+        return false;
+    }
+    std::memcpy(mac, owner->dev_addr, ETH_ALEN);
+    return true;
+}
+
+/// Under RCU.
+int look_up(Request& request) {
+    rdma_dev_addr& link = *request.link;
+    int bound_index = link.bound_dev_if;
+    if (request.by_gid) {
+        const net_device* own =
+            link.sgid_attr != nullptr ? rdma_read_gid_attr_ndev_rcu(link.sgid_attr) : ERR_PTR<net_device>(-EINVAL);
+        if (IS_ERR(own)) {
+            return PTR_ERR(own);
+        }
+        bound_index = own->ifindex;
+    }
+    if (request.source.family() == AF_INET && request.source.is_wildcard() && request.source.v4.sin_addr.s_addr != 0) {
+        return -EINVAL;
+    }
+    const net_device* interface = find_route(request.destination, bound_index);
+    if (interface == nullptr) {
+        return -ENETUNREACH;
+    }
+    if (request.source.is_zero()) {
+        choose_source(request.source, request.destination, *interface);
+    }
+    copy_interface(link, *interface);
+    link.hoplimit = default_hop_limit;
+    link.network = RDMA_NETWORK_IB;
+    return find_neighbour(request.destination, *interface, link.dst_dev_addr) ? 0 : -ENODATA;
+}
+
+int addr_resolve(Request& request) {
+    rcu_read_lock();
+    const int status = look_up(request);
+    rcu_read_unlock();
+    return status;
+}
+
+template <class Predicate>
+Request* take_request(Predicate wanted) {
+    auto& resolver = arena::part<Resolver>();
+    spin_lock_bh(&resolver.lock);
+    const auto found = std::find_if(resolver.pending.begin(), resolver.pending.end(), wanted);
+    Request* request = found != resolver.pending.end() ? *found : nullptr;
+    if (request != nullptr) {
+        resolver.pending.erase(found);
+    }
+    spin_unlock_bh(&resolver.lock);
+    return request;
+}
+
+[[gnu::noinline]] void process_one_req(work_struct* work) {
+    Request& request = *reinterpret_cast<Request*>(work);
+    if (request.status != 0) {
+        request.status = addr_resolve(request) == 0 ? 0 : -ETIMEDOUT;
+    }
+    request.callback(request.status, &request.source.any, request.link, request.context);
+    kfree(take_request([&](const Request* other) { return other == &request; }));
+}
+
+}  // namespace
+
+IpAddress IpAddress::from(const sockaddr* address) {
+    IpAddress copy{};
+    copy.any.sa_family = address->sa_family;
+    std::memcpy(&copy, address, copy.is_ip() ? (copy.family() == AF_INET ? sizeof(v4) : sizeof(v6)) : 0);
+    return copy;
+}
+
+bool IpAddress::is_zero() const {
+    return family() == AF_INET ? v4.sin_addr.s_addr == 0
+                               : family() == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&v6.sin6_addr);
+}
+
+bool IpAddress::is_wildcard() const {
+    return is_zero() || (family() == AF_INET ? ntohl(v4.sin_addr.s_addr) >> 24U == IN_LOOPBACKNET
+                                             : family() == AF_INET6 && IN6_IS_ADDR_LOOPBACK(&v6.sin6_addr));
+}
+
+bool IpAddress::is_link_local() const {
+    return family() == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&v6.sin6_addr);
+}
+
+bool IpAddress::same_host(const IpAddress& other) const {
+    return family() == other.family() && std::memcmp(gid().raw, other.gid().raw, sizeof(ib_gid)) == 0 &&
+           (!is_link_local() || v6.sin6_scope_id == other.v6.sin6_scope_id);
+}
+
+ib_gid IpAddress::gid() const {
+    ib_gid gid{};
+    if (family() == AF_INET6) {
+        std::memcpy(gid.raw, &v6.sin6_addr, sizeof(gid));
+    } else if (family() == AF_INET) {
+        gid.raw[10] = gid.raw[11] = 0xff;
+        std::memcpy(&gid.raw[12], &v4.sin_addr, sizeof(v4.sin_addr));
+    }
+    return gid;
+}
+
+void copy_interface(rdma_dev_addr& link, const net_device& interface) {
+    link.dev_type = interface.type;
+    link.bound_dev_if = interface.ifindex;
+    std::memcpy(link.src_dev_addr, interface.dev_addr, interface.addr_len);
+    std::memcpy(link.broadcast, interface.broadcast, interface.addr_len);
+}
+
+extern "C" {
+
+int rdma_addr_size(const sockaddr* address) {
+    const sa_family_t family = address->sa_family;
+    return static_cast<int>(family == AF_INET ? sizeof(sockaddr_in) : family == AF_INET6 ? sizeof(sockaddr_in6) : 0);
+}
+
+int rdma_translate_ip(const sockaddr* address, rdma_dev_addr* link) {
+    const bool bound = link->bound_dev_if != 0;
+    rcu_read_lock();
+    const net_device* interface =
+        bound ? dev_get_by_index_rcu(kernel::initial_net(), link->bound_dev_if) : owner_of(IpAddress::from(address));
+    if (interface != nullptr) {
+        copy_interface(*link, *interface);
+    }
+    rcu_read_unlock();
+    if (interface == nullptr) {
+        return bound ? -ENODEV : -EADDRNOTAVAIL;
+    }
+    return 0;
+}
+
+int rdma_resolve_ip(sockaddr* source, const sockaddr* destination, rdma_dev_addr* link, unsigned long timeout_ms,
+                    rdma_resolve_ip_callback callback, bool resolve_by_gid_attr, void* context) {
+    const Call call = caller();
+    check::might_sleep(call);
+    if (!check::use(link, call) || link->net == nullptr ||
+        (source != nullptr && source->sa_family != destination->sa_family)) {
+        return -EINVAL;
+    }
+    auto& resolver = arena::part<Resolver>();
+    auto* request =
+        new (kmalloc(sizeof(Request), GFP_KERNEL)) Request{{},
+                                                           source != nullptr ? IpAddress::from(source) : IpAddress{},
+                                                           IpAddress::from(destination),
+                                                           link,
+                                                           callback,
+                                                           context,
+                                                           resolve_by_gid_attr};
+    request->source.any.sa_family = destination->sa_family;
+    const int status = request->status = addr_resolve(*request);
+    if (status != 0 && status != -ENODATA) {
+        kfree(request);
+        return status;
+    }
+    __init_work_key(&request->work.work, process_one_req, "(work_completion)(&(&req->work)->work)", &resolver.work_key);
+    init_timer_key(&request->work.timer, delayed_work_timer_fn, TIMER_IRQSAFE, "(&(&req->work)->timer)",
+                   &resolver.timer_key);
+    spin_lock_bh(&resolver.lock);
+    resolver.pending.push_back(request);
+    queue_delayed_work(resolver.queue, &request->work, status == 0 ? 0 : ticks_of(static_cast<unsigned>(timeout_ms)));
+    spin_unlock_bh(&resolver.lock);
+    return 0;
+}
+
+void rdma_addr_cancel(rdma_dev_addr* link) {
+    if (Request* request = take_request([link](const Request* other) { return other->link == link; })) {
+        cancel_delayed_work_sync(&request->work);
+        kfree(request);
+    }
+}
+
+int ib_init_ah_attr_from_path(ib_device* device, u32 port, sa_path_rec* path, rdma_ah_attr* attr,
+                              const ib_gid_attr* sgid_attr) {
+    check::might_sleep(caller());
+    *attr = {.sl = path->sl, .static_rate = path->rate, .port_num = port, .type = rdma_ah_find_type(device, port)};
+    if (attr->type == RDMA_AH_ATTR_TYPE_ROCE) {
+        std::memcpy(attr->roce.dmac, path->roce.dmac, ETH_ALEN);
+    } else {
+        rdma_ah_set_dlid(attr, ntohs(path->ib.dlid));
+        if (path->hop_limit == 0) {
+            return 0;
+        }
+    }
+    if (sgid_attr != nullptr) {
+        rdma_hold_gid_attr(sgid_attr);
+    } else {
+        sgid_attr = rdma_find_gid_by_port(device, &path->sgid, gid_type_of(*path), port, nullptr);
+        if (IS_ERR(sgid_attr)) {
+            return PTR_ERR(sgid_attr);
+        }
+    }
+    rdma_move_grh_sgid_attr(attr, &path->dgid, ntohl(path->flow_label), path->hop_limit, path->traffic_class,
+                            sgid_attr);
+    return 0;
+}
+
+}  // extern "C"
+
+VERBSIM_EXPORT(rdma_addr_size);
+VERBSIM_EXPORT(rdma_translate_ip);
+VERBSIM_EXPORT(rdma_resolve_ip);
+VERBSIM_EXPORT(rdma_addr_cancel);
+VERBSIM_EXPORT(ib_init_ah_attr_from_path);
+
+}  // namespace verbsim::rdma

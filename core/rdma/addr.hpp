@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "core/abi/rdma/addr.h"
+#include "core/abi/rdma/ib_sa.h"
+#include "core/kernel/errno.hpp"
+#include "core/kernel/task.hpp"
+
+namespace verbsim::rdma {
+
+/// An IPv4 or IPv6 socket address, laid out as a `sockaddr_storage`.
+union IpAddress {
+    sockaddr_storage storage;
+    sockaddr any;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+
+    static IpAddress& in(sockaddr_storage& storage) { return reinterpret_cast<IpAddress&>(storage); }
+    /// Reads only as much as the family has: of an unknown one, nothing else.
+    static IpAddress from(const sockaddr* address);
+
+    [[nodiscard]] sa_family_t family() const { return any.sa_family; }
+    [[nodiscard]] bool is_ip() const { return family() == AF_INET || family() == AF_INET6; }
+    /// In host order.
+    [[nodiscard]] u16 port() const { return is_ip() ? ntohs(v4.sin_port) : 0; }
+    void set_port(u16 port) { v4.sin_port = htons(port); }
+
+    [[nodiscard]] bool is_zero() const;
+    /// Zero or loopback: neither names a device.
+    [[nodiscard]] bool is_wildcard() const;
+    [[nodiscard]] bool is_link_local() const;
+    /// Ports aside.
+    [[nodiscard]] bool same_host(const IpAddress& other) const;
+    /// The RoCE v2 GID.
+    [[nodiscard]] ib_gid gid() const;
+};
+
+/// Fills in the local end of `link`.
+void copy_interface(rdma_dev_addr& link, const net_device& interface);
+
+inline ib_gid_type gid_type_of(const sa_path_rec& path) {
+    if (path.rec_type == SA_PATH_REC_TYPE_ROCE_V2) {
+        return IB_GID_TYPE_ROCE_UDP_ENCAP;
+    }
+    return path.rec_type == SA_PATH_REC_TYPE_ROCE_V1 ? IB_GID_TYPE_ROCE : IB_GID_TYPE_IB;
+}
+
+/// `msecs_to_jiffies`.
+constexpr unsigned long ticks_of(unsigned milliseconds) {
+    return (static_cast<unsigned long>(milliseconds) * kernel::ticks_per_second + 999) / 1000;
+}
+
+}  // namespace verbsim::rdma
