@@ -84,11 +84,10 @@ int run(int argc, const char* const* argv) {
         print(request->json ? json_catalog() : catalog_text());
         return EXIT_SUCCESS;
     }
+    FrameRecorder frames(*request);
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
-    if (!request->pcap.empty() && !verdict.interrupted) {
-        capture_frames(*request, *session, verdict);
-    }
+    frames.save(*session, verdict);
     if (request->json) {
         print(json_report(verdict, &session->symbols()));
     } else {
