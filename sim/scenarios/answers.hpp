@@ -28,7 +28,7 @@ inline constexpr std::array<std::string_view, 3> cur_state_answer{
 inline constexpr std::array<std::string_view, 2> byte_len_answer{
     "No. The verbs specification defines byte_len for receives, RDMA READs and atomics. rxe fills it in for a SEND "
     "too, while mlx4, mlx5 and hns leave the field as it was, so a consumer that reads it works on rxe and breaks on "
-    "hardware. A man-page patch that said so was withdrawn as specific to mlx4.",
+    "hardware. A man-page patch that called it undefined for a SEND was withdrawn as specific to mlx4.",
     "Keep the length with the request. To find such a consumer, run it with --device strict, which poisons every "
     "undefined field.",
 };

@@ -10,6 +10,8 @@ namespace {
 
 constexpr const char* send_message = "failed to drain send queue: {}";
 constexpr const char* receive_message = "failed to drain recv queue: {}";
+constexpr const char* state_advice =
+    "The driver refused to move the QP to the error state. A QP in RESET cannot go there.";
 
 class Marker {
 public:
@@ -34,15 +36,9 @@ private:
     completion flushed_{};
 };
 
-/// False if the driver refuses, which has then been reported.
-bool enter_error_state(ib_qp* qp, Once warning, const char* message, Call call) {
+int enter_error_state(ib_qp* qp, Call call) {
     ib_qp_attr attr{.qp_state = IB_QPS_ERR};
-    const int error = modify_qp(qp, &attr, IB_QP_STATE, nullptr, call);
-    if (error != 0) {
-        warn_once(warning, call, message, error,
-                  "The driver refused to move the QP to the error state. A QP in RESET cannot go there.");
-    }
-    return error == 0;
+    return modify_qp(qp, &attr, IB_QP_STATE, nullptr, call);
 }
 
 bool is_datagram(const ib_qp* qp) {
@@ -105,12 +101,13 @@ int drain_with_write(ib_qp* qp, Call call) {
     return error;
 }
 
-void drain_sq(ib_qp* qp, Call call) {
+[[gnu::noinline]] void drain_sq(ib_qp* qp, Call call) {
     if (qp->device->ops.drain_sq != nullptr) {
         call_op(drain_op, "drain_sq", qp->device->ops.drain_sq, call, qp);
         return;
     }
-    if (!enter_error_state(qp, Once::drain_sq_modify, send_message, call)) {
+    if (const int error = enter_error_state(qp, call)) {
+        warn_once(Once::drain_sq_modify, call, send_message, error, state_advice);
         return;
     }
     const bool lacks_write = is_datagram(qp) || qp->qp_type == IB_QPT_RAW_PACKET;
@@ -124,12 +121,13 @@ void drain_sq(ib_qp* qp, Call call) {
     }
 }
 
-void drain_rq(ib_qp* qp, Call call) {
+[[gnu::noinline]] void drain_rq(ib_qp* qp, Call call) {
     if (qp->device->ops.drain_rq != nullptr) {
         call_op(drain_op, "drain_rq", qp->device->ops.drain_rq, call, qp);
         return;
     }
-    if (!enter_error_state(qp, Once::drain_rq_modify, receive_message, call)) {
+    if (const int error = enter_error_state(qp, call)) {
+        warn_once(Once::drain_rq_modify, call, receive_message, error, state_advice);
         return;
     }
     Marker marker;
@@ -144,8 +142,11 @@ void drain_rq(ib_qp* qp, Call call) {
 /// An SRQ takes no marker. The device says when the QP has consumed its last request, and one CQ's worth is polled.
 void drain_srq(ib_qp* qp, Call call) {
     constexpr unsigned long patience_ticks = 60UL * kernel::ticks_per_second;
-    if (!enter_error_state(qp, Once::drain_srq_modify, "failed to drain shared recv queue: {}", call) ||
-        wait_for_completion_timeout(&qp->srq_completion, patience_ticks) == 0) {
+    if (const int error = enter_error_state(qp, call)) {
+        warn_once(Once::drain_srq_modify, call, "failed to drain shared recv queue: {}", error, state_advice);
+        return;
+    }
+    if (wait_for_completion_timeout(&qp->srq_completion, patience_ticks) == 0) {
         return;
     }
     ib_cq* cq = ib_srq_has_cq(qp->srq->srq_type) ? qp->srq->ext.cq : qp->recv_cq;

@@ -8,7 +8,7 @@
 
 namespace verbsim::rdma {
 
-void warn_once(Once which, Call call, const char* message, int value, const char* advice) {
+[[gnu::noinline]] void warn_once(Once which, Call call, const char* message, int value, const char* advice) {
     const std::uint32_t bit = 1U << static_cast<unsigned>(which);
     if ((arena::part<VerbsState>().warned.fetch_or(bit) & bit) != 0) {
         return;
@@ -19,7 +19,9 @@ void warn_once(Once which, Call call, const char* message, int value, const char
                                           fmt::format(fmt::runtime(message), value)),
                    .origin = origin,
                    .evidence = {{"It happens", origin}},
-                   .advice = advice});
+                   .advice = advice,
+                   // One call can fire two warnings, as ib_drain_qp does for a QP in RESET.
+                   .other_sites = {call.site, caller().site}});
 }
 
 void* allocate_object(const char* type, std::size_t declared_bytes, std::size_t least_bytes, gfp_t flags, Call call) {
