@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <map>
+#include <span>
 #include <sstream>
 
 #include "core/abi/rdma/qp.h"
