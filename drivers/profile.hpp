@@ -131,6 +131,8 @@ struct Quirks {
     bool round_up_queues = false;
     /// `ib_post_send` before RTS and `ib_post_recv` in RESET succeed, and the request waits.
     bool post_in_any_state = false;
+    /// The buffer of an RDMA READ needs IB_ACCESS_REMOTE_WRITE, as on iWARP hardware and unlike on siw.
+    bool read_sink_needs_remote_write = false;
     /// A request keeps its place in its work queue until its completion, or a later one of that queue, is polled.
     bool slots_held_until_polled = false;
     /// IB_ACCESS_FLUSH_PERSISTENT fails with EINVAL, as it does on ordinary memory where the driver looks.

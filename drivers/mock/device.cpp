@@ -7,6 +7,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "drivers/devices.hpp"
+#include "drivers/iwarp/iwarp.hpp"
 #include "drivers/mock/objects.hpp"
 
 namespace verbsim::drivers::mock {
@@ -127,6 +128,9 @@ void describe(ib_device& device, const Driver& driver) {
     for (const auto add :
          {add_query_ops, add_ah_ops, add_cq_ops, add_qp_ops, add_post_ops, add_drain_ops, add_srq_ops, add_mr_ops}) {
         add(ops, traits);
+    }
+    if (iwarp) {
+        iwarp::describe(device, driver, ops);
     }
     ib_set_device_ops(&device, &ops);
 }

@@ -144,6 +144,9 @@ void copy_layout(transport::Layout& layout, const Mr& mr) {
 
 int check_send_state(const QueuePair& queue_pair) {
     const Traits& traits = queue_pair.adapter.traits;
+    if (queue_pair.stream.ended_in != IB_QPS_ERR) {
+        return -ENOTCONN;
+    }
     if (queue_pair.state() >= IB_QPS_RTS || traits.quirks.post_in_any_state) {
         return 0;
     }
@@ -210,6 +213,9 @@ int post_one_receive(QueuePair& queue_pair, const ib_recv_wr& request, Call call
         queue_pair.shared_receives != nullptr ||
         static_cast<std::uint32_t>(request.num_sge) > queue_pair.capacity.max_recv_sge) {
         return -EINVAL;
+    }
+    if (queue_pair.stream.ended_in != IB_QPS_ERR) {
+        return -ENOTCONN;
     }
     if (queue_pair.receive_queue_full()) {
         return -ENOMEM;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <optional>
 
+#include "drivers/iwarp/iwarp.hpp"
 #include "drivers/mock/objects.hpp"
 
 namespace verbsim::drivers::mock {
@@ -92,6 +93,9 @@ int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
     Driver& driver = driver_of(qp->device);
     const Call call = consumer_call("ib_destroy_qp");
     Visit visit(driver.adapter, call);
+    if (as<Qp>(qp).queue_pair != nullptr) {
+        iwarp::retire_qp(*as<Qp>(qp).queue_pair, visit, call);
+    }
     QueuePair* queue_pair = std::exchange(as<Qp>(qp).queue_pair, nullptr);
     if (queue_pair == nullptr) {
         return -EINVAL;
@@ -193,19 +197,6 @@ int modify_roce_qp(Driver& driver, Qp& qp, const ib_qp_attr& changes, int mask) 
     return 0;
 }
 
-/// Only the connection manager takes an iWARP QP to RTS, and there is no way back but through ERR.
-int modify_iwarp_qp(QueuePair& queue_pair, const ib_qp_attr& changes, int mask) {
-    const ib_qp_state next = (mask & IB_QP_STATE) != 0 ? changes.qp_state : queue_pair.state();
-    if (static_cast<unsigned>(next) > IB_QPS_ERR || (next == IB_QPS_RTS && queue_pair.state() == IB_QPS_INIT)) {
-        return -EINVAL;
-    }
-    queue_pair.modify(changes, mask & IB_QP_ACCESS_FLAGS);
-    if (next == IB_QPS_ERR || (next > IB_QPS_RTS && queue_pair.state() == IB_QPS_RTS)) {
-        queue_pair.fail();
-    }
-    return 0;
-}
-
 int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
     if ((mask & ~IB_QP_ATTR_STANDARD_BITS) != 0) {
         return -EOPNOTSUPP;
@@ -216,8 +207,9 @@ int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
     if (!check::use(qp, call) || as<Qp>(qp).queue_pair == nullptr) {
         return -EINVAL;
     }
-    return driver.adapter.traits.transport == Transport::iwarp ? modify_iwarp_qp(*as<Qp>(qp).queue_pair, *changes, mask)
-                                                               : modify_roce_qp(driver, as<Qp>(qp), *changes, mask);
+    return driver.adapter.traits.transport == Transport::iwarp
+               ? iwarp::modify_qp(*as<Qp>(qp).queue_pair, *changes, mask)
+               : modify_roce_qp(driver, as<Qp>(qp), *changes, mask);
 }
 
 int query_qp(ib_qp* qp, ib_qp_attr* attributes, int /*mask*/, ib_qp_init_attr* init) {
@@ -228,6 +220,9 @@ int query_qp(ib_qp* qp, ib_qp_attr* attributes, int /*mask*/, ib_qp_init_attr* i
         return -EINVAL;
     }
     *attributes = queue_pair->attributes;
+    if (queue_pair->state() == IB_QPS_ERR) {
+        attributes->qp_state = queue_pair->stream.ended_in;
+    }
     attributes->cur_qp_state = attributes->qp_state;
     attributes->sq_psn = queue_pair->send.next_psn;
     attributes->rq_psn = queue_pair->responder.expected_psn;

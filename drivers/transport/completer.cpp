@@ -108,6 +108,8 @@ void on_nak(QueuePair& queue_pair, std::uint8_t code) {
         on_receiver_not_ready(queue_pair, code & syndrome::value_mask);
     } else if (code == syndrome::nak_sequence_error) {
         on_loss(queue_pair);
+    } else if (queue_pair.adapter.traits.transport == Transport::iwarp) {
+        end_stream(queue_pair);
     } else if (code == syndrome::nak_invalid_request) {
         fail_oldest(queue_pair, IB_WC_REM_INV_REQ_ERR);
     } else if (code == syndrome::nak_remote_access) {
@@ -192,6 +194,19 @@ void retire_sends(QueuePair& queue_pair) {
     if (std::exchange(queue_pair.attributes.sq_draining, 0) != 0 && queue_pair.attributes.en_sqd_async_notify != 0) {
         queue_pair.adapter.raise(IB_EVENT_SQ_DRAINED, queue_pair.owner);
     }
+}
+
+void end_stream(QueuePair& queue_pair) {
+    for (std::size_t index = 0; index < queue_pair.send.started; ++index) {
+        SendRequest& request = queue_pair.sends[index];
+        const std::uint32_t end = wire::psn_add(request.first_psn, request.packets);
+        if (needs_response(request.opcode) || wire::psn_distance(end, queue_pair.send.unsent_psn) < 0) {
+            break;
+        }
+        request.packets_done = request.packets;
+    }
+    retire_sends(queue_pair);
+    queue_pair.fail();
 }
 
 void on_response(QueuePair& queue_pair, const wire::Decoded& response) {

@@ -103,6 +103,9 @@ void QueuePair::enter(ib_qp_state next) {
 }
 
 void QueuePair::fail() {
+    if (const auto on_end = std::exchange(stream.on_end, nullptr); on_end != nullptr) {
+        on_end(*this);
+    }
     attributes.qp_state = IB_QPS_ERR;
     attributes.sq_draining = 0;
     deadline = engine::never;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include "core/abi/types.h"
 #include "core/engine/task.hpp"
 #include "drivers/transport/completion_queue.hpp"
 #include "drivers/transport/receive_queue.hpp"
@@ -59,6 +60,19 @@ struct ResponderState {
     Ring<AtomicResult> atomic_results;
 };
 
+/// What an iWARP QP knows of its connection.
+struct Stream {
+    /// Its number; 0 if it has never had one.
+    std::uintptr_t connection = 0;
+    /// Called once, when the QP fails.
+    void (*on_end)(QueuePair& queue_pair) = nullptr;
+    /// The state that a consumer sees in place of ERR: SQD after an orderly close, SQE after a terminate.
+    ib_qp_state ended_in = IB_QPS_ERR;
+    /// The connection's and iw_cm's, and the task that waits for them to go.
+    std::uint32_t references = 0;
+    verbsim_waiters waiters{};
+};
+
 /// Use it under the adapter's Guard.
 struct QueuePair {
     Adapter& adapter;
@@ -81,6 +95,7 @@ struct QueuePair {
     ReceiveQueue receives;
     SendState send;
     ResponderState responder;
+    Stream stream;
 
     /// Finished requests whose completions have not been polled, and of the sends, those that have none yet.
     std::uint32_t unpolled_sends = 0;

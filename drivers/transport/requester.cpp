@@ -93,7 +93,9 @@ ib_wc_status prepare(QueuePair& queue_pair, SendRequest& request) {
         return IB_WC_LOC_LEN_ERR;
     }
     const bool written = is_read(request.opcode) || is_atomic(request.opcode);
-    if (!queue_pair.adapter.keys.covers(queue_pair.accessor(), request.list, written ? IB_ACCESS_LOCAL_WRITE : 0)) {
+    const bool written_by_peer = is_read(request.opcode) && traits.quirks.read_sink_needs_remote_write;
+    const unsigned rights = (written ? IB_ACCESS_LOCAL_WRITE : 0) | (written_by_peer ? IB_ACCESS_REMOTE_WRITE : 0);
+    if (!queue_pair.adapter.keys.covers(queue_pair.accessor(), request.list, rights)) {
         return IB_WC_LOC_PROT_ERR;
     }
     request.packets = takes_a_word || request.opcode == IB_WR_FLUSH ? 1 : packets_for(request.length, request.mtu);

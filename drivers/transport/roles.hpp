@@ -40,6 +40,9 @@ void on_timer(QueuePair& queue_pair);
 void start_retransmission_timer(QueuePair& queue_pair);
 /// Completes the oldest requests, for as long as they have finished or failed.
 void retire_sends(QueuePair& queue_pair);
+/// The peer has ended an iWARP connection. What has been sent whole and needs no response counts as done, as it would
+/// once TCP had it; the QP fails, and the rest is flushed.
+void end_stream(QueuePair& queue_pair);
 
 // responder.cpp and datagram.cpp
 

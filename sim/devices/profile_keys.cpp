@@ -96,6 +96,7 @@ void add_quirks(std::vector<ProfileKey>& keys, drivers::Quirks& quirks) {
     add("ignore_qp_access_flags", &quirks.ignore_qp_access_flags);
     add("round_up_queues", &quirks.round_up_queues);
     add("post_in_any_state", &quirks.post_in_any_state);
+    add("read_sink_needs_remote_write", &quirks.read_sink_needs_remote_write);
     add("slots_held_until_polled", &quirks.slots_held_until_polled);
     add("no_persistent_memory", &quirks.no_persistent_memory);
 }

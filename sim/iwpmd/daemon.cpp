@@ -156,7 +156,8 @@ private:
         } else if (service_.mode == IwpmdMode::late && !std::exchange(service_.has_been_late, true)) {
             sends = msleep_interruptible(late_answer_ms) == 0;
         } else if (service_.mode == IwpmdMode::restart && service_.crashes_left > 0) {
-            const u32 choice = engine::get().choose(3);
+            // Most choices go on living, so that later requests get their turn.
+            const u32 choice = engine::get().choose(8);
             alive_ = choice != crash_before && choice != crash_after;
             service_.crashes_left -= alive_ ? 0 : 1;
             sends = choice != crash_before;

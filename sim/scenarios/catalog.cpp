@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "core/base/fixes.hpp"
+#include "core/rdma/iwpm/iwpm.hpp"
 #include "sim/scenarios/answers.hpp"
 #include "sim/scenarios/iwpm_hello.hpp"
+#include "sim/scenarios/iwpm_mapping.hpp"
 
 namespace verbsim::sim {
 
@@ -15,6 +17,14 @@ std::span<const Scenario> scenarios() {
          "An iwpm HELLO from port 0 makes the kernel answer its own netlink socket, while iw_cm is being unloaded.",
          {Kind::recursive_locking, Kind::deadlock, Kind::deadlock},
          run_iwpm_hello},
+        {.name = "iwpm-mapping",
+         .summary =
+             "Listen, connect and close while iwpmd restarts: a quick answer finds a NULL buffer, and requests leak.",
+         .expected = {Kind::crash, Kind::leak},
+         .init = run_iwpm_mapping,
+         .fix = "iwpm-early-reply, iwpm-request-leak and iwpm-replay-walk together",
+         .devices = {"iwarp"},
+         .repair = rdma::apply_iwpm_bookkeeping_fixes},
         {"mthca-cq-order",
          "Two QPs share two CQs in opposite roles, and each destroy locks the send CQ, then the receive CQ.",
          {Kind::deadlock},

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/fixes.hpp"
 #include "core/base/kind.hpp"
 
 namespace verbsim::sim {
@@ -19,12 +20,14 @@ struct Scenario {
     /// Run like a module's init function. If null, the scenario is the module sim/scenarios/NAME.c, whose parameter
     /// `fixed` applies the fix.
     int (*init)() = nullptr;
-    /// For a module: what its fix does.
+    /// What its fix does, unless that is one of the core's.
     std::string_view fix = {};
     /// What stands for --device, if that is not given.
     std::vector<std::string> devices = {};
     /// For a question about the verbs: `repro` runs it once, and prints its log as a table and then these paragraphs.
     std::span<const std::string_view> answer = {};
+    /// For one that is built in and has a `fix`: applies those of the core's that it stands for.
+    void (*repair)(Fixes& fixes) = nullptr;
 };
 
 std::span<const Scenario> scenarios();

@@ -33,6 +33,11 @@ void apply_fixes(const Setup& setup) {
             machine().fixes.apply(fix.fix);
         }
     }
+    for (const Scenario& scenario : scenarios()) {
+        if (scenario.repair != nullptr && wants_fix(setup, scenario.name)) {
+            scenario.repair(machine().fixes);
+        }
+    }
 }
 
 void refuse_unknown_name(const std::string& word) {

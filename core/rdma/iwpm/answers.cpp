@@ -98,8 +98,8 @@ Request* request_for(const Attributes& found, const char* handler) {
 
 /// Runs `accept` on the asker's buffer, and says what it said.
 template <class Accept>
-[[gnu::always_inline]] inline bool offer(Request& request, Call call, Accept accept) {
-    if (!reach_buffer(request, call)) {
+[[gnu::always_inline]] inline bool offer(Request& request, Accept accept) {
+    if (!reach_buffer(request)) {
         return false;
     }
     const Guard guard(request.guard);
@@ -114,7 +114,7 @@ template <class Accept>
         return -EINVAL;
     }
     const auto version = found.get<u16>(IWPM_NLA_RREG_ULIB_VER);
-    const bool accepted = offer(*request, call, [&] {
+    const bool accepted = offer(*request, [&] {
         return found.text(IWPM_NLA_RREG_IBDEV_NAME) == request->names.device.data() &&
                is_usable_library(found.text(IWPM_NLA_RREG_ULIB_NAME), version);
     });
@@ -139,7 +139,7 @@ template <class Accept>
     }
     const auto local = found.get<sockaddr_storage>(IWPM_NLA_RMANAGE_ADDR);
     const auto mapped = found.get<sockaddr_storage>(IWPM_NLA_RMANAGE_MAPPED_LOC_ADDR);
-    const bool accepted = offer(*request, call, [&] {
+    const bool accepted = offer(*request, [&] {
         if (!same_endpoint(local, request->addresses.local) || mapped.ss_family != local.ss_family) {
             return false;
         }
@@ -162,7 +162,7 @@ template <class Accept>
         return -EINVAL;
     }
     const IwpmAddresses told = query_addresses(found);
-    const bool accepted = offer(*request, call, [&] {
+    const bool accepted = offer(*request, [&] {
         IwpmAddresses& asked = request->addresses;
         if (!same_endpoint(told.local, asked.local) || !same_endpoint(told.remote, asked.remote) ||
             !keeps_families(told)) {

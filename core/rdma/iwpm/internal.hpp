@@ -94,13 +94,13 @@ struct Request {
 };
 static_assert(std::is_standard_layout_v<Request>);
 
-Request& iwpm_get_nlmsg_request(u32 sequence, Call call);
+Request& iwpm_get_nlmsg_request(u32 sequence);
 /// With a reference; null if there is none of that number.
 Request* iwpm_find_nlmsg_request(u32 sequence);
 /// Linux's assignment to `req_buffer`.
 void lend_buffer(Request& request, const IwpmNames& names, const IwpmAddresses& addresses);
 /// An answer's handler is about to use the asker's buffer. False, after a report, if that is gone.
-bool reach_buffer(Request& request, Call call);
+bool reach_buffer(Request& request);
 /// Wakes the asker, and drops the reference that finding the request gave.
 void finish_request(Request& request, u16 error);
 /// Waits, copies the answer into `addresses` unless that is null, and drops the asker's reference.

@@ -49,9 +49,7 @@ struct Pending {
                               "request's req_buffer.",
                    .origin = origin,
                    .evidence = {{"The answer is handled", origin}, {"The request was made", request.asked_at}},
-                   .advice = "This is a defect of Linux's port mapper. `--fix iwpm-early-reply` repairs it.",
-                   .object = &request,
-                   .object_bytes = sizeof(request)});
+                   .advice = "This is a defect of Linux's port mapper. `--fix iwpm-early-reply` repairs it."});
 }
 
 [[gnu::cold]] void report_dead_buffer(const Request& request, Call call) {
@@ -66,11 +64,11 @@ struct Pending {
 
 }  // namespace
 
-[[gnu::noinline]] Request& iwpm_get_nlmsg_request(u32 sequence, Call call) {
+[[gnu::noinline]] Request& iwpm_get_nlmsg_request(u32 sequence) {
     auto* request = static_cast<Request*>(kzalloc(sizeof(Request), GFP_KERNEL));
     request->references.refcount.refs.counter = fixed(Fix::iwpm_request_leak) ? 1 : 2;
     request->sequence = sequence;
-    request->asked_at = engine::origin_of(call);
+    request->asked_at = engine::origin_of(caller());
     sema_init(&request->answered, 0);
     Pending& pending = arena::part<Pending>();
     const Locked locked(pending.lock);
@@ -97,7 +95,8 @@ struct Pending {
     request.addresses = addresses;
 }
 
-bool reach_buffer(Request& request, Call call) {
+[[gnu::noinline]] bool reach_buffer(Request& request) {
+    const Call call = caller(plain_read_name);
     engine::switch_point(engine::Action::write, &request.buffer, call);
     check::use(&request, call);
     const Request::Buffer buffer = [&] {

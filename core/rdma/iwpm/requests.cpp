@@ -43,7 +43,7 @@ int send_to_daemon(Message& message) {
     }
     const bool query = operation == RDMA_NL_IWPM_QUERY_MAPPING;
     Message message(operation);
-    Request& request = iwpm::iwpm_get_nlmsg_request(message.sequence(), call);
+    Request& request = iwpm::iwpm_get_nlmsg_request(message.sequence());
     const IwpmDaemon now = iwpm_daemon();
     if (addresses.flags != 0 && now.abi_version == IWPM_UABI_VERSION_MIN) {
         kernel::kfree_skb(message.finish());
@@ -102,7 +102,7 @@ bool iwpm_valid_pid() {
         return 0;
     }
     Message message(RDMA_NL_IWPM_REG_PID);
-    Request& request = iwpm::iwpm_get_nlmsg_request(message.sequence(), call);
+    Request& request = iwpm::iwpm_get_nlmsg_request(message.sequence());
     message.put(IWPM_NLA_REG_PID_SEQ, iwpm_daemon().echo_sequence);
     message.put(IWPM_NLA_REG_IF_NAME, names.interface);
     message.put(IWPM_NLA_REG_IBDEV_NAME, names.device);
