@@ -32,7 +32,7 @@ struct Capabilities {
     bool zero_based_mr = true;
     /// The SQD state.
     bool sq_drain = true;
-    /// IB_DEVICE_AUTO_PATH_MIG: an alternate path is accepted, and taken when the consumer asks.
+    /// IB_DEVICE_AUTO_PATH_MIG: IB_QP_PATH_MIG_STATE is accepted. ib_core refuses an alternate path on RoCE.
     bool path_migration = true;
 };
 

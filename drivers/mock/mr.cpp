@@ -10,12 +10,12 @@ namespace {
 
 using transport::Region;
 
-Region describe(const ib_pd* pd, Region::Kind kind, int access, Call call) {
+Region describe(const ib_pd* pd, Region::Kind kind, int access, Call grant = {}) {
     return {.kind = kind,
             .valid = kind == Region::Kind::fixed,
             .domain = pd,
             .access = static_cast<unsigned>(access),
-            .call = {"a peer's DMA", call.site}};
+            .call = grant};
 }
 
 ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
@@ -41,7 +41,7 @@ ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
 
 ib_mr* get_dma_mr(ib_pd* pd, int access) {
     const Call call = consumer_call("ib_alloc_pd");
-    Region region = describe(pd, Region::Kind::fixed, access, call);
+    Region region = describe(pd, Region::Kind::fixed, access, {"DMA allowed by ib_alloc_pd", call.site});
     region.layout.length = UINT64_MAX;
     return create_mr(pd, std::move(region), call);
 }
@@ -60,7 +60,7 @@ ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_ud
     if (IS_ERR(umem)) {
         return ERR_CAST<ib_mr>(umem);
     }
-    Region region = describe(pd, Region::Kind::fixed, access, call);
+    Region region = describe(pd, Region::Kind::fixed, access, {"DMA allowed by ib_reg_user_mr", call.site});
     region.layout = {.iova = (access & IB_ZERO_BASED) != 0 ? 0 : iova,
                      .length = length,
                      .start = static_cast<std::uint64_t>(ib_umem_offset(umem)),
@@ -86,7 +86,7 @@ ib_mr* alloc_mr(ib_pd* pd, ib_mr_type type, std::uint32_t max_pages) {
         max_pages > driver_of(pd->device).adapter.traits.limits.max_fast_reg_page_list_len) {
         return ERR_PTR<ib_mr>(-EINVAL);
     }
-    ib_mr* mr = create_mr(pd, describe(pd, Region::Kind::fast, 0, call), call);
+    ib_mr* mr = create_mr(pd, describe(pd, Region::Kind::fast, 0), call);
     if (!IS_ERR(mr)) {
         as<Mr>(mr).max_pages = max_pages;
     }
@@ -139,7 +139,7 @@ int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
         return -ENOMEM;
     }
     const auto kind = mw->type == IB_MW_TYPE_1 ? Region::Kind::window_type_1 : Region::Kind::window_type_2;
-    as<Mw>(mw).region = &driver.adapter.keys.create(describe(mw->pd, kind, 0, call));
+    as<Mw>(mw).region = &driver.adapter.keys.create(describe(mw->pd, kind, 0));
     mw->rkey = as<Mw>(mw).region->key;
     return 0;
 }

@@ -80,7 +80,6 @@ struct Cq {
 struct Qp {
     ib_qp base;
     transport::QueuePair* queue_pair;
-    kernel::UdpHeaders alternate_route;
 };
 
 struct Srq {

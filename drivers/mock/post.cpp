@@ -164,7 +164,7 @@ int post_one_send(Qp& qp, const ib_send_wr& request, Call call) {
                     .flags = static_cast<unsigned>(request.send_flags),
                     .immediate = request.ex.imm_data,
                     .key = request.ex.invalidate_rkey,
-                    .call = {"the DMA of ib_post_send", call.site}};
+                    .call = {"DMA for ib_post_send", call.site}};
     const bool supported = transport::supports(queue_pair, order.opcode);
     if (!supported && traits.quirks.bad_opcode == BadOpcode::refuse) {
         return -EINVAL;
@@ -220,7 +220,7 @@ int post_one_receive(QueuePair& queue_pair, const ib_recv_wr& request, Call call
     if (queue_pair.receive_queue_full()) {
         return -ENOMEM;
     }
-    queue_pair.post_receive(request.wr_id, list_of(request, call), {"the DMA of ib_post_recv", call.site});
+    queue_pair.post_receive(request.wr_id, list_of(request, call), {"DMA for ib_post_recv", call.site});
     return 0;
 }
 

@@ -151,26 +151,7 @@ bool are_valid_values(const QueuePair& queue_pair, const ib_qp_attr& changes, in
            unless(IB_QP_MAX_DEST_RD_ATOMIC, changes.max_dest_rd_atomic <= traits.limits.max_qp_rd_atom) &&
            unless(IB_QP_DEST_QPN, changes.dest_qp_num <= IB_QPN_MASK) &&
            unless(IB_QP_PATH_MIG_STATE, migrates && static_cast<unsigned>(changes.path_mig_state) <= IB_MIG_ARMED) &&
-           ((mask & IB_QP_ALT_PATH) == 0 ||
-            (migrates && is_routable(changes.alt_ah_attr) && changes.alt_port_num == only_port &&
-             changes.alt_pkey_index == 0 && changes.alt_timeout <= largest_timer_code));
-}
-
-/// There is one port, so rearming needs no word from the peer, and only the consumer can start a migration.
-void follow_migration(Qp& qp, ib_mig_state before) {
-    QueuePair& queue_pair = *qp.queue_pair;
-    ib_qp_attr& attributes = queue_pair.attributes;
-    if (attributes.alt_port_num == 0) {
-        return;
-    }
-    if (attributes.path_mig_state == IB_MIG_REARM) {
-        attributes.path_mig_state = IB_MIG_ARMED;
-    } else if (before == IB_MIG_ARMED && attributes.path_mig_state == IB_MIG_MIGRATED) {
-        queue_pair.route = qp.alternate_route;
-        attributes.ah_attr = attributes.alt_ah_attr;
-        attributes.timeout = attributes.alt_timeout;
-        queue_pair.adapter.raise(IB_EVENT_PATH_MIG, &qp);
-    }
+           (mask & IB_QP_ALT_PATH) == 0;
 }
 
 int modify_roce_qp(Driver& driver, Qp& qp, const ib_qp_attr& changes, int mask) {
@@ -185,15 +166,9 @@ int modify_roce_qp(Driver& driver, Qp& qp, const ib_qp_attr& changes, int mask) 
             (mask & IB_QP_DEST_QPN) != 0 ? changes.dest_qp_num : queue_pair.attributes.dest_qp_num;
         queue_pair.route.source_port = rdma_get_udp_sport(queue_pair.route.flow_label, queue_pair.number, peer);
     }
-    if ((mask & IB_QP_ALT_PATH) != 0) {
-        qp.alternate_route = route_of(driver, changes.alt_ah_attr);
-    }
-    const ib_mig_state migration = queue_pair.attributes.path_mig_state;
     queue_pair.modify(changes, mask);
-    // The references to the GIDs are the core's.
+    // The reference to the GID is the core's.
     queue_pair.attributes.ah_attr.grh.sgid_attr = nullptr;
-    queue_pair.attributes.alt_ah_attr.grh.sgid_attr = nullptr;
-    follow_migration(qp, migration);
     return 0;
 }
 

@@ -87,7 +87,7 @@ int post_srq_recv(ib_srq* srq, const ib_recv_wr* requests, const ib_recv_wr** ba
         if (queue->requests.size() >= queue->depth) {
             return -ENOMEM;
         }
-        queue->post(request.wr_id, list_of(request, call), {"the DMA of ib_post_srq_recv", call.site});
+        queue->post(request.wr_id, list_of(request, call), {"DMA for ib_post_srq_recv", call.site});
         return 0;
     });
 }

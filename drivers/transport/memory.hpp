@@ -20,7 +20,8 @@ struct AddressSpace {
     void* context = nullptr;
 };
 
-/// Addresses are pointers, and the memory checker sees each access.
+/// Addresses are pointers, and the memory checker sees each access. Name its Call "DMA ...", and a finding tells of a
+/// read or a write.
 AddressSpace kernel_memory();
 
 /// Where a region's bytes are. Without `pages` they are contiguous from `start`; with them, `start` is the offset of

@@ -55,8 +55,6 @@ void copy_attributes(ib_qp_attr& to, const ib_qp_attr& from, int mask) {
     take(IB_QP_PATH_MIG_STATE, &ib_qp_attr::path_mig_state);
     take(IB_QP_DEST_QPN, &ib_qp_attr::dest_qp_num);
     take(IB_QP_EN_SQD_ASYNC_NOTIFY, &ib_qp_attr::en_sqd_async_notify);
-    take(IB_QP_ALT_PATH, &ib_qp_attr::alt_ah_attr, &ib_qp_attr::alt_pkey_index, &ib_qp_attr::alt_port_num,
-         &ib_qp_attr::alt_timeout);
 }
 
 }  // namespace

@@ -65,12 +65,12 @@ bool may_start(const QueuePair& queue_pair, const SendRequest& request) {
 
 bool run_locally(QueuePair& queue_pair, SendRequest& request) {
     Keys& keys = queue_pair.adapter.keys;
+    const Call grant{"DMA allowed by ib_post_send", request.call.site};
     if (request.opcode == IB_WR_REG_MR) {
-        return keys.register_fast(queue_pair.accessor(), request.key, request.access, std::move(request.layout),
-                                  {"a peer's DMA", request.call.site});
+        return keys.register_fast(queue_pair.accessor(), request.key, request.access, std::move(request.layout), grant);
     }
     if (request.opcode == IB_WR_BIND_MW) {
-        return keys.bind(queue_pair.accessor(), request.binding, {"a peer's DMA", request.call.site});
+        return keys.bind(queue_pair.accessor(), request.binding, grant);
     }
     return keys.invalidate(queue_pair.accessor(), request.key);
 }

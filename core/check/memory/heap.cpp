@@ -97,9 +97,11 @@ Block* nearest_block(Heap& heap, const void* address) {
 [[gnu::cold]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
     const std::optional<Block> block = find_block(address);
     const Origin origin = engine::origin_of(call);
+    const bool dma = std::string_view(call.function).starts_with("DMA ");
     const std::string deed =
-        is_access(call) ? fmt::format("{} {}", access == Access::write ? "writes" : "reads", counted(bytes, "byte"))
-                        : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
+        is_access(call) || dma
+            ? fmt::format("{} {}", access == Access::write ? "writes" : "reads", counted(bytes, "byte"))
+            : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
     const char* task = engine::in_task() ? engine::current().name.data() : "The kernel";
     Finding finding{
         .kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access", origin}}, .object = address};

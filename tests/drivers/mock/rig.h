@@ -50,6 +50,7 @@ static struct settings {
 	int bytes, depth, cq_depth, gid, psn, access;
 	u8 timeout, retries, rnr_retries, reads;
 	bool srq;
+	enum ib_qp_state last_state;
 } settings;
 
 static const struct settings defaults = {
@@ -63,6 +64,7 @@ static const struct settings defaults = {
 	.retries = 7,
 	.rnr_retries = 7,
 	.reads = 4,
+	.last_state = IB_QPS_RTS,
 };
 
 static void on_event(struct ib_event *event, void *end)
@@ -277,7 +279,7 @@ static void connect_end(struct end *end)
 
 	SAME(rdma_query_gid(end->peer->device, 1, settings.gid, &gid), 0);
 	attr.ah_attr = path_to(&gid);
-	for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS;
+	for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= settings.last_state;
 	     attr.qp_state++)
 		SAME(ib_modify_qp(end->qp, &attr,
 				  IB_QP_STATE | masks[attr.qp_state]),

@@ -212,6 +212,20 @@ static void shared_receives(void)
 	close_pair();
 }
 
+static void first_packet_before_rts(void)
+{
+	open_pair(IB_QPT_RC);
+	SAME(move(&b, IB_QPS_RESET), 0);
+	settings.last_state = IB_QPS_RTR;
+	connect_end(&b);
+	for (int id = 1; id <= 2; id++) {
+		SAME(post_plain(&a, IB_WR_RDMA_WRITE, id, 10), 0);
+		EXPECT(&a, id, IB_WC_SUCCESS);
+		SAME(events(&b), id == 1 ? BIT(IB_EVENT_COMM_EST) : 0);
+	}
+	close_pair();
+}
+
 static void on_port_event(struct ib_event_handler *handler,
 			  struct ib_event *event)
 {
@@ -253,4 +267,5 @@ static void run_test(void)
 		dropped_message(type);
 	}
 	link_flap();
+	first_packet_before_rts();
 }
