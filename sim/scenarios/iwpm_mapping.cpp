@@ -50,7 +50,8 @@ int on_event(iw_cm_id* id, iw_cm_event* event) {
     if (event->event == IW_CM_EVENT_CONNECT_REQUEST) {
         end.id = id;
         iw_cm_conn_param parameters{.qpn = end.qp->qp_num};
-        expect(iw_cm_accept(id, &parameters) == 0, "The server cannot accept.");
+        const int error = iw_cm_accept(id, &parameters);
+        expect(error == 0 || error == -ECONNRESET, "The server cannot accept, though the client still waits.");
     } else {
         end.status = event->status;
         complete(&end.changed);
@@ -74,15 +75,19 @@ int on_event(iw_cm_id* id, iw_cm_event* event) {
                "The client cannot connect, though it has the server's mapped address.");
     } else {
         wait_for_completion(&client.changed);
-        expect(client.status == 0, "The server's accept does not reach the client.");
-        wait_for_completion(&server.changed);
-        iw_cm_disconnect(client.id, 0);
-        wait_for_completion(&client.changed);
-        wait_for_completion(&server.changed);
-        iw_destroy_cm_id(server.id);
+        expect(client.status == 0 || client.status == -ETIMEDOUT, "The server's accept does not reach the client.");
+        if (client.status == 0) {
+            wait_for_completion(&server.changed);
+            iw_cm_disconnect(client.id, 0);
+            wait_for_completion(&client.changed);
+            wait_for_completion(&server.changed);
+        }
     }
     iw_destroy_cm_id(client.id);
     iw_destroy_cm_id(listener);
+    if (server.id != nullptr) {
+        iw_destroy_cm_id(server.id);
+    }
 }
 
 int restart_daemon(void* finished) {

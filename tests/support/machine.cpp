@@ -5,6 +5,7 @@
 
 #include "core/check/checkers.hpp"
 #include "core/engine/deterministic/engine.hpp"
+#include "sim/search/strategies/random_walk.hpp"
 #include "sim/session/replay.hpp"
 
 namespace verbsim::test {
@@ -21,19 +22,29 @@ struct Collector final : Sink {
     std::vector<Finding> findings;
 };
 
-}  // namespace
-
-std::vector<Finding> run_in_machine(std::function<void()> body, Fixes fixes) {
+std::vector<Finding> run_with(engine::Strategy& strategy, std::function<void()>& body, Fixes fixes) {
     Collector collector;
     Machine machine(collector);
     machine.fixes = fixes;
     check::Checkers checkers;
     engine::DeterministicEngine engine(checkers);
-    const engine::Decisions none;
-    sim::Replay strategy(none);
     engine.run({"test", [](void* function) { (*static_cast<std::function<void()>*>(function))(); }, &body}, strategy,
                {});
     return std::move(collector.findings);
+}
+
+}  // namespace
+
+std::vector<Finding> run_in_machine(std::function<void()> body, Fixes fixes) {
+    const engine::Decisions none;
+    sim::Replay strategy(none);
+    return run_with(strategy, body, fixes);
+}
+
+std::vector<Finding> run_at_random(std::function<void()> body, Fixes fixes, std::uint64_t seed) {
+    sim::RandomWalk strategy;
+    strategy.begin(seed);
+    return run_with(strategy, body, fixes);
 }
 
 }  // namespace verbsim::test

@@ -299,6 +299,32 @@ TEST(IwpmDefects, ASecondAnswerReachesADeadStackFrameUnlessFixed) {
     EXPECT_THAT(kinds_of(body), IsEmpty());
 }
 
+TEST(IwpmDefects, ALongReplayGoesOnFromAFreedMappingUnlessFixed) {
+    const auto body = [] {
+        Daemon daemon;
+        for (u16 tcp_port = 7001; tcp_port <= 7013; ++tcp_port) {
+            iwpm_create_mapinfo(address(tcp_port), address(tcp_port), 0);
+        }
+        const auto remove_last_of_first_packet = [](void* /*argument*/) {
+            for (int step = 0; step < 25; ++step) {
+                iwpm_valid_pid();
+            }
+            return iwpm_remove_mapinfo(address(7006), address(7006));
+        };
+        kthread_run(remove_last_of_first_packet, nullptr, "close");
+        daemon.request_replay();
+    };
+    int stale_reads = 0;
+    for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+        for (const Finding& finding : test::run_at_random(body, {}, seed)) {
+            EXPECT_EQ(finding.kind, Kind::use_after_free);
+            ++stale_reads;
+        }
+        EXPECT_TRUE(test::run_at_random(body, fixed(), seed).empty());
+    }
+    EXPECT_GT(stale_reads, 0);
+}
+
 TEST(Iwpmd, LearnsTheMappingsAgainAfterARestart) {
     for (const IwpmdMode mode : {IwpmdMode::normal, IwpmdMode::slow, IwpmdMode::old_abi}) {
         const auto kinds = kinds_of([mode] {

@@ -68,9 +68,9 @@ TEST_P(BuiltInBug, ReproducesAndIsGoneWithItsFix) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Gallery, BuiltInBug,
-                         testing::Values("iwpm-hello", "mthca-cq-order", "ipoib-vlan-rwsem", "ipoib-flush-trylock",
-                                         "cm-unlock-irq", "srp-remove-work", "mlx5-mw-srcu", "mlx5-mr-live",
-                                         "nvmet-handler-mutex"));
+                         testing::Values("iwpm-hello", "iwpm-mapping", "mthca-cq-order", "ipoib-vlan-rwsem",
+                                         "ipoib-flush-trylock", "cm-unlock-irq", "srp-remove-work", "mlx5-mw-srcu",
+                                         "mlx5-mr-live", "nvmet-handler-mutex"));
 
 TEST(Gallery, WarningsThatCannotHangAreNotConfirmed) {
     EXPECT_THAT(run_verbsim({"repro", "nvmet-handler-mutex"}).out, HasSubstr("not confirmed in 10,000 schedules"));
