@@ -33,6 +33,7 @@ enum class Once : std::uint8_t {
     pool_context,
     pool_put,
     integrity_mr,
+    rdma_contexts_port,
     destroy_qp_with_mrs,
     drain_sq_modify,
     drain_sq_post,

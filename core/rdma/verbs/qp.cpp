@@ -37,8 +37,11 @@ bool parents_exist(const ib_pd* pd, const ib_qp_init_attr& attr, Call call) {
 }
 
 /// Each RDMA READ or WRITE context takes a request, and two more where its memory must be registered and invalidated.
-void add_room_for_rdma_contexts(const ib_device* device, ib_qp_init_attr& attr) {
-    const bool registers = device->attrs.max_sgl_rd != 0 ||
+void add_room_for_rdma_contexts(const ib_device* device, ib_qp_init_attr& attr, Call call) {
+    if (attr.port_num == 0) {
+        warn_once(Once::rdma_contexts_port, call, "max_rdma_ctxs is set, but port_num is not.");
+    }
+    const bool registers = (attr.create_flags & IB_QP_CREATE_INTEGRITY_EN) != 0 || device->attrs.max_sgl_rd != 0 ||
                            (rdma_is_port_valid(device, attr.port_num) && rdma_protocol_iwarp(device, attr.port_num));
     attr.cap.max_send_wr = std::min(attr.cap.max_send_wr + attr.cap.max_rdma_ctxs * (registers ? 3 : 1),
                                     static_cast<u32>(device->attrs.max_qp_wr));
@@ -175,7 +178,7 @@ ib_qp* ib_create_qp(ib_pd* pd, ib_qp_init_attr* attr, const char* module_name) {
     }
     const ib_device* device = pd->device;
     if (attr->cap.max_rdma_ctxs != 0) {
-        add_room_for_rdma_contexts(device, *attr);
+        add_room_for_rdma_contexts(device, *attr, call);
     }
     if (device->ops.create_qp == nullptr) {
         return ERR_PTR<ib_qp>(-EOPNOTSUPP);

@@ -11,6 +11,7 @@
 // expect: run --param bug=8 => leak, leak
 // expect: run --param bug=9 => sleep-in-atomic
 // expect: run --param bug=10 => warning
+// expect: run --param bug=11 => warning
 #include <rdma/ib_addr.h>
 
 #include "toy.h"
@@ -169,6 +170,7 @@ static void queue_pairs(void)
 					.recv_cq = cq,
 					.srq = srq,
 					.qp_type = IB_QPT_UD,
+					.port_num = bug != 11,
 					.cap = { .max_send_wr = 4,
 						 .max_send_sge = 3,
 						 .max_rdma_ctxs = 5 } };
