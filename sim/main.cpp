@@ -12,6 +12,7 @@
 #include "sim/commands/command_line.hpp"
 #include "sim/commands/commands.hpp"
 #include "sim/devices/profile_file.hpp"
+#include "sim/output/conform_report.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/scenarios/catalog.hpp"
@@ -59,9 +60,23 @@ Verdict carry_out(const Request& request, SessionSlot& session) {
             return explore_command(request, session);
         case Command::repro:
             return repro_command(request, session);
+        case Command::conform:
+            return conform_command(request, session);
         default:
             return replay_command(request, session);
     }
+}
+
+std::string report_on(const Verdict& verdict, const Request& request, Symbols& symbols, const std::string& program) {
+    if (request.json) {
+        return json_report(verdict, &symbols);
+    }
+    if (request.format != Format::text) {
+        return (request.format == Format::ktap ? ktap_report : junit_report)(verdict, symbols, program);
+    }
+    Page page(wants_colour(STDOUT_FILENO));
+    (request.command == Command::conform ? write_conform_report : write_report)(page, verdict, symbols, program);
+    return page.text();
 }
 
 int status_of(const Verdict& verdict) {
@@ -88,15 +103,9 @@ int run(int argc, const char* const* argv) {
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
     frames.save(*session, verdict);
-    if (request->json) {
-        print(json_report(verdict, &session->symbols()));
-    } else {
-        // The launcher says how the user called it.
-        const char* launcher = std::getenv("VERBSIM_LAUNCHER");
-        Page page(wants_colour(STDOUT_FILENO));
-        write_report(page, verdict, session->symbols(), shell_quoted(launcher != nullptr ? launcher : argv[0]));
-        print(page.text());
-    }
+    // The launcher says how the user called it.
+    const char* launcher = std::getenv("VERBSIM_LAUNCHER");
+    print(report_on(verdict, *request, session->symbols(), shell_quoted(launcher != nullptr ? launcher : argv[0])));
     return status_of(verdict);
 }
 

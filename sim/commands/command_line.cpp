@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::uint64_t most_schedules = 1'000'000'000'000;
 constexpr std::uint64_t most_reports = 10'000;
+constexpr std::uint64_t schedules_per_case = 100;
 constexpr std::uint64_t most_jobs = 1024;
 constexpr std::uint64_t most_shards = 1'000'000;
 constexpr std::uint64_t most_preemptions = 1000;
@@ -54,6 +55,12 @@ public:
         add_machine_options();
         group_ = "Search";
         add_search_options();
+        group_ = "Conformance";
+        add("--case", "PATTERN", "Run only these cases: a name, a glob or an area",
+            [this](const std::string& pattern) { request_.case_patterns.push_back(pattern); });
+        add("--format", "NAME", "text (default), ktap or junit", [this](const std::string& word) {
+            request_.format = static_cast<Format>(parse_word("--format", word, {"text", "ktap", "junit"}));
+        });
         group_ = "Output";
         add("--suppressions", "FILE", "Silence the known findings that FILE lists",
             [this](const std::string& file) { request_.suppression_files.push_back(file); });
@@ -129,7 +136,8 @@ private:
     void add_search_options() {
         SearchOptions& search = request_.search;
         add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
-        add_number("--schedules", "How many to try (default: 10000)", search.schedules, 1, most_schedules);
+        add_number("--schedules", "How many to try (default: 10000; conform: 100 a case)", search.schedules, 1,
+                   most_schedules);
         add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive",
             [&](const std::string& word) {
                 search.strategy = static_cast<StrategyName>(
@@ -171,6 +179,7 @@ constexpr std::array commands{
     CommandHelp{"explore", "TARGET...", "Search schedules for one that fails", 1, SIZE_MAX},
     CommandHelp{"repro", "SCENARIO|REPORT|-", "Show a built-in bug, or the one in a kernel's report", 1, 1},
     CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
+    CommandHelp{"conform", "DRIVER [TARGET...]", "Run the conformance suite on a driver", 1, SIZE_MAX},
 };
 
 std::string describe_commands() {
@@ -233,7 +242,19 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     if (search.shards > 1 && search.strategy == StrategyName::exhaustive) {
         throw InputError("an exhaustive search cannot be split with --shard");
     }
+    if (request.command == Command::conform && !setup.devices.empty()) {
+        throw InputError("conform runs on the one device that DRIVER names, so --device cannot apply");
+    }
+    if (request.json && request.format != Format::text) {
+        throw InputError("--json and --format each choose the output; give one of them");
+    }
+    if (request.command == Command::conform && (search.shards > 1 || !request.pcap.empty())) {
+        throw InputError("conform takes neither --shard nor --pcap; use --case, or capture the replay of a failure");
+    }
     for (const CLI::Option* option : app.get_options()) {
+        if (request.command != Command::conform && option->count() != 0 && option->get_group() == "Conformance") {
+            throw InputError("{} is an option of conform alone", option->get_name());
+        }
         if (request.command == Command::replay && option->count() != 0 && option->get_group() == "Machine") {
             throw InputError("replay takes its setup from the schedule file, so {} cannot apply; use explore to try it",
                              option->get_name());
@@ -267,6 +288,9 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     refuse_unknown_options(app);
     take_words(request, words);
     refuse_contradictions(app, request);
+    if (request.command == Command::conform && app.count("--schedules") == 0) {
+        request.search.schedules = schedules_per_case;
+    }
     return request;
 }
 

@@ -17,6 +17,7 @@ Verdict run_command(const Request& request, SessionSlot& session);
 Verdict explore_command(const Request& request, SessionSlot& session);
 Verdict repro_command(const Request& request, SessionSlot& session);
 Verdict replay_command(const Request& request, SessionSlot& session);
+Verdict conform_command(const Request& request, SessionSlot& session);
 
 /// Searches the request's targets, and saves a schedule for each finding.
 Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& session);

@@ -9,12 +9,13 @@
 
 namespace verbsim::sim {
 
-enum class Command : std::uint8_t { list, run, explore, repro, replay };
+enum class Command : std::uint8_t { list, run, explore, repro, replay, conform };
+enum class Format : std::uint8_t { text, ktap, junit };
 
 /// A command line, understood.
 struct Request {
     Command command = Command::list;
-    /// For `repro` and `replay`, `targets` holds their one argument.
+    /// For `repro` and `replay`, `targets` holds their one argument; for `conform`, the driver comes first.
     Setup setup;
     SearchOptions search;
     bool keep_going = false;
@@ -26,6 +27,9 @@ struct Request {
     std::string emit;
     std::size_t report_number = 1;
     bool json = false;
+    /// For `conform`.
+    std::vector<std::string> case_patterns;
+    Format format = Format::text;
 };
 
 }  // namespace verbsim::sim

@@ -124,8 +124,10 @@ private:
                                  exports_.contains(name) ? "an earlier module" : "the kernel");
             }
         }
+        std::vector<const verbsim_parameter*> parameters;
         for (const auto& [name, record] : mapping.definitions(parameter_prefix)) {
-            declared_.push_back({file.name, static_cast<const verbsim_parameter*>(record)});
+            parameters.push_back(static_cast<const verbsim_parameter*>(record));
+            declared_.push_back({file.name, parameters.back()});
         }
         modules_.push_back({
             .name = file.name,
@@ -136,6 +138,7 @@ private:
             .image = mapping.image(),
             .init = reinterpret_cast<int (*)()>(mapping.definitions("init_module")[""]),
             .exit = reinterpret_cast<void (*)()>(mapping.definitions("cleanup_module")[""]),
+            .parameters = parameters,
             .mapping = resident,
         });
     }

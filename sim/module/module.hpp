@@ -8,6 +8,8 @@
 
 #include "core/base/machine.hpp"
 
+struct verbsim_parameter;
+
 namespace verbsim::sim {
 
 struct Parameter {
@@ -31,6 +33,7 @@ struct Module {
     /// Either may be null.
     int (*init)() = nullptr;
     void (*exit)() = nullptr;
+    std::vector<const verbsim_parameter*> parameters = {};
     /// Unmaps it when the last copy goes.
     std::shared_ptr<void> mapping;
 };

@@ -52,6 +52,35 @@ Json to_json(const Reported& reported, Symbols& symbols) {
     return entry;
 }
 
+void add_cases(Json& document, const Verdict& verdict, Symbols& symbols) {
+    // Both in the order of CaseStatus.
+    constexpr std::array lists{"passed", "failed", "skipped", "known_failures", "unexpected_passes"};
+    constexpr std::array words{"passed", "failed", "skipped", "known-failure", "unexpected-pass"};
+    for (const char* list : lists) {
+        document[list] = Json::array();
+    }
+    Json cases = Json::array();
+    for (const CaseResult& result : verdict.cases) {
+        const auto status = static_cast<std::size_t>(result.status);
+        document[lists.at(status)].push_back(result.name);
+        if (result.status == CaseStatus::unexpected_pass) {
+            document["passed"].push_back(result.name);
+        }
+        Json entry{{"name", result.name},
+                   {"rule", result.rule},
+                   {"result", words.at(status)},
+                   {"schedules", result.schedules}};
+        if (result.status == CaseStatus::skipped) {
+            entry["reason"] = result.skip_reason;
+        }
+        for (const Reported& reported : result.findings) {
+            entry["findings"].push_back(to_json(reported, symbols));
+        }
+        cases.push_back(entry);
+    }
+    document["cases"] = cases;
+}
+
 }  // namespace
 
 std::string json_report(const Verdict& verdict, Symbols* symbols) {
@@ -59,6 +88,9 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     Json& findings = document["findings"] = Json::array();
     for (const Reported& reported : verdict.findings) {
         findings.push_back(to_json(reported, *symbols));
+    }
+    if (!verdict.driver.empty()) {
+        add_cases(document, verdict, *symbols);
     }
     if (verdict.exhaustive) {
         document["exhaustive"] = true;

@@ -243,6 +243,10 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
     for (const std::string& note : verdict.notes) {
         page.paragraph(0, note);
     }
+    write_findings(page, verdict, symbols, program);
+}
+
+void write_findings(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program) {
     for (std::size_t position = 0; position < verdict.findings.size(); ++position) {
         if (!verdict.findings[position].follows) {
             page.gap();

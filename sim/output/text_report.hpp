@@ -12,4 +12,7 @@ namespace verbsim::sim {
 /// The report for people. `program` is how the user would call verbsim again.
 void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program);
 
+/// Only its sections on the findings.
+void write_findings(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program);
+
 }  // namespace verbsim::sim

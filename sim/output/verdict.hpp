@@ -36,6 +36,22 @@ struct ReadReport {
     std::size_t report_count = 1;
 };
 
+enum class CaseStatus : std::uint8_t { passed, failed, skipped, known_failure, unexpected_pass };
+
+/// A conformance case.
+struct CaseResult {
+    std::string name;
+    /// A sentence.
+    std::string rule;
+    bool explored = false;
+    CaseStatus status = CaseStatus::passed;
+    std::string skip_reason = {};
+    /// Those of one schedule.
+    std::vector<Reported> findings = {};
+    std::uint64_t schedules = 0;
+    double seconds = 0;
+};
+
 /// All that a command has to say about schedules. The output formats read nothing else.
 struct Verdict {
     /// In order of discovery.
@@ -55,6 +71,9 @@ struct Verdict {
     /// For `repro` and `replay`.
     std::optional<bool> reproduced;
     std::optional<ReadReport> report;
+    /// For `conform`, whose `findings` are those of the failed cases.
+    std::string driver;
+    std::vector<CaseResult> cases;
     /// Sentences for the start and the end of the report.
     std::string introduction;
     std::vector<std::string> notes;

@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/kernel/lib/printk.hpp"
 #include "sim/iwpmd/daemon.hpp"
+#include "sim/module/parameters.hpp"
 #include "sim/search/strategies/random_walk.hpp"
 #include "sim/session/fabric_option.hpp"
 #include "sim/session/replay.hpp"
@@ -96,6 +97,20 @@ const engine::RunResult& Session::run_first_task(std::string_view name, void (*b
                                 .step_limit = setup_.step_limit != 0 ? setup_.step_limit : engine::default_step_limit,
                                 .race_timeouts = setup_.race_timeouts,
                                 .trace_order = checkers_.trace_order});
+}
+
+void Session::set_parameter(const Parameter& setting) {
+    std::vector<DeclaredParameter> declared;
+    for (const Target& target : targets_) {
+        for (const verbsim_parameter* parameter : target.module.parameters) {
+            declared.push_back({target.module.name, parameter});
+        }
+    }
+    machine_.reset();
+    set_parameters(declared, {setting});
+    machine_.snapshot();
+    std::erase_if(setup_.parameters, [&](const Parameter& old) { return old.name == setting.name; });
+    setup_.parameters.push_back(setting);
 }
 
 void Session::use_sites(const std::vector<Site>& racing_sites) {

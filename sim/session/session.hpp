@@ -35,6 +35,9 @@ public:
     std::shared_ptr<Recording> record(engine::Strategy& strategy, std::uint64_t seed);
     std::shared_ptr<Recording> record(const Schedule& schedule);
 
+    /// Changes the setup and the snapshot, for all later runs. Throws InputError.
+    void set_parameter(const Parameter& setting);
+
     [[nodiscard]] const Setup& setup() const { return setup_; }
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
     [[nodiscard]] const std::vector<DeviceChoice>& devices() const { return devices_; }
