@@ -84,6 +84,13 @@ std::span<const Scenario> scenarios() {
          .summary = "On which devices may an MR ask for FLUSH access, and what do the others answer?",
          .devices = {"roce:roce", "rxe-like:rxe-like", "hns-like:hns-like", "mlx4-like:mlx4-like"},
          .answer = flush_caps_answer},
+        {"connect-teardown",
+         "Connect, disconnect, destroy and unplug race; a consumer's listener is destroyed by its handler and its "
+         "work.",
+         {Kind::use_after_free},
+         nullptr,
+         "let the handler destroy the listener only if it is the first to claim it",
+         {"roce", "iwarp"}},
     };
     return all;
 }

@@ -169,7 +169,8 @@ void cancel_operation(Id& id, State state) {
 }
 
 void finish_destroying(Id& id, State state, Call call) {
-    cancel_operation(id, state);
+    // A removal can overtake rdma_resolve_addr(), and look for its query before that is there.
+    cancel_operation(id, state == State::device_removal && id.has_resolved_before ? State::addr_query : state);
     rdma_restrack_del(&id.resource.entry);
     if (id.bound_device != nullptr) {
         if (id.listens_on_roce) {

@@ -53,9 +53,13 @@ int stop_reusing(Id& id) {
     return error;
 }
 
-bool takes_requests_for(Id& id, const IpAddress& address) {
+bool takes_requests_for(Id& id, IpAddress address) {
     if (id.source().is_wildcard()) {
         return !id.family_only || id.source().family() == address.family();
+    }
+    if (address.is_link_local()) {
+        // A request names no scope: the device that it came to is what counts.
+        address.v6.sin6_scope_id = id.source().v6.sin6_scope_id;
     }
     return id.source().same_host(address);
 }
