@@ -28,3 +28,8 @@ endfunction()
 # Simulated memory is verbsim's own heap, which AddressSanitizer cannot see into.
 verbsim_fuzzer(iwpm undefined core/kernel/net/netlink_message.cpp core/rdma/netlink.cpp core/rdma/iwpm/address.cpp
   core/rdma/iwpm/answers.cpp core/rdma/iwpm/tables.cpp tests/support/iwpm_bench.cpp tests/support/machine.cpp)
+
+# Never built: it gives clang-tidy a compile command for each target's source.
+file(GLOB targets CONFIGURE_DEPENDS *.cpp)
+add_library(verbsim_fuzz_sources OBJECT EXCLUDE_FROM_ALL ${targets})
+target_link_libraries(verbsim_fuzz_sources PRIVATE ${VERBSIM_LAYERS})
