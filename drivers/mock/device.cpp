@@ -66,6 +66,12 @@ bool follow_interface(Driver& driver) {
 
 int on_netdev_event(notifier_block* block, unsigned long command, void* information) {
     auto& driver = *reinterpret_cast<Driver*>(block);
+    // Like rxe and siw, the device goes with its interface.
+    if (command == NETDEV_UNREGISTER && static_cast<netdev_notifier_info*>(information)->dev == &driver.netdev &&
+        ib_device_try_get(&driver.device)) {
+        ib_unregister_device_queued(&driver.device);
+        ib_device_put(&driver.device);
+    }
     const bool matters =
         command == NETDEV_UP || command == NETDEV_DOWN || command == NETDEV_CHANGE || command == NETDEV_CHANGEMTU;
     if (matters && static_cast<netdev_notifier_info*>(information)->dev == &driver.netdev && follow_interface(driver) &&

@@ -188,12 +188,16 @@ extern "C" int verbsim_unplug(ib_device* device) {
     engine::switch_point(engine::Action::write, &arena::part<Slots>(), call);
     const auto slot = take([device](const Slot& other) { return other.device == device; });
     const auto present = rdma::registered_devices();
-    if (!slot || std::find(present.begin(), present.end(), device) == present.end()) {
+    const bool registered = std::find(present.begin(), present.end(), device) != present.end();
+    if (slot && slot->way == Slot::Way::mock) {
+        // One that has gone with its interface is still to be freed.
+        drivers::remove_device(*device);
+        return registered ? 0 : -ENODEV;
+    }
+    if (!slot || !registered) {
         return -ENODEV;
     }
-    if (slot->way == Slot::Way::mock) {
-        drivers::remove_device(*device);
-    } else if (slot->way == Slot::Way::delete_link) {
+    if (slot->way == Slot::Way::delete_link) {
         ib_unregister_device(device);
     } else if (std::any_of(slot->driver.begin(), slot->driver.end(), [](const Target& module) {
                    return module.module.init != nullptr && module.module.exit == nullptr;

@@ -9,6 +9,7 @@
 // expect: explore --schedules 500 --jobs 1 --device roce --param unplug=1 => clean
 // expect: explore --schedules 200 --jobs 1 --device ../../core/rdma/device/toy_driver.c --param unplug=1 => clean
 // expect: explore --schedules 200 --jobs 1 --device ../../core/rdma/device/toy_driver.c --param way=link --param unplug=1 => clean
+// expect: explore --schedules 300 --jobs 1 --device roce --param remove_interface=1 => clean
 // expect: explore --schedules 2000 --jobs 1 --device roce --param unplug=1 --param bug=no-wait => use-after-free ...
 /* A client that keeps its first device busy from a work item, while another thread may unplug that device. */
 #include <linux/module.h>
@@ -18,7 +19,8 @@
 #include "../../core/actors.h"
 
 static char *names, *bug = "";
-static bool unplug;
+static bool unplug, remove_interface;
+module_param(remove_interface, bool, 0);
 module_param(names, charp, 0);
 module_param(bug, charp, 0);
 module_param(unplug, bool, 0);
@@ -76,6 +78,11 @@ static int __init test_init(void)
 	WARN(names && strcmp(names, seen), "the devices are %s", seen);
 	if (BUG_IS("keep-reference"))
 		WARN_ON(!ib_device_try_get(first));
+	if (remove_interface) {
+		unregister_netdev(__dev_get_by_name(&init_net, "eth0"));
+		WARN_ON(atomic_read(&removed) != 1 ||
+			verbsim_unplug(first) != -ENODEV);
+	}
 	if (unplug) {
 		run_together(pull, pull);
 		WARN_ON(atomic_read(&unplugged) != 1);
