@@ -243,7 +243,6 @@ net_device* rdma_read_gid_attr_ndev_rcu(const ib_gid_attr* attr) {
 
 }  // extern "C"
 
-VERBSIM_EXPORT_VARIABLE(zgid, zero_gid);
 VERBSIM_EXPORT(rdma_get_gid_attr);
 VERBSIM_EXPORT(rdma_query_gid);
 VERBSIM_EXPORT(rdma_find_gid);
@@ -256,6 +255,7 @@ VERBSIM_EXPORT(rdma_is_zero_gid);
 VERBSIM_EXPORT(rdma_read_gid_hw_context);
 VERBSIM_EXPORT(rdma_read_gid_l2_fields);
 VERBSIM_EXPORT(rdma_read_gid_attr_ndev_rcu);
+VERBSIM_EXPORT_VARIABLE(zgid, zero_gid);
 
 }  // namespace verbsim::rdma
 

@@ -302,7 +302,6 @@ unsigned dev_get_flags(const net_device* dev) {
 
 }  // extern "C"
 
-VERBSIM_EXPORT_VARIABLE(init_net, *initial_net());
 VERBSIM_EXPORT(dev_get_by_name);
 VERBSIM_EXPORT(dev_get_by_index);
 VERBSIM_EXPORT(__dev_get_by_name);
@@ -318,5 +317,6 @@ VERBSIM_EXPORT(netdev_refcnt_read);
 VERBSIM_EXPORT(netif_running);
 VERBSIM_EXPORT(netif_carrier_ok);
 VERBSIM_EXPORT(dev_get_flags);
+VERBSIM_EXPORT_VARIABLE(init_net, *initial_net());
 
 }  // namespace verbsim::kernel
