@@ -12,6 +12,7 @@
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
+#include "core/kernel/deferred/workqueue.hpp"
 #include "core/kernel/net/netdev.hpp"
 
 namespace verbsim::rdma {
@@ -34,7 +35,7 @@ struct Request {
 struct Resolver {
     Resolver() { check::init_lock(lock.dep_map, "lock", &lock_key, LD_WAIT_CONFIG); }
 
-    workqueue_struct* queue = alloc_workqueue("ib_addr", WQ_UNBOUND | __WQ_ORDERED, 1);
+    workqueue_struct* queue = kernel::make_permanent_queue("ib_addr", WQ_UNBOUND | __WQ_ORDERED, 1);
     lock_class_key lock_key{};
     lock_class_key work_key{};
     lock_class_key timer_key{};

@@ -90,6 +90,10 @@ bool drain(workqueue_struct* queue, bool for_good, Call call) {
 
 }  // namespace
 
+workqueue_struct* make_permanent_queue(const char* name, unsigned flags, int max_active) {
+    return arena::create<workqueue_struct>(name, flags, max_active);
+}
+
 workqueue_struct* const& system_queue(SystemQueue which) {
     auto& part = arena::part<SystemQueues>();
     const auto index = static_cast<std::size_t>(which);

@@ -20,4 +20,8 @@ enum class SystemQueue : unsigned char {
 
 workqueue_struct* const& system_queue(SystemQueue which);
 
+/// A queue that Linux makes as it boots, and that is never destroyed. Unlike `alloc_workqueue` this cannot sleep, so
+/// an arena part's constructor, which runs in whatever context first needs the part, may call it.
+workqueue_struct* make_permanent_queue(const char* name, unsigned flags, int max_active);
+
 }  // namespace verbsim::kernel

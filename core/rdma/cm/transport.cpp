@@ -2,6 +2,7 @@
 // How messages reach a device, and are sent again if nobody answers.
 #include "core/abi/slab.h"
 #include "core/check/lockdep.hpp"
+#include "core/kernel/deferred/workqueue.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/task.hpp"
 #include "core/rdma/addr.hpp"
@@ -122,8 +123,8 @@ void cm_remove_one(ib_device* device, void* /*data*/) {
 }  // namespace
 
 Tables::Tables()
-    : queue(alloc_workqueue("ib_cm", 0, 1)),
-      mad_queue(alloc_workqueue("ib_mad1", WQ_UNBOUND | __WQ_ORDERED | WQ_MEM_RECLAIM, 1)),
+    : queue(kernel::make_permanent_queue("ib_cm", 0, 1)),
+      mad_queue(kernel::make_permanent_queue("ib_mad1", WQ_UNBOUND | __WQ_ORDERED | WQ_MEM_RECLAIM, 1)),
       client{.name = "cm", .add = cm_add_one, .remove = cm_remove_one} {
     check::init_lock(lock.dep_map, "&cm.lock", &keys.table, LD_WAIT_CONFIG);
 }

@@ -8,6 +8,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/deferred/callback.hpp"
+#include "core/kernel/deferred/workqueue.hpp"
 #include "core/kernel/net/rtnl.hpp"
 #include "core/rdma/cma/clients.hpp"
 #include "core/rdma/cma/id.hpp"
@@ -148,7 +149,7 @@ void cma_remove_one(ib_device* /*device*/, void* data) {
 }  // namespace
 
 Globals::Globals()
-    : queue(alloc_workqueue("rdma_cm", WQ_UNBOUND | __WQ_ORDERED | WQ_MEM_RECLAIM, 1)),
+    : queue(kernel::make_permanent_queue("rdma_cm", WQ_UNBOUND | __WQ_ORDERED | WQ_MEM_RECLAIM, 1)),
       client{.name = "cma", .add = cma_add_one, .remove = cma_remove_one} {
     check::init_lock(lock.dep_map, "lock", &keys.global, LD_WAIT_SLEEP);
     // As it starts, Linux's rdma_cm tells lockdep that this lock nests inside RTNL.
