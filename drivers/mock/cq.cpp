@@ -146,7 +146,7 @@ int resize_cq(ib_cq* cq, int entries, ib_udata* /*udata*/) {
 void pace_polling(std::uint32_t empty_polls, Call call) {
     constexpr std::uint32_t patience = 4;
     constexpr engine::Nanoseconds least_ns = 1000;
-    if (empty_polls >= patience && !threads_are_real) {
+    if (empty_polls >= patience) {
         engine::get().relax(least_ns << std::min(empty_polls / patience, 7U), call);
     }
 }
