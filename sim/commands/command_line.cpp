@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::uint64_t most_schedules = 1'000'000'000'000;
 constexpr std::uint64_t most_reports = 10'000;
-constexpr std::uint64_t schedules_per_case = 100;
+constexpr std::uint64_t schedules_per_case = 300;
 constexpr std::uint64_t most_jobs = 1024;
 constexpr std::uint64_t most_shards = 1'000'000;
 constexpr std::uint64_t most_preemptions = 1000;
@@ -136,7 +136,7 @@ private:
     void add_search_options() {
         SearchOptions& search = request_.search;
         add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
-        add_number("--schedules", "How many to try (default: 10000; conform: 100 a case)", search.schedules, 1,
+        add_number("--schedules", "How many to try (default: 10000; conform: 300 a case)", search.schedules, 1,
                    most_schedules);
         add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive",
             [&](const std::string& word) {
@@ -244,6 +244,9 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     }
     if (request.command == Command::conform && !setup.devices.empty()) {
         throw InputError("conform runs on the one device that DRIVER names, so --device cannot apply");
+    }
+    if (request.command == Command::conform && setup.race_timeouts) {
+        throw InputError("conform waits for a driver with time-outs, so --race-timeouts would fail a correct one");
     }
     if (request.json && request.format != Format::text) {
         throw InputError("--json and --format each choose the output; give one of them");

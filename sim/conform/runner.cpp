@@ -57,12 +57,12 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
     std::shared_ptr<const Recording> recording = session_.record(Schedule{mix(options_.seed, 0), {}, {}});
     result.schedules = 1;
     take_findings(result, recording);
-    if (recording->findings.empty()) {
+    if (result.findings.empty()) {
         const std::optional<std::string> directive = directive_of(result, *recording);
-        if (!directive) {
+        if (!directive && recording->findings.empty()) {
             refuse_unfinished(result, session_);
         }
-        if (directive->starts_with(skip_directive)) {
+        if (directive && directive->starts_with(skip_directive)) {
             result.status = CaseStatus::skipped;
             result.skip_reason = directive->substr(skip_directive.size());
             return;

@@ -136,7 +136,7 @@ void write_conform_report(Page& page, const Verdict& verdict, Symbols& symbols, 
     for (const std::string& note : verdict.notes) {
         page.paragraph(0, note, Ink::caution);
     }
-    page.paragraph(0, tally(verdict), verdict.findings.empty() ? Ink::good : Ink::alarm);
+    page.line(0, tally(verdict), verdict.findings.empty() ? Ink::good : Ink::alarm);
 }
 
 std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::string& program) {

@@ -3,6 +3,8 @@
  * Removal of the device. What a case leaves behind is destroyed in the client's
  * remove callback, and the driver is then to free all that it has.
  */
+#include <rdma/rdma_cm.h>
+
 #include "conform.h"
 
 static void idle(int variant)
@@ -89,6 +91,18 @@ static void while_creating(int variant)
 	try_create_qp(end, &init);
 }
 
+static void while_connecting(int variant)
+{
+	struct link *listener = listen_link();
+	struct end *a = prepare_end(NULL);
+	struct rdma_conn_param param;
+
+	resolve_link(a, listener);
+	usual_conn_param(&param);
+	begin_unplug();
+	rdma_connect(a->link->id, &param);
+}
+
 const struct conform_case unplug_cases[] = {
 	{ "unplug.drain", drain, RC | EXPLORED, 0,
 	  "While its device is being removed, a consumer can still drain a QP." },
@@ -104,5 +118,9 @@ const struct conform_case unplug_cases[] = {
 	  "A device can be removed while a QP waits to send again." },
 	{ "unplug.while-creating", while_creating, EXPLORED, 0,
 	  "A device can be removed while objects are being created." },
+	{ "unplug.while-connecting", while_connecting, RC | CM | EXPLORED, 0,
+	  "A device can be removed while it has a listener and a request is on its way." },
+	{ "unplug.connected", under_sends, RC | CM | EXPLORED, 0,
+	  "A device can be removed while a connection made by rdma_cm is busy." },
 	{}
 };

@@ -54,8 +54,8 @@ std::ostream& operator<<(std::ostream& stream, const Fault& fault) {
 }
 
 constexpr std::array faults{
-    Fault{"sleep-in-post", "context.irqs-off", "sleep-in-atomic", "mutex_lock"},
-    Fault{"unlock-irq", "context.irqs-off", "warning", "turned interrupts on"},
+    Fault{"sleep-in-post", "context.irqs-off", "contract", "mutex_lock"},
+    Fault{"unlock-irq", "context.irqs-off", "contract", "turned them on"},
     Fault{"short-write", "rdma.write-sizes", "warning", "of a buffer is"},
     Fault{"any-access", "keys.write-no-access", "warning", "not \"remote access error\""},
     Fault{"loose-bounds", "keys.write-past-end", "warning", "not \"remote access error\""},
