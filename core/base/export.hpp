@@ -18,13 +18,16 @@ std::span<const Export> kernel_exports();
 
 }  // namespace verbsim
 
-#define VERBSIM_EXPORT_ENTRY(name, function, variable)                            \
-    [[gnu::used, gnu::section("verbsim_exports"), gnu::aligned(alignof(void*))]] \
-    static const ::verbsim::Export verbsim_export_##name{#name, function, variable}
+#define VERBSIM_EXPORT_ENTRY(name, function, variable)                                      \
+    [[gnu::used, gnu::section("verbsim_exports"),                                           \
+      gnu::aligned(alignof(void*))]] static const ::verbsim::Export verbsim_export_##name { \
+#name, function, variable                                                           \
+    }
 
 /// Exports `function` as `name`: for names that the host's libraries have too, such as memcpy.
 #define VERBSIM_EXPORT_AS(name, function) VERBSIM_EXPORT_ENTRY(name, reinterpret_cast<void (*)()>(&(function)), nullptr)
 #define VERBSIM_EXPORT(function) VERBSIM_EXPORT_AS(function, function)
-/// Exports the variable that the expression `lvalue` gives.
+/// Exports the variable that the expression `lvalue` gives. The cast makes Clang treat its entry like a
+/// function's, without which it refuses to put the two in one section.
 #define VERBSIM_EXPORT_VARIABLE(name, lvalue) \
-    VERBSIM_EXPORT_ENTRY(name, nullptr, +[]() -> const void* { return &(lvalue); })
+    VERBSIM_EXPORT_ENTRY(name, nullptr, reinterpret_cast<const void* (*)()>(+[]() -> const void* { return &(lvalue); }))
