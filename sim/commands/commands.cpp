@@ -107,13 +107,14 @@ Verdict answer_question(const Scenario& scenario, Verdict verdict) {
 
 }  // namespace
 
-Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& slot) {
+Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& slot,
+                          const std::function<bool(Kind)>& skips) {
     const Suppressions suppressions = read_suppressions(request);
     Session& session = slot.emplace(request.setup);
     options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
     catch_interrupts();
     const Stopwatch stopwatch;
-    const SearchResult result = [&] {
+    SearchResult result = [&] {
         ProgressLine progress(std::max<std::uint64_t>(options.schedules / options.shards, 1));
         if (progress.enabled()) {
             options.on_progress = [&](std::uint64_t done, std::size_t found) { progress.update(done, found); };
@@ -137,6 +138,9 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
                   "long.");
     }
     note_init_failure(verdict, session);
+    if (skips) {
+        std::erase_if(result.sightings, [&](const Sighting& sighting) { return skips(sighting.kind); });
+    }
     verdict.findings = record_sightings(session, result.sightings);
     verdict.suppressed = result.sightings.size() - verdict.findings.size();
     relate(verdict.findings, session.symbols());

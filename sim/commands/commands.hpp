@@ -19,7 +19,9 @@ Verdict repro_command(const Request& request, SessionSlot& session);
 Verdict replay_command(const Request& request, SessionSlot& session);
 Verdict conform_command(const Request& request, SessionSlot& session);
 
-/// Searches the request's targets, and saves a schedule for each finding.
-Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& session);
+/// Searches the request's targets, and saves a schedule for each finding. `skips` is asked of each finding's kind, in
+/// order, whether to leave it out.
+Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& session,
+                          const std::function<bool(Kind)>& skips = {});
 
 }  // namespace verbsim::sim

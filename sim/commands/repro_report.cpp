@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <set>
 
 #include "core/base/text.hpp"
 #include "sim/module/digest.hpp"
@@ -92,7 +93,13 @@ Verdict repro_report_command(const Request& request, SessionSlot& slot) {
     if (!request.keep_going) {
         search.search.ends_search = [&](const Finding& finding) { return shows(reproducer.kind, finding); };
     }
-    Verdict verdict = search_and_record(search, search.search, slot);
+    // One warning comes again from each path that can be the last, and a freed lock cannot be released.
+    std::set<Kind> shown;
+    if (reproducer.kind == Kind::held_lock_freed) {
+        shown.insert(Kind::lock_held_at_exit);
+    }
+    Verdict verdict = search_and_record(search, search.search, slot,
+                                        [&](Kind kind) { return !shown.insert(kind).second && !request.keep_going; });
     verdict.reproduced = std::any_of(verdict.findings.begin(), verdict.findings.end(),
                                      [&](const Reported& entry) { return shows(reproducer.kind, entry.finding()); });
 

@@ -73,7 +73,10 @@ private:
     [[nodiscard]] std::string holding(std::size_t index) const {
         const std::string holder = is_interrupted(index) ? claim_.interrupted.taken.caller : holder_of(claim_, index);
         if (!holder.empty() || is_interrupted(index)) {
-            return called(holder, "the interrupted task") + " holds";
+            const bool again = !holder.empty() && holder == links_[index].taken.caller;
+            return !again                                        ? called(holder, "the interrupted task") + " holds"
+                   : links_.size() == 1 && is_cycle(claim_.kind) ? "it holds already"
+                                                                 : "that or another call of it holds";
         }
         return links_.size() == 1
                    ? "it holds already"
@@ -114,11 +117,20 @@ private:
     }
 
     [[nodiscard]] std::string doubt(std::size_t index) const {
-        const bool tears_down = contains_any(links_[index].taken.caller, "destroy release free remove close");
-        return fmt::format(
+        std::string text =
             "Doubt this first: the chain also has a subclass of it, so the code is known to use several objects of "
-            "this class{}. ",
-            tears_down ? ", and an object that is being torn down is seldom one that is still in use elsewhere" : "");
+            "this class. ";
+        if (base_name(after(index).lock.name) == links_[index].lock.name) {
+            text += "The one that is held is the outer of two, such as a parent or a listener";
+            text += contains_any(links_[index].taken.caller, "destroy release free remove close")
+                        ? ", while the one that is taken seems to be going away. "
+                        : ". ";
+        }
+        if (std::any_of(model_.locks.begin(), model_.locks.end(),
+                        [](const Lock& lock) { return lock.type == Type::workqueue; })) {
+            text += "`verbsim repro nvmet-handler-mutex` shows a false alarm of this shape. ";
+        }
+        return text;
     }
 
     void audit_callback(std::size_t index) {

@@ -12,13 +12,12 @@ constexpr int spin_wait = 2;
 /// Since this version the picture has rlock() for a reader, so that lock() means a writer.
 constexpr int picture_has_modes = 604;
 
-/// The usage characters alternate between writers and readers, except in the oldest kernels.
-Mode only_mode(const Mention& lock, int version) {
+/// The usage characters alternate between writers and readers.
+Mode only_mode(const Mention& lock) {
     bool written = false;
     bool read = false;
     for (std::size_t index = 0; index < lock.usage.size(); ++index) {
-        const bool of_readers = version / 100 == 2 && lock.usage.size() == 4 ? index >= 2 : index % 2 == 1;
-        (of_readers ? read : written) |= lock.usage[index] != '.';
+        (index % 2 == 1 ? read : written) |= lock.usage[index] != '.';
     }
     return written == read ? Mode::unknown : read ? Mode::read : Mode::write;
 }
@@ -61,7 +60,7 @@ public:
             return {{}, fmt::format("part of a report of the kind {}, without {}", name_of(*kind), missing)};
         }
         for (Link& link : claim_.links) {
-            const Mode only = only_mode(link.lock, splat_.version);
+            const Mode only = only_mode(link.lock);
             link.taken.mode = link.taken.mode == Mode::unknown ? only : link.taken.mode;
             link.held_mode = link.held_mode == Mode::unknown ? only : link.held_mode;
             claim_.locks.push_back(link.lock.name);

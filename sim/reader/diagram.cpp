@@ -20,6 +20,8 @@ struct Step {
     std::string name = {};
     Operation operation = {};
     bool unnamed = false;
+    /// A trylock, which never waits.
+    bool may_fail = false;
 };
 
 using Column = std::vector<Step>;
@@ -89,7 +91,7 @@ std::string default_name(Type type) {
 std::optional<Step> step_of(std::string_view function, std::string_view argument) {
     Step step{Verb::take, std::string(argument), operation_named(function)};
     Operation& operation = step.operation;
-    if (operation.type == Type::rcu || contains(function, "trylock")) {
+    if (operation.type == Type::rcu) {
         return std::nullopt;
     }
     if (starts_with_any(function, "wait_for_completion wait_event")) {
@@ -103,7 +105,7 @@ std::optional<Step> step_of(std::string_view function, std::string_view argument
     } else if (operation.type == Type::unknown) {
         // Wrappers, such as rtnl_lock() and lock_sock(sk), name the lock.
         const std::string padded = "_" + std::string(function) + "_";
-        if (!contains_any(padded, "_lock_ _unlock_ _rlock_")) {
+        if (!contains_any(padded, "_lock_ _unlock_ _rlock_ _trylock_")) {
             return std::nullopt;
         }
         operation.mode = contains_any(padded, "_read_ _rlock_ _shared_") ? Mode::read : Mode::write;
@@ -115,6 +117,7 @@ std::optional<Step> step_of(std::string_view function, std::string_view argument
     if (contains(function, "unlock") || starts_with_any(function, "up_ percpu_up_")) {
         step.verb = Verb::drop;
     }
+    step.may_fail = contains(function, "trylock");
     step.unnamed = step.name.empty();
     step.name = step.unnamed ? default_name(operation.type) : step.name;
     return step;
@@ -134,7 +137,7 @@ public:
             if (at(line, start - 1) == '<' && starts_with_any(lowered(word), "interrupt irq softirq hardirq")) {
                 add(start, {Verb::interrupt});
             }
-            if (word.empty() || is_digit(word.front()) || at(line, end) != '(') {
+            if (word.empty() || is_digit(word.front()) || at(line, end) != '(' || word == "if" || word == "while") {
                 if (contains(word, "_") && !is_digit(word.front()) && (start < 2 || line[start - 2] == ' ') &&
                     trimmed(line.substr(end, 2)).empty()) {
                     add_call(start, word, "");
@@ -149,7 +152,7 @@ public:
                 comma = depth == 1 && line[close] == ',' ? std::min(comma, close) : comma;
             }
             const std::string_view argument = trimmed(line.substr(end + 1, std::min(comma, close) - end - 1));
-            add_call(start, word, argument == "..." ? "" : argument);
+            add_call(start, word, argument == "..." ? "" : argument, contains(line.substr(0, start), "while"));
             start = close + 1;
         }
     }
@@ -191,11 +194,12 @@ private:
         return column;
     }
 
-    void add_call(std::size_t position, std::string_view function, std::string_view argument) {
+    void add_call(std::size_t position, std::string_view function, std::string_view argument, bool in_loop = false) {
         if (std::optional<Step> step = step_of(function, argument)) {
             step->operation.caller = callers_[column_at(position)];
+            step->may_fail = step->may_fail && !in_loop;
             add(position, std::move(*step));
-        } else if (!contains_any(function, "local_ preempt_ rcu_read_ trylock")) {
+        } else if (!contains_any(function, "local_ preempt_ rcu_read_ sleep")) {
             callers_[column_at(position)] = function;
         }
     }
@@ -239,7 +243,7 @@ private:
             } else {
                 for (const Column* outer : {&held, &interrupted}) {
                     for (const Step& entry : *outer) {
-                        if (step.operation.type != Type::srcu || step.verb == Verb::await) {
+                        if (!step.may_fail && (step.operation.type != Type::srcu || step.verb == Verb::await)) {
                             edges_.push_back({column, entry, step, outer == &interrupted});
                         }
                     }

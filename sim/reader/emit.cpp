@@ -47,6 +47,7 @@ Spelling spelling_of(Type type) {
 /// The member in "&dev->cache.lock#2", or the queue in "(wq_completion)events".
 std::string_view last_part(std::string_view name) {
     name = name.substr(0, name.find('#'));
+    name = name.substr(0, name.rfind(")->rlock"));
     const std::size_t start = name.find_last_of(">.&");
     if (start == std::string_view::npos || contains(name, ".c:")) {
         return name.substr(name.starts_with("(wq_completion)") ? name.find(')') : 0);
@@ -92,7 +93,7 @@ public:
         for (const std::string_view header : headers_) {
             text += fmt::format("#include <linux/{}.h>\n", header);
         }
-        return text + '\n' + declarations_ + '\n' + functions_ + "static int __init repro_init(void)\n" +
+        return text + '\n' + declarations_ + parameters_ + '\n' + functions_ + "static int __init repro_init(void)\n" +
                Body{"", allocations_ + set_up_ + '\n' + start_ + "\treturn 0;\n"}.text() +
                "static void __exit repro_exit(void)\n" + Body{"", stop_ + clean_up_}.text() +
                "module_init(repro_init);\nmodule_exit(repro_exit);\n"
@@ -128,13 +129,17 @@ private:
             allocate_queue(index);
             return;
         }
-        if (lock.key == index) {
-            keys_[index] = identifiers_.make(variable + "key");
-            declarations_ += fmt::format("static struct lock_class_key {};\n", keys_[index]);
+        if (!keys_.contains(lock.key)) {
+            keys_[lock.key] = identifiers_.make(variables_[lock.key] + "key");
+            declarations_ += fmt::format("static struct lock_class_key {};\n", keys_[lock.key]);
+        }
+        if (lock.subclass != 0 && model_.locks[lock.key].subclass == 0) {
+            add(start_, "might_lock({}); /* a subclass that is seen first would take its name */",
+                pointer_to(lock.key));
         }
         if (lock.twin) {
-            declarations_ +=
-                "static bool distinct;\nmodule_param(distinct, bool, 0444);\n"
+            parameters_ =
+                "\nstatic bool distinct;\nmodule_param(distinct, bool, 0444);\n"
                 "MODULE_PARM_DESC(distinct, \"wait for another object of the class\");\n";
         }
         if (lock.on_heap) {
@@ -378,6 +383,7 @@ private:
     std::map<std::size_t, std::string> keys_;
     std::set<std::string_view> headers_{"module"};
     std::string declarations_;
+    std::string parameters_;
     std::string functions_;
     /// The parts of the init function, and of the exit function.
     std::string allocations_;

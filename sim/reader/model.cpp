@@ -79,15 +79,17 @@ private:
 
     void share_classes() {
         auto& locks = model_.locks;
-        for (std::size_t index = 0; index < locks.size(); ++index) {
-            Lock& lock = locks[index];
+        for (Lock& lock : locks) {
             const std::string base(base_name(lock.name));
             if (base != lock.name && (lock.type == Type::mutex || lock.type == Type::rwsem)) {
                 lock.subclass = static_cast<unsigned>(lock.name.back() - '0');
                 lock.name = base;
             }
-            for (std::size_t other = 0; other < index && lock.key == index; ++other) {
-                if (locks[other].name == lock.name && locks[other].type == lock.type) {
+        }
+        for (Lock& lock : locks) {
+            for (std::size_t other = 0; other < locks.size(); ++other) {
+                if (locks[other].name == lock.name && locks[other].type == lock.type &&
+                    locks[other].subclass < locks[lock.key].subclass) {
                     lock.key = other;
                 }
             }
@@ -143,7 +145,7 @@ private:
                          "Not in the report: a writer of {}, who keeps new readers out while it waits.", lock.name),
                      .outer = "writer",
                      .holds = {{index, Mode::write, spins(lock.type) ? masking : Masking::none}},
-                     .pause = pause});
+                     .pause = spins(lock.type) ? Pause::none : pause});
             }
         }
     }

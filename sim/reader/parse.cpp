@@ -13,6 +13,16 @@ constexpr std::size_t most_frames = 96;
 /// Lockdep itself stops at 48 held locks.
 constexpr std::size_t most_locks = 64;
 constexpr std::size_t most_open_reports = 64;
+constexpr int linux_2_6 = 206;
+
+/// Before Linux 2.6.30 the readers' characters came last, and + and - had each other's meaning.
+std::string in_todays_notation(std::string usage) {
+    std::swap(usage[1], usage[2]);
+    for (char& c : usage) {
+        c = c == '+' ? '-' : c == '-' ? '+' : c;
+    }
+    return usage;
+}
 
 bool introduces_subject(Piece piece) {
     return piece >= Piece::acquiring && piece <= Piece::changed_state;
@@ -174,6 +184,9 @@ private:
     }
 
     void add_lock(Mention&& lock) {
+        if (splat.version == linux_2_6 && lock.usage.size() == 4) {
+            lock.usage = in_todays_notation(lock.usage);
+        }
         latest_ = nullptr;
         if (section_ == Piece::dependencies) {
             frames_ = nullptr;

@@ -326,7 +326,7 @@ private:
         }
         std::string_view before =
             word_before(position_ - (contains(".(", ahead(position_ - 1, 1)) && position_ > floor_ ? 1 : 0));
-        if (before.ends_with(">]")) {
+        if (before.ends_with(">]") || before == "[]") {
             before = word_before(offset_of(before));
         }
         const std::size_t word_end = end + skip(ahead(end), 0, [](char c) { return !is_space(c); });

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// `verbsim repro REPORT`, as a user runs it.
+#include <gmock/gmock.h>
+
+#include "sim/reader/characters.hpp"
+#include "sim/support/strings.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/paths.hpp"
+#include "tests/support/reports.hpp"
+
+namespace verbsim::test {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::Not;
+
+std::vector<std::string> list_at(const Outcome& outcome, const std::string& pointer) {
+    std::vector<std::string> items;
+    for (std::string item; !(item = outcome.field(pointer + "/" + std::to_string(items.size()))).empty();) {
+        items.push_back(item);
+    }
+    return items;
+}
+
+std::string sample(const std::string& name) {
+    for (const SampleReport& report : sample_reports()) {
+        if (report.name == name) {
+            return report.text;
+        }
+    }
+    throw std::invalid_argument(name);
+}
+
+Outcome expect_reproduced(const std::string& text, std::string_view kind) {
+    Outcome outcome = run_verbsim({"repro", "-", "--json"}, {.input = text});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.field("/report/kind"), kind);
+    const bool hangs = sim::reader::starts_with_any(kind, "recursive circular irq");
+    EXPECT_THAT(outcome.kinds(), Contains(hangs ? "deadlock" : std::string(kind)));
+    EXPECT_EQ(outcome.field("/report/verdict"),
+              list_at(outcome, "/report/assumptions").empty() ? "reproduced" : "reproduced-under-assumptions");
+    return outcome;
+}
+
+TEST(Repro, EverySampleGivesItsKindLocksAndAssumptionsAndReproduces) {
+    for (const SampleReport& report : sample_reports()) {
+        SCOPED_TRACE(report.name);
+        const Outcome outcome = expect_reproduced(report.text, report.kind);
+        EXPECT_EQ(sim::join(list_at(outcome, "/report/locks"), ";"), report.locks);
+        const std::string assumptions = sim::join(list_at(outcome, "/report/assumptions"), "\n");
+        EXPECT_THAT(assumptions, HasSubstr(report.assumed));
+        EXPECT_EQ(assumptions.empty(), report.assumed.empty()) << assumptions;
+    }
+}
+
+TEST(Repro, ThePublicReportsReproduceUnderTheirOwnClassNames) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    const std::string table = contents_of(shared_root() / "reports/expected.tsv");
+    for (const std::string_view row : sim::split(table, '\n')) {
+        const auto cells = sim::split(row, '\t');
+        if (!cells[0].ends_with(".txt")) {
+            continue;
+        }
+        SCOPED_TRACE(cells[0]);
+        const Outcome outcome = expect_reproduced(contents_of(shared_root() / "reports" / cells[0]), cells[1]);
+        EXPECT_EQ(sim::join(list_at(outcome, "/report/locks"), ";"), cells[2]);
+        ASSERT_EQ(outcome.kinds().at(0), cells[1]);
+        for (const std::string_view lock : sim::split(cells[2], ';')) {
+            EXPECT_THAT(outcome.findings()[0].locks, Contains(std::string(lock)));
+        }
+    }
+}
+
+TEST(Repro, TheReferenceKernelsLogsReproduce) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    const std::string table = contents_of(shared_root() / "locking/verdicts.tsv");
+    for (const std::string_view row : sim::split(table, '\n')) {
+        const auto cells = sim::split(row, '\t');
+        const auto log = shared_root() / "locking" / (std::string(cells[0]) + ".log");
+        // A failed assertion is a bare WARN() there.
+        if (std::filesystem::exists(log) && cells[1] != "assert-held") {
+            SCOPED_TRACE(cells[0]);
+            expect_reproduced(contents_of(log), cells[1]);
+        }
+    }
+    expect_reproduced(contents_of(shared_root() / "reference/iwpm-hello.log"), "recursive-locking");
+}
+
+TEST(Repro, AnEmittedModuleCanBeFixedWhileTheReplayKeepsWorking) {
+    TemporaryFolder folder;
+    const Options here{.folder = folder.path()};
+    folder.write("report.txt", sample("cycle-work"));
+    const Outcome outcome = run_verbsim({"repro", "report.txt", "--emit", "bug.c", "--json"}, here);
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(run_verbsim({"explore", "bug.c", "--json"}, here).kinds(), Contains("deadlock"));
+
+    std::string source = contents_of(folder.path() / "bug.c");
+    const std::string wait = "\ttoy_quiesce_();\n";
+    const std::string unlock = "\tmutex_unlock(&state_mutex_);\n";
+    source.replace(source.find(wait + unlock), wait.size() + unlock.size(), unlock + wait);
+    folder.write("bug.c", source);
+    EXPECT_EQ(run_verbsim({"explore", "bug.c", "--schedules", "300", "--jobs", "1"}, here).status, 0);
+
+    run_verbsim({"repro", "-"}, {.input = sample("recursion-same"), .folder = folder.path()});
+    EXPECT_EQ(run_verbsim({"replay", outcome.findings().back().replay}, here).status, 0);
+    EXPECT_EQ(run_verbsim({"repro", "bug.c", "--emit", "bug.c"}, here).status, 2);
+}
+
+TEST(Repro, AFalseAlarmLeadsToItsAssumptionAndDoesNotHangWithoutIt) {
+    const Options input{.input = sample("cycle-subclass")};
+    const std::string text = run_verbsim({"repro", "-"}, input).out;
+    EXPECT_LT(text.find("same"), text.find("deadlock"));
+    EXPECT_THAT(text.substr(text.rfind("Start with")), HasSubstr("toy_destroy_node()"));
+
+    const Outcome apart = run_verbsim({"repro", "-", "--param", "distinct=1", "--schedules", "300", "--json"}, input);
+    EXPECT_EQ(apart.status, 1);
+    EXPECT_EQ(apart.field("/report/verdict"), "not-reproduced");
+    EXPECT_EQ(apart.kinds(), std::vector<std::string>{"circular-locking"});
+}
+
+TEST(Repro, TakesTheFirstUsableReportOrTheOneAskedFor) {
+    const Options log{.input = "Subject: possible circular locking dependency in toy\n" + sample("sleep") +
+                               sample("recursion-same")};
+    EXPECT_EQ(run_verbsim({"repro", "-", "--json"}, log).field("/report/kind"), "sleep-in-atomic");
+    EXPECT_EQ(run_verbsim({"repro", "-", "--json", "--report", "2"}, log).field("/report/kind"), "recursive-locking");
+    EXPECT_THAT(run_verbsim({"repro", "-", "--report", "3"}, log).err, HasSubstr("2 usable reports"));
+}
+
+TEST(Repro, HostileNamesStayNames) {
+    const std::string name = "a\"); */ BUG(); /* %n ?\?/ (\\";
+    const Outcome outcome =
+        expect_reproduced("WARNING: possible recursive locking detected\nx/1 is trying to acquire lock:\n ((" + name +
+                              ")){+.+.}, at: while+0x1/0x2\nbut task is already holding lock:\n ((" + name +
+                              ")){+.+.}, at: panic+0x1/0x2\n",
+                          "recursive-locking");
+    EXPECT_EQ(outcome.findings().at(0).locks.at(0), "(" + name + ")");
+    EXPECT_THAT(outcome.kinds(), Not(Contains("crash")));
+}
+
+TEST(Repro, SaysWhatItFoundAndWhatIsMissing) {
+    const std::string cycle = sample("cycle-work");
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"", "no text"},
+        {"Dear all,\nit hangs.\n", "no report"},
+        {"INFO: task a:1 blocked for more than 120 seconds.\nShowing all locks held in the system:\n1 lock held by "
+         "a/1:\n #0: (&a->b){+.+.}, at: f+0x1/0x2\n",
+         "a hung task"},
+        {"BUG: KASAN: use-after-free in f+0x1/0x2\n", "KASAN"},
+        {cycle.substr(0, cycle.find("rmmod")), "is trying to acquire"},
+        {cycle.substr(0, cycle.find("but task")), "is already held"},
+        {"CPU0      CPU1\nlock(a)\n          lock(a)\nlock(b)\n          lock(b)\n", "no task waits"},
+    };
+    for (const auto& [input, complaint] : cases) {
+        const Outcome outcome = run_verbsim({"repro", "-", "--json"}, {.input = input});
+        EXPECT_EQ(outcome.status, 2) << input;
+        EXPECT_THAT(outcome.field("/error"), HasSubstr(complaint));
+    }
+    EXPECT_THAT(run_verbsim({"repro", "/dev/zero"}).err, HasSubstr("256 MiB"));
+    EXPECT_THAT(run_verbsim({"repro", "absent.txt"}).err, HasSubstr("cannot read"));
+    EXPECT_THAT(run_verbsim({"repro", "iwpm-hello", "--emit", "a.c"}).err, HasSubstr("--emit"));
+}
+
+}  // namespace
+}  // namespace verbsim::test
