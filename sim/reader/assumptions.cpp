@@ -247,7 +247,8 @@ private:
             hints += fmt::format(" The task also holds {}; if the other paths always do too, that keeps them apart.",
                                  gate->name);
         }
-        if (claim_.kind == Kind::circular_locking || claim_.kind == Kind::irq_inversion) {
+        if (claim_.source != Source::diagram &&
+            (claim_.kind == Kind::circular_locking || claim_.kind == Kind::irq_inversion)) {
             say("It hangs only if these paths can run at the same time; lockdep saw each of them once, at any time "
                 "since boot. Check for a state or an outer lock that rules it out.{}",
                 hints);

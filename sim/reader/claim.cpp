@@ -71,7 +71,7 @@ public:
             std::reverse(claim_.locks.begin(), claim_.locks.end());
         }
         for (const auto& [number, lock] : splat_.holding) {
-            if (!lock.name.empty() && !has_link(lock.name)) {
+            if (!has_link(lock.name)) {
                 claim_.bystanders.push_back(lock);
             }
         }
@@ -164,10 +164,9 @@ private:
     }
 
     std::string_view interpret_cycle() {
-        std::map<int, Mention> chain = splat_.chain;
-        std::erase_if(chain, [](const auto& entry) { return entry.second.name.empty(); });
+        const std::map<int, Mention>& chain = splat_.chain;
         const bool whole = chain.size() >= 2 && chain.contains(0) && splat_.chain_from_top;
-        const Mention first = chain.contains(0) ? chain[0] : or_picture(splat_.subject, 3, 4);
+        const Mention first = chain.contains(0) ? chain.at(0) : or_picture(splat_.subject, 3, 4);
         const Mention held = whole ? splat_.held : or_picture(splat_.held, 0, 4);
         if (first.name.empty()) {
             return "the lock that the task \"is trying to acquire\" (#0 of the chain)";

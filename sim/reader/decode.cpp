@@ -119,16 +119,17 @@ bool ends_softly(std::string_view line) {
 
 bool decode_quoted_printable(std::string& text) {
     constexpr std::size_t narrowest = 60;
-    bool encoded = contains(text, "=3D") || contains(text, "=20\n") || contains(text, "=C2=A0") ||
-                   contains(text, "=0A") || contains(text, "=09");
+    bool encoded = contains_any(text, "=3D =20\n =C2=A0 =0A\n =0A=\n =0D\n =09 =1B[ quoted-printable");
     // Quoting that was added after the encoding is on both sides of every soft break.
     std::optional<std::string_view> quoting;
+    std::size_t breaks = 0;
     for (std::string_view rest = text; !rest.empty();) {
         const std::string_view line = take_line(rest);
         if (!ends_softly(line) || line.size() < narrowest || rest.empty()) {
             continue;
         }
         encoded = true;
+        ++breaks;
         quoting = quoting.value_or(line.substr(0, skip(line, 0, is_quoting)));
         for (const std::string_view side : {line, rest}) {
             const auto differs = std::mismatch(quoting->begin(), quoting->end(), side.begin(), side.end()).first;
@@ -137,6 +138,10 @@ bool decode_quoted_printable(std::string& text) {
     }
     if (!encoded) {
         return false;
+    }
+    // One or two breaks may happen to fall inside an arrow.
+    if (quoting && quoting->ends_with('>') && breaks < 3) {
+        quoting.reset();
     }
     std::string result;
     result.reserve(text.size());
@@ -168,23 +173,41 @@ struct Spelling {
 };
 
 constexpr auto spellings = std::to_array<Spelling>({
-    {"#012", "\n"},         {"#011", "\t"},
-    {"#015", ""},           {"^M", ""},
-    {"\\n", "\n"},          {"\\r", ""},
-    {"\\t", "\t"},          {"\\x0a", "\n"},
-    {"\\\"", "\""},         {"\\/", "/"},
-    {"\\_", "_"},           {"\\*", "*"},
-    {"\\#", "#"},           {"\\[", "["},
-    {"\\]", "]"},           {"\\>", ">"},
-    {"\\u003e", ">"},       {"\\u003c", "<"},
-    {"\\u0026", "&"},       {"&gt;", ">"},
-    {"&lt;", "<"},          {"&amp;", "&"},
-    {"&quot;", "\""},       {"&#34;", "\""},
-    {"&#39;", "'"},         {"&#43;", "+"},
-    {"&nbsp;", " "},        {"\xe2\x80\x8b", ""},
-    {"\xe2\x80\x9c", "\""}, {"\xe2\x80\x9d", "\""},
-    {"\xe2\x80\x91", "-"},  {"\xe2\x80\x93", "-"},
-    {"\xe2\x86\x92", "->"}, {"\xef\xbb\xbf", ""},
+    {"#012", "\n"},
+    {"#011", "\t"},
+    {"#015", ""},
+    {"^M", ""},
+    {"\\n", "\n"},
+    {"\\r", ""},
+    {"\\t", "\t"},
+    {"\\x0a", "\n"},
+    {"\\\"", "\""},
+    {"\\/", "/"},
+    {"\\_", "_"},
+    {"\\*", "*"},
+    {"\\#", "#"},
+    {"\\[", "["},
+    {"\\]", "]"},
+    {"\\>", ">"},
+    {"\\u003e", ">"},
+    {"\\u003c", "<"},
+    {"\\u0026", "&"},
+    {"&gt;", ">"},
+    {"&lt;", "<"},
+    {"&amp;", "&"},
+    {"&quot;", "\""},
+    {"&#34;", "\""},
+    {"&#39;", "'"},
+    {"&#43;", "+"},
+    {"&nbsp;", " "},
+    {"\xe2\x80\x8b", ""},
+    {"\xe2\x80\x9c", "\""},
+    {"\xe2\x80\x9d", "\""},
+    {"\xe2\x80\x91", "-"},
+    {"\xe2\x80\x93", "-"},
+    {"\xe2\x86\x92", "->"},
+    {"\xef\xbb\xbf", ""},
+    {"\xe2\x80\xa6", "..."},
 });
 
 /// The length of the terminal control sequence that `text` starts with, or 0.

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/reader/normalise.hpp"
 
+#include <array>
+#include <numeric>
+
 #include "sim/reader/characters.hpp"
 
 namespace verbsim::sim::reader {
@@ -124,7 +127,7 @@ private:
         if (c == 'k' && remove_logger_tag()) {
             return true;
         }
-        return is_digit(c) && log_.text.size() == line_start_ && remove_bare_time();
+        return is_digit(c) && remove_bare_time();
     }
 
     bool remove_bracket() {
@@ -145,13 +148,15 @@ private:
     /// An ISO time, or a record of /dev/kmsg: "4,512,1294730,-,caller=T12;".
     bool remove_bare_time() {
         const std::string_view head = text_.substr(0, 2 * longest_stamp);
-        const std::string_view word = head.substr(0, head.find_first_of(" \t\n;"));
+        const std::string_view word = head.substr(0, skip(head, 0, [](char c) { return !is_space(c) && c != ';'; }));
         if (at(head, word.size()) == ';' && std::count(word.begin(), word.end(), ',') >= 3) {
             start_line(word.size() + 1);
             note_caller(caller_id(word.substr(word.find('=') + 1)));
             return true;
         }
-        return find_clock(word) != std::string_view::npos && start_line(word.size());
+        const bool is_iso = at(word, 4) == '-' && at(word, 10) == 'T';
+        return (is_iso || log_.text.size() == line_start_) && find_clock(word) != std::string_view::npos &&
+               start_line(word.size());
     }
 
     /// At "kernel:", takes back the date and host that went before it.
@@ -232,12 +237,16 @@ Log normalise(std::string_view decoded) {
     return PrefixRemover(unquoted).run();
 }
 
-std::optional<std::string> unfold(std::string_view decoded) {
+std::optional<Unfolded> unfold(std::string_view decoded) {
     constexpr std::size_t narrowest = 40;
     constexpr std::size_t widest = 200;
+    constexpr std::size_t ragged_margin = 5;
     std::size_t width = 0;
+    std::array<std::size_t, widest + 1> lines_of_width{};
     for (std::string_view rest = decoded; !rest.empty();) {
-        width = std::max(width, take_line(rest).size());
+        const std::size_t length = take_line(rest).size();
+        width = std::max(width, length);
+        ++lines_of_width[std::min(length, widest)];
     }
     if (width < narrowest || width > widest) {
         return std::nullopt;
@@ -252,7 +261,9 @@ std::optional<std::string> unfold(std::string_view decoded) {
         quoting = cut ? line.substr(0, quoting_of(line)) : "";
         result += cut ? "" : "\n";
     }
-    return result;
+    const std::size_t* full = &lines_of_width[width];
+    return Unfolded{std::move(result),
+                    *full > std::max<std::size_t>(1, std::accumulate(full - ragged_margin, full, std::size_t{0}))};
 }
 
 }  // namespace verbsim::sim::reader

@@ -25,7 +25,13 @@ struct Log {
 /// Removes quoting, time stamps, log levels, caller ids and syslog's prefixes, and parts lines that were joined.
 Log normalise(std::string_view decoded);
 
+struct Unfolded {
+    std::string text;
+    /// Many lines have the full width and few are just short of it, unlike those of a text wrapped between words.
+    bool likely;
+};
+
 /// The text as it was before a terminal cut its lines at a fixed width, if it may have been cut so.
-std::optional<std::string> unfold(std::string_view decoded);
+std::optional<Unfolded> unfold(std::string_view decoded);
 
 }  // namespace verbsim::sim::reader

@@ -35,6 +35,16 @@ bool may_open_report(Piece piece) {
            piece == Piece::picture || piece == Piece::interrupt_picture || piece == Piece::asserted;
 }
 
+/// One for each thing that is whole. Half a function's name is not, nor is a lock's name with a space in it.
+std::size_t score_of(const Token& token) {
+    if (token.piece == Piece::frame || token.piece == Piece::site) {
+        return token.number != 0 ? 1 : 0;
+    }
+    const std::size_t address = token.lock.address.size() % 8 == 0 ? token.lock.address.size() / 8 : 0;
+    return address +
+           (token.lock.name.find(' ') == std::string::npos && token.text.find(' ') == std::string::npos ? 2 : 1);
+}
+
 /// Fills in one report. Each phrase says where the next lock and the next frames belong.
 class Builder {
 public:
@@ -55,6 +65,13 @@ public:
     }
 
     void add(Token&& token) {
+        // Another kind of report may break in, with a trace and held locks of its own.
+        const bool could_be_theirs = token.piece >= Piece::state || token.piece == Piece::call_trace ||
+                                     token.piece == Piece::holding_heading || token.piece == Piece::holding_entry;
+        if (interrupted_ && could_be_theirs && (target_ == nullptr || !target_->name.empty())) {
+            return;
+        }
+        interrupted_ = token.piece == Piece::other_title;
         switch (token.piece) {
             case Piece::frame:
                 append(frames_, std::move(token.text));
@@ -216,6 +233,7 @@ private:
     }
 
     Piece section_ = Piece::title;
+    bool interrupted_ = false;
     /// These point into `splat`.
     Mention* target_ = nullptr;
     Mention* latest_ = nullptr;
@@ -238,7 +256,11 @@ private:
     using Builders = std::map<std::uint64_t, Builder>;
 
     void close(Builders::iterator builder) {
-        take_(std::move(builder->second.splat), builder->second.offset);
+        Splat& splat = builder->second.splat;
+        for (auto* list : {&splat.chain, &splat.holding}) {
+            std::erase_if(*list, [](const auto& entry) { return entry.second.name.empty(); });
+        }
+        take_(std::move(splat), builder->second.offset);
         open_.erase(builder);
     }
 
@@ -247,8 +269,7 @@ private:
              ++next_caller_) {
             caller_ = log_.callers[next_caller_].id;
         }
-        survey_.score += token.piece == Piece::frame || token.piece == Piece::site ? 0 : 100;
-        survey_.score += token.text.size() + token.lock.name.size() + token.lock.address.size();
+        survey_.score += score_of(token);
         if (token.piece == Piece::other_title) {
             survey_.others.insert(std::exchange(token.text, ""));
         }

@@ -55,7 +55,8 @@ Harvest best_harvest(std::string_view input, std::size_t wanted) {
     const std::string decoded = decode(input);
     Harvest plain = harvest_from(decoded, wanted);
     if (const auto unfolded = decoded.size() <= longest_folded_bytes ? unfold(decoded) : std::nullopt) {
-        if (Harvest other = harvest_from(*unfolded, wanted); other.survey.score > plain.survey.score) {
+        Harvest other = harvest_from(unfolded->text, wanted);
+        if (other.count != 0 && other.survey.score + (unfolded->likely ? 1 : 0) > plain.survey.score) {
             return other;
         }
     }

@@ -70,7 +70,7 @@ public:
                 if (!scan_phrase() && !scan_state() && !scan_picture_row()) {
                     scan_symbol();
                 }
-            } else if (!(c == '{' && scan_lock()) && !(c == '#' && scan_number())) {
+            } else if (!(c == '{' && scan_lock()) && !(c == ')' && scan_bare_lock()) && !(c == '#' && scan_number())) {
                 ++position_;
             }
         }
@@ -174,7 +174,10 @@ private:
                 token.text = phrase.meaning;
                 break;
             case Piece::rcu_message:
-                token.text = tidy_name(ahead(position_, end - position_ + skip(rest, 0, is_word)));
+                token.text = tidy_name(
+                    ahead(position_,
+                          end - position_ +
+                              (phrase.words.ends_with('_') || rest.starts_with('_') ? skip(rest, 0, is_word) : 0)));
                 break;
             case Piece::interrupts_off:
             case Piece::context:
@@ -264,13 +267,29 @@ private:
             close < floor_) {
             return false;
         }
+        Mention lock{.usage = std::string(ahead(position_ + 1, length))};
+        const std::size_t end = position_ + length + 2;
+        if (const std::size_t brace = after_space(end + 1); peek(end) == '-' && peek(brace) == '{') {
+            lock.wait_type = number_at(text_, brace + 3);
+        }
+        return give_lock(std::move(lock), close, end);
+    }
+
+    /// At the parenthesis of a lock whose braces someone has trimmed away.
+    bool scan_bare_lock() {
+        const std::string_view rest = ahead(position_);
+        return (rest.starts_with("), at:") || (rest.starts_with("):") && last_ == Piece::chain_entry)) &&
+               give_lock({}, position_, position_ + 1);
+    }
+
+    /// Finds the name that ends at `close`, and the address before it.
+    bool give_lock(Mention&& lock, std::size_t close, std::size_t end) {
         std::size_t open = close;
         int depth = 1;
         while (depth != 0 && open > floor_ && close - open < longest_name) {
             --open;
             depth += text_[open] == ')' ? 1 : text_[open] == '(' ? -1 : 0;
         }
-        Mention lock{.usage = std::string(ahead(position_ + 1, length))};
         if (depth != 0) {
             lock.name = word_before(close);
         } else {
@@ -280,10 +299,6 @@ private:
                 address.find_first_not_of('0') != none) {
                 lock.address = address;
             }
-        }
-        const std::size_t end = position_ + length + 2;
-        if (const std::size_t brace = after_space(end + 1); peek(end) == '-' && peek(brace) == '{') {
-            lock.wait_type = number_at(text_, brace + 3);
         }
         return !lock.name.empty() && give({.piece = Piece::lock, .lock = std::move(lock)}, end);
     }
@@ -336,7 +351,9 @@ private:
         const bool counts = before != "?" && !after.starts_with("from ") && !after.starts_with("from\n") &&
                             !after.starts_with("(unreliable)");
         if (is_site || (is_frame && counts)) {
-            give({.piece = is_site ? Piece::site : Piece::frame, .text = std::string(name)},
+            give({.piece = is_site ? Piece::site : Piece::frame,
+                  .text = std::string(name),
+                  .number = with_offset ? 1 : 0},
                  with_offset ? skip(text_, end + 1, [](char c) { return is_hex(c) || c == 'x' || c == '/'; }) : end);
         } else {
             position_ = end;

@@ -62,6 +62,7 @@ struct Token {
     std::size_t offset = 0;
     /// A function, a task, a lock's name or a phrase.
     std::string text = {};
+    /// The number that goes with the piece; for a function, whether it has an offset; for a row, whether it is sync().
     int number = 0;
     Kind kind = {};
     State state = {};

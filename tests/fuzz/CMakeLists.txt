@@ -8,7 +8,8 @@ target_link_libraries(verbsim_archive PRIVATE ${VERBSIM_LAYERS})
 
 function(verbsim_fuzzer name sanitizers)
   set(flags -std=c++20 -O1 -g -fno-omit-frame-pointer -fno-strict-aliasing -fsanitize=fuzzer,${sanitizers}
-    -fno-sanitize-recover=all)
+    -fno-sanitize-recover=all "-DVERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
+    "-DVERBSIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
   set(objects "")
   foreach(source tests/fuzz/${name}.cpp ${ARGN})
     string(MAKE_C_IDENTIFIER "${name}/${source}" object)
@@ -33,3 +34,6 @@ verbsim_fuzzer(iwpm undefined core/kernel/net/netlink_message.cpp core/rdma/netl
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 add_library(verbsim_fuzz_sources OBJECT EXCLUDE_FROM_ALL ${targets})
 target_link_libraries(verbsim_fuzz_sources PRIVATE ${VERBSIM_LAYERS})
+
+file(GLOB reader_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sim/reader/*.cpp)
+verbsim_fuzzer(reader address,undefined ${reader_sources} tests/support/reports.cpp tests/support/paths.cpp)
