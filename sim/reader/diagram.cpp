@@ -126,7 +126,7 @@ std::optional<Step> step_of(std::string_view function, std::string_view argument
 class Diagram {
 public:
     explicit Diagram(std::vector<std::size_t> titles)
-        : titles_(std::move(titles)), columns_(titles_.size()), callers_(titles_.size()) {}
+        : titles_(std::move(titles)), columns_(titles_.size()), callers_(titles_.size()), entries_(titles_.size()) {}
 
     void add_row(std::string_view raw) {
         const std::string text = expanded(raw);
@@ -200,7 +200,9 @@ private:
             step->may_fail = step->may_fail && !in_loop;
             add(position, std::move(*step));
         } else if (!contains_any(function, "local_ preempt_ rcu_read_ sleep")) {
-            callers_[column_at(position)] = function;
+            const std::size_t column = column_at(position);
+            callers_[column] = function;
+            entries_[column] = entries_[column].empty() ? function : entries_[column];
         }
     }
 
@@ -209,6 +211,14 @@ private:
             ++steps_;
             columns_[column_at(position)].push_back(std::move(step));
         }
+    }
+
+    /// Whether a column can be the work item or timer that `waiter` waits for: any can, unless one is named like it.
+    [[nodiscard]] bool may_be_callback(std::size_t column, std::size_t waiter) const {
+        const auto looks_so = [&](const std::string& entry) {
+            return &entry != &entries_[waiter] && contains_any(entry, "work task timer timeout");
+        };
+        return looks_so(entries_[column]) || std::none_of(entries_.begin(), entries_.end(), looks_so);
     }
 
     /// What another column waits for is, in effect, held by this one until it signals it.
@@ -224,7 +234,7 @@ private:
                     return has(steps, Verb::signal, step) || has(steps, Verb::take, step);
                 });
                 if (other != column && step.verb == Verb::await &&
-                    (!is_named || has(columns_[column], Verb::signal, step))) {
+                    (is_named ? has(columns_[column], Verb::signal, step) : may_be_callback(column, other))) {
                     held.push_back({Verb::take, step.name});
                 }
             }
@@ -288,7 +298,7 @@ private:
         for (std::size_t index = 0; index < path.size(); ++index) {
             const Step& wanted = path[index]->wanted;
             const Step& held = path[(index + 1) % path.size()]->held;
-            claim.links.push_back({.lock = {wanted.name},
+            claim.links.push_back({.lock = {.name = wanted.name, .wait_type = wanted.verb == Verb::await ? 0 : -1},
                                    .taken = wanted.operation,
                                    .held_mode = held.operation.mode,
                                    .holder = held.operation.caller});
@@ -312,6 +322,8 @@ private:
     std::vector<Column> columns_;
     /// For each column, the last function that it called that is no locking function.
     std::vector<std::string> callers_;
+    /// And the first.
+    std::vector<std::string> entries_;
     std::vector<Edge> edges_;
     std::size_t steps_ = 0;
     /// Edges left to try, since a search for such a cycle can take exponential time.

@@ -135,6 +135,10 @@ private:
     }
 
     void start_section(Token&& token) {
+        // The lines between the two headings name a work item's function, which is no frame.
+        if (section_ == Piece::backtrace && token.piece == Piece::call_trace && splat.backtrace.size() <= 2) {
+            splat.backtrace.clear();
+        }
         section_ = token.piece;
         target_ = latest_ = nullptr;
         frames_ = nullptr;
