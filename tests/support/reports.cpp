@@ -63,6 +63,7 @@ std::vector<SampleReport> sample_reports() {
     for (const std::string& file : source_files("tests/sim/reader/reports")) {
         const std::string contents = contents_of(source_root() / file);
         std::string_view text = contents;
+        take_line(text);
         const std::string_view head = take_line(text);
         const std::size_t first = head.find('|');
         const std::size_t second = head.rfind('|');

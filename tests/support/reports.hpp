@@ -18,7 +18,7 @@ struct SampleReport {
     std::string text;
 };
 
-/// The files in tests/sim/reader/reports, whose first line is "KIND | LOCKS | ASSUMED".
+/// The files in tests/sim/reader/reports, whose line after the licence is "KIND | LOCKS | ASSUMED".
 std::vector<SampleReport> sample_reports();
 
 /// Reads any input as a report, and says what is wrong with the result: empty if it is refused, or if the module has
