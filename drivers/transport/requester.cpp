@@ -15,6 +15,9 @@ constexpr std::int32_t window_packets = 128;
 constexpr std::uint32_t packets_per_acknowledgement = 32;
 /// Responses have no window, so a longer READ is asked for a piece at a time.
 constexpr std::uint32_t packets_per_read = 256;
+/// At 10% loss, chance alone uses up seven retries about once in 10^6 losses, which a search soon meets. So on a faulty
+/// fabric, late retries send their first packet twice.
+constexpr std::uint32_t retries_before_doubling = 3;
 /// A Q_Key with this bit stands for the QP's own.
 constexpr std::uint32_t controlled_qkey = 0x8000'0000;
 
@@ -181,6 +184,10 @@ bool send_packet(QueuePair& queue_pair, SendRequest& request) {
     if (!fill_payload(queue_pair, request, offset, encoded.payload)) {
         request.status = IB_WC_LOC_PROT_ERR;
         return true;
+    }
+    if (send.retries >= retries_before_doubling && packet.psn == send.unacknowledged_psn &&
+        kernel::fabric::has_had_faults()) {
+        queue_pair.adapter.send(encoded.frame->clone());
     }
     queue_pair.adapter.send(std::move(encoded.frame));
 

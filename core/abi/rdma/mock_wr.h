@@ -9,9 +9,9 @@
 
 #include "wr.h"
 
-#define VERBSIM_WR_FLUSH IB_WR_RESERVED1
-#define VERBSIM_WR_ATOMIC_WRITE IB_WR_RESERVED2
-#define VERBSIM_WR_BIND_MW IB_WR_RESERVED3
+static const enum ib_wr_opcode VERBSIM_WR_FLUSH = IB_WR_RESERVED1;
+static const enum ib_wr_opcode VERBSIM_WR_ATOMIC_WRITE = IB_WR_RESERVED2;
+static const enum ib_wr_opcode VERBSIM_WR_BIND_MW = IB_WR_RESERVED3;
 
 struct verbsim_flush_wr {
 	struct ib_rdma_wr rdma;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // A device refuses one object more than its profile allows, and takes it once another is gone.
-// expect: run --device tests/drivers/mock/small.toml => clean
+// expect: run --device ./small.toml => clean
 #include "rig.h"
 
 static void run_test(void)

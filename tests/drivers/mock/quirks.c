@@ -5,7 +5,7 @@
 // expect: run --device mlx4-like --param has=late_opcode,drain,len_untouched,opcode_untouched,rest_untouched,imm,any_state,held => clean
 // expect: run --device hns-like --param has=compare,reset,len_untouched,opcode_fill,rest_untouched,imm,no_sqe,held => clean
 // expect: run --device strict --param has=len_poison,opcode_poison,rest_poison,held => clean
-// expect: run --device tests/drivers/mock/open.toml --param has=open => clean
+// expect: run --device ./open.toml --param has=open => clean
 #include <linux/uaccess.h>
 
 #include "rig.h"
