@@ -2,7 +2,8 @@
 /* Reliable and unreliable service over a network that misbehaves. */
 #include "conform.h"
 
-#define HOSTILE "drop=10%,duplicate=10%,reorder=10%"
+/* Fewer faults than retries, or bad luck could fail a correct device. */
+#define HOSTILE "drop=10%,duplicate=10%,reorder=10%,limit=6"
 
 static void misbehave(const char *faults)
 {
