@@ -107,14 +107,15 @@ std::vector<std::string> abi_headers() {
     return headers;
 }
 
-TEST(Abi, HeadersDefineNoMacrosAndIncludeOnlyEachOther) {
+// C++ may take a user-space structure from the host's headers. The next test shows that C does not, and that both
+// agree.
+TEST(Abi, HeadersDefineNoMacrosAndIncludeNothingElseOfOurs) {
     for (const std::string& header : abi_headers()) {
-        for (const std::string& directive : lines_starting(header, "#")) {
-            const bool includes_sibling =
-                directive.starts_with("include \"") && directive.find('/') == std::string::npos;
-            EXPECT_TRUE(includes_sibling || directive == "pragma once" || directive == "ifdef __cplusplus" ||
-                        directive == "ifndef __cplusplus" || directive == "else" || directive == "endif")
-                << header << " has #" << directive;
+        EXPECT_TRUE(lines_starting(header, "#define").empty()) << header;
+        for (const std::string& rest : lines_starting(header, "#include \"")) {
+            const fs::path included = fs::path(header).parent_path() / rest.substr(0, rest.find('"'));
+            EXPECT_TRUE(included.lexically_normal().string().starts_with("core/abi/"))
+                << header << " includes " << rest;
         }
     }
 }
@@ -150,8 +151,11 @@ TEST(Abi, EveryStructureHasOneSizeAndAlignmentInCAndCpp) {
     TemporaryFolder folder;
     folder.write("layouts", includes.str() + "int main(void) {\n" + prints.str() + "}\n");
     const auto layouts = [&](const std::string& language, const std::string& standard) {
-        const Outcome built = run_program(
-            {"gcc", "-x", language, standard, "-nostdinc", "-I", source_root(), "layouts"}, {.folder = folder.path()});
+        std::vector<std::string> command{"gcc", "-x", language, standard, "-I", source_root(), "layouts"};
+        if (language == "c") {
+            command.emplace_back("-nostdinc");
+        }
+        const Outcome built = run_program(command, {.folder = folder.path()});
         EXPECT_EQ(built.status, 0) << built;
         return run_program({folder.path() / "a.out"}).out;
     };
