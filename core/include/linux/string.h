@@ -90,3 +90,17 @@ static __always_inline const char *kbasename(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+static __always_inline char *kmemdup_nul(const char *text, size_t length,
+					 gfp_t flags)
+{
+	char *copy = text ? kzalloc(length + 1, flags) : NULL;
+
+	return copy ? memcpy(copy, text, length) : NULL;
+}
+
+static __always_inline char *kstrndup(const char *text, size_t limit,
+				      gfp_t flags)
+{
+	return text ? kmemdup_nul(text, strnlen(text, limit), flags) : NULL;
+}

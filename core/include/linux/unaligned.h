@@ -34,3 +34,25 @@
 	le64_to_cpu(get_unaligned((const __le64 *)(pointer)))
 #define put_unaligned_le64(value, pointer) \
 	put_unaligned(cpu_to_le64(value), (__le64 *)(pointer))
+
+static __always_inline u32 get_unaligned_le24(const void *pointer)
+{
+	return get_unaligned_le16(pointer) | ((const u8 *)pointer)[2] << 16;
+}
+
+static __always_inline void put_unaligned_le24(u32 value, void *pointer)
+{
+	put_unaligned_le16(value, pointer);
+	((u8 *)pointer)[2] = value >> 16;
+}
+
+static __always_inline u32 get_unaligned_be24(const void *pointer)
+{
+	return get_unaligned_be16(pointer) << 8 | ((const u8 *)pointer)[2];
+}
+
+static __always_inline void put_unaligned_be24(u32 value, void *pointer)
+{
+	put_unaligned_be16(value >> 8, pointer);
+	((u8 *)pointer)[2] = value;
+}

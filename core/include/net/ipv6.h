@@ -36,3 +36,11 @@ ipv6_addr_is_multicast(const struct in6_addr *address)
 {
 	return address->s6_addr[0] == 0xff;
 }
+
+static __always_inline bool
+__ipv6_has_link_scope(const struct in6_addr *address)
+{
+	const u16 start = ntohs(address->s6_addr16[0]);
+
+	return (start & 0xffc0) == 0xfe80 || (start & 0xff0f) == 0xff02;
+}

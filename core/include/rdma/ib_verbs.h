@@ -28,6 +28,7 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 #include <rdma/ib_ah.h>
+#include <rdma/ib_user_verbs.h>
 #include <rdma/restrack.h>
 
 #include "../../abi/rdma/device.h"
@@ -88,6 +89,8 @@ union rdma_network_hdr {
 	((u64)(entry)->start_pgoff << PAGE_SHIFT)
 
 #define ib_uses_virt_dma(device) (!(device)->dma_device)
+/* No device of the machine is on a PCI bus. */
+#define ib_dma_pci_p2p_dma_supported(device) ((void)(device), false)
 #define ib_dma_map_sg_attrs(device, sg, count, direction, attrs) \
 	((void)(attrs), ib_dma_map_sg(device, sg, count, direction))
 #define ib_dma_unmap_sg_attrs(device, sg, count, direction, attrs) \
@@ -194,4 +197,10 @@ static __always_inline void INIT_IB_EVENT_HANDLER(
 	INIT_LIST_HEAD(&handler->list);
 	handler->handler = function;
 	handler->device = device;
+}
+
+static __always_inline int ibdev_to_node(struct ib_device *device)
+{
+	return device->dev.parent ? dev_to_node(device->dev.parent) :
+				    NUMA_NO_NODE;
 }
