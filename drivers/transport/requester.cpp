@@ -204,7 +204,7 @@ bool send_packet(QueuePair& queue_pair, SendRequest& request) {
     return true;
 }
 
-/// False if there is nothing to do for now.
+/// False if there is nothing to do until something changes.
 bool advance(QueuePair& queue_pair, unsigned& budget) {
     SendState& send = queue_pair.send;
     if (!queue_pair.is_sending() || send.waiting_for_receiver || send.cursor == queue_pair.sends.size()) {
