@@ -38,6 +38,8 @@ struct Races {
     arena::Map<std::uintptr_t, arena::Vector<Record>> granules;
     /// The latest time given out in each position.
     std::array<std::uint32_t, most_slots> times{};
+    /// When each position last made an access while atomic. A sweep of no object is ordered after all of these.
+    VectorClock atomic_accesses;
 };
 
 void join(VectorClock& into, const VectorClock& from) {
@@ -124,6 +126,11 @@ void trace_access(const TracedAccess& access) {
                   access.marking,
                   state.races_tolerated != 0,
                   engine::origin_of(access.call)};
+    if (engine::current().atomic()) {
+        VectorClock& latest = arena::part<Races>().atomic_accesses;
+        latest.resize(std::max<std::size_t>(latest.size(), state.slot + 1));
+        latest[state.slot] = record.time;
+    }
     auto& granules = arena::part<Races>().granules;
     const auto start = reinterpret_cast<std::uintptr_t>(access.address);
     if (access.marking == Marking::release) {
@@ -156,6 +163,9 @@ void forget_accesses(const void* start, std::size_t bytes) {
 
 void order_step(engine::Task& task) {
     const engine::Step& step = task.step;
+    if (step.action == Action::sweep && step.object == nullptr) {
+        join(clocked_state(task).clock, arena::part<Races>().atomic_accesses);
+    }
     if (step.object == nullptr || step.action > Action::pause) {
         return;
     }

@@ -19,6 +19,14 @@ constexpr std::uint32_t spin_gap_steps = 64;
 /// A handler looks for a host among this many tasks.
 constexpr std::size_t most_hosts = 256;
 
+/// Orders what `task` does next after the atomic sections so far, as the end of a grace period does, or getting a CPU
+/// on which they may have run. It is no switch point.
+void follow_atomic_sections(Observer& observer, Task& task) {
+    const Step step = std::exchange(task.step, {Action::sweep, nullptr, task.step.call});
+    observer.on_step(task);
+    task.step = step;
+}
+
 void remove_from(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
     Fiber& moved = as_fiber(*list.back());
     list[task.*index] = &moved;
@@ -318,6 +326,9 @@ int DeterministicEngine::cpu() {
     Fiber& self = as_fiber(current());
     for (;;) {
         if (const int number = arena::part<Cpus>().cpu_of(self); number >= 0) {
+            if (options_.trace_order && self.atomic()) {
+                follow_atomic_sections(observer_, self);
+            }
             return number;
         }
         state_.waiting_for_cpu.push_back(&self);
@@ -360,6 +371,9 @@ void DeterministicEngine::wait_for_grace_period(const Wait& wait) {
         park(period, never);
     }
     std::erase(state_.grace_periods, &period);
+    if (options_.trace_order) {
+        follow_atomic_sections(observer_, *period.waiter);
+    }
 }
 
 Nanoseconds DeterministicEngine::now() {

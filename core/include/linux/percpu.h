@@ -38,11 +38,29 @@ void free_percpu(void *pointer);
 #define get_cpu_var(variable) per_cpu(variable, get_cpu())
 #define put_cpu_var(variable) put_cpu()
 
-#define this_cpu_read(variable) READ_ONCE(*this_cpu_ptr(&(variable)))
-#define this_cpu_write(variable, value) \
-	WRITE_ONCE(*this_cpu_ptr(&(variable)), value)
-#define this_cpu_add_return(variable, amount) \
-	__atomic_add_fetch(this_cpu_ptr(&(variable)), amount, __ATOMIC_RELAXED)
+/* One instruction in Linux: the task cannot lose its CPU half-way. */
+#define __on_this_cpu(operation)                    \
+	({                                          \
+		preempt_disable();                  \
+		__auto_type __result = (operation); \
+		preempt_enable();                   \
+		__result;                           \
+	})
+#define this_cpu_read(variable) \
+	__on_this_cpu(READ_ONCE(*this_cpu_ptr(&(variable))))
+#define this_cpu_write(variable, value)                            \
+	do {                                                       \
+		typeof(variable) __written = (value);              \
+		preempt_disable();                                 \
+		WRITE_ONCE(*this_cpu_ptr(&(variable)), __written); \
+		preempt_enable();                                  \
+	} while (0)
+#define this_cpu_add_return(variable, amount)                                  \
+	({                                                                     \
+		__auto_type __amount = (amount) + 0;                           \
+		__on_this_cpu(__atomic_add_fetch(this_cpu_ptr(&(variable)),    \
+						 __amount, __ATOMIC_RELAXED)); \
+	})
 #define this_cpu_inc_return(variable) this_cpu_add_return(variable, 1)
 #define this_cpu_dec_return(variable) this_cpu_add_return(variable, -1)
 #define this_cpu_add(variable, amount) \

@@ -33,3 +33,10 @@ static __always_inline int cond_resched_lock(spinlock_t *lock)
 	spin_lock(lock);
 	return 1;
 }
+
+#define cond_resched_rcu()         \
+	do {                       \
+		rcu_read_unlock(); \
+		cond_resched();    \
+		rcu_read_lock();   \
+	} while (0)
