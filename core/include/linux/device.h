@@ -33,3 +33,17 @@ static __always_inline int device_is_registered(struct device *dev)
 {
 	return dev->kobj.state_in_sysfs;
 }
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/hrtimer.h>
+#include <linux/idr.h>
+#include <linux/llist.h>
+#include <linux/notifier.h>
+#include <linux/random.h>
+#include <linux/rculist.h>
+#include <linux/sched/mm.h>
+#include <linux/srcu.h>
+#include <linux/time.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>

@@ -26,3 +26,10 @@
 
 #define from_tasklet(owner, tasklet, member) \
 	container_of(tasklet, typeof(*owner), member)
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/llist.h>
+#include <linux/math64.h>
+#include <linux/mutex.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>

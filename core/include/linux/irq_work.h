@@ -11,3 +11,16 @@
 #define IRQ_WORK_INIT_HARD IRQ_WORK_INIT
 #define DEFINE_IRQ_WORK(name, function) \
 	struct irq_work name = IRQ_WORK_INIT(function)
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/hrtimer.h>
+#include <linux/kref.h>
+#include <linux/llist.h>
+#include <linux/mutex.h>
+#include <linux/ratelimit.h>
+#include <linux/rwsem.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/srcu.h>
+#include <linux/uaccess.h>
+#include <linux/workqueue.h>

@@ -36,3 +36,7 @@
 			might_sleep(); \
 	} while (0)
 #define might_fault() might_sleep()
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/export.h>
+#include <linux/init.h>

@@ -20,3 +20,16 @@
 	((void)(dirty), unpin_user_pages(pages, count))
 
 bool is_vmalloc_addr(const void *address);
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/hrtimer.h>
+#include <linux/idr.h>
+#include <linux/kref.h>
+#include <linux/ratelimit.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/semaphore.h>
+#include <linux/uaccess.h>
+#include <linux/wait_bit.h>
+#include <linux/xarray.h>

@@ -50,3 +50,24 @@ static __always_inline const char *module_name(const struct module *module)
 {
 	return module ? module->name : "kernel";
 }
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/gfp.h>
+#include <linux/idr.h>
+#include <linux/kref.h>
+#include <linux/llist.h>
+#include <linux/math64.h>
+#include <linux/mutex.h>
+#include <linux/notifier.h>
+#include <linux/percpu.h>
+#include <linux/random.h>
+#include <linux/rculist.h>
+#include <linux/rcupdate.h>
+#include <linux/refcount.h>
+#include <linux/rwsem.h>
+#include <linux/sched/mm.h>
+#include <linux/srcu.h>
+#include <linux/time.h>
+#include <linux/timer.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>

@@ -61,3 +61,14 @@ netdev_notifier_info_to_dev(const struct netdev_notifier_info *info)
 {
 	return info->dev;
 }
+
+/* Linux brings these in too, and modules rely on it. */
+#include <linux/ctype.h>
+#include <linux/highmem.h>
+#include <linux/in.h>
+#include <linux/kthread.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/semaphore.h>
+#include <linux/uaccess.h>
+#include <linux/wait_bit.h>
