@@ -82,8 +82,15 @@ ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_ud
 
 ib_mr* alloc_mr(ib_pd* pd, ib_mr_type type, std::uint32_t max_pages) {
     const Call call = consumer_call("ib_alloc_mr");
-    if (type != IB_MR_TYPE_MEM_REG ||
-        max_pages > driver_of(pd->device).adapter.traits.limits.max_fast_reg_page_list_len) {
+    const Traits& traits = driver_of(pd->device).adapter.traits;
+    const bool like_siw = traits.transport == Transport::iwarp;
+    if (type != IB_MR_TYPE_MEM_REG) {
+        return ERR_PTR<ib_mr>(like_siw ? -EOPNOTSUPP : -EINVAL);
+    }
+    if (max_pages > traits.limits.max_fast_reg_page_list_len) {
+        return ERR_PTR<ib_mr>(like_siw ? -ENOMEM : -EINVAL);
+    }
+    if (max_pages == 0 && like_siw) {
         return ERR_PTR<ib_mr>(-EINVAL);
     }
     ib_mr* mr = create_mr(pd, describe(pd, Region::Kind::fast, 0), call);
@@ -103,6 +110,10 @@ int set_page(ib_mr* base, u64 address) {
 }
 
 int map_mr_sg(ib_mr* mr, scatterlist* list, int count, unsigned* offset) {
+    if (driver_of(mr->device).adapter.traits.transport == Transport::iwarp &&
+        static_cast<std::uint32_t>(count) > as<Mr>(mr).max_pages) {
+        return -ENOMEM;
+    }
     as<Mr>(mr).pages.clear();
     return ib_sg_to_pages(mr, list, count, offset, set_page);
 }
