@@ -67,6 +67,7 @@ static __always_inline const char *module_name(const struct module *module)
 #include <linux/rwsem.h>
 #include <linux/sched/mm.h>
 #include <linux/srcu.h>
+#include <linux/stat.h>
 #include <linux/time.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>

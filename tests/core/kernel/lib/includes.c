@@ -1,7 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Everything here comes with the one header, as it does in Linux. */
+/* All but the version comes with module.h, as it does in Linux. */
 // expect: run => clean
 #include <linux/module.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0) || \
+	LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#error not Linux 6.12
+#endif
+
+static int depth;
+module_param(depth, int, S_IRUGO | S_IWUSR);
 
 static DEFINE_MUTEX(lock);
 static DECLARE_RWSEM(semaphore);
