@@ -3,8 +3,10 @@
 // expect: run --device roce => clean
 #include <linux/inet.h>
 #include <linux/module.h>
+#include <linux/netdevice.h>
 #include <linux/unaligned.h>
 #include <rdma/ib_user_verbs.h>
+#include <rdma/ib_verbs.h>
 #include <rdma/rdma_netlink.h>
 
 static union {
