@@ -85,7 +85,8 @@ template <class T>
 /// The machine's one T, or null if nothing has used it yet.
 template <class T>
 T* part_if_started() {
-    return static_cast<T*>(std::atomic_ref(detail::root().parts[detail::part_index<T>]).load(std::memory_order_acquire));
+    return static_cast<T*>(
+        std::atomic_ref(detail::root().parts[detail::part_index<T>]).load(std::memory_order_acquire));
 }
 
 /// The machine's one T, made on first use: where a subsystem keeps what the kernel keeps in globals.

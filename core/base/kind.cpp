@@ -7,11 +7,28 @@
 namespace verbsim {
 namespace {
 
-constexpr std::array<std::string_view, static_cast<std::size_t>(Kind::crash) + 1> names{
-    "recursive-locking", "circular-locking", "irq-inconsistent", "irq-inversion", "invalid-wait-context",
-    "sleep-in-atomic", "rcu-usage", "bad-unlock", "held-lock-freed", "lock-held-at-exit", "assert-held", "deadlock",
-    "livelock", "use-after-free", "double-free", "out-of-bounds", "leak", "refcount", "data-race", "contract",
-    "warning", "crash"};
+constexpr std::array<std::string_view, static_cast<std::size_t>(Kind::crash) + 1> names{"recursive-locking",
+                                                                                        "circular-locking",
+                                                                                        "irq-inconsistent",
+                                                                                        "irq-inversion",
+                                                                                        "invalid-wait-context",
+                                                                                        "sleep-in-atomic",
+                                                                                        "rcu-usage",
+                                                                                        "bad-unlock",
+                                                                                        "held-lock-freed",
+                                                                                        "lock-held-at-exit",
+                                                                                        "assert-held",
+                                                                                        "deadlock",
+                                                                                        "livelock",
+                                                                                        "use-after-free",
+                                                                                        "double-free",
+                                                                                        "out-of-bounds",
+                                                                                        "leak",
+                                                                                        "refcount",
+                                                                                        "data-race",
+                                                                                        "contract",
+                                                                                        "warning",
+                                                                                        "crash"};
 
 }  // namespace
 
