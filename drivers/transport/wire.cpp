@@ -279,7 +279,7 @@ std::uint32_t icrc(std::span<const std::byte> frame) {
     constexpr std::size_t lrh_bytes = 8;
     constexpr std::byte ones{0xff};
     const std::span<const std::byte> packet = frame.subspan(kernel::ethernet_header_bytes);
-    const bool ipv4 = packet[0] >> 4U == std::byte{4};
+    const bool ipv4 = (packet[0] >> 4U) == std::byte{4};
     const std::size_t ip_bytes = ipv4 ? kernel::ipv4_header_bytes : kernel::ipv6_header_bytes;
     const std::size_t masked_bytes = ip_bytes + kernel::udp_header_bytes + bth_bytes;
 
