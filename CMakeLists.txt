@@ -25,6 +25,7 @@ verbsim_layer(check core/check)
 verbsim_layer(kernel core/kernel)
 verbsim_layer(rdma core/rdma)
 verbsim_layer(drivers drivers)
+verbsim_layer(uapi uapi)
 verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
   ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "uapi/file.hpp"
+
+#include <cerrno>
+
+#include "core/base/guard.hpp"
+
+namespace verbsim::uapi {
+
+long File::read(UserAddress /*buffer*/, std::size_t /*bytes*/, bool /*nonblocking*/) {
+    return -EINVAL;
+}
+
+long File::write(UserAddress /*buffer*/, std::size_t /*bytes*/, bool /*nonblocking*/) {
+    return -EINVAL;
+}
+
+long File::ioctl(unsigned /*command*/, UserAddress /*argument*/) {
+    return -ENOTTY;
+}
+
+int File::mmap(vm_area_struct& /*area*/) {
+    return -ENODEV;
+}
+
+void File::put() {
+    if (--references_ == 0) {
+        release();
+    }
+}
+
+void File::watch(Watcher watcher, void* context) {
+    const Guard held(guard_);
+    watcher_ = watcher;
+    context_ = context;
+    if (watcher_ != nullptr) {
+        watcher_(context_, readiness_);
+    }
+}
+
+void File::set_readiness(Readiness readiness) {
+    const Guard held(guard_);
+    if (readiness == readiness_) {
+        return;
+    }
+    readiness_ = readiness;
+    if (watcher_ != nullptr) {
+        watcher_(context_, readiness_);
+    }
+}
+
+}  // namespace verbsim::uapi
