@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include <rdma/rdma_netlink.h>
-
 #include <span>
 
 #include "core/kernel/net/netlink.hpp"
+#include "core/rdma/netlink_abi.hpp"
 
 /// NETLINK_RDMA: one kernel socket, shared by clients (iw_cm, the local service, nldev) that come and go.
 namespace verbsim::rdma {
