@@ -4,6 +4,8 @@
 function(verbsim_layer name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  # A driver's hardware model is compiled when that driver is used.
+  list(FILTER sources EXCLUDE REGEX "/drivers/[^/]+/model/")
   if(NOT sources)
     return()
   endif()
