@@ -49,3 +49,59 @@ enum ib_uverbs_write_cmds {
 	IB_USER_VERBS_CMD_CREATE_XSRQ,
 	IB_USER_VERBS_CMD_OPEN_QP,
 };
+
+enum ib_uverbs_ex_create_cq_flags {
+	IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION = 0x1,
+	IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN = 0x2,
+};
+
+/* Requests and completions as they lie in queues that a driver shares with a process. */
+
+enum ib_uverbs_wr_opcode {
+	IB_UVERBS_WR_RDMA_WRITE,
+	IB_UVERBS_WR_RDMA_WRITE_WITH_IMM,
+	IB_UVERBS_WR_SEND,
+	IB_UVERBS_WR_SEND_WITH_IMM,
+	IB_UVERBS_WR_RDMA_READ,
+	IB_UVERBS_WR_ATOMIC_CMP_AND_SWP,
+	IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD,
+	IB_UVERBS_WR_LOCAL_INV,
+	IB_UVERBS_WR_BIND_MW,
+	IB_UVERBS_WR_SEND_WITH_INV,
+	IB_UVERBS_WR_TSO,
+	IB_UVERBS_WR_RDMA_READ_WITH_INV,
+	IB_UVERBS_WR_MASKED_ATOMIC_CMP_AND_SWP,
+	IB_UVERBS_WR_MASKED_ATOMIC_FETCH_AND_ADD,
+	IB_UVERBS_WR_FLUSH,
+	IB_UVERBS_WR_ATOMIC_WRITE,
+};
+
+enum ib_uverbs_wc_opcode {
+	IB_UVERBS_WC_SEND,
+	IB_UVERBS_WC_RDMA_WRITE,
+	IB_UVERBS_WC_RDMA_READ,
+	IB_UVERBS_WC_COMP_SWAP,
+	IB_UVERBS_WC_FETCH_ADD,
+	IB_UVERBS_WC_BIND_MW,
+	IB_UVERBS_WC_LOCAL_INV,
+	IB_UVERBS_WC_TSO,
+	IB_UVERBS_WC_FLUSH,
+	IB_UVERBS_WC_ATOMIC_WRITE,
+};
+
+struct ib_uverbs_sge {
+	u64 addr;
+	u32 length, lkey;
+};
+
+struct ib_uverbs_wc {
+	u64 wr_id;
+	u32 status, opcode, vendor_err, byte_len;
+	union {
+		__be32 imm_data;
+		u32 invalidate_rkey;
+	} ex;
+	u32 qp_num, src_qp, wc_flags;
+	u16 pkey_index, slid;
+	u8 sl, dlid_path_bits, port_num, reserved;
+};

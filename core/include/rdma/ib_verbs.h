@@ -28,11 +28,13 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 #include <rdma/ib_ah.h>
+#include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/ib_user_verbs.h>
 #include <rdma/restrack.h>
 
 #include "../../abi/rdma/device.h"
 #include "../../abi/rdma/dma.h"
+#include "../../abi/rdma/user_mmap.h"
 
 extern struct workqueue_struct *ib_wq;
 extern struct workqueue_struct *ib_comp_wq;
@@ -159,16 +161,19 @@ ib_map_mr_sg_zbva(struct ib_mr *mr, struct scatterlist *sg, int sg_nents,
 	return mapped;
 }
 
-static __always_inline bool ib_is_udata_cleared(struct ib_udata *udata,
-						size_t offset, size_t bytes)
+static __always_inline bool ib_is_buffer_cleared(const void __user *buffer,
+						 size_t bytes)
 {
 	u8 byte = bytes > USHRT_MAX;
 
 	for (size_t i = 0; !byte && i < bytes; i++)
-		if (copy_from_user(&byte, udata->inbuf + offset + i, 1))
+		if (copy_from_user(&byte, buffer + i, 1))
 			return false;
 	return !byte;
 }
+
+#define ib_is_udata_cleared(udata, offset, bytes) \
+	ib_is_buffer_cleared((udata)->inbuf + (offset), bytes)
 
 #define __ibdev_log(print, ibdev, format, ...) \
 	print("%s: " format, dev_name(&(ibdev)->dev), ##__VA_ARGS__)

@@ -12,3 +12,6 @@
 			   rdma_udata_to_uverbs_attr_bundle(udata)->context, \
 			   type, member) :                                   \
 		   (type *)NULL)
+
+#define ib_uverbs_get_ucontext(bundle) \
+	ib_uverbs_get_ucontext_file((bundle)->ufile)
