@@ -24,13 +24,17 @@ verbsim_layer(engine core/engine Boost::context ${LIBURCU} Threads::Threads)
 verbsim_layer(check core/check)
 verbsim_layer(kernel core/kernel)
 verbsim_layer(rdma core/rdma)
+# --patch overwrites a function's first bytes, so each needs room for a jump, and no caller may inline it or presume
+# what it does.
+target_compile_options(verbsim_rdma PRIVATE -fPIC -fsemantic-interposition -fvisibility-inlines-hidden
+  -ftls-model=local-exec -falign-functions=16)
 verbsim_layer(drivers drivers)
 verbsim_layer(uapi uapi)
 verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
   ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 
 set_source_files_properties(sim/installation.cpp PROPERTIES COMPILE_DEFINITIONS
-  "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+  "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_DATA_DIR=\"../share/verbsim\"")
 
 add_executable(verbsim sim/main.cpp)
 target_link_libraries(verbsim PRIVATE ${VERBSIM_LAYERS})

@@ -12,6 +12,13 @@ void History::add(const Event& event) {
     events_.push_back(event);
 }
 
+void History::add_mark(Mark&& mark) {
+    if (marks_.size() == most_events) {
+        marks_.pop_front();
+    }
+    marks_.push_back(std::move(mark));
+}
+
 std::uint32_t History::intern(std::span<const Site> stack) {
     std::uint64_t hash = 0;
     for (const Site site : stack) {

@@ -22,6 +22,33 @@ public:
         const void* object;
     };
 
+    /// A change in what a task holds or waits for. Only pictures need these.
+    struct Mark {
+        enum class Type : std::uint8_t {
+            /// It asks for a lock, and holds it from now on unless `waits_to_take` follows.
+            asks,
+            /// As `asks`, but it orders nothing.
+            tries,
+            waits_to_take,
+            takes_after_wait,
+            releases,
+            /// Any other wait. It lasts until the task's next step.
+            waits,
+        };
+
+        Type type;
+        Origin origin;
+        /// A `lockdep_map`, or for `waits` the wait's object.
+        const void* object;
+        /// The lock's class, or for `waits` what is waited for, which is empty for an idle task.
+        std::string name = {};
+        bool shared = false;
+    };
+
+    /// Keeps the latest `most_events`.
+    void add_mark(Mark&& mark);
+    [[nodiscard]] const std::deque<Mark>& marks() const { return marks_; }
+
     /// Keeps the latest `most_events`.
     void add(const Event& event);
     [[nodiscard]] const std::deque<Event>& events() const { return events_; }
@@ -41,9 +68,12 @@ public:
 
     /// Real threads hold a Guard on this around every call.
     unsigned guard = 0;
+    /// Only ever set in the deterministic engine.
+    bool keeps_marks = false;
 
 private:
     std::deque<Event> events_;
+    std::deque<Mark> marks_;
     std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_by_hash_;
     std::vector<std::vector<Site>> stacks_;
     std::map<std::uint32_t, std::string> task_names_;

@@ -64,14 +64,11 @@ public:
         group_ = "Output";
         add("--suppressions", "FILE", "Silence the known findings that FILE lists",
             [this](const std::string& file) { request_.suppression_files.push_back(file); });
-        add("--out", "DIR", "Where schedule files go (default: out)",
-            [this](const std::string& folder) { request_.out = folder; });
-        add("--pcap", "FILE", "Write the fabric's frames, for Wireshark", [this](const std::string& file) {
-            if (file.empty()) {
-                throw InputError("--pcap takes a file's name");
-            }
-            request_.pcap = file;
-        });
+        add_path("--out", "DIR", "Where schedule files and coverage go (default: out)", request_.out);
+        add_path("--pcap", "FILE", "Write the fabric's frames, for Wireshark", request_.pcap);
+        add_path("--html", "FILE", "Write the findings as one self-contained page", request_.html);
+        add_path("--trace", "FILE", "Write the schedule's timeline, for Perfetto", request_.trace);
+        app_.add_flag("--gdb", request_.gdb, "replay: stop in gdb at each finding")->group(group_);
         add("--emit", "FILE.c", "repro REPORT: keep the module", [this](const std::string& file) {
             if (!file.ends_with(".c")) {
                 throw InputError("--emit takes the name of a .c file, not '{}'", file);
@@ -94,6 +91,15 @@ private:
             ->each(use);
     }
 
+    void add_path(const char* name, const char* value, const char* help, std::string& path) {
+        add(name, value, help, [name, &path](const std::string& text) {
+            if (text.empty()) {
+                throw InputError("{} takes a path, not an empty word", name);
+            }
+            path = text;
+        });
+    }
+
     template <class Number>
     void add_number(const char* name, const char* help, Number& number, std::uint64_t least, std::uint64_t most) {
         add(name, "N", help,
@@ -104,6 +110,8 @@ private:
         Setup& setup = request_.setup;
         add("--device", "D[:NAME]", "Add a device: roce, iwarp, a profile's name or file, or a driver",
             [&](const std::string& device) { setup.devices.push_back(device); });
+        add("--patch", "FILE.c", "Replace the RDMA core's functions with those that FILE.c defines",
+            [&](const std::string& file) { setup.patches.push_back(file); });
         add("--fix", "NAME|all", "Apply a fix to a known defect",
             [&](const std::string& name) { setup.fixes.push_back(name); });
         add("--param", "NAME=VALUE", "Set a module parameter", [&](const std::string& text) {
@@ -128,6 +136,8 @@ private:
             });
         add("--iwpmd", "MODE", "Run a port mapper: normal, slow, late, silent, restart, old-abi, malformed",
             [&](const std::string& name) { setup.iwpmd = iwpmd_mode_named(name); });
+        app_.add_flag("--coverage", setup.coverage, "Write an lcov report of your modules to the --out folder")
+            ->group(group_);
         app_.add_flag("--race-timeouts", setup.race_timeouts, "Let any time-out fire early")->group(group_);
         add_number("--max-steps", "Steps before a run counts as endless (default: 50000000)", setup.step_limit, 1,
                    most_schedules);
@@ -238,6 +248,14 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     if ((app.count("--emit") != 0 || app.count("--report") != 0) &&
         (request.command != Command::repro || !names_report(request.setup.targets.front()))) {
         throw InputError("--emit and --report are for `repro` with a report's file, or with -");
+    }
+    if (request.gdb && (request.command != Command::replay || request.json)) {
+        throw InputError("--gdb is for `replay` alone, without --json; `run` and `explore` save a schedule to replay");
+    }
+    const bool has_schedules =
+        !setup.threaded && request.command >= Command::run && request.command <= Command::conform;
+    if (!has_schedules && (!request.html.empty() || !request.trace.empty())) {
+        throw InputError("--html and --trace draw a schedule, which only the deterministic engine has");
     }
     if (search.shards > 1 && search.strategy == StrategyName::exhaustive) {
         throw InputError("an exhaustive search cannot be split with --shard");

@@ -23,6 +23,11 @@ struct Request {
     std::string out = "out";
     /// Empty for no capture.
     std::string pcap;
+    /// Empty for no picture.
+    std::string html;
+    std::string trace;
+    /// For `replay`.
+    bool gdb = false;
     /// For `repro REPORT`: where to keep the module, if anywhere, and which of the reports to take.
     std::string emit;
     std::size_t report_number = 1;

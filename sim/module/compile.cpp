@@ -43,22 +43,15 @@ constexpr std::string_view simulator_flags =
     "-ffixed-rbx -ffixed-r12 -ffixed-r13 -ffixed-r14 -ffixed-r15";
 
 std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& unit) {
-    const fs::path core = data_root() / "core";
-    std::vector<std::string> command{
-        "gcc",
-        "-I" + (core / "include").string(),
-        "-include",
-        core / "include/linux/kconfig.h",
-        fmt::format("-DKBUILD_MODNAME=\"{}\"", recipe.name),
-        fmt::format("-DKBUILD_BASENAME=\"{}\"", module_name_from(unit.source.stem().string())),
-        // __FILE__, which is in some lock classes' names, is relative to the module's folder.
-        "-fmacro-prefix-map=" + (recipe.folder / "").string() + "=",
-        "-fmacro-prefix-map=" + (core / "include").string() + "=include",
-    };
+    std::vector<std::string> command = language_command(recipe, unit);
     const auto append = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
-    append(split(kernel_flags, ' '));
-    append(unit.flags);
+    // __FILE__, which is in some lock classes' names, is relative to the module's folder.
+    command.push_back("-fmacro-prefix-map=" + (recipe.folder / "").string() + "=");
+    command.push_back("-fmacro-prefix-map=" + (data_root() / "core/include").string() + "=include");
     append(split(simulator_flags, ' '));
+    if (recipe.options.coverage) {
+        command.emplace_back("-fsanitize-coverage=trace-pc");
+    }
     command.insert(command.end(), {"-pipe", "-c", unit.source});
     return command;
 }
@@ -229,6 +222,22 @@ private:
 };
 
 }  // namespace
+
+std::vector<std::string> language_command(const Recipe& recipe, const Recipe::Unit& unit) {
+    const fs::path core = data_root() / "core";
+    std::vector<std::string> command{
+        "gcc",
+        "-I" + (core / "include").string(),
+        "-include",
+        core / "include/linux/kconfig.h",
+        fmt::format("-DKBUILD_MODNAME=\"{}\"", recipe.name),
+        fmt::format("-DKBUILD_BASENAME=\"{}\"", module_name_from(unit.source.stem().string())),
+    };
+    const auto append = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
+    append(split(kernel_flags, ' '));
+    append(unit.flags);
+    return command;
+}
 
 std::string digest_of_text_file(const fs::path& path) {
     try {

@@ -23,6 +23,9 @@ struct Object {
     std::vector<Input> inputs;
 };
 
+/// The start of the unit's command: all that decides what its text means.
+std::vector<std::string> language_command(const Recipe& recipe, const Recipe::Unit& unit);
+
 /// The same for a text with a byte-order mark or CRLF as without. Empty if the file cannot be read.
 std::string digest_of_text_file(const std::filesystem::path& path);
 

@@ -2,12 +2,15 @@
 #include "sim/module/module.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
 #include "core/base/text.hpp"
+#include "sim/module/compile_commands.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/mapping.hpp"
 #include "sim/module/parameters.hpp"
+#include "sim/module/patch.hpp"
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {
@@ -46,7 +49,8 @@ void sort_by_dependency(std::vector<BuiltModule>& modules) {
     }
 }
 
-BuiltModule build(const Recipe& recipe, const Cache& cache) {
+BuiltModule build(Recipe recipe, const BuildOptions& options, const Cache& cache) {
+    recipe.options = options;
     if (recipe.name.size() >= MODULE_NAME_LEN) {
         throw InputError("the module name {} is too long: the kernel takes {} characters", recipe.name,
                          MODULE_NAME_LEN - 1);
@@ -54,15 +58,17 @@ BuiltModule build(const Recipe& recipe, const Cache& cache) {
     return link(recipe.name, compile(recipe, cache), cache);
 }
 
-std::vector<BuiltModule> build(const fs::path& source, const Cache& cache) {
+std::vector<BuiltModule> build(const fs::path& source, const BuildOptions& options, const Cache& cache) {
     std::vector<BuiltModule> modules;
     if (std::error_code error; fs::is_directory(source, error)) {
-        for (const Recipe& recipe : recipes_of_folder(source, cache)) {
-            modules.push_back(build(recipe, cache));
+        const std::vector<Recipe> recipes = recipes_of_folder(source, cache);
+        update_compile_commands(source, recipes);
+        for (const Recipe& recipe : recipes) {
+            modules.push_back(build(recipe, options, cache));
         }
         sort_by_dependency(modules);
     } else if (source.extension() == ".c") {
-        modules.push_back(build(recipe_of_file(source), cache));
+        modules.push_back(build(recipe_of_file(source), options, cache));
     } else {
         constexpr std::size_t most_bytes = std::size_t{256} << 20U;
         if (!read_file(source, most_bytes).starts_with("\177ELF")) {
@@ -86,13 +92,14 @@ fs::path located(const fs::path& source) {
 
 class Loader {
 public:
-    std::vector<Module> load(const std::vector<fs::path>& sources, const std::vector<Parameter>& parameters) {
-        for (const fs::path& typed : sources) {
-            const fs::path source = located(typed);
-            for (BuiltModule& built : build(source, *cache_)) {
-                add(std::move(built), source);
+    std::vector<Module> load(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters) {
+        for (const ModuleSource& typed : sources) {
+            const fs::path source = located(typed.path);
+            for (BuiltModule& built : build(source, typed.build, *cache_)) {
+                add(std::move(built), source, typed.is_patch);
             }
         }
+        refuse_idle_patches();
         set_parameters(declared_, parameters);
         for (const Module& loaded : modules_) {
             machine().add_image(loaded.image);
@@ -105,20 +112,39 @@ private:
     struct Resident {
         std::shared_ptr<const Cache> cache;
         Mapping mapping;
+        std::optional<Patch> patch = {};
     };
 
-    void add(BuiltModule built, const fs::path& source) {
+    /// A patch may also just add to the core. One that does neither has a name misspelt.
+    void refuse_idle_patches() const {
+        for (const auto& resident : residents_) {
+            const auto uses_it = [&](const auto& user) {
+                return uses(user->mapping.built(), resident->mapping.built());
+            };
+            if (resident->patch && resident->patch->replaced().empty() &&
+                std::none_of(residents_.begin(), residents_.end(), uses_it)) {
+                refuse_idle_patch(resident->mapping);
+            }
+        }
+    }
+
+    void add(BuiltModule built, const fs::path& source, bool is_patch) {
         for (const Module& earlier : modules_) {
             if (earlier.name == built.name) {
                 throw InputError("two modules are named {}: from {} and from {}", built.name, earlier.source.string(),
                                  source.string());
             }
         }
-        const auto resident = std::make_shared<Resident>(Resident{cache_, Mapping(std::move(built))});
+        const auto resident = residents_.emplace_back(new Resident{cache_, Mapping(std::move(built))});
         const Mapping& mapping = resident->mapping;
         const BuiltModule& file = mapping.built();
         mapping.bind(exports_);
+        const std::vector<std::string> replaced =
+            is_patch ? resident->patch.emplace(mapping).replaced() : std::vector<std::string>{};
         for (const auto& [name, record] : mapping.definitions(export_prefix)) {
+            if (std::find(replaced.begin(), replaced.end(), name) != replaced.end()) {
+                continue;
+            }
             if (find_kernel_export(name) != nullptr || !exports_.emplace(name, *static_cast<void**>(record)).second) {
                 throw InputError("the module {} exports {}, which {} exports already", file.name, name,
                                  exports_.contains(name) ? "an earlier module" : "the kernel");
@@ -140,10 +166,12 @@ private:
             .exit = reinterpret_cast<void (*)()>(mapping.definitions("cleanup_module")[""]),
             .parameters = parameters,
             .mapping = resident,
+            .replaced = replaced,
         });
     }
 
     std::shared_ptr<const Cache> cache_ = std::make_shared<Cache>();
+    std::vector<std::shared_ptr<Resident>> residents_;
     std::vector<Module> modules_;
     Addresses exports_;
     std::vector<DeclaredParameter> declared_;
@@ -151,7 +179,7 @@ private:
 
 }  // namespace
 
-std::vector<Module> load_modules(const std::vector<fs::path>& sources, const std::vector<Parameter>& parameters) {
+std::vector<Module> load_modules(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters) {
     try {
         return Loader().load(sources, parameters);
     } catch (const fs::filesystem_error& error) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/machine.hpp"
+#include "sim/module/build_options.hpp"
 
 struct verbsim_parameter;
 
@@ -36,12 +37,20 @@ struct Module {
     std::vector<const verbsim_parameter*> parameters = {};
     /// Unmaps it when the last copy goes.
     std::shared_ptr<void> mapping;
+    /// For a patch: the core's functions that it replaces for as long as it is mapped.
+    std::vector<std::string> replaced = {};
+};
+
+/// A `.c` file, a folder or a built module, and how to use it.
+struct ModuleSource {
+    std::filesystem::path path;
+    BuildOptions build = {};
+    bool is_patch = false;
 };
 
 /// Builds each source, or takes it from the cache, maps it, binds its imports to the kernel's exports and to those
 /// of the modules before it, and sets the parameters. Needs a Machine, to which it adds the images in order.
 /// Throws InputError for a compile error, an unknown symbol, or a parameter that is unknown or has a bad value.
-std::vector<Module> load_modules(const std::vector<std::filesystem::path>& sources,
-                                 const std::vector<Parameter>& parameters);
+std::vector<Module> load_modules(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters);
 
 }  // namespace verbsim::sim

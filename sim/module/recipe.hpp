@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/module/build_options.hpp"
 #include "sim/module/cache.hpp"
 
 namespace verbsim::sim {
@@ -21,6 +22,7 @@ struct Recipe {
     std::string name;
     std::filesystem::path folder;
     std::vector<Unit> units;
+    BuildOptions options = {};
 };
 
 /// As kbuild makes a module's name of a file's: "my-driver" gives "my_driver".

@@ -101,7 +101,8 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
         if (&target != failure.target && target.module.exit != nullptr) {
             call_exit(target);
         }
-        if (target.image >= 0) {
+        // A patch is part of the core, which stays.
+        if (target.image >= 0 && !target.is_patch) {
             check::mark_unloaded(target.image);
             first_unloaded_image = target.image;
         }

@@ -42,6 +42,9 @@ Json store_target(const Target& target, const Recording& recording, const fs::pa
     if (!target.driver.empty()) {
         entry["driver"] = true;
     }
+    if (target.is_patch) {
+        entry["patch"] = true;
+    }
     if (target.image >= 0) {
         entry["source_digest"] = target.module.source_digest;
         entry["code_digest"] = target.module.code_digest;
@@ -100,10 +103,10 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     ScheduleFile file;
     for (const Json& entry : list(document.at("targets"))) {
         // A folder has an entry for each of its modules.
+        std::vector<std::string>& words = entry.contains("patch") ? file.setup.patches : file.setup.targets;
         if (const std::string target = locate_target(entry, folder);
-            !entry.contains("driver") &&
-            (entry.contains("scenario") || file.setup.targets.empty() || file.setup.targets.back() != target)) {
-            file.setup.targets.push_back(target);
+            !entry.contains("driver") && (entry.contains("scenario") || words.empty() || words.back() != target)) {
+            words.push_back(target);
         }
         auto& module = file.modules.emplace_back(
             ScheduleFile::StoredModule{entry.value("source_digest", ""), entry.value("code_digest", ""), {}});
@@ -136,6 +139,7 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     }
     file.setup.race_timeouts = document.at("race_timeouts");
     file.setup.report_races = document.at("check_data_races");
+    file.setup.coverage = document.value("coverage", false);
     file.setup.step_limit = whole_number(document.at("max_steps"));
     const std::string seed = document.at("seed");
     if (seed.empty() || seed.size() > 16 || seed.find_first_not_of("0123456789abcdef") != std::string::npos) {
@@ -190,6 +194,9 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
     }
     document["race_timeouts"] = setup.race_timeouts;
     document["check_data_races"] = setup.report_races;
+    if (setup.coverage) {
+        document["coverage"] = true;
+    }
     document["max_steps"] = setup.step_limit;
     // Text, because many readers of JSON would round a 64-bit number.
     document["seed"] = fmt::format("{:x}", recording.schedule.seed);

@@ -129,6 +129,7 @@ Session::Outcome Session::rerun(const Schedule& schedule) {
 std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint64_t seed) {
     auto recording = std::make_shared<Recording>();
     recording_ = recording.get();
+    recording->history.keeps_marks = !setup_.threaded;
     machine_.history = &recording->history;
     machine_.logging = true;
     const Outcome outcome = run(strategy, seed, false);
@@ -161,6 +162,9 @@ int Session::on_finding(Finding&& finding) {
         return position - 1;
     }
     keys_.push_back(key);
+    if (on_new_finding) {
+        on_new_finding(finding);
+    }
     findings_.push_back(std::move(finding));
     return position;
 }

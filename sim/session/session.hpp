@@ -45,12 +45,15 @@ public:
     [[nodiscard]] const InitFailure& init_failure() const { return last_failure_; }
     check::Checkers& checkers() { return checkers_; }
     Symbols& symbols() { return symbols_; }
+    [[nodiscard]] engine::DrivenEngine& engine() const;
+
+    /// Called at the moment of each new finding of a run, while the tasks stand as they were.
+    std::function<void(const Finding&)> on_new_finding;
 
 private:
     int on_finding(Finding&& finding) override;
     void on_log(int level, std::uint64_t time_ns, std::string_view line) override;
     [[noreturn]] void on_arena_full() override;
-    [[nodiscard]] engine::DrivenEngine& engine() const;
     /// Runs `body`, with this session as its argument, as a first task on whichever engine there is.
     const engine::RunResult& run_first_task(std::string_view name, void (*body)(void*), engine::Strategy& strategy,
                                             std::uint64_t seed);

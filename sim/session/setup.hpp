@@ -17,6 +17,8 @@ struct Setup {
     std::vector<std::string> targets;
     /// The values of --device. With none, a scenario brings its own.
     std::vector<std::string> devices;
+    /// The values of --patch: modules whose functions replace the core's.
+    std::vector<std::string> patches;
     /// May hold "all".
     std::vector<std::string> fixes;
     std::vector<Parameter> parameters;
@@ -28,6 +30,8 @@ struct Setup {
     std::optional<IwpmdMode> iwpmd;
     bool race_timeouts = false;
     bool report_races = false;
+    /// The user's modules count how often each of their lines runs.
+    bool coverage = false;
     /// 0 stands for the default.
     std::uint64_t step_limit = 0;
 };

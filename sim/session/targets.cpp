@@ -74,15 +74,24 @@ Setup with_usual_devices(Setup setup) {
 std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoice> devices) {
     apply_fixes(setup);
     const std::vector<fs::path> drivers = driver_sources(devices);
-    std::vector<fs::path> sources = drivers;
+    std::vector<ModuleSource> sources;
+    const auto add_source = [&](const fs::path& path, bool is_patch = false) {
+        sources.push_back({path, {.coverage = setup.coverage && !is_built_in(path)}, is_patch});
+    };
+    for (const std::string& patch : setup.patches) {
+        add_source(patch, true);
+    }
+    for (const fs::path& driver : drivers) {
+        add_source(driver);
+    }
     std::vector<Parameter> parameters = setup.parameters;
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
         if (scenario == nullptr) {
             refuse_unknown_name(word);
-            sources.emplace_back(word);
+            add_source(word);
         } else if (scenario->init == nullptr) {
-            sources.push_back(data_root() / "sim/scenarios" / (word + ".c"));
+            add_source(data_root() / "sim/scenarios" / (word + ".c"));
             if (!scenario->fix.empty() && wants_fix(setup, word)) {
                 std::string module_name = word;
                 std::replace(module_name.begin(), module_name.end(), '-', '_');
@@ -94,23 +103,28 @@ std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoic
 
     std::vector<Target> targets;
     std::size_t next = 0;
-    for (const fs::path& driver : drivers) {
+    // A folder can give several modules.
+    const auto take_next_source = [&](Target like) {
         for (const std::size_t first = next; next < modules.size() && modules[next].source == modules[first].source;
              ++next) {
-            targets.push_back({modules[next].name, false, static_cast<int>(next), modules[next], driver.string()});
+            Target& target = targets.emplace_back(like);
+            target.name = like.is_scenario ? like.name : modules[next].name;
+            target.image = static_cast<int>(next);
+            target.module = modules[next];
         }
+    };
+    for (std::size_t count = 0; count < setup.patches.size(); ++count) {
+        take_next_source({.is_patch = true});
+    }
+    for (const fs::path& driver : drivers) {
+        take_next_source({.driver = driver.string()});
     }
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
         if (scenario != nullptr && scenario->init != nullptr) {
             targets.push_back({word, true, -1, {.init = scenario->init}});
-            continue;
-        }
-        // A folder can give several modules.
-        for (const std::size_t first = next; next < modules.size() && modules[next].source == modules[first].source;
-             ++next) {
-            targets.push_back({scenario != nullptr ? word : modules[next].name, scenario != nullptr,
-                               static_cast<int>(next), modules[next]});
+        } else {
+            take_next_source({word, scenario != nullptr});
         }
     }
     return targets;

@@ -20,13 +20,14 @@ struct Target {
     Module module;
     /// For a module that --device brought: the `source` of that choice.
     std::string driver = {};
+    bool is_patch = false;
 };
 
 /// `setup`, with the devices of its first scenario that has any, if it names none itself.
 Setup with_usual_devices(Setup setup);
 
-/// Resolves the names, applies the fixes to the machine, and loads the modules into it, those of drivers first.
-/// Throws InputError.
+/// Resolves the names, applies the fixes to the machine, and loads the modules into it: patches, drivers, then the
+/// rest. Throws InputError.
 std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoice> devices);
 
 }  // namespace verbsim::sim

@@ -83,6 +83,14 @@ unsigned checked_subclass(unsigned subclass, Call call) {
     return subclass_count - 1;
 }
 
+bool keeps_marks() {
+    return machine().history != nullptr && machine().history->keeps_marks;
+}
+
+[[gnu::cold]] void leave_mark(History::Mark::Type type, const HeldLock& lock, const Origin& origin) {
+    machine().history->add_mark({type, origin, lock.map, name_of(*lock.lock_class), lock.mode != Mode::exclusive});
+}
+
 void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     Task& task = engine::current();
     TaskState& state = state_of(task);
@@ -107,6 +115,13 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
         state.held.push_back(lock);
         ++task.locks_held;
     }
+    if (keeps_marks()) {
+        leave_mark(how.trylock || !lock.validate ? History::Mark::Type::tries : History::Mark::Type::asks, lock,
+                   lock.origin);
+        if (only_waits) {
+            leave_mark(History::Mark::Type::releases, lock, lock.origin);
+        }
+    }
 }
 
 }  // namespace
@@ -122,6 +137,9 @@ void synchronize(lockdep_map& map, Acquisition how, Call call) {
 void acquired_after_wait(const lockdep_map& map) {
     if (HeldLock* lock = find_held(state_of(engine::current()), map)) {
         lock->origin.step = engine::get().steps();
+        if (keeps_marks()) {
+            leave_mark(History::Mark::Type::takes_after_wait, *lock, lock->origin);
+        }
     }
 }
 
@@ -136,6 +154,9 @@ bool release(const lockdep_map& map, Call call) {
         return false;
     }
     --task.locks_held;
+    if (keeps_marks()) {
+        leave_mark(History::Mark::Type::releases, *lock, engine::origin_of(call));
+    }
     if (lock == &state.held.back()) {
         state.held.pop_back();
     } else {

@@ -211,6 +211,11 @@ bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
     self.timed = deadline != never;
     self.timed_out = false;
     self.origin = origin_of(wait.call);
+    if (History* history = machine().history; history != nullptr && history->keeps_marks) {
+        history->add_mark(wait.acquires ? History::Mark{History::Mark::Type::waits_to_take, self.origin, wait.lock}
+                                        : History::Mark{History::Mark::Type::waits, self.origin, wait.object,
+                                                        wait.idle ? "" : wait.what});
+    }
     if (self.timed) {
         const auto expire = [](void* argument) {
             auto& task = *static_cast<Fiber*>(argument);

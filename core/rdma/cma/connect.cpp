@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // The calls that make and end a connection, whatever the transport.
 #include "core/base/export.hpp"
+#include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/rdma/cma/id.hpp"
 
@@ -35,16 +36,25 @@ int connect_locked(Id& id, const rdma_conn_param* parameters, Call call) {
     return error;
 }
 
-int connect(rdma_cm_id* cm_id, const rdma_conn_param* parameters, const rdma_ucm_ece* ece, Call call) {
+int connect(rdma_cm_id* cm_id, rdma_conn_param* parameters, const rdma_ucm_ece* ece, Call call) {
     Id* id = live_id(cm_id, call);
     if (id == nullptr) {
         return -EINVAL;
     }
     lock_handler(*id, call);
     id->ece = ece != nullptr ? *ece : id->ece;
-    const int error = connect_locked(*id, parameters, call);
+    const int error = is_replaced(rdma_connect_locked) ? rdma_connect_locked(cm_id, parameters)
+                                                       : connect_locked(*id, parameters, call);
     mutex_unlock(&id->handler_mutex);
     return error;
+}
+
+bool note_ece(rdma_cm_id* cm_id, const rdma_ucm_ece& ece, Call call) {
+    Id* id = live_id(cm_id, call);
+    if (id != nullptr) {
+        id->ece = ece;
+    }
+    return id != nullptr;
 }
 
 int reject(Id& id, u8 reason, Bytes private_data) {
@@ -86,6 +96,9 @@ int rdma_connect(rdma_cm_id* id, rdma_conn_param* parameters) {
 }
 
 int rdma_connect_ece(rdma_cm_id* id, rdma_conn_param* parameters, rdma_ucm_ece* ece) {
+    if (is_replaced(rdma_connect)) {
+        return note_ece(id, *ece, caller()) ? rdma_connect(id, parameters) : -EINVAL;
+    }
     return connect(id, parameters, ece, caller());
 }
 
@@ -100,6 +113,9 @@ int rdma_accept(rdma_cm_id* id, rdma_conn_param* parameters) {
 }
 
 int rdma_accept_ece(rdma_cm_id* id, rdma_conn_param* parameters, rdma_ucm_ece* ece) {
+    if (is_replaced(rdma_accept)) {
+        return note_ece(id, *ece, caller()) ? rdma_accept(id, parameters) : -EINVAL;
+    }
     return accept(id, parameters, ece, caller());
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/verbs/objects.hpp"
@@ -266,7 +267,8 @@ ib_ah* ib_create_ah_from_wc(ib_pd* pd, const ib_wc* wc, const ib_grh* grh, u32 p
     if (const int error = reply_vector(pd->device, port, *wc, grh, attr, call)) {
         return ERR_PTR<ib_ah>(error);
     }
-    ib_ah* ah = create_ah(pd, &attr, RDMA_CREATE_AH_SLEEPABLE, nullptr, call);
+    ib_ah* ah = is_replaced(rdma_create_ah) ? rdma_create_ah(pd, &attr, RDMA_CREATE_AH_SLEEPABLE)
+                                            : create_ah(pd, &attr, RDMA_CREATE_AH_SLEEPABLE, nullptr, call);
     rdma_destroy_ah_attr(&attr);
     return ah;
 }

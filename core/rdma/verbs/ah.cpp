@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
 #include "core/rdma/verbs/objects.hpp"
@@ -123,7 +124,8 @@ int rdma_destroy_ah_user(ib_ah* ah, u32 flags, ib_udata* /*udata*/) {
 
 void rdma_destroy_ah(ib_ah* ah, u32 flags) {
     const Call call = caller();
-    if (destroy_ah(ah, flags, call) != 0) {
+    if ((is_replaced(rdma_destroy_ah_user) ? rdma_destroy_ah_user(ah, flags, nullptr) : destroy_ah(ah, flags, call)) !=
+        0) {
         warn_once(Once::destroy_ah, call, "Destroy of kernel AH shouldn't fail");
     }
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Draining: move the QP to the error state, post one more request as a marker, and wait for that to be flushed.
+#include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/kernel/task.hpp"
@@ -13,6 +14,18 @@ constexpr const char* receive_message = "failed to drain recv queue: {}";
 constexpr const char* state_advice =
     "The driver refused to move the QP to the error state. A QP in RESET cannot go there.";
 
+int process_directly(ib_cq* cq, int budget, Call call) {
+    return is_replaced(ib_process_cq_direct) ? ib_process_cq_direct(cq, budget) : process_cq_direct(cq, budget, call);
+}
+
+int post_marker(ib_qp* qp, const ib_send_wr& request, Call call) {
+    return is_replaced(ib_post_send) ? ib_post_send(qp, &request, nullptr) : post_send(qp, &request, nullptr, call);
+}
+
+int post_marker(ib_qp* qp, const ib_recv_wr& request, Call call) {
+    return is_replaced(ib_post_recv) ? ib_post_recv(qp, &request, nullptr) : post_recv(qp, &request, nullptr, call);
+}
+
 class Marker {
 public:
     ib_cqe* cqe() { return &cqe_; }
@@ -23,7 +36,7 @@ public:
             return;
         }
         while (wait_for_completion_timeout(&flushed_, kernel::ticks_per_second / 10) == 0) {
-            process_cq_direct(cq, -1, call);
+            process_directly(cq, -1, call);
         }
     }
 
@@ -38,7 +51,8 @@ private:
 
 int enter_error_state(ib_qp* qp, Call call) {
     ib_qp_attr attr{.qp_state = IB_QPS_ERR};
-    return modify_qp(qp, &attr, IB_QP_STATE, nullptr, call);
+    return is_replaced(ib_modify_qp) ? ib_modify_qp(qp, &attr, IB_QP_STATE)
+                                     : modify_qp(qp, &attr, IB_QP_STATE, nullptr, call);
 }
 
 bool is_datagram(const ib_qp* qp) {
@@ -80,7 +94,7 @@ int drain_with_send(ib_qp* qp, Call call) {
                            .ah = ah,
                            .remote_qpn = qp->qp_num,
                            .port_num = qp->port};
-    const int error = post_send(qp, &request.wr, nullptr, call);
+    const int error = post_marker(qp, request.wr, call);
     if (error == 0) {
         marker.wait(qp->send_cq, call);
     }
@@ -94,7 +108,7 @@ int drain_with_write(ib_qp* qp, Call call) {
     Marker marker;
     // A driver that takes any request of a UD QP for an ib_ud_wr reads past the ib_rdma_wr. Here it finds zeroes.
     const ib_ud_wr request{.wr = {.wr_cqe = marker.cqe(), .opcode = IB_WR_RDMA_WRITE}};
-    const int error = post_send(qp, &request.wr, nullptr, call);
+    const int error = post_marker(qp, request.wr, call);
     if (error == 0) {
         marker.wait(qp->send_cq, call);
     }
@@ -132,7 +146,7 @@ int drain_with_write(ib_qp* qp, Call call) {
     }
     Marker marker;
     const ib_recv_wr request{.wr_cqe = marker.cqe()};
-    if (const int error = post_recv(qp, &request, nullptr, call)) {
+    if (const int error = post_marker(qp, request, call)) {
         warn_once(Once::drain_rq_post, call, receive_message, error, advice_for_post(error));
         return;
     }
@@ -151,7 +165,7 @@ void drain_srq(ib_qp* qp, Call call) {
     }
     ib_cq* cq = ib_srq_has_cq(qp->srq->srq_type) ? qp->srq->ext.cq : qp->recv_cq;
     for (int left = cq->cqe, done = 1; left > 0 && done > 0; left -= done) {
-        done = process_cq_direct(cq, left, call);
+        done = process_directly(cq, left, call);
     }
 }
 
@@ -178,11 +192,11 @@ void ib_drain_qp(ib_qp* qp) {
     if (!check::use(qp, call)) {
         return;
     }
-    drain_sq(qp, call);
+    is_replaced(ib_drain_sq) ? ib_drain_sq(qp) : drain_sq(qp, call);
     if (qp->srq != nullptr) {
         drain_srq(qp, call);
     } else {
-        drain_rq(qp, call);
+        is_replaced(ib_drain_rq) ? ib_drain_rq(qp) : drain_rq(qp, call);
     }
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Memory regions, which the driver allocates, and memory windows, which the core does.
 #include "core/abi/scatterlist.h"
+#include "core/base/replacement.hpp"
 #include "core/rdma/verbs/objects.hpp"
 
 namespace verbsim::rdma {
@@ -91,7 +92,7 @@ ib_mr* ib_alloc_mr(ib_pd* pd, ib_mr_type type, u32 max_num_sg) {
 }
 
 int ib_dereg_mr(ib_mr* mr) {
-    return dereg_mr(mr, nullptr, caller());
+    return is_replaced(ib_dereg_mr_user) ? ib_dereg_mr_user(mr, nullptr) : dereg_mr(mr, nullptr, caller());
 }
 
 int ib_dereg_mr_user(ib_mr* mr, ib_udata* udata) {

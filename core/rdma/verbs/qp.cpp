@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/abi/printk.h"
+#include "core/base/replacement.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
 #include "core/rdma/verbs/objects.hpp"
@@ -225,7 +226,7 @@ int ib_query_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_qp_init_attr* init_att
 }
 
 int ib_destroy_qp(ib_qp* qp) {
-    return destroy_qp(qp, nullptr, caller());
+    return is_replaced(ib_destroy_qp_user) ? ib_destroy_qp_user(qp, nullptr) : destroy_qp(qp, nullptr, caller());
 }
 
 int ib_destroy_qp_user(ib_qp* qp, ib_udata* udata) {

@@ -21,6 +21,15 @@ namespace verbsim::sim {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::vector<Module> load_paths(const std::vector<fs::path>& paths, const std::vector<Parameter>& parameters) {
+    std::vector<ModuleSource> sources;
+    sources.reserve(paths.size());
+    for (const fs::path& path : paths) {
+        sources.push_back({path});
+    }
+    return load_modules(sources, parameters);
+}
 using testing::AllOf;
 using testing::HasSubstr;
 
@@ -43,12 +52,12 @@ protected:
     }
 
     static Module load(const fs::path& source, const std::vector<Parameter>& parameters = {}) {
-        return load_modules({source}, parameters).at(0);
+        return load_paths({source}, parameters).at(0);
     }
 
     static std::string refusal(const std::vector<fs::path>& sources, const std::vector<Parameter>& parameters = {}) {
         try {
-            load_modules(sources, parameters);
+            load_paths(sources, parameters);
         } catch (const InputError& error) {
             return error.what();
         }
@@ -113,7 +122,7 @@ TEST_F(Modules, NeverBindToTheHost) {
 TEST_F(Modules, UseOnlyTheExportsOfEarlierOnes) {
     const fs::path base = write("base.c", "int pair[2] = {1, 2}, unlisted; EXPORT_SYMBOL_GPL(pair);");
     const fs::path user = write("user.c", "extern int pair[]; int *second = &pair[1];", "return *second + pair[0];");
-    EXPECT_EQ(load_modules({base, user}, {}).at(1).init(), 3);
+    EXPECT_EQ(load_paths({base, user}, {}).at(1).init(), 3);
     EXPECT_THAT(refusal({user, base}), HasSubstr("pair"));
     EXPECT_THAT(refusal({base, write("nosy.c", "extern int unlisted;", "return unlisted;")}), HasSubstr("unlisted"));
     EXPECT_THAT(refusal({base, write("twin.c", "int pair; EXPORT_SYMBOL(pair);")}), HasSubstr("exports already"));
@@ -129,7 +138,7 @@ TEST_F(Modules, AKbuildFolderRebuildsOnlyWhatChanged) {
     folder.write("my driver/inc/value.h", "#define VALUE 10");
     folder.write("my driver/lib/Makefile", "ifneq ($(KERNELRELEASE),)\nobj-m := lib.o\nendif\n");
     write("my driver/lib/lib.c", "int shared(void) { return 100; } EXPORT_SYMBOL(shared);");
-    const auto result = [&] { return load_modules({folder.path() / "my driver/"}, {}).at(1).init(); };
+    const auto result = [&] { return load_paths({folder.path() / "my driver/"}, {}).at(1).init(); };
 
     EXPECT_EQ(result(), 114);
     const std::set<ino_t> first = cached_objects();
@@ -227,7 +236,7 @@ TEST_F(Modules, ParametersAreReadAsTheKernelReadsThem) {
 TEST_F(Modules, ABareParameterNameReachesEveryModule) {
     const std::string declarations = "static int level; module_param(level, int, 0);";
     const std::vector sources{write("a.c", declarations, "return level;"), write("b.c", declarations, "return level;")};
-    const std::vector<Module> both = load_modules(sources, {{"level", "1"}, {"b.level", "2"}});
+    const std::vector<Module> both = load_paths(sources, {{"level", "1"}, {"b.level", "2"}});
     EXPECT_EQ(both[0].init(), 1);
     EXPECT_EQ(both[1].init(), 2);
 }
