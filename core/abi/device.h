@@ -3,6 +3,7 @@
 
 /* The driver model's device: a name, a parent, a reference count and DMA limits. */
 
+#include "locks.h"
 #include "refcount.h"
 
 #ifdef __cplusplus
@@ -10,6 +11,8 @@ extern "C" {
 #endif
 
 struct attribute_group;
+struct bus_type;
+struct dev_pm_ops;
 struct module;
 
 struct kobject {
@@ -19,9 +22,21 @@ struct kobject {
 	bool state_in_sysfs;
 };
 
+/* Probing is always synchronous. */
+enum probe_type {
+	PROBE_DEFAULT_STRATEGY,
+	PROBE_PREFER_ASYNCHRONOUS,
+	PROBE_FORCE_SYNCHRONOUS,
+};
+
 struct device_driver {
 	const char *name;
+	const struct bus_type *bus;
 	struct module *owner;
+	bool suppress_bind_attrs;
+	enum probe_type probe_type;
+	const struct attribute_group **dev_groups;
+	const struct dev_pm_ops *pm;
 };
 
 struct device_dma_parameters {
@@ -34,6 +49,9 @@ struct device {
 	struct kobject kobj;
 	struct device *parent;
 	const char *init_name;
+	const struct bus_type *bus;
+	/* Guards the binding of @driver. */
+	struct mutex mutex;
 	struct device_driver *driver;
 	void *platform_data;
 	void *driver_data;

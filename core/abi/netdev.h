@@ -22,6 +22,7 @@ enum { IFNAMSIZ = 16 };
 enum { MAX_ADDR_LEN = 32 };
 #endif
 
+struct net_device_ops;
 struct netlink_ext_ack;
 
 /* A network namespace. A machine has one. */
@@ -128,6 +129,8 @@ struct net_device {
 	const unsigned char *dev_addr;
 	unsigned char perm_addr[MAX_ADDR_LEN];
 	unsigned char broadcast[MAX_ADDR_LEN];
+	const struct net_device_ops *netdev_ops;
+	int watchdog_timeo;
 	struct in_device *ip_ptr;
 	possible_net_t nd_net;
 	struct device dev;
@@ -146,6 +149,8 @@ struct net_device *__dev_get_by_name(struct net *net, const char *name);
 struct net_device *__dev_get_by_index(struct net *net, int ifindex);
 struct net_device *dev_get_by_name_rcu(struct net *net, const char *name);
 struct net_device *dev_get_by_index_rcu(struct net *net, int ifindex);
+struct net_device *dev_getbyhwaddr_rcu(struct net *net, unsigned short type,
+				       const char *address);
 struct net_device *first_net_device(struct net *net);
 struct net_device *next_net_device(struct net_device *dev);
 /* Both accept NULL. */

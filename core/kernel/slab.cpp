@@ -13,6 +13,7 @@
 #include "core/check/memory/heap.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/faults.hpp"
 #include "core/kernel/reclaim.hpp"
 
 struct kmem_cache {
@@ -59,8 +60,17 @@ void* allocate_from(const void* family, std::size_t bytes, gfp_t flags, Call cal
     return memory != nullptr && (flags & __GFP_ZERO) != 0 ? std::memset(memory, 0, bytes) : memory;
 }
 
+/// verbsim's own code calls the exports too, and counts on them.
+bool module_call_fails(std::size_t bytes, gfp_t flags, Call call) {
+    return faults::plan != nullptr && bytes != 0 && machine().image_of(call.site) >= 0 && allocation_fails(flags, call);
+}
+
+void* allocate_for_caller(std::size_t bytes, gfp_t flags, Call call) {
+    return module_call_fails(bytes, flags, call) ? nullptr : allocate(bytes, flags, call);
+}
+
 void* allocate_pages(std::size_t bytes, gfp_t flags, Call call) {
-    if (bytes == 0 || bytes > check::heap_limit_bytes) {
+    if (bytes == 0 || bytes > check::heap_limit_bytes || module_call_fails(bytes, flags, call)) {
         return nullptr;
     }
     return allocate_from(&vmalloc_family, (bytes + page_bytes - 1) & ~(page_bytes - 1), flags, call);
@@ -87,7 +97,7 @@ void release_to(const void* memory, Predicate accepts, Call call) {
 }
 
 void* duplicate(const void* source, std::size_t bytes, gfp_t flags, Call call) {
-    void* copy = allocate(bytes, flags, call);
+    void* copy = allocate_for_caller(bytes, flags, call);
     if (!is_zero_or_null(copy)) {
         check::module_access(source, bytes, Access::read, call);
         std::memcpy(copy, source, bytes);
@@ -108,6 +118,14 @@ void* allocate(std::size_t bytes, gfp_t flags, Call call) {
                       call);
     }
     return nullptr;
+}
+
+bool allocation_fails(gfp_t flags, Call call) {
+    return (flags & __GFP_NOFAIL) == 0 && faults::strikes(faults::Type::allocation, call);
+}
+
+void* try_allocate(std::size_t bytes, gfp_t flags, Call call) {
+    return bytes != 0 && allocation_fails(flags, call) ? nullptr : allocate(bytes, flags, call);
 }
 
 void release(const void* memory, Call call) {
@@ -135,24 +153,24 @@ void release_any(const void* memory, Call call) {
 extern "C" {
 
 void* kmalloc(size_t size, gfp_t flags) {
-    return allocate(size, flags, caller());
+    return allocate_for_caller(size, flags, caller());
 }
 
 void* kzalloc(size_t size, gfp_t flags) {
-    return allocate(size, flags | __GFP_ZERO, caller());
+    return allocate_for_caller(size, flags | __GFP_ZERO, caller());
 }
 
 void* kmalloc_array(size_t count, size_t size, gfp_t flags) {
-    return allocate(product(count, size), flags, caller());
+    return allocate_for_caller(product(count, size), flags, caller());
 }
 
 void* kcalloc(size_t count, size_t size, gfp_t flags) {
-    return allocate(product(count, size), flags | __GFP_ZERO, caller());
+    return allocate_for_caller(product(count, size), flags | __GFP_ZERO, caller());
 }
 
 void* krealloc(const void* memory, size_t size, gfp_t flags) {
     const Call call = caller();
-    void* moved = allocate(size, flags, call);
+    void* moved = allocate_for_caller(size, flags, call);
     if (moved != nullptr && !is_zero_or_null(memory)) {
         // It always moves, which a caller has to allow for anyway, so that a stale pointer shows.
         if (const auto block = check::find_block(memory); block && block->start == memory && size != 0) {
@@ -193,6 +211,9 @@ void kfree_sensitive(const void* memory) {
 
 void* kvmalloc(size_t size, gfp_t flags) {
     const Call call = caller();
+    if (module_call_fails(size, flags, call)) {
+        return nullptr;
+    }
     return (flags & __GFP_DIRECT_RECLAIM) != 0 ? allocate_from(&kvmalloc_family, size, flags, call)
                                                : allocate(size, flags, call);
 }
@@ -220,8 +241,8 @@ void vfree(const void* memory) {
 
 kmem_cache* kmem_cache_create(const char* /*name*/, unsigned size, unsigned align, unsigned /*flags*/,
                               void (*construct)(void*)) {
-    void* memory = allocate(sizeof(kmem_cache), GFP_KERNEL, caller());
-    return new (memory) kmem_cache{std::max(size, align), construct};
+    void* memory = allocate_for_caller(sizeof(kmem_cache), GFP_KERNEL, caller());
+    return memory != nullptr ? new (memory) kmem_cache{std::max(size, align), construct} : nullptr;
 }
 
 void kmem_cache_destroy(kmem_cache* cache) {
@@ -235,6 +256,9 @@ void kmem_cache_destroy(kmem_cache* cache) {
 void* kmem_cache_alloc(kmem_cache* cache, gfp_t flags) {
     const Call call = caller();
     check::use(cache, call);
+    if (module_call_fails(cache->object_bytes, flags, call)) {
+        return nullptr;
+    }
     void* object = allocate_from(cache, cache->object_bytes, flags, call);
     if (object != nullptr && cache->construct != nullptr) {
         cache->construct(object);

@@ -12,6 +12,11 @@ namespace verbsim::kernel {
 /// is a leak if it outlives the modules.
 void* allocate(std::size_t bytes, gfp_t flags, Call call);
 void release(const void* memory, Call call);
+/// Whether `--faults` wants this allocation to fail. `allocate` and `allocate_any` never ask, so a primitive that can
+/// unwind asks first, or uses `try_allocate`.
+bool allocation_fails(gfp_t flags, Call call);
+void* try_allocate(std::size_t bytes, gfp_t flags, Call call);
+
 /// `kvmalloc`, though in any context, and `kvfree`.
 void* allocate_any(std::size_t bytes, gfp_t flags, Call call);
 void release_any(const void* memory, Call call);

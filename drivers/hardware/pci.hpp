@@ -49,6 +49,7 @@ struct Cause {
 };
 
 enum class Timer : std::uint64_t { none };
+enum class Claim : std::uint64_t { none };
 
 /// verbsim's side of one device.
 class Slot;
@@ -101,6 +102,12 @@ public:
         static_assert(std::is_trivially_copyable_v<Plain>);
         return dma_write(address, std::as_bytes(std::span(&value, 1)), what);
     }
+
+    /// Says that the device may use this memory at any time until `release`, a reset, or the end of bus mastering.
+    /// Unmapping or freeing it before then is a finding at that call, in every schedule. So is claiming what is not
+    /// mapped. `what` is as for DMA, and must be a literal.
+    Claim claim(BusAddress address, std::size_t bytes, const char* what);
+    void release(Claim claim);
 
     /// Sends an MSI-X message. While the vector is masked or has no handler, it stays pending.
     void interrupt(unsigned vector);

@@ -35,6 +35,40 @@ static const struct cpumask __cpu_possible_mask __maybe_unused = { { GENMASK(
 	((unsigned int)find_next_bit(cpumask_bits(mask), NR_CPUS, (cpu) + 1))
 #define cpumask_first(mask) cpumask_next(-1, mask)
 
+#define cpumask_local_spread(index, node) ((void)(node), (index) % nr_cpu_ids)
+
+/* As without CPUMASK_OFFSTACK. */
+typedef struct cpumask cpumask_var_t[1];
+#define alloc_cpumask_var(mask, flags) ((void)(mask), (void)(flags), true)
+#define zalloc_cpumask_var(mask, flags) \
+	(cpumask_clear(*(mask)), (void)(flags), true)
+#define free_cpumask_var(mask) ((void)(mask))
+
+#define __cpu_bit(cpu)               \
+	{                            \
+		{                    \
+			1UL << (cpu) \
+		}                    \
+	}
+#define __cpu_bits_4(cpu)                                       \
+	__cpu_bit(cpu), __cpu_bit(cpu + 1), __cpu_bit(cpu + 2), \
+		__cpu_bit(cpu + 3)
+#define __cpu_bits_16(cpu)                                               \
+	__cpu_bits_4(cpu), __cpu_bits_4(cpu + 4), __cpu_bits_4(cpu + 8), \
+		__cpu_bits_4(cpu + 12)
+
+static __always_inline const struct cpumask *cpumask_of(unsigned int cpu)
+{
+	static const struct cpumask masks[NR_CPUS] = { __cpu_bits_16(0),
+						       __cpu_bits_16(16),
+						       __cpu_bits_16(32),
+						       __cpu_bits_16(48) };
+
+	return &masks[cpu];
+}
+
+#define get_cpu_mask(cpu) cpumask_of(cpu)
+
 #define for_each_cpu(cpu, mask) \
 	for_each_set_bit(cpu, cpumask_bits(mask), NR_CPUS)
 #define for_each_possible_cpu(cpu) for ((cpu) = 0; (cpu) < NR_CPUS; (cpu)++)

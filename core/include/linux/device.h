@@ -11,7 +11,7 @@
 #include <linux/overflow.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
-#include "../../abi/device.h"
+#include "../../abi/bus.h"
 
 #define DEVICE_ATTR(_name, _mode, _show, _store)   \
 	struct device_attribute dev_attr_##_name = \
@@ -26,6 +26,32 @@
 	struct device_attribute dev_attr_##_name = __ATTR_RO_MODE(_name, 0400)
 #define DEVICE_ATTR_ADMIN_RW(_name) \
 	struct device_attribute dev_attr_##_name = __ATTR_RW_MODE(_name, 0600)
+
+#define module_driver(driver, register, unregister, ...)   \
+	static int __init driver##_init(void)              \
+	{                                                  \
+		return register(&(driver), ##__VA_ARGS__); \
+	}                                                  \
+	static void __exit driver##_exit(void)             \
+	{                                                  \
+		unregister(&(driver), ##__VA_ARGS__);      \
+	}                                                  \
+	module_init(driver##_init) module_exit(driver##_exit)
+
+#define device_lock(dev) mutex_lock(&(dev)->mutex)
+#define device_trylock(dev) mutex_trylock(&(dev)->mutex)
+#define device_unlock(dev) mutex_unlock(&(dev)->mutex)
+#define device_lock_assert(dev) lockdep_assert_held(&(dev)->mutex)
+
+#define devm_kmalloc_array(dev, count, size, flags) \
+	devm_kmalloc(dev, array_size(count, size), flags)
+#define devm_kcalloc(dev, count, size, flags) \
+	devm_kzalloc(dev, array_size(count, size), flags)
+#define devm_mutex_init(dev, lock)                                          \
+	({                                                                  \
+		mutex_init(lock);                                           \
+		devm_add_action_or_reset(dev, (void *)mutex_destroy, lock); \
+	})
 
 #define kobj_to_dev(object) container_of(object, struct device, kobj)
 

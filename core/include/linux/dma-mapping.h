@@ -7,6 +7,8 @@
 #include <linux/scatterlist.h>
 #include <linux/sizes.h>
 
+#include "../../abi/dma_pool.h"
+
 #define DMA_MAPPING_ERROR (~(dma_addr_t)0)
 #define DMA_BIT_MASK(bits) (~0ULL >> (64 - (bits)))
 

@@ -4,6 +4,10 @@
 #include <linux/netdevice.h>
 #include <linux/string.h>
 
+#define alloc_etherdev_mq(size, queues) ((void)(queues), alloc_etherdev(size))
+#define alloc_etherdev_mqs(size, send_queues, receive_queues) \
+	((void)(send_queues), alloc_etherdev_mq(size, receive_queues))
+
 #define ether_addr_copy(to, from) ((void)memcpy(to, from, ETH_ALEN))
 #define ether_addr_equal(left, right) (!memcmp(left, right, ETH_ALEN))
 #define ether_addr_equal_unaligned(left, right) ether_addr_equal(left, right)
@@ -49,4 +53,12 @@ static __always_inline void eth_random_addr(u8 *address)
 {
 	get_random_bytes(address, ETH_ALEN);
 	address[0] = (address[0] & ~1) | 2;
+}
+
+static __always_inline void eth_hw_addr_random(struct net_device *dev)
+{
+	u8 address[ETH_ALEN];
+
+	eth_random_addr(address);
+	eth_hw_addr_set(dev, address);
 }

@@ -3,14 +3,19 @@
 
 #include <linux/atomic.h>
 #include <linux/bitops.h>
+#include <linux/cpumask.h>
 #include <linux/hardirq.h>
 #include <linux/hrtimer.h>
 #include <linux/irqflags.h>
+#include <linux/irqreturn.h>
 #include <linux/kernel.h>
 #include <linux/kref.h>
 #include <linux/workqueue.h>
 
 #include "../../abi/interrupt.h"
+
+#define irq_set_affinity_hint(irq, mask) irq_update_affinity_hint(irq, mask)
+#define irq_set_affinity_and_hint(irq, mask) irq_update_affinity_hint(irq, mask)
 
 #define DECLARE_TASKLET(name, function)                      \
 	struct tasklet_struct name = { .use_callback = true, \

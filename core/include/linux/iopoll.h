@@ -3,6 +3,7 @@
 
 #include <linux/delay.h>
 #include <linux/errno.h>
+#include <linux/io.h>
 #include <linux/kernel.h>
 #include <linux/ktime.h>
 
@@ -47,3 +48,28 @@
 				  limit_us)                                    \
 	read_poll_timeout_atomic(reader, value, condition, delay_us, limit_us, \
 				 false, address)
+
+#define readb_poll_timeout(...) readx_poll_timeout(readb, __VA_ARGS__)
+#define readb_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readb, __VA_ARGS__)
+#define readb_relaxed_poll_timeout(...) readx_poll_timeout(readb, __VA_ARGS__)
+#define readb_relaxed_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readb, __VA_ARGS__)
+#define readw_poll_timeout(...) readx_poll_timeout(readw, __VA_ARGS__)
+#define readw_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readw, __VA_ARGS__)
+#define readw_relaxed_poll_timeout(...) readx_poll_timeout(readw, __VA_ARGS__)
+#define readw_relaxed_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readw, __VA_ARGS__)
+#define readl_poll_timeout(...) readx_poll_timeout(readl, __VA_ARGS__)
+#define readl_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readl, __VA_ARGS__)
+#define readl_relaxed_poll_timeout(...) readx_poll_timeout(readl, __VA_ARGS__)
+#define readl_relaxed_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readl, __VA_ARGS__)
+#define readq_poll_timeout(...) readx_poll_timeout(readq, __VA_ARGS__)
+#define readq_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readq, __VA_ARGS__)
+#define readq_relaxed_poll_timeout(...) readx_poll_timeout(readq, __VA_ARGS__)
+#define readq_relaxed_poll_timeout_atomic(...) \
+	readx_poll_timeout_atomic(readq, __VA_ARGS__)

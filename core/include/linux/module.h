@@ -7,6 +7,8 @@
 #include <linux/moduleparam.h>
 #include <linux/sched.h>
 
+#include "../../abi/module_use.h"
+
 int init_module(void);
 void cleanup_module(void);
 

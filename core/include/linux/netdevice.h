@@ -16,7 +16,7 @@
 #include <linux/workqueue.h>
 #include <net/net_debug.h>
 #include <net/net_namespace.h>
-#include "../../abi/netdev.h"
+#include "../../abi/etherdev.h"
 
 enum netdev_priv_flags {
 	IFF_802_1Q_VLAN = 1 << 0,
@@ -34,6 +34,15 @@ enum netdev_priv_flags {
 #define for_each_netdev(net, dev) \
 	for (dev = first_net_device(net); dev; dev = next_net_device(dev))
 #define for_each_netdev_rcu(net, dev) for_each_netdev(net, dev)
+#define SET_NETDEV_DEV(netdev, device) ((netdev)->dev.parent = (device))
+#define dev_addr_set(dev, address) eth_hw_addr_set(dev, address)
+/* An interface has one queue. */
+#define netif_wake_queue(dev) netif_start_queue(dev)
+#define netif_tx_start_all_queues(dev) netif_start_queue(dev)
+#define netif_tx_wake_all_queues(dev) netif_start_queue(dev)
+#define netif_tx_stop_all_queues(dev) netif_stop_queue(dev)
+#define netif_tx_disable(dev) netif_stop_queue(dev)
+
 #define to_net_dev(device) container_of(device, struct net_device, dev)
 
 static __always_inline struct net *dev_net(const struct net_device *dev)

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+/* References that keep a module loaded. A null module is built into the kernel. */
+
+#include "module.h"
+#include "types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+bool try_module_get(struct module *module);
+void __module_get(struct module *module);
+void module_put(struct module *module);
+int module_refcount(struct module *module);
+
+#ifdef __cplusplus
+}
+#endif
