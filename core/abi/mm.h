@@ -57,6 +57,9 @@ int remap_pfn_range(struct vm_area_struct *area, unsigned long address,
 		    unsigned long pfn, unsigned long size, pgprot_t protection);
 int vm_insert_page(struct vm_area_struct *area, unsigned long address,
 		   struct page *page);
+/* Takes away what remap_pfn_range() gave. */
+void zap_vma_ptes(struct vm_area_struct *area, unsigned long address,
+		  unsigned long size);
 
 #ifdef __cplusplus
 }

@@ -14,6 +14,7 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/faults.hpp"
+#include "core/kernel/memory/user_mapping.hpp"
 #include "core/kernel/reclaim.hpp"
 
 struct kmem_cache {
@@ -92,6 +93,9 @@ void release_to(const void* memory, Predicate accepts, Call call) {
                        .origin = origin,
                        .evidence = {{"It happens here", origin}},
                        .object = memory});
+    }
+    if (block && block->start == memory && block->bytes >= page_bytes) {
+        withdraw_from_users(memory, block->bytes);
     }
     check::free_block(memory, call);
 }
@@ -230,6 +234,16 @@ void* vzalloc(unsigned long size) {
     return allocate_pages(size, GFP_KERNEL | __GFP_ZERO, caller());
 }
 
+void* vmalloc_user(unsigned long size) {
+    const Call call = caller();
+    void* memory = allocate_pages(size, GFP_KERNEL | __GFP_ZERO, call);
+    if (memory != nullptr && !offer_to_users(memory, (size + page_bytes - 1) & ~(page_bytes - 1))) {
+        release_any(memory, call);
+        return nullptr;
+    }
+    return memory;
+}
+
 void vfree(const void* memory) {
     const Call call = caller();
     if (!engine::current().in_interrupt()) {
@@ -289,6 +303,7 @@ VERBSIM_EXPORT(kvmalloc);
 VERBSIM_EXPORT(kvfree);
 VERBSIM_EXPORT(vmalloc);
 VERBSIM_EXPORT(vzalloc);
+VERBSIM_EXPORT(vmalloc_user);
 VERBSIM_EXPORT(vfree);
 VERBSIM_EXPORT_AS(is_vmalloc_addr, is_from_vmalloc);
 VERBSIM_EXPORT(kmem_cache_create);

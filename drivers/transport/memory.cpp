@@ -2,7 +2,8 @@
 #include "drivers/transport/memory.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "core/kernel/memory/foreign.hpp"
 
 namespace verbsim::drivers::transport {
 namespace {
@@ -16,18 +17,7 @@ constexpr unsigned remote_rights = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRIT
 /// Hardware does not notice that memory was freed, so a bad access is a finding and no error.
 bool copy_kernel_memory(void* /*context*/, std::uint64_t address, std::span<std::byte> buffer, Access access,
                         Call call) {
-    auto* memory = reinterpret_cast<std::byte*>(address);
-    const bool usable = check::use(memory, buffer.size(), access, call);
-    if (access == Access::write) {
-        if (usable) {
-            std::memcpy(memory, buffer.data(), buffer.size());
-        }
-    } else if (usable) {
-        std::memcpy(buffer.data(), memory, buffer.size());
-    } else {
-        std::fill(buffer.begin(), buffer.end(), std::byte{0x6b});
-    }
-    return true;
+    return kernel::copy_physical(reinterpret_cast<void*>(address), buffer, access, call);
 }
 
 bool contains(const Layout& layout, std::uint64_t iova, std::uint64_t length) {

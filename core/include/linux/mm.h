@@ -2,9 +2,11 @@
 #pragma once
 
 #include <asm/page.h>
+#include <asm/shmparam.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include "../../abi/mm.h"
 #include "../../abi/uaccess.h"
 
 #define PAGE_ALIGN(address) ALIGN(address, PAGE_SIZE)
@@ -18,6 +20,17 @@
 /* No simulated page is backed by a file, so none needs to be marked dirty. */
 #define unpin_user_pages_dirty_lock(pages, count, dirty) \
 	((void)(dirty), unpin_user_pages(pages, count))
+
+#define vma_pages(area) (((area)->vm_end - (area)->vm_start) >> PAGE_SHIFT)
+#define vm_flags_set(area, flags) ((void)((area)->vm_flags |= (flags)))
+#define vm_flags_clear(area, flags) \
+	((void)((area)->vm_flags &= ~(unsigned long)(flags)))
+#define io_remap_pfn_range remap_pfn_range
+
+/* Simulated memory has no caching attributes. */
+#define pgprot_noncached(protection) (protection)
+#define pgprot_writecombine(protection) (protection)
+#define pgprot_device(protection) (protection)
 
 bool is_vmalloc_addr(const void *address);
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <asm/page.h>
+#include <asm/shmparam.h>
 #include <linux/slab.h>
+#include "../../abi/mm.h"
 
 #define vmalloc_node(size, node) ((void)(node), vmalloc(size))
 #define vzalloc_node(size, node) ((void)(node), vzalloc(size))

@@ -10,6 +10,7 @@
 
 #include "core/base/export.hpp"
 #include "core/check/memory.hpp"
+#include "core/kernel/memory/foreign.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -40,6 +41,10 @@ size_t length_of(const char* text, Call call, size_t limit = SIZE_MAX / 2) {
 }
 
 void* copy(void* to, const void* from, size_t bytes, Call call) {
+    if (is_foreign(to) || is_foreign(from)) [[unlikely]] {
+        move_physical(to, from, bytes, call);
+        return to;
+    }
     reads(from, bytes, call);
     return writes(to, bytes, call) ? std::memmove(to, from, bytes) : to;
 }

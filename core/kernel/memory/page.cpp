@@ -8,6 +8,7 @@
 #include "core/base/guard.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/memory/foreign.hpp"
 #include "core/kernel/slab.hpp"
 
 namespace verbsim::kernel {
@@ -67,6 +68,10 @@ page* allocate_pages(gfp_t flags, unsigned order, Call call) {
 }
 
 void hold_page(page* frame) {
+    if (is_foreign(bytes_of(frame))) {
+        change_foreign_references(frame, 1);
+        return;
+    }
     auto& pages = arena::part<Pages>();
     const Guard guard(pages.guard);
     const auto run = pages.containing(bytes_of(frame));
@@ -77,7 +82,9 @@ void release_page(page* frame, Call call) {
     auto& pages = arena::part<Pages>();
     std::byte* to_free = nullptr;
     bool known = false;
-    {
+    if (is_foreign(bytes_of(frame))) {
+        known = change_foreign_references(frame, -1);
+    } else {
         const Guard guard(pages.guard);
         const auto run = pages.containing(bytes_of(frame));
         known = run != pages.runs.end();
@@ -119,11 +126,12 @@ void* page_address(const page* frame) {
 }
 
 void* kmap_local_page(page* frame) {
-    return bytes_of(frame);
+    return is_foreign(bytes_of(frame)) ? map_foreign_page(frame, caller()) : bytes_of(frame);
 }
 
-// As on any 64-bit kernel, a mapped page needs no undoing.
-void kunmap_local(const void* /*address*/) {}
+void kunmap_local(const void* address) {
+    unmap_foreign_page(address);
+}
 
 page* alloc_pages(gfp_t flags, unsigned order) {
     return allocate_pages(flags, order, caller());

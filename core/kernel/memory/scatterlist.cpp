@@ -9,6 +9,7 @@
 #include "core/base/export.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/memory/foreign.hpp"
 #include "core/kernel/slab.hpp"
 
 namespace verbsim::kernel {
@@ -196,9 +197,13 @@ size_t sg_copy_buffer(scatterlist* list, unsigned count, void* buffer, size_t le
         if (!to_buffer) {
             std::swap(from, to);
         }
-        check::module_access(from, bytes, Access::read, call);
-        check::module_access(to, bytes, Access::write, call);
-        std::memmove(to, from, bytes);
+        if (is_foreign(bytes_in(*list))) {
+            move_physical(to, from, bytes, call);
+        } else {
+            check::module_access(from, bytes, Access::read, call);
+            check::module_access(to, bytes, Access::write, call);
+            std::memmove(to, from, bytes);
+        }
         done += bytes;
     }
     return done;

@@ -146,8 +146,9 @@ int pin_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Ca
     const Origin origin = engine::origin_of(call);
     auto& pins = arena::part<Pins>();
     int count = 0;
+    const std::size_t present = memory.fault_in(start, pages.size(), for_writing);
     for (page*& slot : pages) {
-        page* frame = memory.hold(start, for_writing);
+        page* frame = static_cast<std::size_t>(count) < present ? memory.hold(start, for_writing) : nullptr;
         if (frame == nullptr) {
             return count != 0 ? count : -EFAULT;
         }

@@ -17,6 +17,8 @@ public:
     virtual std::size_t write(std::uintptr_t address, std::span<const std::byte> from) = 0;
     /// The page at `address` with a reference for `release_page`, or null.
     virtual page* hold(std::uintptr_t address, bool for_writing) = 0;
+    /// Comes before `hold` is asked for up to `count` pages from `address` on, and says how many of them it may be.
+    virtual std::size_t fault_in(std::uintptr_t /*address*/, std::size_t count, bool /*for_writing*/) { return count; }
 
 protected:
     ~UserMemory() = default;
