@@ -6,7 +6,7 @@
 packages_for() {
     case $1 in
     build) echo g++ gcc binutils make cmake ninja-build libboost-context-dev libcli11-dev libdw-dev liburcu-dev libelf-dev \
-        libfmt-dev libtomlplusplus-dev nlohmann-json3-dev ;;
+        libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev tshark ;;
     coverage) echo lcov ;;
     fuzz) echo clang libclang-rt-dev ;;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Routes and neighbours, in a machine whose interfaces share one switch and have no gateway.
+// Resolves IP addresses to interfaces and MAC addresses.
 #include "core/rdma/addr.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "core/abi/rcu.h"
@@ -14,6 +15,7 @@
 #include "core/check/memory.hpp"
 #include "core/kernel/deferred/workqueue.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/kernel/net/route.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -48,71 +50,33 @@ net_device* owner_of(const IpAddress& address) {
     return address.is_ip() ? kernel::interface_with_address6(address.gid().raw) : nullptr;
 }
 
-bool is_up(const net_device& interface) {
-    return netif_running(&interface);
-}
-
-/// Under RCU.
-const in_ifaddr* subnet_with(const net_device& interface, __be32 address) {
-    const in_device* inet = interface.ip_ptr;
-    const in_ifaddr* own = inet != nullptr ? __atomic_load_n(&inet->ifa_list, __ATOMIC_ACQUIRE) : nullptr;
-    while (own != nullptr && ((own->ifa_local ^ address) & own->ifa_mask) != 0) {
-        own = __atomic_load_n(&own->ifa_next, __ATOMIC_ACQUIRE);
-    }
-    return own;
+kernel::IpAddress bytes_of(const IpAddress& address) {
+    return std::bit_cast<kernel::IpAddress>(address.gid());
 }
 
 /// Under RCU. The interface through which `destination` is reached, or null.
 net_device* find_route(const IpAddress& destination, int bound_index) {
-    if (destination.family() == AF_INET6 && !destination.is_link_local() &&
-        !IN6_IS_ADDR_MULTICAST(&destination.v6.sin6_addr)) {
-        return nullptr;
-    }
-    if (bound_index != 0) {
-        net_device* bound = dev_get_by_index_rcu(kernel::initial_net(), bound_index);
-        return bound != nullptr && is_up(*bound) ? bound : nullptr;
-    }
-    if (net_device* owner = owner_of(destination)) {
-        return owner;
-    }
-    for (unsigned index = 0; index < kernel::ethernet_count() && destination.family() == AF_INET; ++index) {
-        net_device* interface = kernel::ethernet(index);
-        if (interface != nullptr && is_up(*interface) &&
-            subnet_with(*interface, destination.v4.sin_addr.s_addr) != nullptr) {
-            return interface;
-        }
-    }
-    return nullptr;
+    const kernel::IpAddress bytes = bytes_of(destination);
+    return destination.family() == AF_INET6 && kernel::is_ipv4(bytes) ? nullptr
+                                                                      : kernel::interface_towards(bytes, bound_index);
 }
 
 /// Under RCU.
 void choose_source(IpAddress& source, const IpAddress& destination, const net_device& interface) {
+    const auto chosen = std::bit_cast<in6_addr>(kernel::source_towards(bytes_of(destination), interface));
     if (source.family() == AF_INET6) {
-        std::memcpy(&source.v6.sin6_addr, kernel::link_local_address_of(&interface).data(), sizeof(in6_addr));
-    } else if (owner_of(destination) == &interface) {
-        source.v4.sin_addr = destination.v4.sin_addr;
+        source.v6.sin6_addr = chosen;
     } else {
-        const in_ifaddr* own = subnet_with(interface, destination.v4.sin_addr.s_addr);
-        source.v4.sin_addr.s_addr = own != nullptr ? own->ifa_local : kernel::address_of(&interface);
+        source.v4.sin_addr.s_addr = chosen.s6_addr32[3];
     }
 }
 
 bool find_neighbour(const IpAddress& destination, const net_device& interface, unsigned char* mac) {
-    const ib_gid gid = destination.gid();
-    if (destination.family() == AF_INET ? IN_MULTICAST(ntohl(destination.v4.sin_addr.s_addr)) : gid.raw[0] == 0xff) {
-        const std::array<u8, ETH_ALEN> v4{0x01,        0,          0x5e, static_cast<u8>(gid.raw[13] & 0x7fU),
-                                          gid.raw[14], gid.raw[15]};
-        const std::array<u8, ETH_ALEN> v6{0x33, 0x33, gid.raw[12], gid.raw[13], gid.raw[14], gid.raw[15]};
-        std::memcpy(mac, (destination.family() == AF_INET ? v4 : v6).data(), ETH_ALEN);
-        return true;
+    const auto found = kernel::neighbour_of(bytes_of(destination), interface);
+    if (found) {
+        std::copy(found->begin(), found->end(), mac);
     }
-    const net_device* owner = owner_of(destination);
-    if (owner != &interface &&
-        (owner == nullptr || !kernel::passes_traffic(owner) || !kernel::passes_traffic(&interface))) {
-        return false;
-    }
-    std::memcpy(mac, owner->dev_addr, ETH_ALEN);
-    return true;
+    return found.has_value();
 }
 
 /// Under RCU.

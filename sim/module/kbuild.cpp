@@ -2,10 +2,12 @@
 // Reads a Kbuild file by having make evaluate it, so that its conditionals, functions and includes all work.
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <set>
 
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
+#include "sim/module/digest.hpp"
 #include "sim/module/recipe.hpp"
 #include "sim/module/tool.hpp"
 #include "sim/support/files.hpp"
@@ -87,6 +89,25 @@ fs::path makefile_of(const fs::path& folder) {
                      folder.string());
 }
 
+/// For a folder in a kernel tree, the flag that adds the tree's RDMA UAPI headers after verbsim's own. They are seen
+/// through links in the cache, because the headers beside them would stand in for kernel headers that verbsim lacks.
+std::optional<std::string> uapi_flag_for(const fs::path& folder, const Cache& cache) {
+    std::error_code error;
+    for (fs::path tree = fs::weakly_canonical(folder, error); tree.has_relative_path(); tree = tree.parent_path()) {
+        const fs::path headers = tree / "include/uapi/rdma";
+        if (fs::is_directory(headers, error)) {
+            const fs::path links = cache.entry("trees/" + digest_of(headers.native()));
+            // By the name <tree/rdma/...>, a header of ours can give way to the tree's.
+            for (const char* prefix : {".", "uapi", "tree"}) {
+                fs::create_directories(links / prefix, error);
+                fs::create_directory_symlink(headers, links / prefix / "rdma", error);
+            }
+            return "-idirafter" + links.string();
+        }
+    }
+    return std::nullopt;
+}
+
 struct Description {
     std::string lines;
     /// What the kernel's configuration would define for the options that select the folder's modules.
@@ -111,6 +132,9 @@ Description describe(const fs::path& makefile, const Cache& cache) {
             settings += option + " := m\n";
             description.flags.push_back("-D" + option + "_MODULE=1");
         }
+    }
+    if (const auto flag = uapi_flag_for(makefile.parent_path(), cache)) {
+        description.flags.push_back(*flag);
     }
     write_file_atomically(scratch.path() / "prelude", settings);
 

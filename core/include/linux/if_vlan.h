@@ -17,3 +17,16 @@ static __always_inline bool is_vlan_dev(const struct net_device *dev)
 {
 	return dev->priv_flags & IFF_802_1Q_VLAN;
 }
+
+static __always_inline struct net_device *
+vlan_dev_real_dev(const struct net_device *dev)
+{
+	BUG_ON(!is_vlan_dev(dev));
+	return NULL;
+}
+
+static __always_inline u16 vlan_dev_vlan_id(const struct net_device *dev)
+{
+	BUG_ON(!is_vlan_dev(dev));
+	return 0;
+}

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
-#include <linux/types.h>
+#include <linux/skbuff.h>
+
+#define IPVERSION 4
+#define IPDEFTTL 64
 
 struct iphdr {
 	__u8 ihl : 4;
@@ -16,3 +19,5 @@ struct iphdr {
 	__be32 saddr;
 	__be32 daddr;
 };
+
+#define ip_hdr(skb) ((struct iphdr *)skb_network_header(skb))

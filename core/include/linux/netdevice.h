@@ -12,6 +12,7 @@
 #include <linux/notifier.h>
 #include <linux/random.h>
 #include <linux/rculist.h>
+#include <linux/skbuff.h>
 #include <linux/timer.h>
 #include <linux/workqueue.h>
 #include <net/net_debug.h>
@@ -22,6 +23,14 @@ enum netdev_priv_flags {
 	IFF_802_1Q_VLAN = 1 << 0,
 	IFF_BONDING = 1 << 2,
 };
+
+#define NET_XMIT_SUCCESS 0
+#define NET_XMIT_DROP 1
+#define NET_XMIT_CN 2
+#define net_xmit_eval(result) ((result) == NET_XMIT_CN ? 0 : (result))
+
+#define LL_RESERVED_SPACE(dev) \
+	((((dev)->hard_header_len + (dev)->needed_headroom) & ~15) + 16)
 
 #define netdev_hold(dev, tracker, gfp) \
 	((void)(tracker), (void)(gfp), dev_hold(dev))

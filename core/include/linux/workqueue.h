@@ -99,3 +99,20 @@ static __always_inline bool enable_and_queue_work(struct workqueue_struct *wq,
 	queue_work(wq, work);
 	return true;
 }
+
+struct execute_work {
+	struct work_struct work;
+};
+
+/* Returns 0 if @function has run, and 1 if it has been left to a worker. */
+static __always_inline int execute_in_process_context(work_func_t function,
+						      struct execute_work *ew)
+{
+	if (!in_interrupt()) {
+		function(&ew->work);
+		return 0;
+	}
+	INIT_WORK(&ew->work, function);
+	schedule_work(&ew->work);
+	return 1;
+}

@@ -3,8 +3,12 @@
 
 #include <linux/in.h>
 #include <linux/in6.h>
+#include <linux/ipv6.h>
 #include <linux/netdevice.h>
 #include <linux/string.h>
+#include <net/sock.h>
+
+extern const struct ipv6_stub *ipv6_stub;
 
 #define ipv6_addr_cmp(left, right) memcmp(left, right, sizeof(struct in6_addr))
 #define ipv6_addr_equal(left, right) (!ipv6_addr_cmp(left, right))
@@ -43,4 +47,11 @@ __ipv6_has_link_scope(const struct in6_addr *address)
 	const u16 start = ntohs(address->s6_addr16[0]);
 
 	return (start & 0xffc0) == 0xfe80 || (start & 0xff0f) == 0xff02;
+}
+
+static __always_inline void ip6_flow_hdr(struct ipv6hdr *header,
+					 unsigned int traffic_class,
+					 __be32 flow_label)
+{
+	*(__be32 *)header = htonl(6 << 28 | traffic_class << 20) | flow_label;
 }

@@ -28,3 +28,15 @@ ib_umem_dma_offset(struct ib_umem *umem, unsigned long block_size)
 		ib_umem_offset(umem)) %
 	       block_size;
 }
+
+/* Pages that were pinned for reading cannot become writable in place. */
+static __always_inline int ib_umem_check_rereg(struct ib_umem *umem, int flags,
+					       int access)
+{
+	const int changes = flags & (IB_MR_REREG_ACCESS | IB_MR_REREG_TRANS);
+
+	return umem && changes == IB_MR_REREG_ACCESS && !umem->writable &&
+			       ib_access_writable(access) ?
+		       -EACCES :
+		       0;
+}

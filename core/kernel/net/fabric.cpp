@@ -51,6 +51,7 @@ struct Switch {
 
     unsigned guard = 0;
     arena::Vector<Receiver*> receivers;
+    Receiver* host = nullptr;
     verbsim_fabric_counts counts{};
     Faults preset;
     bool has_had_faults = false;
@@ -186,8 +187,11 @@ void Switch::forward(FramePtr frame) {
             previous = receiver;
         }
     }
-    if (previous != nullptr) {
-        enqueue(*previous, std::move(frame));
+    if (previous != nullptr && host != nullptr && is_multicast(datagram->headers.destination)) {
+        enqueue(*host, frame->clone());
+    }
+    if (Receiver* last = previous != nullptr ? previous : host) {
+        enqueue(*last, std::move(frame));
     }
 }
 
@@ -203,6 +207,13 @@ Receiver& listen(const net_device& device, std::uint16_t port, Doorbell doorbell
     Switch& fabric = step(engine::Action::write, call);
     const Guard held(fabric.guard);
     return *fabric.receivers.emplace_back(arena::create<Receiver>(&device, port, doorbell, context));
+}
+
+Receiver& listen_for_the_rest(Doorbell doorbell, void* context, Call call) {
+    Switch& fabric = step(engine::Action::write, call);
+    const Guard held(fabric.guard);
+    fabric.host = arena::create<Receiver>(nullptr, std::uint16_t{0}, doorbell, context);
+    return *fabric.host;
 }
 
 void close(Receiver& receiver, Call call) {

@@ -26,6 +26,8 @@ using Doorbell = void (*)(void* context);
 /// Starts to queue the UDP frames for `port` that reach `device`: those for its MAC address, its own included, and
 /// every multicast frame, its own included. Several receivers of one port each get a copy.
 Receiver& listen(const net_device& device, std::uint16_t port, Doorbell doorbell, void* context, Call call);
+/// For the machine's IP layer, once: queues every multicast frame, and the others that no other receiver takes.
+Receiver& listen_for_the_rest(Doorbell doorbell, void* context, Call call);
 /// Frees the receiver and what it has queued. Once this returns, its doorbell is not running and never will.
 void close(Receiver& receiver, Call call);
 

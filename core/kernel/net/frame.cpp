@@ -7,8 +7,6 @@
 namespace verbsim::kernel {
 namespace {
 
-constexpr std::uint16_t ethertype_ipv4 = 0x0800;
-constexpr std::uint16_t ethertype_ipv6 = 0x86dd;
 constexpr std::uint8_t protocol_udp = 17;
 /// Version 4, and five words of header.
 constexpr std::uint8_t plain_ipv4 = 0x45;
@@ -16,16 +14,6 @@ constexpr std::uint16_t do_not_fragment = 0x4000;
 constexpr std::uint16_t fragment_bits = 0x3fff;
 constexpr std::uint32_t flow_label_mask = 0xf'ffff;
 constexpr std::array<std::uint8_t, 12> ipv4_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
-
-std::uint16_t ipv4_checksum(const std::byte* header) {
-    FieldReader reader(header);
-    std::uint32_t sum = 0;
-    for (std::size_t word = 0; word < ipv4_header_bytes / 2; ++word) {
-        sum += reader.take<std::uint16_t>();
-    }
-    sum = (sum & 0xffffU) + (sum >> 16U);
-    return static_cast<std::uint16_t>(~(sum + (sum >> 16U)));
-}
 
 void write_ipv4(std::byte* start, const UdpHeaders& headers, std::size_t udp_bytes) {
     FieldWriter writer(start);
@@ -152,6 +140,16 @@ MacAddress multicast_mac(const IpAddress& group) {
         return {0x01, 0x00, 0x5e, static_cast<std::uint8_t>(group[13] & 0x7fU), group[14], group[15]};
     }
     return {0x33, 0x33, group[12], group[13], group[14], group[15]};
+}
+
+std::uint16_t ipv4_checksum(const std::byte* header) {
+    FieldReader reader(header);
+    std::uint32_t sum = 0;
+    for (std::size_t word = 0; word < ipv4_header_bytes / 2; ++word) {
+        sum += reader.take<std::uint16_t>();
+    }
+    sum = (sum & 0xffffU) + (sum >> 16U);
+    return static_cast<std::uint16_t>(~(sum + (sum >> 16U)));
 }
 
 FramePtr make_udp_frame(const UdpHeaders& headers, std::size_t payload_bytes) {

@@ -108,6 +108,11 @@ inline constexpr std::size_t ethernet_header_bytes = 14;
 inline constexpr std::size_t ipv4_header_bytes = 20;
 inline constexpr std::size_t ipv6_header_bytes = 40;
 inline constexpr std::size_t udp_header_bytes = 8;
+inline constexpr std::uint16_t ethertype_ipv4 = 0x0800;
+inline constexpr std::uint16_t ethertype_ipv6 = 0x86dd;
+
+/// For a header with no options whose checksum is still zero.
+[[nodiscard]] std::uint16_t ipv4_checksum(const std::byte* header);
 
 /// A frame with these headers and no UDP checksum. Its last `payload_bytes` are the caller's to fill.
 FramePtr make_udp_frame(const UdpHeaders& headers, std::size_t payload_bytes);

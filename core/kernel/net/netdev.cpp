@@ -12,6 +12,7 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/net/interfaces.hpp"
+#include "core/kernel/net/route.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -231,6 +232,7 @@ void report_interface_leak(net_device* interface) {
 }
 
 void report_interface_leaks() {
+    report_route_leaks();
     if (const Interfaces* state = arena::part_if_started<Interfaces>(); state != nullptr) {
         std::for_each(state->all.begin(), state->all.end(), report_interface_leak);
     }

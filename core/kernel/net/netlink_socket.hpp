@@ -4,14 +4,20 @@
 #include <atomic>
 
 #include "core/abi/locks.h"
+#include "core/abi/sock.h"
 #include "core/base/call.hpp"
 #include "core/kernel/net/netlink.hpp"
 
-/// What every kind of socket has: the packets that wait to be received.
-struct sock {
+/// The inside of a netlink socket, for the files that implement netlink.hpp.
+namespace verbsim::kernel {
+
+/// A socket with packets that wait to be received.
+struct QueueingSocket : sock {
+    QueueingSocket() : sock{} {}
+
     /// Receivers that wait for a packet, and senders that wait for room. Its guard guards the rest of this struct.
     verbsim_waiters sk_waiters{};
-    verbsim::kernel::SkbQueue sk_receive_queue;
+    SkbQueue sk_receive_queue;
     unsigned sk_rmem_alloc = 0;
     /// Linux's default.
     unsigned sk_rcvbuf = 212'992;
@@ -20,10 +26,7 @@ struct sock {
     bool sk_dead = false;
 };
 
-/// The inside of a netlink socket, for the files that implement netlink.hpp.
-namespace verbsim::kernel {
-
-struct NetlinkSocket : sock {
+struct NetlinkSocket : QueueingSocket {
     int protocol = 0;
     bool net_admin = false;
     /// Set for a kernel socket.

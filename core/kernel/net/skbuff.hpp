@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/abi/skbuff.h"
+#include "core/base/call.hpp"
 
 /// Packets, under the kernel's names. They come from kmalloc, so allocating or freeing one may be a switch point.
 namespace verbsim::kernel {
@@ -15,6 +16,9 @@ sk_buff* skb_copy(const sk_buff& skb, gfp_t flags);
 sk_buff* skb_get(sk_buff* skb);
 /// Drops a reference. Null is allowed.
 void kfree_skb(sk_buff* skb);
+/// `alloc_skb` and `kfree_skb` on behalf of a caller.
+sk_buff* allocate_packet(std::size_t bytes, gfp_t flags, Call call);
+void free_packet(sk_buff* skb, Call call);
 /// The `truesize` of a buffer of `bytes`: a slab object that also holds the shared info, and the `sk_buff`.
 unsigned skb_truesize(std::size_t bytes);
 

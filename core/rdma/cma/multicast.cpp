@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Multicast groups over RoCE, where joining asks nobody.
 #include <algorithm>
+#include <bit>
 
 #include "core/abi/rtnetlink.h"
 #include "core/abi/slab.h"
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/net/ip.hpp"
 #include "core/rdma/cma/id.hpp"
 
 namespace verbsim::rdma::cma {
@@ -13,6 +15,7 @@ namespace verbsim::rdma::cma {
 struct Membership {
     work_struct work;
     Id* id;
+    const net_device* interface;
     IpAddress group;
     bool receives;
     /// Its address vector holds a reference to the local GID until the event is over.
@@ -23,10 +26,16 @@ namespace {
 
 constexpr u32 multicast_qp = 0xffffff;
 
-/// Linux takes RTNL to tell the network by IGMP. Our switch floods multicast frames, so only the lock matters.
-void pass_through_rtnl(const Membership& membership) {
+/// Our switch floods multicast frames, but the IP layer, on which a software device stands, has to know of the group.
+void cma_igmp_send(const Membership& membership, bool join) {
     if (membership.receives) {
+        const auto group = std::bit_cast<kernel::IpAddress>(membership.group.gid());
         rtnl_lock();
+        if (join) {
+            kernel::join_group(*membership.interface, group, caller());
+        } else {
+            kernel::leave_group(*membership.interface, group, caller());
+        }
         rtnl_unlock();
     }
 }
@@ -81,8 +90,13 @@ int join(Id& id, const IpAddress& group, u8 join_state, void* context) {
     if (interface == nullptr) {
         return -ENODEV;
     }
-    auto& membership = *new (kmalloc(sizeof(Membership), GFP_KERNEL)) Membership{
-        {}, &id, group, join_state != 1U << SENDONLY_FULLMEMBER_JOIN, blank_event(RDMA_CM_EVENT_MULTICAST_JOIN)};
+    auto& membership =
+        *new (kmalloc(sizeof(Membership), GFP_KERNEL)) Membership{{},
+                                                                  &id,
+                                                                  interface,
+                                                                  group,
+                                                                  join_state != 1U << SENDONLY_FULLMEMBER_JOIN,
+                                                                  blank_event(RDMA_CM_EVENT_MULTICAST_JOIN)};
     membership.event.param.ud.private_data = context;
     const int error = prepare_join(id, membership, *interface);
     dev_put(interface);
@@ -90,7 +104,7 @@ int join(Id& id, const IpAddress& group, u8 join_state, void* context) {
         kfree(&membership);
         return error;
     }
-    pass_through_rtnl(membership);
+    cma_igmp_send(membership, true);
     __init_work_key(&membership.work, cma_iboe_join_work_handler, "(work_completion)(&mc->iboe_join.work)",
                     &globals().keys.join_work);
     queue_work(globals().queue, &membership.work);
@@ -101,7 +115,7 @@ int join(Id& id, const IpAddress& group, u8 join_state, void* context) {
 }
 
 [[gnu::noinline]] void destroy_mc(Membership& membership) {
-    pass_through_rtnl(membership);
+    cma_igmp_send(membership, false);
     cancel_work_sync(&membership.work);
     rdma_destroy_ah_attr(&membership.event.param.ud.ah_attr);
     kfree(&membership);

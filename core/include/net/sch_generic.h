@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+/* There are no queueing disciplines. Modules include this for what it brings in. */
+
+#include <linux/netdevice.h>
+#include <linux/rtnetlink.h>
