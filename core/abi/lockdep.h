@@ -25,7 +25,7 @@ enum lockdep_wait_type {
 	LD_WAIT_MAX,
 };
 
-enum { LOCK_STATE_NOT_HELD = 0, LOCK_STATE_HELD = 1 };
+enum { LOCK_STATE_UNKNOWN = -1, LOCK_STATE_NOT_HELD = 0, LOCK_STATE_HELD = 1 };
 
 /* With no key, a static lock is a class of its own. */
 struct lockdep_map {

@@ -51,7 +51,7 @@ using Vector = std::vector<T, Allocator<T>>;
 
 namespace detail {
 
-inline constexpr std::size_t most_parts = 96;
+inline constexpr std::size_t most_parts = 128;
 
 /// The first bytes of the arena.
 struct Root {

@@ -15,7 +15,7 @@ constexpr std::uintptr_t first_address = 0x7e90'0000'0000;
 
 }  // namespace
 
-Machine::Machine(Sink& sink)
+Machine::Machine(Sink& sink, bool with_checks)
     : arena(first_address, 2 * gibibyte),
       heap(first_address + 4 * gibibyte, 4 * gibibyte),
       shadow(first_address + 12 * gibibyte, gibibyte / 2),
@@ -24,6 +24,7 @@ Machine::Machine(Sink& sink)
         throw std::logic_error("a process runs one machine at a time");
     }
     detail::active_machine = this;
+    checks_are_on = with_checks;
     new (arena.take(sizeof(arena::detail::Root), alignof(arena::detail::Root))) arena::detail::Root{};
     snapshot();
 }

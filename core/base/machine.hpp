@@ -34,13 +34,17 @@ struct Image {
     std::span<std::byte> data;
 };
 
+/// False for a machine that is being timed: it has no lock validator, no memory checker and no stacks in its findings,
+/// and its modules are built without hooks. Only real threads can run such a machine.
+inline bool checks_are_on = true;
+
 /// One simulated computer's memory and settings. A process has one at a time.
 ///
 /// All simulated state is in the three areas or in an image's data, so `reset()` is a copy. Code under core/ and
 /// drivers/ therefore has no mutable statics and owns no host memory: see arena.hpp for what it uses instead.
 class Machine {
 public:
-    explicit Machine(Sink& sink);
+    explicit Machine(Sink& sink, bool with_checks = true);
     Machine(const Machine&) = delete;
     Machine& operator=(const Machine&) = delete;
     ~Machine();

@@ -13,6 +13,12 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
     return bits ^ (bits >> 31U);
 }
 
+/// Scrambles one word with a single multiplication, for paths on which `mix` would show.
+constexpr std::uint64_t fold(std::uint64_t value) {
+    const __uint128_t product = static_cast<__uint128_t>(value) * 0x9e37'79b9'7f4a'7c15U;
+    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+}
+
 /// A generator of eight bytes, cheap to seed for each schedule, that gives the same numbers with any library.
 class Random {
 public:

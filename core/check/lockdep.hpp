@@ -9,7 +9,7 @@
 #include "core/base/call.hpp"
 
 /// The lock validator, as primitives see it. Each call speaks of the current task; none is a switch point.
-/// It follows Linux's lockdep rule for rule, but goes on after a report.
+/// It follows Linux's lockdep rule for rule, but goes on after a report. Unless `checks_are_on`, it keeps no record.
 namespace verbsim::check {
 
 enum class Mode : std::uint8_t {
@@ -53,6 +53,7 @@ bool is_initialised(const lockdep_map& map);
 /// Forgets the classes whose keys lie in the range, and their edges.
 void forget_keys(const void* start, std::size_t bytes);
 
+/// With checks off these two say true, as in Linux, so that assertions pass.
 bool holds(const lockdep_map& map);
 bool holds(const lockdep_map& map, bool shared);
 int held_count();

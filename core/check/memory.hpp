@@ -20,7 +20,8 @@ bool check_heap_access(const void* address, std::size_t bytes, Access access, Ca
 /// so the caller may go on. A primitive calls this on the caller's object after each switch point and each wait.
 inline bool use(const void* address, std::size_t bytes, Access access, Call call) {
     const Area& heap = machine().heap;
-    return heap.offset_of(address) >= heap.capacity() || detail::check_heap_access(address, bytes, access, call);
+    return !checks_are_on || heap.offset_of(address) >= heap.capacity() ||
+           detail::check_heap_access(address, bytes, access, call);
 }
 
 template <class T>

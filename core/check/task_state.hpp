@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -21,12 +22,41 @@ struct HeldLock : Taken {
     int finding = -1;
 };
 
+/// A stack of held locks. Unlike a vector, it lets a push be a few stores with no call.
+class HeldLocks {
+public:
+    HeldLocks() = default;
+    HeldLocks(const HeldLocks&) = delete;
+    HeldLocks& operator=(const HeldLocks&) = delete;
+    ~HeldLocks() { release_storage(); }
+
+    [[nodiscard]] HeldLock* begin() const { return begin_; }
+    [[nodiscard]] HeldLock* end() const { return end_; }
+    [[nodiscard]] std::span<HeldLock> all() const { return {begin_, end_}; }
+    [[nodiscard]] bool empty() const { return begin_ == end_; }
+    [[nodiscard]] HeldLock& back() const { return end_[-1]; }
+
+    [[nodiscard]] bool has_room() const { return end_ != limit_; }
+    void make_room();
+    /// Needs room. The caller fills the place in.
+    HeldLock& push() { return *end_++; }
+    void pop() { --end_; }
+    void erase(HeldLock* first, HeldLock* last) { end_ = std::copy(last, end_, first); }
+
+private:
+    void release_storage();
+
+    HeldLock* begin_ = nullptr;
+    HeldLock* end_ = nullptr;
+    HeldLock* limit_ = nullptr;
+};
+
 class Obligation;
 
 /// What the checkers keep for a task.
 struct TaskState {
     /// Oldest first. A lock that the task is still waiting for is already here.
-    arena::Vector<HeldLock> held;
+    HeldLocks held;
     int validation_suspended = 0;
     /// The innermost one, on the task's stack.
     const Obligation* obligation = nullptr;
@@ -52,7 +82,8 @@ inline TaskState& state_of(engine::Task& task) {
 }
 
 inline std::span<const HeldLock> held_by(const engine::Task& task) {
-    return task.checks == nullptr ? std::span<const HeldLock>{} : static_cast<const TaskState*>(task.checks)->held;
+    return task.checks == nullptr ? std::span<const HeldLock>{}
+                                  : static_cast<const TaskState*>(task.checks)->held.all();
 }
 
 /// Locks that were still held when their task ended, or should have let go. They stay locked.

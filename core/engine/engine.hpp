@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <atomic>
 #include <compare>
 #include <string_view>
 
+#include "core/base/guard.hpp"
 #include "core/engine/task.hpp"
 
 /// The few operations over which every lock, wait, work item, timer and interrupt is written.
@@ -38,6 +40,12 @@ struct AlarmId {
     friend auto operator<=>(const AlarmId&, const AlarmId&) = default;
 };
 
+namespace detail {
+// Read at every switch point or lock, so not behind a virtual call. Threads write the second, hence a line for each.
+alignas(64) inline std::atomic<bool> threads_halted = false;
+alignas(64) inline std::atomic<std::uint64_t> step_count = 0;
+}  // namespace detail
+
 class Engine {
 public:
     virtual ~Engine() = default;
@@ -48,8 +56,6 @@ public:
     /// Ends the calling task without unwinding it.
     [[noreturn]] virtual void exit_task() = 0;
 
-    /// Lets any other task run first.
-    virtual void switch_point(Action action, const void* object, Call call) = 0;
     /// A switch point in a loop that waits for someone else. If nothing but such loops can run, `cost` passes.
     virtual void relax(Nanoseconds cost, Call call) = 0;
 
@@ -84,13 +90,14 @@ public:
     /// Ends the run on the spot, after a finding that it cannot survive.
     [[noreturn]] virtual void halt() = 0;
     /// How many steps the run has taken.
-    [[nodiscard]] virtual std::uint64_t steps() const = 0;
+    [[nodiscard]] std::uint64_t steps() const { return detail::step_count.load(std::memory_order_relaxed); }
 };
 
 namespace detail {
 inline Engine* active_engine = nullptr;
 inline thread_local Task* current_task = nullptr;
 std::uint32_t record_stack(Site site);
+void switch_point_on_fiber(Action action, const void* object, Call call);
 }  // namespace detail
 
 inline Engine& get() {
@@ -106,14 +113,19 @@ inline bool in_task() {
     return detail::current_task != nullptr;
 }
 
+/// Lets any other task run first.
 inline void switch_point(Action action, const void* object, Call call) {
-    get().switch_point(action, object, call);
+    if (!threads_are_real) {
+        detail::switch_point_on_fiber(action, object, call);
+    } else if (detail::threads_halted.load(std::memory_order_relaxed)) [[unlikely]] {
+        get().halt();
+    }
 }
 
 /// `call` as the current task makes it now, with its stack if the run keeps a history.
 inline Origin origin_of(Call call) {
-    return {call, machine().history != nullptr ? detail::record_stack(call.site) : 0, in_task() ? current().id : 0,
-            get().steps()};
+    const bool with_stack = checks_are_on && machine().history != nullptr;
+    return {call, with_stack ? detail::record_stack(call.site) : 0, in_task() ? current().id : 0, get().steps()};
 }
 
 }  // namespace verbsim::engine

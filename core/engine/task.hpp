@@ -120,6 +120,8 @@ struct Task {
     void (*body)(void* argument) = nullptr;
     void* argument = nullptr;
 
+    /// Owned by the run's strategy; 0 in a new task.
+    std::int64_t priority = 0;
     /// Owned by core/check.
     void* checks = nullptr;
     /// Owned by core/kernel, which is called back when the task ends.
@@ -127,7 +129,7 @@ struct Task {
     void (*on_exit)(Task& task) = nullptr;
 
     [[nodiscard]] bool atomic() const {
-        return context != Context::process || preempt_depth != 0 || bh_depth != 0 || irqs_off;
+        return (static_cast<int>(context) | static_cast<int>(irqs_off) | preempt_depth | bh_depth) != 0;
     }
     /// The kernel's `in_interrupt()`.
     [[nodiscard]] bool in_interrupt() const { return context != Context::process || bh_depth != 0; }

@@ -3,20 +3,20 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
-
 #include "core/base/finding.hpp"
 #include "core/base/history.hpp"
-#include "core/check/memory.hpp"
 #include "core/check/report.hpp"
-#include "core/check/task_state.hpp"
-#include "core/kernel/preempt.hpp"
+#include "core/kernel/lock_paths.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
 using check::Mode;
 using engine::Action;
+using inlined::admit_waiters;
+using inlined::approach;
+using inlined::give_up;
+using inlined::try_take;
 
 struct LockWaiter : Waiter {
     Mode mode;
@@ -27,26 +27,6 @@ struct LockWaiter : Waiter {
 
 LockWaiter* first_waiter(verbsim_lock& state) {
     return static_cast<LockWaiter*>(WaiterQueue(state.waiters).first());
-}
-
-bool is_free(const verbsim_lock& state) {
-    return state.owner == 0 && state.readers == 0;
-}
-
-bool try_take(verbsim_lock& state, Mode mode) {
-    if (mode == Mode::exclusive) {
-        if (!is_free(state)) {
-            return false;
-        }
-        state.owner = engine::current().id;
-        return true;
-    }
-    // Readers only queue behind a writer, so any waiter means that a writer is ahead.
-    if (state.owner != 0 || (mode == Mode::shared && state.waiters.first != nullptr)) {
-        return false;
-    }
-    ++state.readers;
-    return true;
 }
 
 void grant(verbsim_lock& state, LockWaiter& waiter) {
@@ -61,31 +41,6 @@ void grant(verbsim_lock& state, LockWaiter& waiter) {
     waiter.task->entering_lock = nullptr;
 }
 
-/// After the holders or the queue have changed. An rwsem whose first waiter reads lets in all of its readers; an
-/// rwlock only those ahead of the first writer.
-void admit_waiters(verbsim_lock& state, bool spinning) {
-    if (state.owner != 0 || state.waiters.first == nullptr) {
-        return;
-    }
-    bool readers_turn = first_waiter(state)->mode != Mode::exclusive;
-    for (LockWaiter* waiter = first_waiter(state); waiter != nullptr && (readers_turn || state.readers_queued != 0);) {
-        auto* next = static_cast<LockWaiter*>(waiter->next);
-        if (waiter->mode == Mode::recursive || (waiter->mode == Mode::shared && readers_turn)) {
-            grant(state, *waiter);
-        } else if (spinning) {
-            readers_turn = false;
-        }
-        waiter = next;
-    }
-    if (LockWaiter* writer = first_waiter(state); writer != nullptr && state.readers == 0) {
-        if (writer->overtaken) {
-            grant(state, *writer);
-        } else {
-            engine::get().wake(*writer->task);
-        }
-    }
-}
-
 [[gnu::cold]] void adopt_uninitialised(LockRef lock, Call call) {
     check::report(Kind::warning,
                   fmt::format("{} calls {}() on a lock that was never initialised.", engine::current().name.data(),
@@ -95,21 +50,16 @@ void admit_waiters(verbsim_lock& state, bool spinning) {
     check::init_lock(lock.map, "(uninitialised)", &__lockdep_no_validate__);
 }
 
-/// The switch point that starts each operation.
-void approach(LockRef lock, Action action, Call call) {
-    engine::switch_point(action, &lock.state, call);
-    check::use(&lock.state, call);
-    if (!check::is_initialised(lock.map)) {
-        adopt_uninitialised(lock, call);
-    }
-    if (machine().history != nullptr) {
-        const Guard guard(machine().history->guard);
-        machine().history->name_object(&lock.state, lock.map.name);
+void name_for_reports(LockRef lock) {
+    if (History* history = machine().history; history != nullptr && checks_are_on) {
+        const Guard guard(history->guard);
+        history->name_object(&lock.state, lock.map.name);
     }
 }
 
 /// False if a signal ended the wait.
-[[gnu::noinline]] bool wait_for(LockRef lock, Guard& guard, Mode mode, Sleep sleep, bool spinning, Call call) {
+[[gnu::always_inline]] inline bool wait_for(LockRef lock, Guard& guard, Mode mode, Sleep sleep, bool spinning,
+                                            Call call) {
     verbsim_lock& state = lock.state;
     const engine::Wait wait{.call = call,
                             .object = &state,
@@ -145,23 +95,6 @@ void approach(LockRef lock, Action action, Call call) {
     return self.granted;
 }
 
-bool take(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call call) {
-    check::acquire(lock.map, how, call);
-    {
-        Guard guard(lock.state.waiters.guard);
-        if (try_take(lock.state, how.mode)) {
-            return true;
-        }
-        if (!wait_for(lock, guard, how.mode, sleep, spinning, call)) {
-            check::release(lock.map, call);
-            return false;
-        }
-    }
-    check::use(&lock.state, call);
-    check::acquired_after_wait(lock.map);
-    return true;
-}
-
 bool try_once(LockRef lock, Mode mode, Call call) {
     check::TaskState& task = check::state_of(engine::current());
     {
@@ -183,21 +116,6 @@ void after_failed_try(Call call) {
     engine::get().relax(retry_ns, call);
 }
 
-/// False if it is not locked in that mode.
-bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
-    const Guard guard(state.waiters.guard);
-    if (mode == Mode::exclusive ? state.owner == 0 : state.readers == 0) {
-        return false;
-    }
-    if (mode == Mode::exclusive) {
-        state.owner = 0;
-    } else {
-        --state.readers;
-    }
-    admit_waiters(state, spinning);
-    return true;
-}
-
 [[gnu::cold]] void report_wrong_mode(LockRef lock, Mode mode, Call call) {
     const Origin origin = engine::origin_of(call);
     const std::string name = check::class_name(lock.map);
@@ -210,38 +128,63 @@ bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
          .evidence = {{"It happens here", origin}}});
 }
 
-/// False if the task did not hold the lock.
-bool drop(LockRef lock, Mode mode, bool spinning, Call call) {
-    approach(lock, Action::unlock, call);
-    const bool held = check::release(lock.map, call);
-    if (!give_up(lock.state, mode, spinning) && held) {
-        report_wrong_mode(lock, mode, call);
-        give_up(lock.state, mode == Mode::exclusive ? Mode::shared : Mode::exclusive, spinning);
-    }
-    return held;
-}
-
-unsigned long apply(Mask mask, Call call) {
-    unsigned long flags = 0;
-    if (mask == Mask::interrupts) {
-        flags = disable_interrupts();
-    } else if (mask == Mask::bottom_halves) {
-        disable_bottom_halves(call);
-    }
-    disable_preemption();
-    return flags;
-}
-
-void lift(Mask mask, unsigned long flags, Call call) {
-    if (mask == Mask::interrupts) {
-        restore_interrupts(flags, call);
-    } else if (mask == Mask::bottom_halves) {
-        enable_bottom_halves(call);
-    }
-    enable_preemption(call);
-}
-
 }  // namespace
+
+/// After the holders or the queue have changed. An rwsem whose first waiter reads lets in all of its readers; an
+/// rwlock only those ahead of the first writer.
+void inlined::admit_waiters(verbsim_lock& state, bool spinning) {
+    if (state.owner != 0 || state.waiters.first == nullptr) {
+        return;
+    }
+    bool readers_turn = first_waiter(state)->mode != Mode::exclusive;
+    for (LockWaiter* waiter = first_waiter(state); waiter != nullptr && (readers_turn || state.readers_queued != 0);) {
+        auto* next = static_cast<LockWaiter*>(waiter->next);
+        if (waiter->mode == Mode::recursive || (waiter->mode == Mode::shared && readers_turn)) {
+            grant(state, *waiter);
+        } else if (spinning) {
+            readers_turn = false;
+        }
+        waiter = next;
+    }
+    if (LockWaiter* writer = first_waiter(state); writer != nullptr && state.readers == 0) {
+        if (writer->overtaken) {
+            grant(state, *writer);
+        } else {
+            engine::get().wake(*writer->task);
+        }
+    }
+}
+
+void inlined::inspect(LockRef lock, Call call) {
+    if (!check::is_initialised(lock.map)) {
+        adopt_uninitialised(lock, call);
+    }
+    if (!threads_are_real) {
+        name_for_reports(lock);
+    }
+}
+
+bool inlined::contend(LockRef lock, Mode mode, Sleep sleep, bool spinning, Call call) {
+    // Real threads keep no steps, so only a wait can bring the lock's address into a report.
+    if (threads_are_real) {
+        name_for_reports(lock);
+    }
+    {
+        Guard guard(lock.state.waiters.guard);
+        if (!try_take(lock.state, mode) && !wait_for(lock, guard, mode, sleep, spinning, call)) {
+            check::release(lock.map, call);
+            return false;
+        }
+    }
+    check::use(&lock.state, call);
+    check::acquired_after_wait(lock.map);
+    return true;
+}
+
+void inlined::drop_in_wrong_mode(LockRef lock, Mode mode, bool spinning, Call call) {
+    report_wrong_mode(lock, mode, call);
+    give_up(lock.state, mode == Mode::exclusive ? Mode::shared : Mode::exclusive, spinning);
+}
 
 void init_lock(LockRef lock, const char* name, const lock_class_key* key, lockdep_wait_type wait, Call call) {
     check::use(&lock.state, sizeof(lock.state) + sizeof(lock.map), check::Access::write, call);
@@ -251,9 +194,7 @@ void init_lock(LockRef lock, const char* name, const lock_class_key* key, lockde
 }
 
 int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) {
-    check::might_sleep(call);
-    approach(lock, Action::lock, call);
-    return take(lock, how, sleep, false, call) ? 0 : -EINTR;
+    return inlined::lock_sleeping(lock, how, sleep, call);
 }
 
 bool try_lock_sleeping(LockRef lock, Mode mode, Call call) {
@@ -266,12 +207,12 @@ bool try_lock_sleeping(LockRef lock, Mode mode, Call call) {
 }
 
 void unlock_sleeping(LockRef lock, Mode mode, Call call) {
-    drop(lock, mode, false, call);
+    inlined::unlock_sleeping(lock, mode, call);
 }
 
 void downgrade(LockRef lock, Call call) {
     approach(lock, Action::unlock, call);
-    if (check::holds(lock.map, true)) {
+    if (checks_are_on && check::holds(lock.map, true)) {
         report_wrong_mode(lock, Mode::exclusive, call);
         return;
     }
@@ -301,34 +242,28 @@ void unlock_for_another(LockRef lock, Call call) {
 }
 
 unsigned long lock_spinning(LockRef lock, check::Acquisition how, Mask mask, Call call) {
-    approach(lock, Action::lock, call);
-    const unsigned long flags = apply(mask, call);
-    take(lock, how, Sleep::uninterruptible, true, call);
-    return flags;
+    return inlined::lock_spinning(lock, how, mask, call);
 }
 
 bool try_lock_spinning(LockRef lock, Mode mode, Mask mask, unsigned long& flags, Call call) {
     approach(lock, Action::lock, call);
-    flags = apply(mask, call);
+    flags = inlined::apply(mask, call);
     if (try_once(lock, mode, call)) {
         return true;
     }
-    lift(mask, flags, call);
+    inlined::lift(mask, flags, call);
     after_failed_try(call);
     return false;
 }
 
 void unlock_spinning(LockRef lock, Mode mode, Mask mask, unsigned long flags, Call call) {
-    // After a bad unlock the masks are left alone: they belong to whatever else the task holds.
-    if (drop(lock, mode, true, call)) {
-        lift(mask, flags, call);
-    }
+    inlined::unlock_spinning(lock, mode, mask, flags, call);
 }
 
 bool is_locked(LockRef lock, Call call) {
     approach(lock, Action::read, call);
     const Guard guard(lock.state.waiters.guard);
-    return !is_free(lock.state);
+    return lock.state.owner != 0 || lock.state.readers != 0;
 }
 
 bool is_contended(LockRef lock, Call call) {

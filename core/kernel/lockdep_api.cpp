@@ -21,6 +21,9 @@ bool is_held(const lockdep_map& map, int read) {
 }
 
 void report_assertion(const std::string& claim, std::vector<std::string> locks, Call call) {
+    if (!checks_are_on) {
+        return;
+    }
     const Origin origin = engine::origin_of(call);
     Finding finding{.kind = Kind::assert_held,
                     .summary = fmt::format("{} reaches code that asserts {}.", engine::current().name.data(), claim),
@@ -81,6 +84,9 @@ void lock_set_subclass(lockdep_map* map, unsigned subclass, unsigned long /*ip*/
 }
 
 int lock_is_held_type(const lockdep_map* map, int read) {
+    if (!checks_are_on) {
+        return LOCK_STATE_UNKNOWN;
+    }
     return is_held(*map, read) ? LOCK_STATE_HELD : LOCK_STATE_NOT_HELD;
 }
 
@@ -105,7 +111,7 @@ void verbsim_assert_held(const lockdep_map* map, int read) {
 }
 
 void verbsim_assert_not_held(const lockdep_map* map) {
-    if (check::holds(*map)) {
+    if (checks_are_on && check::holds(*map)) {
         report_assertion(fmt::format("that it does not hold {}, and it does", check::class_name(*map)), {}, caller());
     }
 }

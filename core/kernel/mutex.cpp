@@ -2,7 +2,7 @@
 // struct mutex.
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
-#include "core/kernel/lock.hpp"
+#include "core/kernel/lock_paths.hpp"
 
 namespace verbsim::kernel {
 
@@ -20,7 +20,7 @@ void mutex_destroy(struct mutex* lock) {
 }
 
 void mutex_lock(struct mutex* lock) {
-    lock_sleeping(lock, {}, Sleep::uninterruptible, caller());
+    inlined::lock_sleeping(lock, {}, Sleep::uninterruptible, caller());
 }
 
 void mutex_lock_nested(struct mutex* lock, unsigned subclass) {
@@ -52,7 +52,7 @@ int mutex_trylock(struct mutex* lock) {
 }
 
 void mutex_unlock(struct mutex* lock) {
-    unlock_sleeping(lock, check::Mode::exclusive, caller());
+    inlined::unlock_sleeping(lock, check::Mode::exclusive, caller());
 }
 
 bool mutex_is_locked(struct mutex* lock) {

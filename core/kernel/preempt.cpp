@@ -5,32 +5,16 @@
 
 #include "core/abi/preempt.h"
 #include "core/base/export.hpp"
-#include "core/check/lockdep.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/masks.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
 using engine::Task;
-
-Task& about_to_mask() {
-    Task& task = engine::current();
-    if (task.tracked && !task.atomic()) {
-        engine::get().enter_atomic(task);
-    }
-    return task;
-}
-
-void after_unmasking(Task& task) {
-    if (task.tracked && !task.atomic()) {
-        engine::get().leave_atomic(task);
-    }
-}
-
-[[gnu::cold]] void warn(const char* problem, Call call) {
-    check::report(Kind::warning,
-                  fmt::format("{} calls {}() {}.", engine::current().name.data(), call.function, problem), call);
-}
+using inlined::about_to_mask;
+using inlined::after_unmasking;
+using inlined::warn_of_masks;
 
 /// Code that unmasks by hand has had no switch point while masked, at which a grace period or a handler could meet it.
 void last_masked_step(Call call) {
@@ -39,23 +23,22 @@ void last_masked_step(Call call) {
 
 }  // namespace
 
+void inlined::warn_of_masks(const char* problem, Call call) {
+    check::report(Kind::warning,
+                  fmt::format("{} calls {}() {}.", engine::current().name.data(), call.function, problem), call);
+}
+
 void disable_preemption() {
     ++about_to_mask().preempt_depth;
 }
 
 void enable_preemption(Call call) {
-    Task& task = engine::current();
-    if (task.preempt_depth == 0) {
-        warn("although preemption is not off", call);
-        return;
-    }
-    --task.preempt_depth;
-    after_unmasking(task);
+    inlined::enable_preemption(call);
 }
 
 void disable_bottom_halves(Call call) {
     if (engine::current().context == engine::Context::hardirq) {
-        warn("inside an interrupt handler, where bottom halves must not be touched", call);
+        warn_of_masks("inside an interrupt handler, where bottom halves must not be touched", call);
     }
     ++about_to_mask().bh_depth;
 }
@@ -63,11 +46,11 @@ void disable_bottom_halves(Call call) {
 void enable_bottom_halves(Call call) {
     Task& task = engine::current();
     if (task.bh_depth == 0) {
-        warn("although bottom halves are not off", call);
+        warn_of_masks("although bottom halves are not off", call);
         return;
     }
     if (task.irqs_off && task.context != engine::Context::hardirq) {
-        warn("with interrupts off, where softirqs must not be let in", call);
+        warn_of_masks("with interrupts off, where softirqs must not be let in", call);
     }
     if (--task.bh_depth == 0) {
         check::interrupts_enabled(call);
@@ -80,17 +63,7 @@ unsigned long disable_interrupts() {
 }
 
 void restore_interrupts(unsigned long flags, Call call) {
-    Task& task = engine::current();
-    if ((flags & irqs_enabled_flag) == 0 || !task.irqs_off) {
-        return;
-    }
-    if (task.context == engine::Context::hardirq) {
-        warn("inside an interrupt handler, which turns interrupts on there", call);
-        return;
-    }
-    task.irqs_off = false;
-    check::interrupts_enabled(call);
-    after_unmasking(task);
+    inlined::restore_interrupts(flags, call);
 }
 
 extern "C" {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // struct rw_semaphore. Its readers are never recursive.
 #include "core/base/export.hpp"
-#include "core/kernel/lock.hpp"
+#include "core/kernel/lock_paths.hpp"
 
 namespace verbsim::kernel {
 
@@ -14,7 +14,7 @@ void __init_rwsem(rw_semaphore* sem, const char* name, const lock_class_key* key
 }
 
 void down_read(rw_semaphore* sem) {
-    lock_sleeping(sem, {Mode::shared}, Sleep::uninterruptible, caller());
+    inlined::lock_sleeping(sem, {Mode::shared}, Sleep::uninterruptible, caller());
 }
 
 void down_read_nested(rw_semaphore* sem, int subclass) {
@@ -34,7 +34,7 @@ int down_read_trylock(rw_semaphore* sem) {
 }
 
 void up_read(rw_semaphore* sem) {
-    unlock_sleeping(sem, Mode::shared, caller());
+    inlined::unlock_sleeping(sem, Mode::shared, caller());
 }
 
 void down_write(rw_semaphore* sem) {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // spinlock_t and raw_spinlock_t, which differ only in name outside PREEMPT_RT.
 #include "core/base/export.hpp"
-#include "core/kernel/lock.hpp"
-#include "core/kernel/preempt.hpp"
+#include "core/kernel/lock_paths.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -23,7 +22,7 @@ void __spin_lock_init(spinlock_t* lock, const char* name, const lock_class_key* 
 }
 
 void spin_lock(spinlock_t* lock) {
-    lock_spinning(lock, {}, Mask::none, caller());
+    inlined::lock_spinning(lock, {}, Mask::none, caller());
 }
 
 void spin_lock_nested(spinlock_t* lock, int subclass) {
@@ -31,7 +30,7 @@ void spin_lock_nested(spinlock_t* lock, int subclass) {
 }
 
 void spin_lock_bh(spinlock_t* lock) {
-    lock_spinning(lock, {}, Mask::bottom_halves, caller());
+    inlined::lock_spinning(lock, {}, Mask::bottom_halves, caller());
 }
 
 void spin_lock_irq(spinlock_t* lock) {
@@ -39,8 +38,8 @@ void spin_lock_irq(spinlock_t* lock) {
 }
 
 unsigned long _spin_lock_irqsave(spinlock_t* lock, int subclass) {
-    return lock_spinning(lock, {.subclass = static_cast<unsigned>(subclass)}, Mask::interrupts,
-                         caller("spin_lock_irqsave"));
+    return inlined::lock_spinning(lock, {.subclass = static_cast<unsigned>(subclass)}, Mask::interrupts,
+                                  caller("spin_lock_irqsave"));
 }
 
 int spin_trylock(spinlock_t* lock) {
@@ -68,11 +67,11 @@ int spin_is_contended(spinlock_t* lock) {
 }
 
 void spin_unlock(spinlock_t* lock) {
-    unlock_spinning(lock, Mode::exclusive, Mask::none, 0, caller());
+    inlined::unlock_spinning(lock, Mode::exclusive, Mask::none, 0, caller());
 }
 
 void spin_unlock_bh(spinlock_t* lock) {
-    unlock_spinning(lock, Mode::exclusive, Mask::bottom_halves, 0, caller());
+    inlined::unlock_spinning(lock, Mode::exclusive, Mask::bottom_halves, 0, caller());
 }
 
 void spin_unlock_irq(spinlock_t* lock) {
@@ -80,7 +79,7 @@ void spin_unlock_irq(spinlock_t* lock) {
 }
 
 void spin_unlock_irqrestore(spinlock_t* lock, unsigned long flags) {
-    unlock_spinning(lock, Mode::exclusive, Mask::interrupts, flags, caller());
+    inlined::unlock_spinning(lock, Mode::exclusive, Mask::interrupts, flags, caller());
 }
 
 int spin_is_locked(spinlock_t* lock) {

@@ -134,6 +134,9 @@ private:
             [&](const std::string& word) {
                 setup.threaded = parse_word("--engine", word, {"deterministic", "threaded"}) == 1;
             });
+        app_.add_flag_callback(
+                "--no-checks", [&] { setup.checks = false; }, "On real threads: no lock or memory checks, for timing")
+            ->group(group_);
         add("--iwpmd", "MODE", "Run a port mapper: normal, slow, late, silent, restart, old-abi, malformed",
             [&](const std::string& name) { setup.iwpmd = iwpmd_mode_named(name); });
         app_.add_flag("--coverage", setup.coverage, "Write an lcov report of your modules to the --out folder")
@@ -244,6 +247,9 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
         throw InputError(
             "--engine threaded is for `run` alone, without --check, --race-timeouts or --max-steps: the host schedules "
             "real threads");
+    }
+    if (!setup.checks && !setup.threaded) {
+        throw InputError("--no-checks is for timing real threads, as in `run --engine threaded`");
     }
     if ((app.count("--emit") != 0 || app.count("--report") != 0) &&
         (request.command != Command::repro || !names_report(request.setup.targets.front()))) {

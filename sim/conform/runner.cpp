@@ -115,7 +115,7 @@ std::optional<Schedule> CaseRunner::find_failure(CaseResult& result) {
         ++result.schedules;
         for (const Finding& finding : outcome.findings) {
             if (counts(finding)) {
-                return simplified({seed, {}, outcome.result.decisions}, key_of(finding));
+                return simplified({seed, {}, outcome.result.decisions()}, key_of(finding));
             }
         }
     }

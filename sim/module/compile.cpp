@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "core/base/machine.hpp"
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
 #include "sim/module/digest.hpp"
@@ -35,12 +36,14 @@ constexpr std::string_view kernel_flags =
 constexpr std::string_view simulator_flags =
     // Stacks that can be walked and named, and that cannot step over their guard page.
     "-g -fPIC -fno-plt -fno-semantic-interposition -fno-stack-protector -fno-omit-frame-pointer "
-    "-fno-optimize-sibling-calls -fstack-clash-protection "
+    "-fno-optimize-sibling-calls -fstack-clash-protection";
+constexpr std::string_view checked_flags =
     // A hook at every access: higher levels hoist loads out of loops, and built-in memcpy has none.
     "-Og -fno-builtin -fsanitize=thread,bounds --param=tsan-instrument-func-entry-exit=0 "
     "--param=tsan-distinguish-volatile=1 "
     // With no callee-saved register, a module's live locals are all in its frames, which livelock detection hashes.
     "-ffixed-rbx -ffixed-r12 -ffixed-r13 -ffixed-r14 -ffixed-r15";
+constexpr std::string_view unchecked_flags = "-O2 -DVERBSIM_NO_CHECKS";
 
 std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& unit) {
     std::vector<std::string> command = language_command(recipe, unit);
@@ -49,6 +52,7 @@ std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& u
     command.push_back("-fmacro-prefix-map=" + (recipe.folder / "").string() + "=");
     command.push_back("-fmacro-prefix-map=" + (data_root() / "core/include").string() + "=include");
     append(split(simulator_flags, ' '));
+    append(split(checks_are_on ? checked_flags : unchecked_flags, ' '));
     if (recipe.options.coverage) {
         command.emplace_back("-fsanitize-coverage=trace-pc");
     }

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/module/link.hpp"
 
+#include <algorithm>
 #include <set>
 
+#include "core/base/machine.hpp"
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
 #include "sim/module/digest.hpp"
@@ -136,6 +138,12 @@ BuiltModule open_built_module(const fs::path& path) {
         if (digest_of_text_file(data_root() / header) != line->substr(0, space)) {
             throw InputError("{} was built with another version of {}; name its source instead", path.string(), header);
         }
+    }
+    const std::vector<ElfFile::Symbol> symbols = built.file.symbols();
+    const auto comes_with_hooks = [](const ElfFile::Symbol& symbol) { return symbol.name.ends_with("__tsan_init"); };
+    if (checks_are_on && std::none_of(symbols.begin(), symbols.end(), comes_with_hooks)) {
+        throw InputError("{} was built for --no-checks, so it cannot be checked; name its source instead",
+                         path.string());
     }
     return built;
 }

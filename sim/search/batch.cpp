@@ -77,7 +77,7 @@ void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& sessi
         }
         const bool suppressed = options.is_suppressed && options.is_suppressed(finding);
         result.sightings.push_back(
-            {key, finding.kind, suppressed, {seed, session.checkers().sites.racing(), outcome.result.decisions}});
+            {key, finding.kind, suppressed, {seed, session.checkers().sites.racing(), outcome.result.decisions()}});
         if (!suppressed && options.ends_search && options.ends_search(finding)) {
             result.stopped = true;
         }
@@ -100,7 +100,7 @@ bool repeats_itself(Session& session, const Session::Outcome& outcome, std::uint
     const std::uint64_t tries = std::min(budget_steps / (outcome.result.steps + 1), most_tries);
     const bool hung = !outcome.findings.empty() && outcome.findings.back().kind == Kind::livelock;
     const std::uint64_t expected = fingerprint(outcome);
-    const engine::Decisions decisions = outcome.result.decisions;
+    const engine::Decisions decisions = outcome.result.decisions();
     Replay replay(decisions);
     for (std::uint64_t attempt = 0; attempt < tries && !hung; ++attempt) {
         if (fingerprint(session.run(replay, seed, session.checkers().trace_order)) != expected) {
@@ -139,7 +139,7 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
             break;
         }
         if (!checkers.trace_order && !checkers.unseen_sites_met.empty()) {
-            const engine::Decisions decisions = outcome.result.decisions;
+            const engine::Decisions decisions = outcome.result.decisions();
             Replay replay(decisions);
             session.run(replay, seed, true);
         }

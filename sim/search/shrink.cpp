@@ -50,13 +50,13 @@ private:
             session_.rerun({best_.seed, best_.racing_sites, {std::move(candidate), best_.decisions.numbers}});
         const engine::RunResult& result = outcome.result;
         spent_steps_ += result.steps + overhead_steps;
-        const Cost cost{result.preemptions, result.decisions.turns.size(), result.steps};
+        const Cost cost{result.preemptions, result.decisions().turns.size(), result.steps};
         if (cost >= best_cost_ || std::none_of(outcome.findings.begin(), outcome.findings.end(),
                                                [&](const Finding& finding) { return key_of(finding) == key_; })) {
             return false;
         }
         best_cost_ = cost;
-        best_.decisions = result.decisions;
+        best_.decisions = result.decisions();
         return true;
     }
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/base/text.hpp"
+#include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
 #include "sim/iwpmd/daemon.hpp"
 #include "sim/module/parameters.hpp"
@@ -22,7 +23,7 @@ constexpr std::size_t most_log_lines = 100'000;
 
 Session::Session(Setup setup)
     : setup_(with_usual_devices(std::move(setup))),
-      machine_(*this),
+      machine_(*this, setup_.checks),
       deterministic_(setup_.threaded ? nullptr : std::make_unique<engine::DeterministicEngine>(checkers_)),
       threaded_(setup_.threaded ? std::make_unique<engine::ThreadedEngine>(checkers_) : nullptr),
       devices_(choose_devices(setup_.devices)),
@@ -37,6 +38,8 @@ Session::Session(Setup setup)
     }
     machine_.snapshot();
 }
+
+Session::~Session() = default;
 
 void Session::bring_up_devices() {
     TypicalWalk strategy;
@@ -138,7 +141,7 @@ std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint
     machine_.history = nullptr;
     recording_ = nullptr;
 
-    recording->schedule = {seed, checkers_.sites.racing(), outcome.result.decisions};
+    recording->schedule = {seed, checkers_.sites.racing(), outcome.result.decisions()};
     recording->findings = outcome.findings;
     recording->steps = outcome.result.steps;
     recording->preemptions = outcome.result.preemptions;

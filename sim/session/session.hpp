@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/check/checkers.hpp"
-#include "core/engine/deterministic/engine.hpp"
+#include "core/engine/deterministic/run.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "sim/module/symbols.hpp"
 #include "sim/session/lifecycle.hpp"
@@ -18,6 +18,7 @@ class Session final : Sink {
 public:
     /// Throws InputError.
     explicit Session(Setup setup);
+    ~Session() override;
 
     /// What a run gave. It lasts until the next run.
     struct Outcome {

@@ -26,6 +26,8 @@ struct Setup {
     std::string fabric;
     /// Real threads in place of the deterministic engine. Such a run has no schedule.
     bool threaded = false;
+    /// False, which needs `threaded`, leaves out the lock validator, the memory checker and the modules' hooks.
+    bool checks = true;
     /// A port mapper daemon that starts before the targets load.
     std::optional<IwpmdMode> iwpmd;
     bool race_timeouts = false;

@@ -52,11 +52,11 @@ std::string name_of(const LockClass& lock_class) {
 LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
     Validator& validator = arena::part<Validator>();
     const Guard guard(validator.guard);
-    const auto key =
-        map.key != nullptr ? reinterpret_cast<std::uintptr_t>(map.key) : reinterpret_cast<std::uintptr_t>(&map);
+    const std::uintptr_t key = key_of(map);
     LockClass*& slot = validator.classes[key + subclass];
     if (slot == nullptr) {
         slot = arena::create<LockClass>();
+        slot->key = key + subclass;
         slot->subclass = subclass;
         slot->inner_wait = map.wait_type_inner;
         slot->outer_wait = map.wait_type_outer;

@@ -22,6 +22,10 @@ struct Validator {
 
 inline constexpr unsigned subclass_count = sizeof(lock_class_key);
 
+inline std::uintptr_t key_of(const lockdep_map& map) {
+    return map.key != nullptr ? reinterpret_cast<std::uintptr_t>(map.key) : reinterpret_cast<std::uintptr_t>(&map);
+}
+
 /// Registers the class if it is new. With `remember`, it becomes what subclass 0 means for this lock.
 LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember);
 

@@ -37,6 +37,9 @@ void report_with_held_locks(Kind kind, std::string summary, Call call) {
 }  // namespace
 
 void might_sleep(Call call) {
+    if (!checks_are_on) {
+        return;
+    }
     const engine::Task& task = engine::current();
     if (!task.atomic()) {
         Obligation::check_sleep(call);
@@ -55,7 +58,9 @@ void might_sleep(Call call) {
 }
 
 void suspicious_rcu(const std::string& message, Call call) {
-    report_with_held_locks(Kind::rcu_usage, message, call);
+    if (checks_are_on) {
+        report_with_held_locks(Kind::rcu_usage, message, call);
+    }
 }
 
 void expect_no_locks(const char* occasion, Call call, int allowed) {
@@ -64,7 +69,7 @@ void expect_no_locks(const char* occasion, Call call, int allowed) {
         return;
     }
     TaskState& state = state_of(task);
-    const auto leaked = std::span(state.held).subspan(static_cast<std::size_t>(allowed));
+    const auto leaked = state.held.all().subspan(static_cast<std::size_t>(allowed));
     Finding finding{.kind = Kind::lock_held_at_exit, .origin = leaked.front().origin};
     std::string names;
     for (const HeldLock& lock : leaked) {

@@ -2,13 +2,12 @@
 // Keeps each task's stack of held locks, and applies the rules as it changes.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <memory>
 
-#include "core/base/guard.hpp"
 #include "core/base/history.hpp"
-#include "core/base/random.hpp"
 #include "core/check/lockdep/classes.hpp"
 #include "core/check/lockdep/explain.hpp"
+#include "core/check/lockdep/routine.hpp"
 #include "core/check/lockdep/rules.hpp"
 #include "core/check/report.hpp"
 
@@ -40,28 +39,31 @@ void mark_if_new(HeldLock& lock, unsigned usages, const Origin& origin) {
     }
 }
 
-void link_and_check(std::span<const HeldLock> under, HeldLock& lock) {
-    lock.chain = mix(under.empty() ? 0 : under.back().chain,
-                     reinterpret_cast<std::uintptr_t>(lock.lock_class) + static_cast<unsigned>(lock.mode));
-    if (!under.empty() && lock.validate && !lock.trylock) {
-        check_order(under, lock);
-    }
+bool link_and_check(std::span<const HeldLock> under, HeldLock& lock) {
+    lock.chain = extend_chain(under.empty() ? 0 : under.back().chain, *lock.lock_class, lock.mode);
+    return under.empty() || !lock.validate || lock.trylock || check_order(under, lock);
 }
 
 /// After a lock in the middle has gone or changed, those above it stand on a new chain.
-void relink_from(TaskState& state, std::size_t first) {
-    for (std::size_t index = first; index < state.held.size(); ++index) {
-        link_and_check(std::span(state.held).first(index), state.held[index]);
+void relink_from(TaskState& state, HeldLock* first) {
+    for (HeldLock* lock = first; lock != state.held.end(); ++lock) {
+        link_and_check({state.held.begin(), lock}, *lock);
     }
 }
 
 HeldLock* find_held(TaskState& state, const lockdep_map& map) {
-    const auto found =
-        std::find_if(state.held.rbegin(), state.held.rend(), [&](const HeldLock& lock) { return lock.map == &map; });
-    return found == state.held.rend() ? nullptr : &*found;
+    for (HeldLock* lock = state.held.end(); lock != state.held.begin();) {
+        if ((--lock)->map == &map) {
+            return lock;
+        }
+    }
+    return nullptr;
 }
 
 [[gnu::cold]] void report_unheld(const lockdep_map& map, const char* verb, Call call) {
+    if (!checks_are_on) {
+        return;
+    }
     const std::string name = class_name(map);
     const Origin origin = engine::origin_of(call);
     Finding finding{
@@ -91,15 +93,45 @@ bool keeps_marks() {
     machine().history->add_mark({type, origin, lock.map, name_of(*lock.lock_class), lock.mode != Mode::exclusive});
 }
 
+/// A lock does not cache its subclasses, but the one under it nearly always knows.
+LockClass& class_on_top(const HeldLocks& held, lockdep_map& map, unsigned subclass) {
+    if (subclass == 0 || held.empty()) {
+        return class_of(map, subclass);
+    }
+    const std::atomic_ref hint(held.back().lock_class->nested);
+    LockClass* nested = hint.load(std::memory_order_acquire);
+    if (nested == nullptr || nested->key != key_of(map) + subclass || nested->forgotten) {
+        nested = &class_of(map, subclass);
+        hint.store(nested, std::memory_order_release);
+    }
+    return *nested;
+}
+
+/// A stack costs more than all the rest of a lock. So on real threads, where the first run is the only one, a class
+/// that has been taken this often gets one only when it is taken in a new way.
+bool has_had_its_stacks(LockClass& lock_class) {
+    constexpr unsigned most_stacks = 1000;
+    const std::atomic_ref recorded(lock_class.stacks_recorded);
+    return !threads_are_real || recorded.load(std::memory_order_relaxed) >= most_stacks ||
+           recorded.fetch_add(1, std::memory_order_relaxed) >= most_stacks;
+}
+
 void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     Task& task = engine::current();
     TaskState& state = state_of(task);
-    HeldLock lock{
-        {&class_of(map, checked_subclass(how.subclass, call)), how.mode, engine::origin_of(call)}, &map, how.nest_lock};
+    if (!only_waits && !state.held.has_room()) {
+        state.held.make_room();
+    }
+    LockClass& lock_class = class_on_top(state.held, map, checked_subclass(how.subclass, call));
+    const bool ordinary = !only_waits && how.nest_lock == nullptr;
+    if (ordinary && take_routinely(task, map, lock_class, how, call)) {
+        return;
+    }
+    HeldLock lock{{&lock_class, how.mode, engine::origin_of(call)}, &map, how.nest_lock};
     lock.trylock = how.trylock;
     lock.validate = how.validate && map.key != &__lockdep_no_validate__ && state.validation_suspended == 0;
     if (state.validation_suspended == 0) {
-        check_wait_context(state.held, lock);
+        check_wait_context(state.held.all(), lock);
     }
     if (lock.validate) {
         const bool read = how.mode != Mode::exclusive;
@@ -110,9 +142,14 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     if (how.nest_lock != nullptr && find_held(state, *how.nest_lock) == nullptr) {
         report_unheld(*how.nest_lock, "nests a lock under", call);
     }
-    link_and_check(state.held, lock);
+    const bool good = link_and_check(state.held.all(), lock) && lock.finding < 0;
+    if (good && ordinary && lock.validate == how.validate && state.validation_suspended == 0 &&
+        has_had_its_stacks(lock_class)) {
+        const std::uint64_t stamp = stamp_of(lock.chain, task, how);
+        slot_for(lock_class, stamp).store(stamp, std::memory_order_relaxed);
+    }
     if (!only_waits) {
-        state.held.push_back(lock);
+        state.held.push() = lock;
         ++task.locks_held;
     }
     if (keeps_marks()) {
@@ -126,12 +163,33 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
 
 }  // namespace
 
+void HeldLocks::make_room() {
+    const std::span<const HeldLock> old = all();
+    const std::size_t capacity = 2 * old.size() + 3;
+    HeldLock* storage = arena::Allocator<HeldLock>().allocate(capacity);
+    HeldLock* end = std::uninitialized_copy(old.begin(), old.end(), storage);
+    release_storage();
+    begin_ = storage;
+    end_ = end;
+    limit_ = storage + capacity;
+}
+
+void HeldLocks::release_storage() {
+    if (begin_ != nullptr) {
+        arena::Allocator<HeldLock>().deallocate(begin_, static_cast<std::size_t>(limit_ - begin_));
+    }
+}
+
 void acquire(lockdep_map& map, Acquisition how, Call call) {
-    take(map, how, false, call);
+    if (checks_are_on) {
+        take(map, how, false, call);
+    }
 }
 
 void synchronize(lockdep_map& map, Acquisition how, Call call) {
-    take(map, how, true, call);
+    if (checks_are_on) {
+        take(map, how, true, call);
+    }
 }
 
 void acquired_after_wait(const lockdep_map& map) {
@@ -145,8 +203,11 @@ void acquired_after_wait(const lockdep_map& map) {
 
 bool release(const lockdep_map& map, Call call) {
     Task& task = engine::current();
+    if (!checks_are_on || release_routinely(task, map)) {
+        return true;
+    }
     TaskState& state = state_of(task);
-    const HeldLock* lock = find_held(state, map);
+    HeldLock* lock = find_held(state, map);
     if (lock == nullptr) {
         if (state.validation_suspended == 0) {
             report_unheld(map, "releases", call);
@@ -157,13 +218,8 @@ bool release(const lockdep_map& map, Call call) {
     if (keeps_marks()) {
         leave_mark(History::Mark::Type::releases, *lock, engine::origin_of(call));
     }
-    if (lock == &state.held.back()) {
-        state.held.pop_back();
-    } else {
-        const auto index = lock - state.held.data();
-        state.held.erase(state.held.begin() + index);
-        relink_from(state, static_cast<std::size_t>(index));
-    }
+    state.held.erase(lock, lock + 1);
+    relink_from(state, lock);
     return true;
 }
 
@@ -176,7 +232,7 @@ void downgrade(const lockdep_map& map, Call call) {
     }
     lock->mode = Mode::shared;
     lock->origin = engine::origin_of(call);
-    relink_from(state, static_cast<std::size_t>(lock - state.held.data()));
+    relink_from(state, lock);
 }
 
 void set_subclass(lockdep_map& map, unsigned subclass, Call call) {
@@ -187,7 +243,7 @@ void set_subclass(lockdep_map& map, unsigned subclass, Call call) {
         return;
     }
     lock->lock_class = &look_up_class(map, checked_subclass(subclass, call), false);
-    relink_from(state, static_cast<std::size_t>(lock - state.held.data()));
+    relink_from(state, lock);
 }
 
 void register_class(lockdep_map& map, unsigned subclass, Call call) {
@@ -213,12 +269,12 @@ void interrupts_enabled(Call call) {
 }
 
 bool holds(const lockdep_map& map) {
-    return find_held(state_of(engine::current()), map) != nullptr;
+    return !checks_are_on || find_held(state_of(engine::current()), map) != nullptr;
 }
 
 bool holds(const lockdep_map& map, bool shared) {
     const HeldLock* lock = find_held(state_of(engine::current()), map);
-    return lock != nullptr && (lock->mode != Mode::exclusive) == shared;
+    return !checks_are_on || (lock != nullptr && (lock->mode != Mode::exclusive) == shared);
 }
 
 int held_count() {

@@ -44,6 +44,8 @@ struct Dependency;
 /// All the locks that were initialised with one key, taken as one subclass.
 struct LockClass {
     std::string_view name;
+    /// The address of the key, plus the subclass.
+    std::uintptr_t key = 0;
     /// Classes of the same name are told apart by "#2", "#3"...
     unsigned name_version = 1;
     unsigned subclass = 0;
@@ -57,6 +59,12 @@ struct LockClass {
     std::array<Origin*, usage_count> usage_origins{};
     /// The last chain that ended in this class and was found good.
     std::uint64_t recent_chain = 0;
+    /// Stamps of the ways of taking it that break no rule and teach nothing new; see routine.hpp.
+    std::array<std::uint64_t, 4> routines{};
+    /// On real threads: how often it has been taken with a stack recorded.
+    unsigned stacks_recorded = 0;
+    /// The class that was last taken, as a subclass, right on top of this one.
+    LockClass* nested = nullptr;
 
     /// Owned by LockGraph.
     arena::Vector<Dependency*> after = {};

@@ -159,10 +159,10 @@ void mark_usages(HeldLock& lock, unsigned usages, Origin origin) {
     }
 }
 
-void check_order(std::span<const HeldLock> under, HeldLock& lock) {
+bool check_order(std::span<const HeldLock> under, HeldLock& lock) {
     const std::atomic_ref recent(lock.lock_class->recent_chain);
     if (recent.load(std::memory_order_relaxed) == lock.chain) {
-        return;
+        return true;
     }
     Validator& validator = arena::part<Validator>();
     const Guard guard(validator.guard);
@@ -171,11 +171,12 @@ void check_order(std::span<const HeldLock> under, HeldLock& lock) {
         const std::uint64_t bad_chain = mix(lock.chain, lock.origin.call.site);
         if (validator.chains.contains(bad_chain) || !validate_chain(validator, under, lock)) {
             validator.chains.try_emplace(bad_chain);
-            return;
+            return false;
         }
         validator.chains.try_emplace(lock.chain);
     }
     recent.store(lock.chain, std::memory_order_relaxed);
+    return true;
 }
 
 }  // namespace verbsim::check

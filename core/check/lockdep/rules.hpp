@@ -12,7 +12,8 @@ void check_wait_context(std::span<const HeldLock> under, HeldLock& lock);
 /// Records that the lock's class has been used in this way, for each bit of `usages`.
 void mark_usages(HeldLock& lock, unsigned usages, Origin origin);
 
-/// Recursion, cycles and interrupt inversions; then records the new edges.
-void check_order(std::span<const HeldLock> under, HeldLock& lock);
+/// Recursion, cycles and interrupt inversions; then records the new edges. False for a chain that breaks a rule,
+/// even if it has been reported before.
+bool check_order(std::span<const HeldLock> under, HeldLock& lock);
 
 }  // namespace verbsim::check

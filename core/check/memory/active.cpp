@@ -35,6 +35,9 @@ int image_of(const void* address) {
 }  // namespace
 
 void activate(const void* object, const char* what, const void* function, Call call) {
+    if (!checks_are_on) {
+        return;
+    }
     auto& active = arena::part<ActiveObjects>();
     const Origin origin = engine::origin_of(call);
     const Guard guard(active.guard);
@@ -42,6 +45,9 @@ void activate(const void* object, const char* what, const void* function, Call c
 }
 
 void deactivate(const void* object) {
+    if (!checks_are_on) {
+        return;
+    }
     auto& active = arena::part<ActiveObjects>();
     const Guard guard(active.guard);
     active.objects.erase(object);
@@ -52,7 +58,7 @@ bool is_gone(const void* address) {
         return !is_usable(address, 1);
     }
     auto* active = arena::part_if_started<ActiveObjects>();
-    if (active == nullptr) {
+    if (active == nullptr || !checks_are_on) {
         return false;
     }
     const Guard guard(active->guard);

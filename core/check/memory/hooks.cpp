@@ -183,7 +183,7 @@ void stop_tolerating_races() {
 }  // namespace
 
 void module_access(const void* address, std::size_t bytes, Access access, Call call) {
-    if (bytes != 0) {
+    if (bytes != 0 && checks_are_on) {
         plain_access(address, bytes, access, call);
     }
 }

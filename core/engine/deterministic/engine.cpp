@@ -4,18 +4,13 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/base/history.hpp"
+#include "core/engine/deterministic/context.hpp"
 #include "core/engine/deterministic/cpus.hpp"
 #include "core/engine/deterministic/state.hpp"
 
 namespace verbsim::engine {
 namespace {
 
-/// verbsim's own code may need this much under a module's frames.
-constexpr std::ptrdiff_t stack_reserve_bytes = 32 << 10;
-/// A task that has relaxed this often, with at most `spin_gap_steps` between, is only waiting.
-constexpr std::uint32_t spin_count = 4;
-constexpr std::uint32_t spin_gap_steps = 64;
 /// A handler looks for a host among this many tasks.
 constexpr std::size_t most_hosts = 256;
 
@@ -27,20 +22,18 @@ void follow_atomic_sections(Observer& observer, Task& task) {
     task.step = step;
 }
 
-void remove_from(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
-    Fiber& moved = as_fiber(*list.back());
-    list[task.*index] = &moved;
-    moved.*index = task.*index;
-    task.*index = Fiber::nowhere;
-    list.pop_back();
-}
-
-void add_to(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
-    task.*index = static_cast<std::uint32_t>(list.size());
-    list.push_back(&task);
-}
-
 }  // namespace
+
+Decisions RunResult::decisions() const {
+    Decisions made{{}, numbers};
+    for (const std::uint32_t task : picks) {
+        if (made.turns.empty() || made.turns.back().task != task) {
+            made.turns.push_back({task, 0});
+        }
+        ++made.turns.back().steps;
+    }
+    return made;
+}
 
 DeterministicEngine::DeterministicEngine(Observer& observer)
     : observer_(observer), state_(arena::part<RunState>()), traps_(*this, Traps::Watchdog::on) {
@@ -55,10 +48,11 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     strategy_ = &strategy;
     options_ = options;
     ++runs_;
-    Decisions decisions = std::move(result_.decisions);
-    decisions.turns.clear();
-    decisions.numbers.clear();
-    result_ = {.decisions = std::move(decisions)};
+    observed_ = options.trace_order || machine().history != nullptr;
+    result_.picks.clear();
+    result_.numbers.clear();
+    result_ = {.picks = std::move(result_.picks), .numbers = std::move(result_.numbers)};
+    detail::step_count.store(0, std::memory_order_relaxed);
     stacks_.reset();
     state_.own_choices = Random(mix(options.seed, 1));
     state_.entropy = Random(mix(options.seed, 2));
@@ -75,6 +69,7 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     void* context = context_of(task);
     detail::current_task = &task;
     switch_context(&host_context_, context, task.stack);
+    result_.steps = steps();
     if (trap_) {
         observer_.on_fault(diagnose(*std::exchange(trap_, std::nullopt), *trapped_task_), *trapped_task_);
     }
@@ -88,7 +83,7 @@ void DeterministicEngine::halt() {
 }
 
 std::uint64_t DeterministicEngine::heartbeat() const {
-    return mix(mix(runs_, result_.steps), current().accesses);
+    return mix(mix(runs_, steps()), current().accesses);
 }
 
 /// The fault is reported back on the host's stack, with the task's own still intact.
@@ -132,26 +127,18 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
         fail_here(Fault::Cause::too_many_tasks);
     }
     Fiber& task = *arena::create<Fiber>();
-    prepare(task, spawn, ++state_.last_task_id, result_.steps);
+    prepare(task, spawn, ++state_.last_task_id, steps());
     if (spawn.on_this_cpu && spawn.context != Context::process && in_task()) {
         arena::part<Cpus>().pin(task, as_fiber(current()));
         state_.pinned_handlers += task.cpu >= 0 ? 1 : 0;
     }
     add_to(state_.live, task, &Fiber::live_index);
-    update_readiness(task);
+    state_.update_readiness(task);
     state_.loops.on_progress();
     if (options_.trace_order) {
         observer_.on_handover(detail::current_task, task);
     }
     return task;
-}
-
-void fiber_main() {
-    auto& engine = static_cast<DeterministicEngine&>(get());
-    Fiber& self = as_fiber(current());
-    engine.begin_step(self);
-    self.body(self.argument);
-    engine.exit_task();
 }
 
 void DeterministicEngine::exit_task() {
@@ -170,7 +157,7 @@ void DeterministicEngine::exit_task() {
     }
     if (self.host != nullptr) {
         self.host->interrupted_by = nullptr;
-        update_readiness(*self.host);
+        state_.update_readiness(*self.host);
     }
     state_.loops.on_progress();
     Fiber& next = next_task(nullptr);
@@ -182,102 +169,15 @@ void DeterministicEngine::exit_task() {
     std::abort();
 }
 
-void DeterministicEngine::switch_point(Action action, const void* object, Call call) {
-    Fiber& self = as_fiber(current());
-    self.step = {action, object, call};
-    if (++self.steps_since_relax > spin_gap_steps) {
-        self.relaxed = 0;
-    }
-    yield(self);
-}
-
-void DeterministicEngine::relax(Nanoseconds cost, Call call) {
-    Fiber& self = as_fiber(current());
-    ++self.relaxed;
-    self.steps_since_relax = 0;
-    if (std::all_of(state_.ready.begin(), state_.ready.end(),
-                    [](const Task* task) { return as_fiber(*task).relaxed >= spin_count; })) {
-        state_.clock.pass(cost);
-        state_.clock.note_idle();
-    }
-    self.step = {Action::pause, nullptr, call};
-    yield(self);
-}
-
-bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
-    Fiber& self = as_fiber(current());
-    self.step = {wait.object != nullptr ? Action::lock : Action::pause, wait.object, wait.call};
-    self.wait = &wait;
-    self.timed = deadline != never;
-    self.timed_out = false;
-    self.origin = origin_of(wait.call);
-    if (History* history = machine().history; history != nullptr && history->keeps_marks) {
-        history->add_mark(wait.acquires ? History::Mark{History::Mark::Type::waits_to_take, self.origin, wait.lock}
-                                        : History::Mark{History::Mark::Type::waits, self.origin, wait.object,
-                                                        wait.idle ? "" : wait.what});
-    }
-    if (self.timed) {
-        const auto expire = [](void* argument) {
-            auto& task = *static_cast<Fiber*>(argument);
-            task.timed_out = true;
-            get().wake(task);
-        };
-        self.timeout = state_.clock.set(deadline, expire, &self);
-    } else if (wait.lock != nullptr || wait.blockers != nullptr) {
-        state_.deadlock_possible = true;
-    }
-    update_readiness(self);
-    yield(self);
-    return !self.timed_out;
-}
-
-void DeterministicEngine::wake(Task& task) {
-    if (options_.trace_order) {
-        observer_.on_handover(detail::current_task, task);
-    }
-    if (task.wait == nullptr) {
-        return;
-    }
-    task.wait = nullptr;
-    if (std::exchange(task.timed, false)) {
-        state_.clock.cancel(as_fiber(task).timeout);
-    }
-    update_readiness(as_fiber(task));
-}
-
 bool DeterministicEngine::settle(Nanoseconds span, std::uint64_t steps) {
     if (state_.ready.size() > 1 || state_.clock.has_alarm()) {
         state_.settler = &as_fiber(current());
         state_.settle_deadline = now() + span;
-        state_.settle_step = result_.steps + steps;
+        state_.settle_step = this->steps() + steps;
         state_.next_health_check_step = std::min(state_.next_health_check_step, state_.settle_step);
         park({.call = {"settle", 0}, .idle = true}, never);
     }
     return state_.ready.size() > 1 || state_.clock.has_alarm();
-}
-
-void DeterministicEngine::update_readiness(Fiber& task) {
-    const bool ready = task.wait == nullptr && task.interrupted_by == nullptr;
-    if (ready && task.ready_index == Fiber::nowhere) {
-        add_to(state_.ready, task, &Fiber::ready_index);
-    } else if (!ready && task.ready_index != Fiber::nowhere) {
-        remove_from(state_.ready, task, &Fiber::ready_index);
-    }
-}
-
-void DeterministicEngine::yield(Fiber& self) {
-    if (static_cast<std::byte*>(__builtin_frame_address(0)) - self.stack.data() < stack_reserve_bytes) {
-        fail_here(Fault::Cause::stack_overflow);
-    }
-    state_.extra_steps += std::exchange(self.accesses, 0) / accesses_per_step;
-    state_.loops.on_step(self);
-    Fiber& next = next_task(&self);
-    if (&next != &self) {
-        void* context = context_of(next);
-        detail::current_task = &next;
-        switch_context(&self.saved_context, context, next.stack);
-    }
-    begin_step(self);
 }
 
 void* DeterministicEngine::context_of(Fiber& task) {
@@ -292,20 +192,6 @@ void* DeterministicEngine::context_of(Fiber& task) {
         fail_here(Fault::Cause::too_many_tasks);
     }
     return make_context(task.stack);
-}
-
-void DeterministicEngine::begin_step(Fiber& self) {
-    constexpr Nanoseconds step_ns = 100;
-    ++result_.steps;
-    state_.clock.pass(step_ns);
-    result_.digest = result_.digest * 0x100'0000'01b3U + (self.step.call.site ^ self.id);
-    if (options_.trace_order) {
-        observer_.on_step(self);
-    }
-    if (machine().history != nullptr) {
-        self.origin = origin_of(self.step.call);
-        machine().history->add({self.origin, self.step.object});
-    }
 }
 
 void DeterministicEngine::land(Fiber& handler) {
@@ -323,7 +209,7 @@ void DeterministicEngine::land(Fiber& handler) {
     state_.pinned_handlers -= handler.cpu >= 0 ? 1 : 0;
     cpus.start(handler, host);
     if (host != nullptr) {
-        update_readiness(*host);
+        state_.update_readiness(*host);
     }
 }
 

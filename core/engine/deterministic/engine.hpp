@@ -4,43 +4,15 @@
 #include <optional>
 #include <vector>
 
+#include "core/engine/deterministic/run.hpp"
 #include "core/engine/deterministic/stacks.hpp"
 #include "core/engine/driven_engine.hpp"
-#include "core/engine/strategy.hpp"
 #include "core/engine/traps.hpp"
 
 namespace verbsim::engine {
 
 struct Fiber;
 struct RunState;
-
-/// An alarm that rings counts as this many steps towards the limit, so that endless sleeping meets it soon too.
-inline constexpr std::uint64_t steps_per_alarm = 50;
-/// And this many of a module's memory accesses count as one.
-inline constexpr std::uint64_t accesses_per_step = 16;
-inline constexpr std::uint64_t default_step_limit = 50'000'000;
-
-struct RunOptions {
-    /// For `entropy` and for what the engine decides alone.
-    std::uint64_t seed = 0;
-    std::uint64_t step_limit = default_step_limit;
-    /// Any alarm may ring while tasks can still run.
-    bool race_timeouts = false;
-    /// Tell the observer of every step and handover.
-    bool trace_order = false;
-};
-
-struct RunResult {
-    std::uint64_t steps = 0;
-    std::uint32_t preemptions = 0;
-    /// Some step or number could have gone another way.
-    bool had_choice = false;
-    /// The engine made such a choice itself, so the strategy did not see them all.
-    bool chose_alone = false;
-    /// Of the sequence of tasks and sites; comparable within one process.
-    std::uint64_t digest = 0;
-    Decisions decisions;
-};
 
 /// Runs tasks as fibers on the calling thread, in virtual time, one step at a time as a Strategy says.
 /// A step is all that a task does from one switch point to the next.
@@ -61,7 +33,6 @@ public:
 
     Task& spawn(const Spawn& spawn) override;
     [[noreturn]] void exit_task() override;
-    void switch_point(Action action, const void* object, Call call) override;
     void relax(Nanoseconds cost, Call call) override;
     bool park(const Wait& wait, Nanoseconds deadline) override;
     void wake(Task& task) override;
@@ -76,17 +47,22 @@ public:
     void leave_atomic(Task& task) override;
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
-    [[nodiscard]] std::uint64_t steps() const override { return result_.steps; }
 
 private:
     // engine.cpp: tasks and their fibers.
-    friend void fiber_main();
     [[nodiscard]] std::span<Task* const> tasks() const;
-    void yield(Fiber& self);
     void* context_of(Fiber& task);
-    void begin_step(Fiber& self);
-    void update_readiness(Fiber& task);
     void land(Fiber& handler);
+
+    // steps.cpp: the way from one step to the next, on which a search spends its time.
+    friend void fiber_main();
+    friend void detail::switch_point_on_fiber(Action action, const void* object, Call call);
+    void yield(Fiber& self, bool ready);
+    [[nodiscard]] bool is_plain_choice() const;
+    Task* follow_strategy(const Choice& choice);
+    Task* ask_strategy(std::span<Task* const> tasks, Fiber* previous);
+    void begin_step(Fiber& self);
+    void observe_step(Fiber& self);
 
     // scheduling.cpp: which task takes the next step.
     Fiber& next_task(Fiber* previous);
@@ -94,7 +70,6 @@ private:
     void find_deadlock();
     bool end_settling(bool idle);
     void gather_candidates(Fiber* previous);
-    Task* ask_strategy(std::span<Task* const> tasks, Fiber* previous);
     Task* choose_among_repeaters();
     Task* choose_alone(std::span<Task* const> tasks);
     void ring_alarm(bool idle);
@@ -108,6 +83,8 @@ private:
     RunState& state_;
     Strategy* strategy_ = nullptr;
     RunOptions options_;
+    /// Steps go to the race detector or to a history.
+    bool observed_ = false;
     RunResult result_;
     std::uint64_t runs_ = 0;
     Stacks stacks_;

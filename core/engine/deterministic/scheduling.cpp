@@ -8,8 +8,6 @@
 namespace verbsim::engine {
 namespace {
 
-/// A strategy is offered at most this many tasks, so that a step costs the same with thousands.
-constexpr std::size_t most_candidates = 64;
 /// With --race-timeouts. A periodic timer would otherwise take over the run.
 constexpr std::uint32_t most_early_alarms = 8;
 /// A loop is endless once random, fair scheduling has led to no new state in this many steps, and every sleeper has
@@ -21,7 +19,7 @@ constexpr std::uint64_t endless_generations = 64;
 
 Fiber& DeterministicEngine::next_task(Fiber* previous) {
     for (;;) {
-        if (result_.steps >= state_.next_health_check_step) {
+        if (steps() >= state_.next_health_check_step) {
             check_health();
         }
         std::span<Task* const> tasks = state_.ready;
@@ -39,7 +37,7 @@ Fiber& DeterministicEngine::next_task(Fiber* previous) {
         Task* chosen = nullptr;
         bool idle = false;
         if (!tasks.empty()) {
-            chosen = result_.steps < guided_steps ? ask_strategy(tasks, previous) : choose_alone(tasks);
+            chosen = steps() < guided_steps ? ask_strategy(tasks, previous) : choose_alone(tasks);
         } else {
             chosen = choose_among_repeaters();
             idle = true;
@@ -55,12 +53,12 @@ Fiber& DeterministicEngine::next_task(Fiber* previous) {
 }
 
 void DeterministicEngine::check_health() {
-    if (result_.steps + state_.extra_steps >= options_.step_limit) {
+    if (steps() + state_.extra_steps >= options_.step_limit) {
         stall(Stall::step_limit);
     }
     find_deadlock();
     // The look for a deadlock takes time in proportion to the tasks, so it is spaced in proportion too.
-    state_.next_health_check_step = result_.steps + 256 + 8 * state_.live.size();
+    state_.next_health_check_step = steps() + 256 + 8 * state_.live.size();
     if (state_.settler != nullptr && !end_settling(false)) {
         state_.next_health_check_step = std::min(state_.next_health_check_step, state_.settle_step);
     }
@@ -73,7 +71,7 @@ void DeterministicEngine::find_deadlock() {
 }
 
 bool DeterministicEngine::end_settling(bool idle) {
-    if (result_.steps < state_.settle_step && !(idle && state_.clock.next_deadline() > state_.settle_deadline)) {
+    if (steps() < state_.settle_step && !(idle && state_.clock.next_deadline() > state_.settle_deadline)) {
         return false;
     }
     wake(*std::exchange(state_.settler, nullptr));
@@ -103,26 +101,6 @@ void DeterministicEngine::gather_candidates(Fiber* previous) {
             offer(task);
         }
     }
-}
-
-Task* DeterministicEngine::ask_strategy(std::span<Task* const> tasks, Fiber* previous) {
-    if (previous != nullptr && (previous->ready_index == Fiber::nowhere || state_.loops.repeats(*previous))) {
-        previous = nullptr;
-    }
-    const bool relaxing = previous != nullptr && previous->steps_since_relax == 0;
-    Task* chosen = strategy_->pick({tasks, previous, relaxing ? previous->relaxed : 0});
-    if (chosen == nullptr) {
-        halt();
-    }
-    result_.had_choice = result_.had_choice || tasks.size() > 1;
-    result_.preemptions += previous != nullptr && chosen != previous ? 1 : 0;
-    auto& turns = result_.decisions.turns;
-    if (!turns.empty() && turns.back().task == chosen->id) {
-        ++turns.back().steps;
-    } else {
-        turns.push_back({chosen->id, 1});
-    }
-    return chosen;
 }
 
 /// No task has anything new to do. Gives a task that repeats itself, the clock, or null after waking the settler.
@@ -185,11 +163,11 @@ std::uint32_t DeterministicEngine::choose(std::uint32_t count) {
     }
     result_.had_choice = true;
     note_progress();
-    if (result_.steps >= guided_steps) {
+    if (steps() >= guided_steps) {
         result_.chose_alone = true;
         return state_.own_choices.below(count);
     }
-    return result_.decisions.numbers.emplace_back(strategy_->number(count));
+    return result_.numbers.emplace_back(strategy_->number(count));
 }
 
 }  // namespace verbsim::engine

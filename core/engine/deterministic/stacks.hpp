@@ -34,11 +34,4 @@ private:
 /// Where every fiber starts; the engine defines it.
 [[noreturn]] void fiber_main();
 
-/// Prepares a stack so that the first `switch_context` to the result runs `fiber_main`.
-void* make_context(std::span<std::byte> stack);
-
-/// Saves the running context in `*save`, or drops it if `save` is null, and goes on in `target`.
-/// `target_stack` is empty for the host's own stack.
-void switch_context(void** save, void* target, std::span<std::byte> target_stack);
-
 }  // namespace verbsim::engine

@@ -8,6 +8,22 @@
 
 namespace verbsim::engine {
 
+/// A strategy is offered at most this many tasks, so that a step costs the same with thousands.
+inline constexpr std::size_t most_candidates = 64;
+
+inline void remove_from(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
+    Fiber& moved = as_fiber(*list.back());
+    list[task.*index] = &moved;
+    moved.*index = task.*index;
+    task.*index = Fiber::nowhere;
+    list.pop_back();
+}
+
+inline void add_to(arena::Vector<Task*>& list, Fiber& task, std::uint32_t Fiber::*index) {
+    task.*index = static_cast<std::uint32_t>(list.size());
+    list.push_back(&task);
+}
+
 /// A wait for an RCU grace period. It lives on the waiter's stack.
 struct GracePeriod : Wait {
     Fiber* waiter = nullptr;
@@ -21,6 +37,15 @@ struct RunState {
         live.reserve(usual_tasks);
         ready.reserve(usual_tasks);
         clock_task.step = {Action::write, nullptr, {"time passes", 0}};
+    }
+
+    void update_readiness(Fiber& task) {
+        const bool can_run = task.wait == nullptr && task.interrupted_by == nullptr;
+        if (can_run && task.ready_index == Fiber::nowhere) {
+            add_to(ready, task, &Fiber::ready_index);
+        } else if (!can_run && task.ready_index != Fiber::nowhere) {
+            remove_from(ready, task, &Fiber::ready_index);
+        }
     }
 
     arena::Vector<Task*> live;

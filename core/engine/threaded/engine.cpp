@@ -18,16 +18,11 @@ using Lock = ThreadedState::Lock;
 ThreadedEngine::ThreadedEngine(Observer& observer)
     : observer_(observer), state_(std::make_unique<ThreadedState>()), traps_(*this, Traps::Watchdog::off) {
     detail::active_engine = this;
+    state_->steps = 0;
 }
 
 ThreadedEngine::~ThreadedEngine() {
     detail::active_engine = nullptr;
-}
-
-void ThreadedEngine::switch_point(Action /*action*/, const void* /*object*/, Call /*call*/) {
-    if (state_->halted.load(std::memory_order_relaxed)) {
-        halt();
-    }
 }
 
 void ThreadedEngine::relax(Nanoseconds /*cost*/, Call call) {
@@ -126,21 +121,6 @@ int ThreadedEngine::cpu() {
     return self.cpu;
 }
 
-void ThreadedEngine::enter_atomic(Task& task) {
-    as_thread(task).reading = true;
-    rcu::read_lock();
-}
-
-void ThreadedEngine::leave_atomic(Task& task) {
-    ThreadTask& self = as_thread(task);
-    if (self.cpu >= 0) {
-        state_->leased_cpus &= ~(std::uint64_t{1} << std::exchange(self.cpu, -1));
-    }
-    if (std::exchange(self.reading, false)) {
-        rcu::read_unlock();
-    }
-}
-
 void ThreadedEngine::wait_for_grace_period(const Wait& /*wait*/) {
     // An atomic caller has been reported already, and must not wait for itself.
     Task& self = current();
@@ -149,10 +129,6 @@ void ThreadedEngine::wait_for_grace_period(const Wait& /*wait*/) {
     if (self.atomic()) {
         enter_atomic(self);
     }
-}
-
-std::uint64_t ThreadedEngine::steps() const {
-    return state_->steps.load(std::memory_order_relaxed);
 }
 
 }  // namespace verbsim::engine

@@ -30,7 +30,6 @@ public:
 
     Task& spawn(const Spawn& spawn) override;
     [[noreturn]] void exit_task() override;
-    void switch_point(Action action, const void* object, Call call) override;
     void relax(Nanoseconds cost, Call call) override;
     bool park(const Wait& wait, Nanoseconds deadline) override;
     void wake(Task& task) override;
@@ -45,7 +44,6 @@ public:
     void leave_atomic(Task& task) override;
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
-    [[nodiscard]] std::uint64_t steps() const override;
 
 private:
     // threads.cpp: the life of a thread.

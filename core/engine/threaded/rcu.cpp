@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/engine/threaded/rcu.hpp"
 
+#include "core/engine/threaded/engine.hpp"
+#include "core/engine/threaded/state.hpp"
+
+// ThreadSanitizer would see the inlined read side and not the rest of the library.
+#if !defined(__SANITIZE_THREAD__)
+#define _LGPL_SOURCE  // NOLINT(bugprone-reserved-identifier): the library's switch for an inlined read side.
+#endif
 #include <urcu/urcu-memb.h>
 
 #if defined(__SANITIZE_THREAD__)
@@ -45,16 +52,6 @@ void unregister_thread() {
     urcu_memb_unregister_thread();
 }
 
-void read_lock() {
-    urcu_memb_read_lock();
-    entered();
-}
-
-void read_unlock() {
-    leaving();
-    urcu_memb_read_unlock();
-}
-
 void synchronize() {
     starting_grace_period();
     urcu_memb_synchronize_rcu();
@@ -62,3 +59,24 @@ void synchronize() {
 }
 
 }  // namespace verbsim::engine::rcu
+
+namespace verbsim::engine {
+
+void ThreadedEngine::enter_atomic(Task& task) {
+    as_thread(task).reading = true;
+    urcu_memb_read_lock();
+    rcu::entered();
+}
+
+void ThreadedEngine::leave_atomic(Task& task) {
+    ThreadTask& self = as_thread(task);
+    if (self.cpu >= 0) [[unlikely]] {
+        state_->leased_cpus &= ~(std::uint64_t{1} << std::exchange(self.cpu, -1));
+    }
+    if (std::exchange(self.reading, false)) {
+        rcu::leaving();
+        urcu_memb_read_unlock();
+    }
+}
+
+}  // namespace verbsim::engine

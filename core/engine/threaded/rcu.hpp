@@ -6,8 +6,6 @@ namespace verbsim::engine::rcu {
 
 void register_thread();
 void unregister_thread();
-void read_lock();
-void read_unlock();
 void synchronize();
 
 }  // namespace verbsim::engine::rcu

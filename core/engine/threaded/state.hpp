@@ -68,9 +68,9 @@ struct ThreadedState {
     }
 
     const Clock::time_point start = Clock::now();
-    std::atomic<bool> halted = false;
+    std::atomic<bool>& halted = detail::threads_halted;
     /// Parks and spawns, which is enough to put the waits of a hang in order.
-    std::atomic<std::uint64_t> steps = 0;
+    std::atomic<std::uint64_t>& steps = detail::step_count;
     std::atomic<std::uint64_t> draws = 0;
     std::atomic<std::uint64_t> leased_cpus = 0;
     std::uint64_t seed = 0;

@@ -11,10 +11,13 @@
 
 #define MAX_LOCKDEP_SUBCLASSES 8UL
 #define SINGLE_DEPTH_NESTING 1
-#define LOCK_STATE_UNKNOWN (-1)
 
-/* The validator never turns itself off. */
+/* The validator never turns itself off; only --no-checks does. */
+#ifdef VERBSIM_NO_CHECKS
+#define debug_locks 0
+#else
 #define debug_locks 1
+#endif
 
 /* A class key of the calling site's own. */
 #define __lock_site_key()                           \
@@ -119,12 +122,12 @@ static __always_inline void lockdep_copy_map(struct lockdep_map *to,
 
 #define lockdep_assert(condition)                          \
 	do {                                               \
-		if (!(condition))                          \
+		if (debug_locks && !(condition))           \
 			verbsim_assert_failed(#condition); \
 	} while (0)
 #define lockdep_assert_once(condition)                                   \
 	do {                                                             \
-		if (!(condition))                                        \
+		if (debug_locks && !(condition))                         \
 			DO_ONCE_LITE(verbsim_assert_failed, #condition); \
 	} while (0)
 

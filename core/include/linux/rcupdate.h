@@ -14,7 +14,7 @@
 
 #define RCU_LOCKDEP_WARN(condition, message)                                 \
 	do {                                                                 \
-		if (condition)                                               \
+		if (debug_locks && (condition))                              \
 			lockdep_rcu_suspicious(__FILE__, __LINE__, message); \
 	} while (0)
 

@@ -8,7 +8,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/deferred/watchers.hpp"
-#include "core/kernel/preempt.hpp"
+#include "core/kernel/masks.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -40,16 +40,33 @@ check::RcuMaps& maps() {
 
 constexpr check::Acquisition as_reader{.mode = check::Mode::recursive, .validate = false};
 
-void enter_reader(lockdep_map& map, Call call) {
+[[gnu::noinline]] void enter_checked_reader(lockdep_map check::RcuMaps::*flavour, Call call) {
     engine::switch_point(Action::read, &rcu(), call);
     disable_preemption();
-    check::acquire(map, as_reader, call);
+    check::acquire(maps().*flavour, as_reader, call);
 }
 
-void leave_reader(const lockdep_map& map, Call call) {
+[[gnu::noinline]] void leave_checked_reader(lockdep_map check::RcuMaps::*flavour, Call call) {
     engine::switch_point(Action::unlock, &rcu(), call);
-    if (check::release(map, call)) {
+    if (check::release(maps().*flavour, call)) {
         enable_preemption(call);
+    }
+}
+
+[[gnu::always_inline]] inline void enter_reader(lockdep_map check::RcuMaps::*flavour, Call call) {
+    if (checks_are_on) {
+        enter_checked_reader(flavour, call);
+        return;
+    }
+    engine::switch_point(Action::read, nullptr, call);
+    ++inlined::about_to_mask().preempt_depth;
+}
+
+[[gnu::always_inline]] inline void leave_reader(lockdep_map check::RcuMaps::*flavour, Call call) {
+    if (checks_are_on) {
+        leave_checked_reader(flavour, call);
+    } else {
+        inlined::enable_preemption(call);
     }
 }
 
@@ -133,7 +150,7 @@ bool has_ended(unsigned long number, Call call) {
 }  // namespace
 
 bool in_rcu_reader() {
-    return check::holds(maps().normal) || check::holds(maps().bh) || check::holds(maps().sched);
+    return checks_are_on && (check::holds(maps().normal) || check::holds(maps().bh) || check::holds(maps().sched));
 }
 
 void call_after_grace_period(rcu_head* head, rcu_callback_t function, Call call) {
@@ -162,19 +179,19 @@ void wait_for_rcu_callbacks(Call call) {
 extern "C" {
 
 void rcu_read_lock() {
-    enter_reader(maps().normal, caller());
+    enter_reader(&check::RcuMaps::normal, caller());
 }
 
 void rcu_read_unlock() {
-    leave_reader(maps().normal, caller());
+    leave_reader(&check::RcuMaps::normal, caller());
 }
 
 void rcu_read_lock_sched() {
-    enter_reader(maps().sched, caller());
+    enter_reader(&check::RcuMaps::sched, caller());
 }
 
 void rcu_read_unlock_sched() {
-    leave_reader(maps().sched, caller());
+    leave_reader(&check::RcuMaps::sched, caller());
 }
 
 void rcu_read_lock_bh() {

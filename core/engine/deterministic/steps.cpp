@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The way from one step to the next. A switch of fibers spoils the prediction of each return that follows it, so all
+// of this is inlined into the few functions that tasks call.
+#include <algorithm>
+
+#include "core/base/history.hpp"
+#include "core/engine/deterministic/context.hpp"
+#include "core/engine/deterministic/engine.hpp"
+#include "core/engine/deterministic/state.hpp"
+
+namespace verbsim::engine {
+namespace {
+
+/// verbsim's own code may need this much under a module's frames.
+constexpr std::ptrdiff_t stack_reserve_bytes = 32 << 10;
+/// A task that has relaxed this often, with at most `spin_gap_steps` between, is only waiting.
+constexpr std::uint32_t spin_count = 4;
+constexpr std::uint32_t spin_gap_steps = 64;
+
+Choice choice_among(std::span<Task* const> tasks, Fiber* previous) {
+    return {tasks, previous, previous != nullptr && previous->steps_since_relax == 0 ? previous->relaxed : 0};
+}
+
+[[gnu::noinline]] void mark_wait(History& history, const Wait& wait, const Origin& origin) {
+    history.add_mark(wait.acquires
+                         ? History::Mark{History::Mark::Type::waits_to_take, origin, wait.lock}
+                         : History::Mark{History::Mark::Type::waits, origin, wait.object, wait.idle ? "" : wait.what});
+}
+
+}  // namespace
+
+[[gnu::always_inline]] inline Task* DeterministicEngine::follow_strategy(const Choice& choice) {
+    Task* chosen = strategy_->pick(choice);
+    if (chosen == nullptr) [[unlikely]] {
+        halt();
+    }
+    result_.had_choice |= choice.tasks.size() > 1;
+    result_.preemptions +=
+        static_cast<unsigned>(choice.previous != nullptr) & static_cast<unsigned>(chosen != choice.previous);
+    result_.picks.push_back(chosen->id);
+    return chosen;
+}
+
+Task* DeterministicEngine::ask_strategy(std::span<Task* const> tasks, Fiber* previous) {
+    if (previous != nullptr && (previous->ready_index == Fiber::nowhere || state_.loops.repeats(*previous))) {
+        previous = nullptr;
+    }
+    return follow_strategy(choice_among(tasks, previous));
+}
+
+/// Whether `next_task` would do nothing but offer the strategy all the ready tasks.
+[[gnu::always_inline]] inline bool DeterministicEngine::is_plain_choice() const {
+    const RunState& state = state_;
+    return steps() < std::min(state.next_health_check_step, guided_steps) &&
+           (!state.clock.has_alarm() || !(state.clock.alarm_races() || options_.race_timeouts)) &&
+           (state.pinned_handlers | state.loops.stale_steps()) == 0 && state.ready.size() - 1 < most_candidates;
+}
+
+void DeterministicEngine::observe_step(Fiber& self) {
+    if (options_.trace_order) {
+        observer_.on_step(self);
+    }
+    if (machine().history != nullptr) {
+        self.origin = origin_of(self.step.call);
+        machine().history->add({self.origin, self.step.object});
+    }
+}
+
+[[gnu::always_inline]] inline void DeterministicEngine::begin_step(Fiber& self) {
+    constexpr Nanoseconds step_ns = 100;
+    detail::step_count.store(steps() + 1, std::memory_order_relaxed);
+    state_.clock.pass(step_ns);
+    result_.digest = result_.digest * 0x0100'0193U + (self.step.call.site ^ self.id);
+    if (observed_) [[unlikely]] {
+        observe_step(self);
+    }
+}
+
+[[gnu::always_inline]] inline void DeterministicEngine::yield(Fiber& self, bool ready) {
+    if (static_cast<std::byte*>(__builtin_frame_address(0)) - self.stack.data() < stack_reserve_bytes) [[unlikely]] {
+        fail_here(Fault::Cause::stack_overflow);
+    }
+    state_.extra_steps += std::exchange(self.accesses, 0) / accesses_per_step;
+    state_.loops.on_step(self);
+    Fiber* next = nullptr;
+    if (is_plain_choice()) [[likely]] {
+        next = &as_fiber(*follow_strategy(choice_among(state_.ready, ready ? &self : nullptr)));
+    } else {
+        next = &next_task(&self);
+    }
+    if (next != &self) {
+        void* context = next->saved_context != nullptr ? next->saved_context : context_of(*next);
+        detail::current_task = next;
+        switch_context(&self.saved_context, context, next->stack);
+    }
+    begin_step(self);
+}
+
+void fiber_main() {
+    auto& engine = static_cast<DeterministicEngine&>(get());
+    Fiber& self = as_fiber(current());
+    engine.begin_step(self);
+    self.body(self.argument);
+    engine.exit_task();
+}
+
+void detail::switch_point_on_fiber(Action action, const void* object, Call call) {
+    Fiber& self = as_fiber(current());
+    self.step = {action, object, call};
+    if (self.relaxed != 0 && ++self.steps_since_relax > spin_gap_steps) [[unlikely]] {
+        self.relaxed = 0;
+    }
+    static_cast<DeterministicEngine&>(get()).yield(self, true);
+}
+
+void DeterministicEngine::relax(Nanoseconds cost, Call call) {
+    Fiber& self = as_fiber(current());
+    ++self.relaxed;
+    self.steps_since_relax = 0;
+    if (std::all_of(state_.ready.begin(), state_.ready.end(),
+                    [](const Task* task) { return as_fiber(*task).relaxed >= spin_count; })) {
+        state_.clock.pass(cost);
+        state_.clock.note_idle();
+    }
+    self.step = {Action::pause, nullptr, call};
+    yield(self, true);
+}
+
+bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
+    Fiber& self = as_fiber(current());
+    self.step = {wait.object != nullptr ? Action::lock : Action::pause, wait.object, wait.call};
+    self.wait = &wait;
+    self.timed = deadline != never;
+    self.timed_out = false;
+    self.origin = origin_of(wait.call);
+    if (History* history = machine().history; history != nullptr && history->keeps_marks) [[unlikely]] {
+        mark_wait(*history, wait, self.origin);
+    }
+    if (self.timed) {
+        const auto expire = [](void* argument) {
+            auto& task = *static_cast<Fiber*>(argument);
+            task.timed_out = true;
+            get().wake(task);
+        };
+        self.timeout = state_.clock.set(deadline, expire, &self);
+    } else if (wait.lock != nullptr || wait.blockers != nullptr) {
+        state_.deadlock_possible = true;
+    }
+    remove_from(state_.ready, self, &Fiber::ready_index);
+    yield(self, false);
+    return !self.timed_out;
+}
+
+void DeterministicEngine::wake(Task& task) {
+    if (options_.trace_order) [[unlikely]] {
+        observer_.on_handover(detail::current_task, task);
+    }
+    if (task.wait == nullptr) {
+        return;
+    }
+    task.wait = nullptr;
+    if (std::exchange(task.timed, false)) {
+        state_.clock.cancel(as_fiber(task).timeout);
+    }
+    state_.update_readiness(as_fiber(task));
+}
+
+}  // namespace verbsim::engine
