@@ -43,3 +43,12 @@
 #define ntohs(value) swab16(value)
 #define htonl(value) swab32(value)
 #define ntohl(value) swab32(value)
+
+static __always_inline void be32_to_cpu_array(u32 *to, const __be32 *from,
+					      size_t count)
+{
+	for (size_t at = 0; at < count; at++)
+		to[at] = swab32(from[at]);
+}
+
+#define cpu_to_be32_array(to, from, count) be32_to_cpu_array(to, from, count)

@@ -45,6 +45,9 @@
 
 #define devm_kmalloc_array(dev, count, size, flags) \
 	devm_kmalloc(dev, array_size(count, size), flags)
+#define devm_bitmap_zalloc(dev, bits, flags)                                   \
+	((unsigned long *)devm_kcalloc(dev, BITS_TO_LONGS(bits), sizeof(long), \
+				       flags))
 #define devm_kcalloc(dev, count, size, flags) \
 	devm_kzalloc(dev, array_size(count, size), flags)
 #define devm_mutex_init(dev, lock)                                          \

@@ -3,6 +3,7 @@
 
 #include <linux/completion.h>
 #include <linux/err.h>
+#include <linux/kthread_worker.h>
 #include <linux/sched.h>
 
 #include "../../abi/kthread.h"

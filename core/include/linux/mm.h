@@ -39,10 +39,12 @@ bool is_vmalloc_addr(const void *address);
 #include <linux/idr.h>
 #include <linux/kref.h>
 #include <linux/ratelimit.h>
+#include <linux/rbtree.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/semaphore.h>
+#include <linux/seqlock.h>
 #include <linux/uaccess.h>
 #include <linux/wait_bit.h>
 #include <linux/xarray.h>

@@ -7,6 +7,7 @@
 #include <linux/interrupt.h>
 #include <linux/io.h>
 #include <linux/mod_devicetable.h>
+#include <linux/pci_ids.h>
 #include <linux/pci_regs.h>
 
 #define PCI_CLASS_NETWORK_ETHERNET 0x0200

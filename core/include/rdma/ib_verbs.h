@@ -4,7 +4,9 @@
 #include <linux/atomic.h>
 #include <linux/device.h>
 #include <linux/dma-mapping.h>
+#include <linux/etherdevice.h>
 #include <linux/if_ether.h>
+#include <linux/io.h>
 #include <linux/ip.h>
 #include <linux/irq_poll.h>
 #include <linux/irqflags.h>
@@ -23,6 +25,7 @@
 #include <linux/socket.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
+#include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 #include <net/ip.h>
@@ -175,8 +178,10 @@ static __always_inline bool ib_is_buffer_cleared(const void __user *buffer,
 #define ib_is_udata_cleared(udata, offset, bytes) \
 	ib_is_buffer_cleared((udata)->inbuf + (offset), bytes)
 
-#define __ibdev_log(print, ibdev, format, ...) \
-	print("%s: " format, dev_name(&(ibdev)->dev), ##__VA_ARGS__)
+#define __ibdev_log(print, ibdev, format, ...)                     \
+	print("%s: " format,                                       \
+	      dev_name(&((const struct ib_device *)(ibdev))->dev), \
+	      ##__VA_ARGS__)
 #define ibdev_emerg(...) __ibdev_log(pr_emerg, __VA_ARGS__)
 #define ibdev_alert(...) __ibdev_log(pr_alert, __VA_ARGS__)
 #define ibdev_crit(...) __ibdev_log(pr_crit, __VA_ARGS__)
