@@ -136,23 +136,50 @@ Request* take_request(Predicate wanted) {
     kfree(take_request([&](const Request* other) { return other == &request; }));
 }
 
+bool has_16_bytes(sa_family_t family) {
+    return family == AF_INET6 || family == AF_IB;
+}
+
+std::size_t size_of_family(sa_family_t family) {
+    if (family == AF_IB) {
+        return sizeof(IbAddress);
+    }
+    return family == AF_INET ? sizeof(sockaddr_in) : family == AF_INET6 ? sizeof(sockaddr_in6) : 0;
+}
+
 }  // namespace
 
 IpAddress IpAddress::from(const sockaddr* address) {
     IpAddress copy{};
     copy.any.sa_family = address->sa_family;
-    std::memcpy(&copy, address, copy.is_ip() ? (copy.family() == AF_INET ? sizeof(v4) : sizeof(v6)) : 0);
+    std::memcpy(&copy, address, size_of_family(address->sa_family));
     return copy;
+}
+
+u16 IpAddress::port() const {
+    if (family() == AF_IB) {
+        return static_cast<u16>(be64toh(ib.service_id & ib.service_id_mask));
+    }
+    return is_ip() ? ntohs(v4.sin_port) : 0;
+}
+
+void IpAddress::set_port(u16 port) {
+    if (family() == AF_IB) {
+        ib.service_id = (ib.service_id & ib.service_id_mask) | htobe64(port);
+        ib.service_id_mask = ~u64{0};
+    } else {
+        v4.sin_port = htons(port);
+    }
 }
 
 bool IpAddress::is_zero() const {
     return family() == AF_INET ? v4.sin_addr.s_addr == 0
-                               : family() == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&v6.sin6_addr);
+                               : has_16_bytes(family()) && IN6_IS_ADDR_UNSPECIFIED(&v6.sin6_addr);
 }
 
 bool IpAddress::is_wildcard() const {
     return is_zero() || (family() == AF_INET ? ntohl(v4.sin_addr.s_addr) >> 24U == IN_LOOPBACKNET
-                                             : family() == AF_INET6 && IN6_IS_ADDR_LOOPBACK(&v6.sin6_addr));
+                                             : has_16_bytes(family()) && IN6_IS_ADDR_LOOPBACK(&v6.sin6_addr));
 }
 
 bool IpAddress::is_link_local() const {
@@ -166,7 +193,7 @@ bool IpAddress::same_host(const IpAddress& other) const {
 
 ib_gid IpAddress::gid() const {
     ib_gid gid{};
-    if (family() == AF_INET6) {
+    if (has_16_bytes(family())) {
         std::memcpy(gid.raw, &v6.sin6_addr, sizeof(gid));
     } else if (family() == AF_INET) {
         gid.raw[10] = gid.raw[11] = 0xff;
@@ -185,8 +212,7 @@ void copy_interface(rdma_dev_addr& link, const net_device& interface) {
 extern "C" {
 
 int rdma_addr_size(const sockaddr* address) {
-    const sa_family_t family = address->sa_family;
-    return static_cast<int>(family == AF_INET ? sizeof(sockaddr_in) : family == AF_INET6 ? sizeof(sockaddr_in6) : 0);
+    return static_cast<int>(size_of_family(address->sa_family));
 }
 
 int rdma_translate_ip(const sockaddr* address, rdma_dev_addr* link) {

@@ -8,12 +8,24 @@
 
 namespace verbsim::rdma {
 
-/// An IPv4 or IPv6 socket address, laid out as a `sockaddr_storage`.
+/// The kernel's `sockaddr_ib`. Its GID lies where an IPv6 address does.
+struct IbAddress {
+    sa_family_t family;
+    __be16 pkey;
+    __be32 flow_info;
+    ib_gid gid;
+    __be64 service_id;
+    __be64 service_id_mask;
+    u64 scope_id;
+};
+
+/// An IPv4, IPv6 or InfiniBand socket address, laid out as a `sockaddr_storage`.
 union IpAddress {
     sockaddr_storage storage;
     sockaddr any;
     sockaddr_in v4;
     sockaddr_in6 v6;
+    IbAddress ib;
 
     static IpAddress& in(sockaddr_storage& storage) { return reinterpret_cast<IpAddress&>(storage); }
     /// Reads only as much as the family has: of an unknown one, nothing else.
@@ -22,8 +34,8 @@ union IpAddress {
     [[nodiscard]] sa_family_t family() const { return any.sa_family; }
     [[nodiscard]] bool is_ip() const { return family() == AF_INET || family() == AF_INET6; }
     /// In host order.
-    [[nodiscard]] u16 port() const { return is_ip() ? ntohs(v4.sin_port) : 0; }
-    void set_port(u16 port) { v4.sin_port = htons(port); }
+    [[nodiscard]] u16 port() const;
+    void set_port(u16 port);
 
     [[nodiscard]] bool is_zero() const;
     /// Zero or loopback: neither names a device.

@@ -15,6 +15,7 @@
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/rdma/registry.hpp"
+#include "core/rdma/stats.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -160,6 +161,7 @@ void unregister(ib_device& device, bool may_deallocate, Call call) {
 
         check::deactivate(&device.refcount);
         drop_netdevs(device);
+        free_stats(device);
         device_del(&device.dev);
         empty_caches(state);
         if (may_deallocate && device.ops.dealloc_driver != nullptr) {
@@ -305,8 +307,10 @@ int ib_register_device(ib_device* device, const char* name, struct device* dma_d
     if (error != 0) {
         return error;
     }
-    error = device_add(&device->dev);
+    error = set_up_stats(*device, call);
+    error = error != 0 ? error : device_add(&device->dev);
     if (error != 0) {
+        free_stats(*device);
         empty_caches(state);
         return error;
     }

@@ -15,6 +15,7 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/rdma/lookup.hpp"
 #include "core/rdma/registry.hpp"
 
 namespace verbsim::rdma {
@@ -91,6 +92,27 @@ void track_resource(ib_device& device, rdma_restrack_entry& entry) {
         entry.id = device.res->next_ids[entry.type]++;
     }
     resources.devices.emplace(&entry, &device);
+}
+
+arena::Vector<rdma_restrack_entry*> hold_resources(const ib_device& device, rdma_restrack_type type, u32 first_id,
+                                                   std::size_t most) {
+    auto& resources = arena::part<Resources>();
+    engine::switch_point(engine::Action::sweep, &resources, caller());
+    arena::Vector<rdma_restrack_entry*> held;
+    const Guard guard(resources.guard);
+    for (const auto& [entry, owner] : resources.devices) {
+        if (owner == &device && entry->type == type && entry->id >= first_id) {
+            held.push_back(entry);
+        }
+    }
+    const auto last = held.begin() + static_cast<std::ptrdiff_t>(std::min(most, held.size()));
+    std::partial_sort(held.begin(), last, held.end(),
+                      [](const auto* left, const auto* right) { return left->id < right->id; });
+    held.erase(last, held.end());
+    for (rdma_restrack_entry* entry : held) {
+        std::atomic_ref(entry->kref.refcount.refs.counter).fetch_add(1);
+    }
+    return held;
 }
 
 bool report_resources_left(const ib_device& device) {

@@ -3,17 +3,14 @@
 
 #include "uapi/file.hpp"
 
-/// rdma_ucm: rdma_cm for processes, through /dev/infiniband/rdma_cm.
+/// rdma_ucm: rdma_cm for processes, through /dev/infiniband/rdma_cm. It needs no starting.
 namespace verbsim::uapi::ucma {
 
 inline constexpr unsigned device_major = 10;
 inline constexpr unsigned device_minor = 257;
+inline constexpr unsigned abi_version = 4;
 
-/// Loads the module. `stop` needs every file to have been closed.
-void start();
-void stop();
-
-/// For the current process; or an ERR_PTR.
+/// A file with one reference.
 File* open();
 
 }  // namespace verbsim::uapi::ucma

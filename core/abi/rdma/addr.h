@@ -27,7 +27,7 @@ typedef void (*rdma_resolve_ip_callback)(int status, struct sockaddr *source,
 					 struct rdma_dev_addr *link,
 					 void *context);
 
-/* 0 for a family that is not IPv4 or IPv6. */
+/* 0 for a family that is not IPv4, IPv6 or InfiniBand. */
 int rdma_addr_size(const struct sockaddr *address);
 /* Fills in the local end of @link from the interface that has @address. */
 int rdma_translate_ip(const struct sockaddr *address,

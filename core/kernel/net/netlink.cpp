@@ -11,8 +11,12 @@
 namespace verbsim::kernel {
 namespace {
 
-/// The default send buffer, less what Linux keeps back.
-constexpr std::size_t longest_datagram = 212'992 - 32;
+/// Under the socket's guard.
+void tell_watcher(const NetlinkSocket& socket) {
+    if (socket.watcher != nullptr) {
+        socket.watcher(socket.watcher_context, socket.sk_err != 0 || socket.sk_receive_queue.first() != nullptr);
+    }
+}
 
 bool has_room(const NetlinkSocket& socket, const sk_buff& skb) {
     return !socket.congested && (socket.sk_rmem_alloc == 0 || socket.sk_rmem_alloc + skb.truesize <= socket.sk_rcvbuf);
@@ -22,12 +26,14 @@ void enqueue(NetlinkSocket& socket, sk_buff& skb) {
     skb.sk = &socket;
     socket.sk_rmem_alloc += skb.truesize;
     socket.sk_receive_queue.append(skb);
+    tell_watcher(socket);
     WaiterQueue(socket.sk_waiters).wake_all();
 }
 
 void overrun(NetlinkSocket& socket) {
-    if (!std::exchange(socket.congested, true)) {
+    if (!socket.no_enobufs && !std::exchange(socket.congested, true)) {
         socket.sk_err = ENOBUFS;
+        tell_watcher(socket);
         WaiterQueue(socket.sk_waiters).wake_all();
     }
 }
@@ -89,11 +95,20 @@ sk_buff* await_packet(NetlinkSocket& socket, long timeout, Receive how, Call cal
         skb = socket.sk_receive_queue.take();
         socket.sk_rmem_alloc -= skb->truesize;
     }
+    tell_watcher(socket);
     socket.congested = socket.congested && socket.sk_receive_queue.first() != nullptr;
     if (!socket.congested) {
         WaiterQueue(socket.sk_waiters).wake_all();
     }
     return skb;
+}
+
+[[gnu::always_inline]] inline void resume_dump(NetlinkSocket& socket) {
+    if (queued_bytes(socket) <= netlink_options(socket).receive_buffer_bytes / 2 && socket.cb_running) {
+        if (const int error = continue_dump(socket); error != 0) {
+            set_error(socket, -error);
+        }
+    }
 }
 
 }  // namespace
@@ -108,7 +123,23 @@ void set_error(NetlinkSocket& socket, int error) {
     engine::switch_point(engine::Action::write, &socket, caller());
     const Guard guard(socket.sk_waiters.guard);
     socket.sk_err = error;
+    tell_watcher(socket);
     WaiterQueue(socket.sk_waiters).wake_all();
+}
+
+int netlink_take_error(NetlinkSocket& socket) {
+    engine::switch_point(engine::Action::write, &socket, caller());
+    const Guard guard(socket.sk_waiters.guard);
+    const int error = std::exchange(socket.sk_err, 0);
+    tell_watcher(socket);
+    return error;
+}
+
+void netlink_watch(NetlinkSocket& socket, NetlinkWatcher watcher, void* context) {
+    const Guard guard(socket.sk_waiters.guard);
+    socket.watcher = watcher;
+    socket.watcher_context = context;
+    tell_watcher(socket);
 }
 
 unsigned queued_bytes(NetlinkSocket& socket) {
@@ -162,7 +193,8 @@ bool netlink_capable(sk_buff& request) {
 
 [[gnu::noinline]] void netlink_ack(sk_buff& request, const nlmsghdr& message, int error) {
     const NetlinkParameters& from = netlink_cb(request);
-    const Bytes quoted = error != 0 ? nlmsg_payload(message) : Bytes{};
+    const bool capped = error == 0 || netlink_options(*from.sk).cap_ack;
+    const Bytes quoted = !capped ? nlmsg_payload(message) : Bytes{};
     const std::size_t payload_bytes = sizeof(nlmsgerr) + NLMSG_ALIGN(quoted.size());
     sk_buff* skb = alloc_skb(sizeof(nlmsghdr) + payload_bytes, GFP_KERNEL);
     if (skb == nullptr) {
@@ -170,7 +202,7 @@ bool netlink_capable(sk_buff& request) {
         return;
     }
     nlmsghdr& ack =
-        *nlmsg_put(*skb, from.portid, message.nlmsg_seq, NLMSG_ERROR, payload_bytes, error != 0 ? 0 : NLM_F_CAPPED);
+        *nlmsg_put(*skb, from.portid, message.nlmsg_seq, NLMSG_ERROR, payload_bytes, capped ? NLM_F_CAPPED : 0);
     const nlmsgerr body{error, message};
     std::memcpy(nlmsg_data(ack), &body, sizeof(body));
     std::copy(quoted.begin(), quoted.end(), nlmsg_data(ack) + sizeof(body));
@@ -184,7 +216,7 @@ bool netlink_capable(sk_buff& request) {
     if (socket.port == 0) {
         netlink_bind(socket, 0, 0);
     }
-    if (datagram.size() > longest_datagram) {
+    if (datagram.size() > longest_netlink_datagram) {
         return -EMSGSIZE;
     }
     sk_buff* skb = alloc_skb(datagram.size(), GFP_KERNEL);
@@ -192,8 +224,20 @@ bool netlink_capable(sk_buff& request) {
         return -ENOBUFS;
     }
     skb_put_data(*skb, datagram);
+    return netlink_send(socket, skb, 0, 0);
+}
+
+int netlink_send(NetlinkSocket& socket, sk_buff* skb, u32 port, long timeout) {
     netlink_cb(*skb).portid = socket.port;
-    return netlink_unicast(socket, skb, 0, 0);
+    return netlink_unicast(socket, skb, port, timeout);
+}
+
+[[gnu::noinline]] sk_buff* netlink_receive(NetlinkSocket& socket, long timeout, Receive how) {
+    sk_buff* skb = await_packet(socket, timeout, how, caller());
+    if (!IS_ERR(skb)) {
+        resume_dump(socket);
+    }
+    return skb;
 }
 
 [[gnu::noinline]] Received netlink_recvmsg(NetlinkSocket& socket, std::span<unsigned char> buffer, long timeout,
@@ -205,11 +249,7 @@ bool netlink_capable(sk_buff& request) {
     std::copy_n(skb->data, std::min<std::size_t>(skb->len, buffer.size()), buffer.begin());
     const Received received{static_cast<int>(skb->len), netlink_cb(*skb).portid, netlink_cb(*skb).dst_group};
     kfree_skb(skb);
-    if (queued_bytes(socket) <= socket.sk_rcvbuf / 2 && socket.cb_running) {
-        if (const int error = continue_dump(socket); error != 0) {
-            set_error(socket, -error);
-        }
-    }
+    resume_dump(socket);
     return received;
 }
 

@@ -61,7 +61,10 @@ void netlink_ack(sk_buff& request, const nlmsghdr& message, int error);
 /// and that no ack is due.
 int __netlink_dump_start(sk_buff& request, const nlmsghdr& message, DumpFunction dump);
 
-// A simulated process's side: the system calls on one of its sockets.
+/// The default send buffer, less what Linux keeps back.
+inline constexpr std::size_t longest_netlink_datagram = 212'992 - 32;
+
+// A process's side: the system calls on one of its sockets.
 
 NetlinkSocket& netlink_create(int protocol, bool net_admin);
 /// No other call on the socket may be under way, or follow.
@@ -85,5 +88,31 @@ enum class Receive : std::uint8_t { take, peek };
 /// Waits up to `timeout` jiffies for a datagram, then gives -EAGAIN. -ENOBUFS says, once, that some were dropped.
 Received netlink_recvmsg(NetlinkSocket& socket, std::span<unsigned char> buffer, long timeout = no_timeout,
                          Receive how = Receive::take);
+/// The same, but gives the packet itself, for `kfree_skb`; or an ERR_PTR.
+sk_buff* netlink_receive(NetlinkSocket& socket, long timeout, Receive how);
+
+/// Sends the packet to another port, or to the kernel's, 0. It waits up to `timeout` jiffies for room.
+int netlink_send(NetlinkSocket& socket, sk_buff* skb, u32 port, long timeout);
+u32 netlink_groups(const NetlinkSocket& socket);
+void netlink_set_groups(NetlinkSocket& socket, u32 groups);
+
+/// What `setsockopt` changes.
+struct NetlinkOptions {
+    unsigned receive_buffer_bytes;
+    /// An error's acknowledgement quotes only the header.
+    bool cap_ack;
+    /// An overrun drops packets silently.
+    bool no_enobufs;
+};
+
+NetlinkOptions netlink_options(NetlinkSocket& socket);
+void netlink_set_options(NetlinkSocket& socket, NetlinkOptions options);
+/// SO_ERROR: the positive errno that the next receive would give, which is then forgotten.
+int netlink_take_error(NetlinkSocket& socket);
+
+/// Told whether a receive would return at once, whenever that may have changed. It must not reach a switch point.
+using NetlinkWatcher = void (*)(void* context, bool readable);
+/// Null ends the watch, as `netlink_release` does.
+void netlink_watch(NetlinkSocket& socket, NetlinkWatcher watcher, void* context);
 
 }  // namespace verbsim::kernel

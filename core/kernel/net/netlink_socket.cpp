@@ -92,6 +92,31 @@ u32 netlink_port(const NetlinkSocket& socket) {
     return socket.port;
 }
 
+u32 netlink_groups(const NetlinkSocket& socket) {
+    return socket.groups;
+}
+
+void netlink_set_groups(NetlinkSocket& socket, u32 groups) {
+    Ports& ports = visit_ports(engine::Action::write, caller());
+    const Guard guard(ports.guard);
+    socket.groups = groups;
+}
+
+NetlinkOptions netlink_options(NetlinkSocket& socket) {
+    const Guard guard(socket.sk_waiters.guard);
+    return {socket.sk_rcvbuf, socket.cap_ack, socket.no_enobufs};
+}
+
+void netlink_set_options(NetlinkSocket& socket, NetlinkOptions options) {
+    engine::switch_point(engine::Action::write, &socket, caller());
+    const Guard guard(socket.sk_waiters.guard);
+    socket.sk_rcvbuf = options.receive_buffer_bytes;
+    socket.cap_ack = options.cap_ack;
+    socket.no_enobufs = options.no_enobufs;
+    socket.congested = socket.congested && !options.no_enobufs;
+    WaiterQueue(socket.sk_waiters).wake_all();
+}
+
 void netlink_release(NetlinkSocket& socket) {
     const Call call = caller();
     if (socket.port != 0) {
@@ -103,6 +128,7 @@ void netlink_release(NetlinkSocket& socket) {
     {
         const Guard guard(socket.sk_waiters.guard);
         socket.sk_dead = true;
+        socket.watcher = nullptr;
         WaiterQueue(socket.sk_waiters).wake_all();
     }
     sock_put(socket);

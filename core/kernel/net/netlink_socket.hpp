@@ -35,10 +35,15 @@ struct NetlinkSocket : QueueingSocket {
 
     /// Changed under the port table's guard.
     std::atomic<u32> port = 0;
-    u32 groups = 0;
+    std::atomic<u32> groups = 0;
 
-    /// It has overflowed, and takes nothing more until it is empty. Under the socket's guard.
+    // These five are under the socket's guard.
+    /// It has overflowed, and takes nothing more until it is empty.
     bool congested = false;
+    bool cap_ack = false;
+    bool no_enobufs = false;
+    NetlinkWatcher watcher = nullptr;
+    void* watcher_context = nullptr;
 
     /// Guards the dump that this socket has asked for. It has one at a time.
     mutex cb_mutex{};

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Port spaces, and who may share a port.
+#include <optional>
+
 #include "core/base/export.hpp"
 #include "core/engine/engine.hpp"
 #include "core/rdma/cma/id.hpp"
@@ -23,17 +25,48 @@ u16 unused_port(rdma_ucm_port_space space) {
     return 0;
 }
 
+/// An InfiniBand address names its port space in its service id, which this completes.
+std::optional<rdma_ucm_port_space> port_space_of(Id& id) {
+    if (id.source().family() != AF_IB) {
+        const bool known =
+            id.ps == RDMA_PS_TCP || id.ps == RDMA_PS_UDP || id.ps == RDMA_PS_IPOIB || id.ps == RDMA_PS_IB;
+        return known ? std::optional(id.ps) : std::nullopt;
+    }
+    constexpr u64 space_bits = ~u64{0xffff};
+    IbAddress& address = id.source().ib;
+    const u64 mask = be64toh(address.service_id_mask) & space_bits;
+    for (const rdma_ucm_port_space space : {RDMA_PS_IB, RDMA_PS_TCP, RDMA_PS_UDP}) {
+        if ((id.ps == RDMA_PS_IB || id.ps == space) &&
+            (be64toh(address.service_id) & mask) == (service_of(space, 0) & mask)) {
+            address.service_id = htobe64(service_of(space, id.source().port()));
+            address.service_id_mask |= htobe64(space_bits);
+            return space;
+        }
+    }
+    return std::nullopt;
+}
+
+u64 source_service(Id& id) {
+    const IpAddress& source = id.source();
+    return source.family() == AF_IB ? be64toh(source.ib.service_id) : service_of(id.ps, source.port());
+}
+
 int take_port(Id& id) {
-    if (id.ps != RDMA_PS_TCP && id.ps != RDMA_PS_UDP && id.ps != RDMA_PS_IPOIB && id.ps != RDMA_PS_IB) {
+    constexpr u16 first_unprivileged_port = 1024;
+    const auto space = port_space_of(id);
+    if (!space) {
         return -EPROTONOSUPPORT;
+    }
+    if (id.is_unprivileged && id.source().port() != 0 && id.source().port() < first_unprivileged_port) {
+        return -EACCES;
     }
     const MutexHeld held(globals().lock);
     if (id.source().port() == 0) {
-        id.source().set_port(unused_port(id.ps));
+        id.source().set_port(unused_port(*space));
     }
     const int error = id.source().port() == 0 ? -EADDRNOTAVAIL : check_port(id, id.reuse_address);
     if (error == 0) {
-        id.service = service_of(id.ps, id.source().port());
+        id.service = source_service(id);
         globals().port_owners[id.service].push_back(&id);
     }
     return error;
@@ -48,7 +81,8 @@ int take_address(Id& id, const IpAddress& source, const IpAddress& destination) 
     }
     id.source() = source;
     if (!source.is_wildcard()) {
-        int error = rdma_translate_ip(&source.any, &id.link());
+        // A GID could only be that of an InfiniBand port, and there is none.
+        int error = source.is_ip() ? rdma_translate_ip(&source.any, &id.link()) : -ENODEV;
         error = error != 0 ? error : attach_by_source(id);
         if (error != 0) {
             return error;
@@ -69,7 +103,7 @@ int take_address(Id& id, const IpAddress& source, const IpAddress& destination) 
 }  // namespace
 
 int check_port(Id& id, bool reuse) {
-    const auto owners = globals().port_owners.find(service_of(id.ps, id.source().port()));
+    const auto owners = globals().port_owners.find(source_service(id));
     if (owners == globals().port_owners.end()) {
         return 0;
     }
@@ -102,7 +136,7 @@ void release_port(Id& id) {
 }
 
 int bind_address(Id& id, const IpAddress& source, const IpAddress& destination) {
-    if (!source.is_ip()) {
+    if (rdma_addr_size(&source.any) == 0) {
         return -EAFNOSUPPORT;
     }
     if (!change_state(id, State::idle, State::addr_bound)) {
@@ -113,6 +147,10 @@ int bind_address(Id& id, const IpAddress& source, const IpAddress& destination) 
         change_state(id, State::addr_bound, State::idle);
     }
     return error;
+}
+
+void allow_low_ports(rdma_cm_id& id, bool allowed) {
+    static_cast<Id&>(id).is_unprivileged = !allowed;
 }
 
 extern "C" int rdma_bind_addr(rdma_cm_id* cm_id, sockaddr* address) {

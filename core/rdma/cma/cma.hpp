@@ -25,4 +25,10 @@ enum class State : u8 {
 /// One switch point.
 State state_of(const rdma_cm_id& id);
 
+/// The QP that the id connects, whether or not it is the id's own; or 0.
+u32 qp_number_of(const rdma_cm_id& id);
+
+/// Says whether whoever binds the id next has CAP_NET_BIND_SERVICE. The kernel's own consumers have.
+void allow_low_ports(rdma_cm_id& id, bool allowed);
+
 }  // namespace verbsim::rdma::cma

@@ -55,6 +55,10 @@ State state_of(const rdma_cm_id& id) {
     return state;
 }
 
+u32 qp_number_of(const rdma_cm_id& id) {
+    return static_cast<const Id&>(id).qp_num;
+}
+
 bool change_state(Id& id, State from, State to) {
     const SpinHeld held(id.lock);
     return std::atomic_ref(id.state).compare_exchange_strong(from, to);

@@ -73,6 +73,8 @@ struct Id : rdma_cm_id {
     bool family_only;
     bool family_only_is_set;
     bool has_resolved_before;
+    /// The last to act on it lacks CAP_NET_BIND_SERVICE.
+    bool is_unprivileged;
     int backlog;
     u32 psn;
     u32 qkey;

@@ -54,6 +54,9 @@ int stop_reusing(Id& id) {
 }
 
 bool takes_requests_for(Id& id, IpAddress address) {
+    if (id.source().family() == AF_IB) {
+        return false;
+    }
     if (id.source().is_wildcard()) {
         return !id.family_only || id.source().family() == address.family();
     }
@@ -67,6 +70,9 @@ bool takes_requests_for(Id& id, IpAddress address) {
 }  // namespace
 
 int listen_on_device(Id& wildcard, Device& device) {
+    if (wildcard.source().family() == AF_IB && !verbsim_port_has(device.device, 1, RDMA_CORE_CAP_IB_CM)) {
+        return 0;
+    }
     Id& hidden = create_id(wildcard.link().net, nullptr, nullptr, wildcard.ps, wildcard.qp_type, &wildcard, caller());
     wildcard.users.get();
     wildcard.per_device.push_back(&hidden);

@@ -66,7 +66,8 @@ const void* rdma_consumer_reject_data(rdma_cm_id* id, rdma_cm_event* event, u8* 
 }
 
 __be64 rdma_get_service_id(rdma_cm_id* id, sockaddr* address) {
-    return htobe64(service_of(id->ps, IpAddress::from(address).port()));
+    const IpAddress whole = IpAddress::from(address);
+    return whole.family() == AF_IB ? whole.ib.service_id : htobe64(service_of(id->ps, whole.port()));
 }
 
 void rdma_read_gids(rdma_cm_id* cm_id, ib_gid* sgid, ib_gid* dgid) {

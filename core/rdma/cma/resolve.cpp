@@ -89,7 +89,9 @@ int begin_query(Id& id, const sockaddr* wanted_source, const IpAddress& destinat
         source = IpAddress::from(wanted_source);
     } else {
         source.any.sa_family = destination.family();
-        if (destination.is_link_local()) {
+        if (destination.family() == AF_IB) {
+            source.ib.pkey = destination.ib.pkey;
+        } else if (destination.is_link_local()) {
             source.v6.sin6_scope_id = destination.v6.sin6_scope_id;
             id.link().bound_dev_if = static_cast<int>(destination.v6.sin6_scope_id);
         }
@@ -103,6 +105,9 @@ int begin_query(Id& id, const sockaddr* wanted_source, const IpAddress& destinat
 int query_address(Id& id, const IpAddress& destination, unsigned long timeout_ms) {
     if (id.source().family() != destination.family()) {
         return -EINVAL;
+    }
+    if (destination.family() == AF_IB) {
+        return -ENODEV;
     }
     if (!destination.is_wildcard()) {
         // The last query's callback may still be on its way out.
