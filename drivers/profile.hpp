@@ -27,6 +27,8 @@ struct Capabilities {
     /// IB_DEVICE_MEM_MGT_EXTENSIONS: fast registration, local invalidate and SEND with invalidate.
     bool fast_registration = true;
     bool read_with_invalidate = true;
+    /// IB_WR_LOCAL_INV on a UC QP.
+    bool uc_local_invalidate = true;
     bool memory_windows = true;
     /// IB_ACCESS_ZERO_BASED and IB_ACCESS_HUGETLB on a user MR.
     bool zero_based_mr = true;
@@ -34,6 +36,8 @@ struct Capabilities {
     bool sq_drain = true;
     /// IB_DEVICE_AUTO_PATH_MIG: IB_QP_PATH_MIG_STATE is accepted. ib_core refuses an alternate path on RoCE.
     bool path_migration = true;
+    /// An unplug takes the device from the processes that have it open. Without this, it waits for them to close it.
+    bool disassociation = true;
 };
 
 struct Limits {
@@ -95,6 +99,8 @@ enum class Undefined : std::uint8_t {
 
 struct Quirks {
     BadOpcode bad_opcode = BadOpcode::refuse;
+    /// Such a request, once it is in the queue, completes with IB_WC_WR_FLUSH_ERR in place of IB_WC_LOC_QP_OP_ERR.
+    bool bad_opcode_is_flushed = false;
     /// The driver has `drain_sq` and `drain_rq` ops, which work on every QP type.
     bool own_drain = false;
     CurState cur_state = CurState::believe;
@@ -113,6 +119,8 @@ struct Quirks {
     bool grh_flag_when_connected = false;
     /// IB_WC_WITH_IMM is set on the sender's completion too.
     bool imm_flag_on_send = false;
+    /// A process is given the kernel's IB_WC_WITH_INVALIDATE, whose value it knows as IBV_WC_IP_CSUM_OK.
+    bool kernel_invalidate_flag = false;
 
     /// A receive buffer that is too short gives IB_WC_LOC_QP_OP_ERR, and IB_WC_REM_OP_ERR to an RC sender, in place
     /// of IB_WC_LOC_LEN_ERR and IB_WC_REM_INV_REQ_ERR.

@@ -363,7 +363,7 @@ void ib_unregister_driver(rdma_driver_id driver) {
         down_read(lock);
         ib_device* device = nullptr;
         for (const DeviceState* state : devices_with(&DeviceState::named)) {
-            if (device == nullptr && state->device->index >= first_index && state->device->ops.driver_id == driver) {
+            if (device == nullptr && state->device->index >= first_index && state->belongs_to(driver)) {
                 device = state->device;
             }
         }

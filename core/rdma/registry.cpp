@@ -18,8 +18,8 @@
 namespace verbsim::rdma {
 namespace {
 
-bool is_of(const ib_device& device, rdma_driver_id driver) {
-    return driver == RDMA_DRIVER_UNKNOWN || device.ops.driver_id == driver;
+bool is_of(const DeviceState& state, rdma_driver_id driver) {
+    return driver == RDMA_DRIVER_UNKNOWN || state.belongs_to(driver);
 }
 
 bool try_get(ib_device& device, Call call) {
@@ -37,7 +37,7 @@ ib_device* next_on(const net_device* interface, rdma_driver_id driver, u32 first
     const Guard guard(registry().guard);
     for (const DeviceState* state : registry().devices) {
         const ib_device& device = *state->device;
-        if (!state->named || device.index < first_index || device.port_data == nullptr || !is_of(device, driver)) {
+        if (!state->named || device.index < first_index || device.port_data == nullptr || !is_of(*state, driver)) {
             continue;
         }
         for (u32 port = rdma_start_port(&device); port <= rdma_end_port(&device); ++port) {
@@ -181,7 +181,7 @@ ib_device* ib_device_get_by_name(const char* name, rdma_driver_id driver) {
     const Call call = caller();
     down_read(&registry().devices_lock);
     ib_device* device = device_named(name);
-    const bool held = device != nullptr && is_of(*device, driver) && try_get(*device, call);
+    const bool held = device != nullptr && is_of(state_of(device, call), driver) && try_get(*device, call);
     up_read(&registry().devices_lock);
     return held ? device : nullptr;
 }

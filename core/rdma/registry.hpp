@@ -51,6 +51,12 @@ struct DeviceState {
     arena::Vector<ib_event_handler*> event_handlers = {};
     kernel::Holders holders = {};
     rdma_restrack_root resources = {};
+    /// Its `driver_id` only tells processes which provider to use. The driver of that id must not take it for its own.
+    bool borrows_driver_id = false;
+
+    [[nodiscard]] bool belongs_to(rdma_driver_id driver) const {
+        return (borrows_driver_id ? RDMA_DRIVER_UNKNOWN : device->ops.driver_id) == driver;
+    }
 };
 
 struct Registry {

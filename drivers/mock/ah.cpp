@@ -5,6 +5,7 @@
 
 #include "core/kernel/net/netdev.hpp"
 #include "drivers/mock/objects.hpp"
+#include "drivers/user/abi.hpp"
 
 namespace verbsim::drivers::mock {
 namespace {
@@ -49,8 +50,25 @@ int query_ah(ib_ah* ah, rdma_ah_attr* attributes) {
 int destroy_ah(ib_ah* ah, std::uint32_t /*flags*/) {
     Driver& driver = driver_of(ah->device);
     const Visit visit(driver.adapter, consumer_call("rdma_destroy_ah"));
+    driver.user_ahs.remove(as<Ah>(ah).user_number);
     --driver.census.ah;
     return 0;
+}
+
+int create_user_ah(ib_ah* ah, rdma_ah_init_attr* init, ib_udata* udata) {
+    if (const int error = create_ah(ah, init, udata); error != 0 || udata == nullptr) {
+        return error;
+    }
+    Driver& driver = driver_of(ah->device);
+    {
+        const Visit visit(driver.adapter, consumer_call("ibv_create_ah"));
+        as<Ah>(ah).user_number = driver.user_ahs.add(as<Ah>(ah));
+    }
+    const int error = user::abi_of(driver.adapter.traits).answer_ah(as<Ah>(ah).user_number, *udata);
+    if (error != 0) {
+        destroy_ah(ah, 0);
+    }
+    return error;
 }
 
 int attach_mcast(ib_qp* qp, ib_gid* group, std::uint16_t /*lid*/) {
@@ -99,7 +117,7 @@ void add_ah_ops(ib_device_ops& ops, const Traits& traits) {
     if (traits.transport == Transport::roce) {
         ops.size_ib_ah = sizeof(Ah);
         ops.create_ah = create_ah;
-        ops.create_user_ah = create_ah;
+        ops.create_user_ah = create_user_ah;
         ops.modify_ah = modify_ah;
         ops.query_ah = query_ah;
         ops.destroy_ah = destroy_ah;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "drivers/mock/objects.hpp"
+#include "drivers/user/abi.hpp"
 
 namespace verbsim::drivers::mock {
 namespace {
@@ -65,23 +66,6 @@ void describe_receive(ib_wc& wc, const Completion& completion, const Quirks& qui
     wc.network_hdr_type = completion.ipv4 ? RDMA_NETWORK_IPV4 : RDMA_NETWORK_IPV6;
 }
 
-void describe(ib_wc& wc, const Completion& completion, const Quirks& quirks) {
-    clear(wc, completion, quirks.other_fields);
-    wc.wr_id = completion.id;
-    wc.status = completion.status;
-    wc.qp = static_cast<ib_qp*>(completion.queue_pair->owner);
-    if (completion.status != IB_WC_SUCCESS) {
-        wc.vendor_err = 0;
-        put_undefined(wc.opcode, quirks.error_opcode, completion.opcode);
-        put_undefined(wc.byte_len, quirks.other_fields);
-        put_undefined(wc.wc_flags, quirks.other_fields);
-        return;
-    }
-    put_undefined(wc.vendor_err, quirks.other_fields);
-    wc.opcode = completion.opcode;
-    (completion.is_receive() ? describe_receive : describe_send)(wc, completion, quirks);
-}
-
 void handle_completion(void* context) {
     auto* cq = static_cast<ib_cq*>(context);
     if (cq->comp_handler != nullptr) {
@@ -93,7 +77,7 @@ bool is_valid_depth(const Traits& traits, std::int64_t depth) {
     return depth >= 1 && depth <= traits.limits.max_cqe;
 }
 
-int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* /*bundle*/) {
+int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* bundle) {
     Driver& driver = driver_of(cq->device);
     const Traits& traits = driver.adapter.traits;
     if (attributes->flags != 0) {
@@ -102,12 +86,19 @@ int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* 
     if (!is_valid_depth(traits, attributes->cqe) || attributes->comp_vector >= traits.limits.num_comp_vectors) {
         return -EINVAL;
     }
+    user::Owned<transport::SharedCompletions> shared;
+    if (bundle != nullptr) {
+        if (const int error = user::abi_of(traits).make_cq(*cq, attributes->cqe, bundle->driver_udata, shared)) {
+            return error;
+        }
+    }
     const Visit visit(driver.adapter, consumer_call("ib_create_cq"));
     if (!admit(driver.census.cq, traits.limits.max_cq)) {
         return -ENOMEM;
     }
-    const std::uint32_t depth = queue_depth(traits, attributes->cqe);
+    const std::uint32_t depth = shared != nullptr ? shared->depth : queue_depth(traits, attributes->cqe);
     as<Cq>(cq).state = arena::create<CompletionState>(driver.adapter, *cq, depth, handle_completion);
+    as<Cq>(cq).state->queue.shared = shared.release();
     cq->cqe = static_cast<int>(depth);
     return 0;
 }
@@ -115,6 +106,7 @@ int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* 
 int destroy_cq(ib_cq* cq, ib_udata* /*udata*/) {
     Driver& driver = driver_of(cq->device);
     const Call call = consumer_call("ib_destroy_cq");
+    user::Owned<transport::SharedCompletions> shared;
     Visit visit(driver.adapter, call);
     CompletionState* state = as<Cq>(cq).state;
     if (state == nullptr || state->users != 0) {
@@ -122,12 +114,37 @@ int destroy_cq(ib_cq* cq, ib_udata* /*udata*/) {
     }
     driver.forget_events(visit, cq, call);
     state->interrupt.quiesce(visit, call);
+    shared.reset(state->queue.shared);
     arena::destroy(std::exchange(as<Cq>(cq).state, nullptr));
     --driver.census.cq;
     return 0;
 }
 
-int resize_cq(ib_cq* cq, int entries, ib_udata* /*udata*/) {
+int resize_user_cq(Cq& cq, int entries, ib_udata& udata) {
+    transport::Adapter& adapter = driver_of(cq.base.device).adapter;
+    const user::Abi& abi = user::abi_of(adapter.traits);
+    if (!is_valid_depth(adapter.traits, entries)) {
+        return -EINVAL;
+    }
+    const auto wanted = static_cast<std::uint32_t>(entries);
+    user::Owned<transport::SharedCompletions> spare;
+    if (const int error = abi.remake_cq(cq.base, wanted, udata, spare); error != 0) {
+        return error;
+    }
+    const Visit visit(adapter, consumer_call("ibv_resize_cq"));
+    transport::SharedCompletions*& shared = cq.state->queue.shared;
+    if (!abi.move_entries(*shared, *spare, wanted)) {
+        return -EINVAL;
+    }
+    spare.reset(std::exchange(shared, spare.release()));
+    cq.base.cqe = static_cast<int>(shared->depth);
+    return 0;
+}
+
+int resize_cq(ib_cq* cq, int entries, ib_udata* udata) {
+    if (udata != nullptr) {
+        return resize_user_cq(as<Cq>(cq), entries, *udata);
+    }
     transport::Adapter& adapter = driver_of(cq->device).adapter;
     const Visit visit(adapter, consumer_call("ib_resize_cq"));
     CompletionState* state = as<Cq>(cq).state;
@@ -168,7 +185,7 @@ int poll_cq(ib_cq* cq, int wanted, ib_wc* entries) {
                 break;
             }
             state->queue.pop(completion);
-            describe(entries[count], completion, adapter.traits.quirks);
+            describe_completion(entries[count], completion, adapter.traits.quirks);
             engine::current().progressed = true;
         }
         empty_polls = state->empty_polls = count == 0 ? state->empty_polls + 1 : 0;
@@ -192,6 +209,23 @@ int req_notify_cq(ib_cq* cq, ib_cq_notify_flags flags) {
 }
 
 }  // namespace
+
+void describe_completion(ib_wc& wc, const Completion& completion, const Quirks& quirks) {
+    clear(wc, completion, quirks.other_fields);
+    wc.wr_id = completion.id;
+    wc.status = completion.status;
+    wc.qp = static_cast<ib_qp*>(completion.queue_pair->owner);
+    if (completion.status != IB_WC_SUCCESS) {
+        wc.vendor_err = 0;
+        put_undefined(wc.opcode, quirks.error_opcode, completion.opcode);
+        put_undefined(wc.byte_len, quirks.other_fields);
+        put_undefined(wc.wc_flags, quirks.other_fields);
+        return;
+    }
+    put_undefined(wc.vendor_err, quirks.other_fields);
+    wc.opcode = completion.opcode;
+    (completion.is_receive() ? describe_receive : describe_send)(wc, completion, quirks);
+}
 
 void add_cq_ops(ib_device_ops& ops, const Traits& traits) {
     ops.size_ib_cq = sizeof(Cq);

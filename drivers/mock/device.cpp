@@ -6,9 +6,11 @@
 #include "core/engine/frames.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/rdma/registry.hpp"
 #include "drivers/devices.hpp"
 #include "drivers/iwarp/iwarp.hpp"
 #include "drivers/mock/objects.hpp"
+#include "drivers/user/abi.hpp"
 
 namespace verbsim::drivers::mock {
 namespace {
@@ -61,6 +63,7 @@ bool follow_interface(Driver& driver) {
     const Visit visit(driver.adapter, consumer_call("the netdevice notifier"));
     driver.adapter.active_mtu = static_cast<std::uint32_t>(ib_mtu_enum_to_int(active_mtu_of(driver)));
     const bool active = kernel::passes_traffic(&driver.netdev);
+    driver.adapter.counters.link_losses += driver.port_active && !active ? 1 : 0;
     return std::exchange(driver.port_active, active) != active;
 }
 
@@ -126,7 +129,6 @@ void describe(ib_device& device, const Driver& driver) {
     std::string_view(iwarp ? "verbsim iWARP" : "verbsim RoCE").copy(device.node_desc, sizeof(device.node_desc));
 
     ib_device_ops ops{};
-    ops.driver_id = RDMA_DRIVER_UNKNOWN;
     ops.dealloc_driver = dealloc_driver;
     ops.alloc_pd = alloc_pd;
     ops.dealloc_pd = dealloc_pd;
@@ -135,6 +137,8 @@ void describe(ib_device& device, const Driver& driver) {
          {add_query_ops, add_ah_ops, add_cq_ops, add_qp_ops, add_post_ops, add_drain_ops, add_srq_ops, add_mr_ops}) {
         add(ops, traits);
     }
+    user::describe(device, traits, ops);
+    rdma::state_of(&device, consumer_call("add_device")).borrows_driver_id = true;
     if (iwarp) {
         iwarp::describe(device, driver, ops);
     }
@@ -146,7 +150,7 @@ void describe(ib_device& device, const Driver& driver) {
 Driver::Driver(const Traits& traits, net_device& netdev, ib_device& device)
     : device(device),
       netdev(netdev),
-      adapter(traits, netdev, {this, on_completion, on_event}),
+      adapter(traits, netdev, {this, on_completion, on_event}, &arena::part<transport::Neighbourhood>()),
       event_interrupt("event interrupt", adapter.guard, handle_events, this) {
     notifier.notifier_call = on_netdev_event;
 }

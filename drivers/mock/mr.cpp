@@ -4,6 +4,7 @@
 #include "core/kernel/memory/page.hpp"
 #include "core/kernel/slab.hpp"
 #include "drivers/mock/objects.hpp"
+#include "drivers/user/abi.hpp"
 
 namespace verbsim::drivers::mock {
 namespace {
@@ -46,14 +47,21 @@ ib_mr* get_dma_mr(ib_pd* pd, int access) {
     return create_mr(pd, std::move(region), call);
 }
 
-ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_udata* /*udata*/) {
-    const Call call = consumer_call("ib_reg_user_mr");
-    const Traits& traits = driver_of(pd->device).adapter.traits;
+int check_user_access(const Traits& traits, int access) {
     if ((access & IB_ACCESS_ON_DEMAND) != 0 ||
         ((access & (IB_ZERO_BASED | IB_ACCESS_HUGETLB)) != 0 && !traits.capabilities.zero_based_mr)) {
-        return ERR_PTR<ib_mr>(-EOPNOTSUPP);
+        return -EOPNOTSUPP;
     }
-    if ((access & IB_ACCESS_FLUSH_PERSISTENT) != 0 && traits.quirks.no_persistent_memory) {
+    return (access & IB_ACCESS_FLUSH_PERSISTENT) != 0 && traits.quirks.no_persistent_memory ? -EINVAL : 0;
+}
+
+ib_mr* register_memory(ib_pd* pd, u64 start, u64 length, u64 iova, int access) {
+    const Call call = consumer_call("ib_reg_user_mr");
+    const Traits& traits = driver_of(pd->device).adapter.traits;
+    if (const int error = check_user_access(traits, access); error != 0) {
+        return ERR_PTR<ib_mr>(error);
+    }
+    if (length == 0) {
         return ERR_PTR<ib_mr>(-EINVAL);
     }
     ib_umem* umem = ib_umem_get(pd->device, start, length, access);
@@ -65,6 +73,7 @@ ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_ud
                      .length = length,
                      .start = static_cast<std::uint64_t>(ib_umem_offset(umem)),
                      .page_bytes = kernel::page_size};
+    region.revocable = traits.transport == Transport::iwarp;
     ib_block_iter block{};
     __rdma_block_iter_start(&block, umem->sgt_append.sgt.sgl, umem->sgt_append.sgt.nents, kernel::page_size);
     while (__rdma_block_iter_next(&block)) {
@@ -139,6 +148,49 @@ int dereg_mr(ib_mr* base, ib_udata* /*udata*/) {
     return 0;
 }
 
+ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_udata* udata) {
+    ib_mr* mr = register_memory(pd, start, length, iova, access);
+    if (IS_ERR(mr) || udata == nullptr) {
+        return mr;
+    }
+    transport::Adapter& adapter = driver_of(pd->device).adapter;
+    if (const int error = user::abi_of(adapter.traits).answer_mr(*mr, *udata); error != 0) {
+        dereg_mr(mr, udata);
+        return ERR_PTR<ib_mr>(error);
+    }
+    const Visit visit(adapter, consumer_call("ibv_reg_mr"));
+    as<Mr>(mr).region->key = mr->lkey;
+    return mr;
+}
+
+/// As on rxe, the domain and the rights can change, and the memory cannot.
+ib_mr* rereg_user_mr(ib_mr* base, int flags, u64 /*start*/, u64 /*length*/, u64 /*iova*/, int access, ib_pd* pd,
+                     ib_udata* /*udata*/) {
+    transport::Adapter& adapter = driver_of(base->device).adapter;
+    const Mr& mr = as<Mr>(base);
+    const bool changes_access = (flags & IB_MR_REREG_ACCESS) != 0;
+    if ((flags & ~(IB_MR_REREG_PD | IB_MR_REREG_ACCESS)) != 0) {
+        return ERR_PTR<ib_mr>(-EOPNOTSUPP);
+    }
+    if (changes_access && ib_access_writable(access) && mr.umem->writable == 0) {
+        return ERR_PTR<ib_mr>(-EACCES);
+    }
+    if (const int error = changes_access ? check_user_access(adapter.traits, access) : 0; error != 0) {
+        return ERR_PTR<ib_mr>(error);
+    }
+    const Visit visit(adapter, consumer_call("ibv_rereg_mr"));
+    Region& region = *mr.region;
+    if (changes_access && ((static_cast<unsigned>(access) ^ region.access) & IB_ZERO_BASED) != 0) {
+        return ERR_PTR<ib_mr>(-EOPNOTSUPP);
+    }
+    if (region.windows != 0) {
+        return ERR_PTR<ib_mr>(-EBUSY);
+    }
+    region.access = changes_access ? static_cast<unsigned>(access) : region.access;
+    region.domain = (flags & IB_MR_REREG_PD) != 0 ? pd : region.domain;
+    return nullptr;
+}
+
 int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
     Driver& driver = driver_of(mw->device);
     const Call call = consumer_call("ibv_alloc_mw");
@@ -172,6 +224,7 @@ int dealloc_mw(ib_mw* mw) {
 void add_mr_ops(ib_device_ops& ops, const Traits& traits) {
     ops.get_dma_mr = get_dma_mr;
     ops.reg_user_mr = reg_user_mr;
+    ops.rereg_user_mr = traits.transport == Transport::roce ? rereg_user_mr : nullptr;
     ops.dereg_mr = dereg_mr;
     if (traits.capabilities.fast_registration) {
         ops.alloc_mr = alloc_mr;

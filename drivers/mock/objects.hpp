@@ -12,9 +12,13 @@
 ///
 /// Each structure here starts with ib_core's own, and is kmalloc memory that a consumer's bug can free or overwrite.
 /// What the adapter works on is therefore kept apart, in the arena, and the pointer to it is cleared at the end.
+///
+/// An op that is given an `ib_udata` acts for a process. It makes the same object as for the kernel, and then gives
+/// that the shared queues of drivers/user/, which the object owns.
 namespace verbsim::drivers::mock {
 
 using Visit = transport::Adapter::Visit;
+using Errand = transport::Adapter::Errand;
 
 inline constexpr std::uint32_t only_port = 1;
 
@@ -30,6 +34,8 @@ struct Census {
 
     friend bool operator==(const Census&, const Census&) = default;
 };
+
+struct Ah;
 
 /// The adapter's Guard covers all of it.
 struct Driver {
@@ -49,6 +55,8 @@ struct Driver {
     net_device& netdev;
     transport::Adapter adapter;
     Census census;
+    /// By the numbers that processes put in their requests.
+    transport::Table<Ah> user_ahs{1};
     bool port_active = false;
     transport::Ring<Event> events;
     Interrupt event_interrupt;
@@ -92,6 +100,8 @@ struct Ah {
     ib_ah base;
     rdma_ah_attr attributes;
     kernel::UdpHeaders route;
+    /// 0 for the kernel's.
+    std::uint32_t user_number;
 };
 
 struct Mr {
@@ -133,8 +143,12 @@ std::uint32_t queue_depth(const Traits& traits, std::uint32_t asked);
 bool is_routable(const rdma_ah_attr& attributes);
 kernel::UdpHeaders route_of(const Driver& driver, const rdma_ah_attr& attributes);
 
+/// Fills in what the specification defines, and treats the other fields as the quirks say.
+void describe_completion(ib_wc& wc, const transport::Completion& completion, const Quirks& quirks);
+
 // Each adds its file's ops.
 void add_ah_ops(ib_device_ops& ops, const Traits& traits);
+void add_counter_ops(ib_device_ops& ops, const Traits& traits);
 void add_cq_ops(ib_device_ops& ops, const Traits& traits);
 void add_drain_ops(ib_device_ops& ops, const Traits& traits);
 void add_mr_ops(ib_device_ops& ops, const Traits& traits);

@@ -29,16 +29,6 @@ ib_wr_opcode plain_opcode(ib_wr_opcode opcode) {
     }
 }
 
-bool carries_data(ib_wr_opcode opcode) {
-    return opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM || opcode == IB_WR_SEND_WITH_INV ||
-           opcode == IB_WR_RDMA_WRITE || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
-}
-
-/// Consumers leave the list of any other request uninitialised.
-bool has_list(ib_wr_opcode opcode) {
-    return carries_data(opcode) || transport::is_read(opcode) || transport::is_atomic(opcode);
-}
-
 template <class Outer>
 const Outer& outer(const ib_send_wr& request, Call call) {
     check::use(&request, sizeof(Outer), check::Access::read, call);
@@ -170,19 +160,15 @@ int post_one_send(Qp& qp, const ib_send_wr& request, Call call) {
         return -EINVAL;
     }
     std::span<const ib_sge> list;
-    if (has_list(order.opcode)) {
-        const auto count = static_cast<std::uint32_t>(request.num_sge);
-        if (count > queue_pair.capacity.max_send_sge ||
-            (transport::is_read(order.opcode) && count > traits.limits.max_sge_rd)) {
+    if (transport::has_list(order.opcode)) {
+        if (!transport::takes_list(queue_pair, order.opcode, static_cast<std::uint32_t>(request.num_sge))) {
             return -EINVAL;
         }
         list = list_of(request, call);
     }
-    for (const ib_sge& element : list) {
-        order.length += element.length;
-    }
+    order.length = transport::length_of(list);
     const bool is_inline = (order.flags & IB_SEND_INLINE) != 0;
-    if (is_inline && (!carries_data(order.opcode) || order.length > queue_pair.capacity.max_inline_data)) {
+    if (is_inline && (!transport::carries_data(order.opcode) || order.length > queue_pair.capacity.max_inline_data)) {
         return -EINVAL;
     }
     if (const int error = supported ? read_operands(order, qp.base, request, call) : 0; error != 0) {
@@ -224,10 +210,26 @@ int post_one_receive(QueuePair& queue_pair, const ib_recv_wr& request, Call call
     return 0;
 }
 
+/// A process posts to its shared queue, and then with no request. As on siw, an iWARP QP that has failed ignores that.
+int ring_doorbell(QueuePair& queue_pair, const ib_send_wr* requests, const ib_send_wr** bad_request) {
+    if (requests != nullptr) {
+        *bad_request = requests;
+        return -EINVAL;
+    }
+    const int error = check_send_state(queue_pair);
+    if (error == 0 && (queue_pair.state() != IB_QPS_ERR || queue_pair.adapter.traits.transport == Transport::roce)) {
+        queue_pair.adapter.schedule(queue_pair);
+    }
+    return error;
+}
+
 int post_send(ib_qp* qp, const ib_send_wr* requests, const ib_send_wr** bad_request) {
     const Call call = consumer_call("ib_post_send");
-    const Visit visit(driver_of(qp->device).adapter, call);
+    const Errand errand(driver_of(qp->device).adapter, call);
     const bool alive = check::use(qp, call) && as<Qp>(qp).queue_pair != nullptr;
+    if (alive && as<Qp>(qp).queue_pair->shared_sends != nullptr) {
+        return ring_doorbell(*as<Qp>(qp).queue_pair, requests, bad_request);
+    }
     return post_each(requests, bad_request, call, [&](const ib_send_wr& request) {
         return alive ? post_one_send(as<Qp>(qp), request, call) : -EINVAL;
     });

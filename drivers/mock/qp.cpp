@@ -3,6 +3,7 @@
 
 #include "drivers/iwarp/iwarp.hpp"
 #include "drivers/mock/objects.hpp"
+#include "drivers/user/abi.hpp"
 
 namespace verbsim::drivers::mock {
 namespace {
@@ -40,7 +41,7 @@ CompletionState* state_of(ib_cq* cq) {
     return cq != nullptr ? as<Cq>(cq).state : nullptr;
 }
 
-int create_qp(ib_qp* qp, ib_qp_init_attr* init, ib_udata* /*udata*/) {
+int create_queue_pair(ib_qp* qp, ib_qp_init_attr* init) {
     Driver& driver = driver_of(qp->device);
     const Traits& traits = driver.adapter.traits;
     const std::optional<Service> service = service_of(traits.capabilities, init->qp_type);
@@ -92,6 +93,8 @@ int create_qp(ib_qp* qp, ib_qp_init_attr* init, ib_udata* /*udata*/) {
 int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
     Driver& driver = driver_of(qp->device);
     const Call call = consumer_call("ib_destroy_qp");
+    user::Owned<transport::SharedSends> sends;
+    user::Owned<transport::SharedReceives> receives;
     Visit visit(driver.adapter, call);
     if (as<Qp>(qp).queue_pair != nullptr) {
         iwarp::retire_qp(*as<Qp>(qp).queue_pair, visit, call);
@@ -100,6 +103,8 @@ int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
     if (queue_pair == nullptr) {
         return -EINVAL;
     }
+    sends.reset(queue_pair->shared_sends);
+    receives.reset(queue_pair->receives.shared);
     driver.adapter.destroy_queue_pair(*queue_pair);
     --driver.census.qp;
     driver.forget_events(visit, qp, call);
@@ -112,6 +117,31 @@ int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
         --as<Srq>(qp->srq).users;
     }
     return 0;
+}
+
+int share_queues(Qp& qp, ib_qp_cap& capacity, ib_udata& udata) {
+    transport::Adapter& adapter = driver_of(qp.base.device).adapter;
+    user::Owned<transport::SharedSends> sends;
+    user::Owned<transport::SharedReceives> receives;
+    if (const int error = user::abi_of(adapter.traits).make_qp(qp.base, capacity, udata, sends, receives)) {
+        return error;
+    }
+    const Visit visit(adapter, consumer_call("ibv_create_qp"));
+    qp.queue_pair->capacity = capacity;
+    qp.queue_pair->shared_sends = sends.release();
+    qp.queue_pair->receives.shared = receives.release();
+    return 0;
+}
+
+int create_qp(ib_qp* qp, ib_qp_init_attr* init, ib_udata* udata) {
+    if (const int error = create_queue_pair(qp, init); error != 0 || udata == nullptr) {
+        return error;
+    }
+    const int error = share_queues(as<Qp>(qp), init->cap, *udata);
+    if (error != 0) {
+        destroy_qp(qp, udata);
+    }
+    return error;
 }
 
 bool is_valid_transition(const QueuePair& queue_pair, ib_qp_type type, const ib_qp_attr& changes, int mask) {
@@ -178,7 +208,7 @@ int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
     }
     Driver& driver = driver_of(qp->device);
     const Call call = consumer_call("ib_modify_qp");
-    const Visit visit(driver.adapter, call);
+    const Errand errand(driver.adapter, call);
     if (!check::use(qp, call) || as<Qp>(qp).queue_pair == nullptr) {
         return -EINVAL;
     }

@@ -26,13 +26,17 @@ std::uint64_t capability_flags(const Traits& traits) {
     return when(!is_iwarp(traits), IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR | IB_DEVICE_UD_AV_PORT_ENFORCE |
                                        IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
                                        IB_DEVICE_RC_RNR_NAK_GEN) |
-           when(has.path_migration, IB_DEVICE_AUTO_PATH_MIG) | when(has.srq && has.srq_resize, IB_DEVICE_SRQ_RESIZE) |
+           when(has.path_migration, IB_DEVICE_AUTO_PATH_MIG | IB_DEVICE_CHANGE_PHY_PORT) |
+           when(has.srq && has.srq_resize, IB_DEVICE_SRQ_RESIZE) |
            when(has.memory_windows, IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B) |
            when(has.fast_registration, IB_DEVICE_MEM_MGT_EXTENSIONS) | when(has.flush_global, IB_DEVICE_FLUSH_GLOBAL) |
            when(has.flush_persistent, IB_DEVICE_FLUSH_PERSISTENT) | when(has.atomic_write, IB_DEVICE_ATOMIC_WRITE);
 }
 
-int query_device(ib_device* device, ib_device_attr* attributes, ib_udata* /*udata*/) {
+int query_device(ib_device* device, ib_device_attr* attributes, ib_udata* udata) {
+    if (udata != nullptr && (udata->inlen != 0 || udata->outlen != 0)) {
+        return -EINVAL;
+    }
     const Traits& traits = driver_of(device).adapter.traits;
     const Limits& limits = traits.limits;
     const Capabilities& has = traits.capabilities;
@@ -41,6 +45,7 @@ int query_device(ib_device* device, ib_device_attr* attributes, ib_udata* /*udat
     out.vendor_id = limits.vendor_id;
     out.vendor_part_id = limits.vendor_part_id;
     out.device_cap_flags = capability_flags(traits);
+    out.kernel_cap_flags = IBK_ALLOW_USER_UNREG;
     out.max_mr_size = UINT64_MAX;
     out.page_size_cap = 0xffff'f000;
     out.max_qp = clamped(limits.max_qp);
@@ -89,7 +94,7 @@ int query_port(ib_device* device, std::uint32_t port, ib_port_attr* attributes) 
     out.max_mtu = ib_mtu_int_to_enum(clamped(traits.limits.max_mtu));
     out.active_mtu = ib_mtu_int_to_enum(clamped(driver.adapter.active_mtu));
     out.gid_tbl_len = clamped(traits.limits.gid_tbl_len);
-    out.port_cap_flags = IB_PORT_CM_SUP;
+    out.port_cap_flags = IB_PORT_CM_SUP | (is_iwarp(traits) ? IB_PORT_DEVICE_MGMT_SUP : 0);
     out.max_msg_sz = traits.limits.max_msg_sz;
     out.active_width = IB_WIDTH_1X;
     out.active_speed = IB_SPEED_FDR10;

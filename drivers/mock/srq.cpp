@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "drivers/mock/objects.hpp"
+#include "drivers/user/abi.hpp"
 
 namespace verbsim::drivers::mock {
 namespace {
 
 using transport::ReceiveQueue;
 
-int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* /*udata*/) {
+int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* udata) {
     Driver& driver = driver_of(srq->device);
     const Traits& traits = driver.adapter.traits;
     ib_srq_attr& size = init->attr;
@@ -16,37 +17,54 @@ int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* /*udata*/) {
     if (size.max_wr == 0 || size.max_wr > traits.limits.max_srq_wr || size.max_sge > traits.limits.max_srq_sge) {
         return -EINVAL;
     }
+    size.max_sge = std::max(size.max_sge, 1U);
+    user::Owned<transport::SharedReceives> shared;
+    if (const int error = udata != nullptr ? user::abi_of(traits).make_srq(size, *udata, shared) : 0; error != 0) {
+        return error;
+    }
     const Visit visit(driver.adapter, consumer_call("ib_create_srq"));
     if (!admit(driver.census.srq, traits.limits.max_srq)) {
         return -ENOMEM;
     }
-    size.max_wr = queue_depth(traits, size.max_wr);
-    size.max_sge = std::max(size.max_sge, 1U);
+    size.max_wr = shared != nullptr ? shared->depth : queue_depth(traits, size.max_wr);
     as<Srq>(srq).queue = arena::create<ReceiveQueue>(srq, srq->pd, size.max_wr, size.max_sge);
+    as<Srq>(srq).queue->shared = shared.release();
     return 0;
 }
 
-int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udata* /*udata*/) {
+int check_resize(const Traits& traits, std::uint32_t max_wr) {
+    if (!traits.capabilities.srq_resize) {
+        return traits.transport == Transport::iwarp ? -EOPNOTSUPP : -EINVAL;
+    }
+    return max_wr == 0 || max_wr > traits.limits.max_srq_wr ? -EINVAL : 0;
+}
+
+int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udata* udata) {
     transport::Adapter& adapter = driver_of(srq->device).adapter;
+    const user::Abi& abi = user::abi_of(adapter.traits);
+    const bool resizes = (mask & IB_SRQ_MAX_WR) != 0;
+    user::Owned<transport::SharedReceives> spare;
+    int error = resizes ? check_resize(adapter.traits, changes->max_wr) : 0;
+    if (error == 0 && resizes && udata != nullptr) {
+        error = abi.remake_srq({changes->max_wr, as<Srq>(srq).queue->max_sge, 0}, *udata, spare);
+    }
+    if (error != 0) {
+        return error;
+    }
     const Visit visit(adapter, consumer_call("ib_modify_srq"));
     ReceiveQueue* queue = as<Srq>(srq).queue;
-    if (queue == nullptr) {
+    if (queue == nullptr || (resizes && changes->max_wr < queue->requests.size())) {
         return -EINVAL;
     }
-    std::uint32_t depth = queue->depth;
-    if ((mask & IB_SRQ_MAX_WR) != 0) {
-        if (!adapter.traits.capabilities.srq_resize) {
-            return adapter.traits.transport == Transport::iwarp ? -EOPNOTSUPP : -EINVAL;
-        }
-        if (changes->max_wr == 0 || changes->max_wr > adapter.traits.limits.max_srq_wr ||
-            changes->max_wr < queue->requests.size()) {
-            return -EINVAL;
-        }
-        depth = queue_depth(adapter.traits, changes->max_wr);
-    }
+    const std::uint32_t depth = spare != nullptr ? spare->depth
+                                : resizes        ? queue_depth(adapter.traits, changes->max_wr)
+                                                 : queue->depth;
     const std::uint32_t limit = (mask & IB_SRQ_LIMIT) != 0 ? changes->srq_limit : queue->limit;
-    if (limit > depth) {
+    if (limit > depth || (spare != nullptr && !abi.move_entries(*queue->shared, *spare, depth))) {
         return -EINVAL;
+    }
+    if (spare != nullptr) {
+        spare.reset(std::exchange(queue->shared, spare.release()));
     }
     queue->depth = depth;
     queue->limit = limit;
@@ -66,10 +84,12 @@ int query_srq(ib_srq* srq, ib_srq_attr* attributes) {
 int destroy_srq(ib_srq* srq, ib_udata* /*udata*/) {
     Driver& driver = driver_of(srq->device);
     const Call call = consumer_call("ib_destroy_srq");
+    user::Owned<transport::SharedReceives> shared;
     Visit visit(driver.adapter, call);
     if (as<Srq>(srq).queue == nullptr || as<Srq>(srq).users != 0) {
         return -EINVAL;
     }
+    shared.reset(as<Srq>(srq).queue->shared);
     arena::destroy(std::exchange(as<Srq>(srq).queue, nullptr));
     --driver.census.srq;
     driver.forget_events(visit, srq, call);

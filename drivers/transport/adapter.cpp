@@ -3,7 +3,7 @@
 
 #include <cerrno>
 
-#include "core/abi/netdev.h"
+#include "core/kernel/net/netdev.hpp"
 #include "drivers/transport/roles.hpp"
 
 namespace verbsim::drivers::transport {
@@ -27,13 +27,20 @@ const void* switch_object() {
     return &arena::part<Adapters>();
 }
 
-Adapter::Adapter(const Traits& traits, const net_device& interface, Hooks hooks)
-    : traits(traits), interface_(interface), hooks_(hooks) {}
+Adapter::Adapter(const Traits& traits, const net_device& interface, Hooks hooks, Neighbourhood* neighbours)
+    : traits(traits),
+      guard(neighbours != nullptr ? neighbours->guard : own_guard_),
+      interface_(interface),
+      hooks_(hooks),
+      neighbours_(neighbours) {}
 
 void Adapter::start(Call call) {
     kernel::fabric::Receiver& receiver = kernel::fabric::listen(interface_, wire::roce_udp_port, on_frames, this, call);
     const Guard held(guard);
     receiver_ = &receiver;
+    if (neighbours_ != nullptr) {
+        neighbours_->members.push_back(this);
+    }
     if (has_work()) {
         ring();
     }
@@ -46,6 +53,9 @@ void Adapter::stop(Call call) {
     {
         Visit visit(*this, call);
         stopping_ = true;
+        if (neighbours_ != nullptr) {
+            std::erase(neighbours_->members, this);
+        }
         if (task_ != nullptr) {
             engine::get().wake(*task_);
         }
@@ -124,8 +134,31 @@ void Adapter::schedule(QueuePair& queue_pair) {
     ring();
 }
 
+void Adapter::send(kernel::FramePtr frame) {
+    ++counters.packets_sent;
+    kernel::MacAddress destination;
+    std::memcpy(destination.data(), frame->bytes().data(), destination.size());
+    if (Adapter* receiver = neighbour(destination)) {
+        receiver->inbox_.push(std::move(frame));
+        receiver->ring();
+    } else {
+        counters.packets_unsent += is_up() ? 0 : 1;
+        outbox_.push(std::move(frame));
+    }
+}
+
+bool Adapter::is_up() const {
+    return kernel::passes_traffic(&interface_);
+}
+
 void Adapter::ring() {
     if (stopping_ || receiver_ == nullptr || (engine::in_task() && task_ == &engine::current())) {
+        return;
+    }
+    if (neighbours_ != nullptr && neighbours_->on_errand) {
+        if (!std::exchange(rung_, true)) {
+            neighbours_->rung.push_back(this);
+        }
         return;
     }
     const bool was_awake = awake_.load(std::memory_order_relaxed);
@@ -178,7 +211,7 @@ std::uint64_t Adapter::steps_of_lagging_party(const kernel::MacAddress& peer) co
     Adapters& adapters = arena::part<Adapters>();
     const Guard listing(adapters.guard);
     for (const Adapter* other : adapters.all) {
-        if (other != this && std::equal(peer.begin(), peer.end(), other->interface_.dev_addr)) {
+        if (other != this && other->has_address(peer)) {
             return lagging || other->awake_.load() ? other->steps_.load() : 0;
         }
     }
@@ -216,6 +249,7 @@ bool Adapter::wait_for_work(Guard& held) {
             break;
         }
         awake_.store(false, std::memory_order_relaxed);
+        sleeps_until_ = deadline;
         held.unlock();
         engine::get().park({.call = own_call, .object = switch_object(), .what = "work", .idle = true}, deadline);
         held.lock();
@@ -254,6 +288,7 @@ void Adapter::dispatch(const kernel::Frame& frame) {
         return;
     }
     const wire::Packet& packet = decoded->packet;
+    ++counters.packets_received;
     if ((packet.pkey & partition_bits) != (wire::default_pkey & partition_bits)) {
         ++pkey_violations;
         return;

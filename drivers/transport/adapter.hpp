@@ -2,16 +2,21 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 
+#include "core/abi/netdev.h"
 #include "core/kernel/net/fabric.hpp"
 #include "core/kernel/waiters.hpp"
 #include "drivers/profile.hpp"
+#include "drivers/transport/counters.hpp"
+#include "drivers/transport/neighbourhood.hpp"
 #include "drivers/transport/queue_pair.hpp"
 
 /// The hardware half of a RoCE device: queues, keys and the protocol, with nothing of ib_core but its enums.
 ///
 /// An adapter works in a task of its own, so nothing happens inside a post and the search interleaves it with its
-/// driver. It starts at the first doorbell. In one step it takes in a burst of packets and sends another.
+/// driver. It starts at the first doorbell. In one step it takes in a burst of packets and sends another. Only on real
+/// threads, and only in a `Neighbourhood`, does a poster take those steps for it.
 ///
 /// One Guard covers an adapter and all its objects; hold an `Adapter::Visit` to touch them. It is no simulated lock,
 /// so every operation works in any context and adds nothing to the lock graph.
@@ -38,7 +43,30 @@ public:
             : Guard((engine::switch_point(action, switch_object(), call), adapter.guard)) {}
     };
 
-    Adapter(const Traits& traits, const net_device& interface, Hooks hooks);
+    /// A Visit that, among neighbours on real threads, ends by doing the work that it has caused. It must not wait.
+    class Errand : public Visit {
+    public:
+        Errand(Adapter& adapter, Call call)
+            : Visit(adapter, call), neighbours_(threads_are_real ? adapter.neighbours_ : nullptr) {
+            if (neighbours_ != nullptr) {
+                neighbours_->on_errand = true;
+            }
+        }
+        Errand(const Errand&) = delete;
+        Errand& operator=(const Errand&) = delete;
+        ~Errand() {
+            if (neighbours_ != nullptr) {
+                run();
+            }
+        }
+
+    private:
+        void run();
+
+        Neighbourhood* neighbours_;
+    };
+
+    Adapter(const Traits& traits, const net_device& interface, Hooks hooks, Neighbourhood* neighbours = nullptr);
 
     /// Call these two with no Guard held, in a task that may sleep. Only between them does it move packets.
     void start(Call call);
@@ -58,17 +86,25 @@ public:
     void schedule(QueuePair& queue_pair);
     /// Replaces the QP's one timer. Setting its `deadline` to `never` stops it.
     void set_timer(QueuePair& queue_pair, engine::Nanoseconds delay);
-    void send(kernel::FramePtr frame) { outbox_.push(std::move(frame)); }
+    void send(kernel::FramePtr frame);
     void notify(void* owner) const { hooks_.completion(hooks_.context, owner); }
     void raise(ib_event_type event, void* owner) const { hooks_.event(hooks_.context, event, owner); }
     void raise_qp_error(ib_event_type event, const QueuePair& queue_pair) const;
     /// If this adapter, or the one at `peer`, has frames that it has yet to deal with: a count, never 0, of the steps
     /// that the latter has taken. Otherwise 0.
     [[nodiscard]] std::uint64_t steps_of_lagging_party(const kernel::MacAddress& peer) const;
+    /// The adapter at that address, if what is sent there may bypass the fabric. The caller's Guard covers it.
+    [[nodiscard]] Adapter* neighbour(const kernel::MacAddress& address) const;
+    [[nodiscard]] bool has_address(const kernel::MacAddress& address) const {
+        return std::memcmp(address.data(), interface_.dev_addr, address.size()) == 0;
+    }
+    /// Only for an adapter that has neighbours.
+    [[nodiscard]] arena::Vector<std::byte>& staging() const { return neighbours_->staging; }
 
     const Traits traits;
-    unsigned guard = 0;
+    unsigned& guard;
     Keys keys;
+    Counters counters;
     /// The longest datagram, in bytes.
     std::uint32_t active_mtu = 1024;
     std::uint32_t qkey_violations = 0;
@@ -82,7 +118,10 @@ private:
     static void run(void* adapter);
 
     void ring();
-    [[nodiscard]] bool has_work() const { return frames_waiting_ || !inbox_.empty() || !scheduled_.empty(); }
+    [[nodiscard]] bool has_work() const {
+        return frames_waiting_ || !inbox_.empty() || !scheduled_.empty() || !outbox_.empty();
+    }
+    [[nodiscard]] bool is_up() const;
     bool wait_for_work(Guard& held);
     void step();
     void dispatch(const kernel::Frame& frame);
@@ -91,6 +130,10 @@ private:
 
     const net_device& interface_;
     Hooks hooks_;
+    Neighbourhood* neighbours_;
+    /// It is in its neighbourhood's `rung`.
+    bool rung_ = false;
+    unsigned own_guard_ = 0;
     kernel::fabric::Receiver* receiver_ = nullptr;
 
     Table<QueuePair> queue_pairs_{first_qpn};
@@ -103,6 +146,8 @@ private:
     bool frames_waiting_ = false;
 
     engine::Task* task_ = nullptr;
+    /// When the task last meant to wake by itself.
+    engine::Nanoseconds sleeps_until_ = engine::never;
     bool stopping_ = false;
     verbsim_waiters stop_waiters_{};
     // Other adapters read these two without the Guard.

@@ -39,8 +39,10 @@ void go_back(QueuePair& queue_pair) {
 void retry(QueuePair& queue_pair) {
     queue_pair.send.excused_since = 0;
     if (queue_pair.send.retries++ >= queue_pair.attributes.retry_cnt) {
+        ++queue_pair.adapter.counters.retries_exhausted;
         fail_oldest(queue_pair, IB_WC_RETRY_EXC_ERR);
     } else {
+        ++queue_pair.adapter.counters.retries;
         go_back(queue_pair);
     }
 }
@@ -64,7 +66,7 @@ void make_progress(QueuePair& queue_pair, std::uint32_t count) {
         start_retransmission_timer(queue_pair);
     }
     retire_sends(queue_pair);
-    if (send.cursor < queue_pair.sends.size()) {
+    if (send.cursor < queue_pair.sends.size() || queue_pair.has_unfetched_send()) {
         queue_pair.adapter.schedule(queue_pair);
     }
 }
@@ -95,6 +97,7 @@ void on_receiver_not_ready(QueuePair& queue_pair, unsigned code) {
         // The code is a least delay. Backing off keeps a long wait from taking up a run's steps.
         delay = std::max(delay, std::min(delay << std::min(earlier, 12U), shortest_timeout_ns));
     } else if (earlier >= queue_pair.attributes.rnr_retry) {
+        ++queue_pair.adapter.counters.rnr_retries_exhausted;
         fail_oldest(queue_pair, IB_WC_RNR_RETRY_EXC_ERR);
         return;
     }
@@ -105,8 +108,10 @@ void on_receiver_not_ready(QueuePair& queue_pair, unsigned code) {
 
 void on_nak(QueuePair& queue_pair, std::uint8_t code) {
     if ((code & syndrome::kind_mask) == syndrome::rnr_nak) {
+        ++queue_pair.adapter.counters.rnr_naks_received;
         on_receiver_not_ready(queue_pair, code & syndrome::value_mask);
     } else if (code == syndrome::nak_sequence_error) {
+        ++queue_pair.adapter.counters.sequence_naks_received;
         on_loss(queue_pair);
     } else if (queue_pair.adapter.traits.transport == Transport::iwarp) {
         end_stream(queue_pair);
@@ -212,6 +217,7 @@ void end_stream(QueuePair& queue_pair) {
 void on_response(QueuePair& queue_pair, const wire::Decoded& response) {
     const wire::Packet& packet = response.packet;
     const SendState& send = queue_pair.send;
+    ++queue_pair.adapter.counters.responses_received;
     if (!queue_pair.is_sending() || wire::psn_distance(send.unacknowledged_psn, packet.psn) < 0 ||
         wire::psn_distance(packet.psn, send.unsent_psn) <= 0) {
         return;

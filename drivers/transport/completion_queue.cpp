@@ -6,15 +6,20 @@
 namespace verbsim::drivers::transport {
 
 bool CompletionQueue::push(const Completion& completion) {
-    if (overrun_ || entries_.size() >= depth_) {
+    if (!has_room()) {
         if (!std::exchange(overrun_, true)) {
             adapter_.raise(IB_EVENT_CQ_ERR, owner_);
         }
         return false;
     }
-    entries_.push() = completion;
-    if (armed_ == Armed::for_any ||
-        (armed_ == Armed::for_solicited && (completion.solicited || completion.status != IB_WC_SUCCESS))) {
+    bool asked = false;
+    if (shared != nullptr) {
+        asked = shared->push(completion);
+        completion.queue_pair->release_slots(completion);
+    } else {
+        entries_.push() = completion;
+    }
+    if (asked || armed_ == Armed::for_any || (armed_ == Armed::for_solicited && completion.is_urgent())) {
         armed_ = Armed::no;
         adapter_.notify(owner_);
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/transport/ring.hpp"
-#include "drivers/transport/work.hpp"
+#include "drivers/transport/shared_queue.hpp"
 
 namespace verbsim::drivers::transport {
 
@@ -26,6 +26,12 @@ public:
     void arm(bool solicited_only);
     void resize(std::uint32_t depth) { depth_ = depth; }
     [[nodiscard]] std::size_t size() const { return entries_.size(); }
+    [[nodiscard]] bool has_room() const {
+        return !overrun_ && (shared != nullptr ? shared->has_room() : entries_.size() < depth_);
+    }
+
+    /// If set, completions go there and not here.
+    SharedCompletions* shared = nullptr;
 
 private:
     enum class Armed : std::uint8_t { no, for_solicited, for_any };

@@ -11,6 +11,8 @@ namespace {
 using check::Access;
 
 constexpr unsigned key_byte_bits = 8;
+/// Enough to make a system call's own cost small, and little enough to stay in the cache.
+constexpr std::size_t staging_bytes = std::size_t{128} << 10U;
 constexpr unsigned remote_rights = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC |
                                    IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT;
 
@@ -22,6 +24,37 @@ bool copy_kernel_memory(void* /*context*/, std::uint64_t address, std::span<std:
 
 bool contains(const Layout& layout, std::uint64_t iova, std::uint64_t length) {
     return iova >= layout.iova && length <= layout.length && iova - layout.iova <= layout.length - length;
+}
+
+/// Bytes that follow one another in an address space.
+struct Extent {
+    const AddressSpace* space;
+    std::uint64_t address;
+    std::uint64_t bytes;
+};
+
+/// The first of a range; empty beyond a region's pages.
+inline Extent locate(const Region& opened, std::uint64_t iova, std::uint64_t length) {
+    const Region& region = opened.parent != nullptr ? *opened.parent : opened;
+    if (opened.parent != nullptr) {
+        iova = opened.layout.start + (iova - opened.layout.iova);
+    }
+    const Layout& layout = region.layout;
+    const std::uint64_t position = layout.start + (iova - layout.iova);
+    if (layout.pages.empty()) {
+        return {&region.space, position, length};
+    }
+    std::uint64_t page = position / layout.page_bytes;
+    const std::uint64_t offset = position % layout.page_bytes;
+    if (page >= layout.pages.size()) {
+        return {&region.space, 0, 0};
+    }
+    const std::uint64_t address = layout.pages[page] + offset;
+    std::uint64_t bytes = layout.page_bytes - offset;
+    while (bytes < length && ++page < layout.pages.size() && layout.pages[page] == address + bytes) {
+        bytes += layout.page_bytes;
+    }
+    return {&region.space, address, std::min(length, bytes)};
 }
 
 /// A peer may write only what the local side may.
@@ -39,30 +72,32 @@ void make_invalid(Region& region) {
 }  // namespace
 
 AddressSpace kernel_memory() {
-    return {copy_kernel_memory};
+    return {.copy = copy_kernel_memory, .is_physical = true};
 }
 
 bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer, Access access, Call call) {
-    const Layout& layout = region.layout;
-    std::uint64_t position = layout.start + (iova - layout.iova);
-    if (region.parent != nullptr) {
-        return copy(*region.parent, position, buffer, access, call);
-    }
-    if (layout.pages.empty()) {
-        return region.space.copy(region.space.context, position, buffer, access, call);
-    }
     while (!buffer.empty()) {
-        const std::uint64_t page = position / layout.page_bytes;
-        const std::uint64_t offset = position % layout.page_bytes;
-        const std::size_t bytes = std::min<std::uint64_t>(buffer.size(), layout.page_bytes - offset);
-        if (page >= layout.pages.size() ||
-            !region.space.copy(region.space.context, layout.pages[page] + offset, buffer.first(bytes), access, call)) {
+        const Extent extent = locate(region, iova, buffer.size());
+        if (extent.bytes == 0 ||
+            !extent.space->copy(extent.space->context, extent.address, buffer.first(extent.bytes), access, call)) {
             return false;
         }
-        position += bytes;
-        buffer = buffer.subspan(bytes);
+        iova += extent.bytes;
+        buffer = buffer.subspan(extent.bytes);
     }
     return true;
+}
+
+std::span<const std::byte> read_piece(const Region& region, std::uint64_t iova, std::uint64_t length,
+                                      arena::Vector<std::byte>& staging, Call call) {
+    const Extent extent = locate(region, iova, length);
+    const auto* memory = reinterpret_cast<const std::byte*>(extent.address);
+    if (extent.space->is_physical && !kernel::is_foreign(memory)) {
+        return {memory, check::use(memory, extent.bytes, Access::read, call) ? extent.bytes : 0};
+    }
+    staging.resize(staging_bytes);
+    const auto bytes = std::span(staging).first(std::min<std::uint64_t>(length, staging_bytes));
+    return bytes.first(copy(region, iova, bytes, Access::read, call) ? bytes.size() : 0);
 }
 
 Region& Keys::create(Region region) {
@@ -158,7 +193,8 @@ bool Keys::register_fast(Accessor accessor, std::uint32_t key, unsigned access, 
 
 bool Keys::invalidate(Accessor accessor, std::uint32_t key) {
     Region* region = find(accessor, key);
-    if (region == nullptr || (region->kind != Region::Kind::fast && region->kind != Region::Kind::window_type_2) ||
+    if (region == nullptr ||
+        (region->kind != Region::Kind::fast && region->kind != Region::Kind::window_type_2 && !region->revocable) ||
         (region->valid && region->key != key) || region->windows != 0) {
         return false;
     }

@@ -18,6 +18,8 @@ struct AddressSpace {
     /// reach. It runs under the adapter's Guard.
     bool (*copy)(void* context, std::uint64_t address, std::span<std::byte> buffer, check::Access access, Call call);
     void* context = nullptr;
+    /// Its addresses are pointers, apart from those of a real process's pages, so bytes can be read where they lie.
+    bool is_physical = false;
 };
 
 /// Addresses are pointers, and the memory checker sees each access. Name its Call "DMA ...", and a finding tells of a
@@ -56,6 +58,8 @@ struct Region {
     Region* parent = nullptr;
     /// The only QP through which a type 2 window works.
     std::uint32_t qpn = 0;
+    /// It can be invalidated although it is fixed, as on iWARP.
+    bool revocable = false;
 
     [[nodiscard]] bool is_window() const { return kind == Kind::window_type_1 || kind == Kind::window_type_2; }
 };
@@ -77,6 +81,25 @@ struct Binding {
 
 /// Moves bytes at `iova` in a region that `Keys::open` gave for that range.
 bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer, check::Access access, Call call);
+
+/// The first of `length` bytes at `iova`, as many as can be had at once: where they lie, or as a copy in `staging`.
+/// Empty if they are out of reach.
+std::span<const std::byte> read_piece(const Region& region, std::uint64_t iova, std::uint64_t length,
+                                      arena::Vector<std::byte>& staging, Call call);
+
+/// Calls `store(offset, bytes)` for each such piece, counting from `offset`, for as long as it says true.
+template <class Store>
+bool read_pieces(const Region& region, std::uint64_t iova, std::uint64_t length, arena::Vector<std::byte>& staging,
+                 Call call, std::uint64_t offset, Store store) {
+    for (std::uint64_t done = 0; done < length;) {
+        const std::span<const std::byte> piece = read_piece(region, iova + done, length - done, staging, call);
+        if (piece.empty() || !store(offset + done, piece)) {
+            return false;
+        }
+        done += piece.size();
+    }
+    return true;
+}
 
 /// An adapter's regions and windows. Use it under the adapter's Guard.
 class Keys {

@@ -7,6 +7,9 @@
 namespace verbsim::drivers::transport {
 namespace {
 
+/// More than a window of packets can use. It bounds the memory that a process's deep queue costs us.
+constexpr std::size_t most_fetched_sends = 256;
+
 ib_wc_opcode completion_opcode(ib_wr_opcode opcode) {
     switch (opcode) {
         case IB_WR_RDMA_WRITE:
@@ -95,7 +98,7 @@ void QueuePair::enter(ib_qp_state next) {
         fail();
     } else if (next == IB_QPS_SQD) {
         retire_sends(*this);
-    } else if (!sends.empty()) {
+    } else if (!sends.empty() || has_unfetched_send()) {
         adapter.schedule(*this);
     }
 }
@@ -107,7 +110,8 @@ void QueuePair::fail() {
     attributes.qp_state = IB_QPS_ERR;
     attributes.sq_draining = 0;
     deadline = engine::never;
-    if (!sends.empty() || !receives.requests.empty() || responder.has_receive || shared_receives != nullptr) {
+    if (!sends.empty() || has_unfetched_send() || receives.holds(1) || responder.has_receive ||
+        shared_receives != nullptr) {
         adapter.schedule(*this);
     }
 }
@@ -118,6 +122,12 @@ void QueuePair::reset() {
     route = {};
     sends.clear();
     receives.requests.clear();
+    if (shared_sends != nullptr) {
+        shared_sends->discard();
+    }
+    if (receives.shared != nullptr) {
+        receives.shared->discard();
+    }
     send = {};
     responder = {};
     unpolled_sends = unpolled_receives = unsignalled_sends = 0;
@@ -158,6 +168,17 @@ void QueuePair::post_receive(std::uint64_t id, std::span<const ib_sge> list, Cal
     }
 }
 
+bool QueuePair::fetch_send() {
+    if (sends.size() >= most_fetched_sends || !has_unfetched_send()) {
+        return false;
+    }
+    SendRequest& request = sends.push();
+    static_cast<SendOrder&>(request) = {};
+    request.list.clear();
+    shared_sends->fetch(*this, request);
+    return true;
+}
+
 void QueuePair::run(unsigned& budget) {
     if (is_sending()) {
         run_requester(*this, budget);
@@ -171,12 +192,18 @@ void QueuePair::flush() {
     while (!sends.empty()) {
         complete_send(IB_WC_WR_FLUSH_ERR);
     }
+    // A process can refill its queues as fast as they are flushed.
+    for (std::uint32_t count = 0; count < capacity.max_send_wr && fetch_send(); ++count) {
+        complete_send(IB_WC_WR_FLUSH_ERR);
+    }
     send = {.unacknowledged_psn = send.unsent_psn, .unsent_psn = send.unsent_psn, .next_psn = send.unsent_psn};
     if (state() != IB_QPS_ERR) {
         return;
     }
     responder.message = nullptr;
-    while (responder.has_receive || (shared_receives == nullptr && take_receive())) {
+    for (std::uint32_t count = 0;
+         count <= capacity.max_recv_wr && (responder.has_receive || (shared_receives == nullptr && take_receive()));
+         ++count) {
         complete_receive({.status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV});
     }
     if (shared_receives != nullptr && !std::exchange(last_wqe_reported, true)) {
@@ -189,13 +216,12 @@ bool QueuePair::take_receive() {
         return true;
     }
     ReceiveQueue& queue = shared_receives != nullptr ? *shared_receives : receives;
-    if (queue.requests.empty()) {
+    if (!queue.holds(1)) {
         return false;
     }
-    std::swap(responder.receive, queue.requests.front());
-    queue.requests.pop();
+    queue.take(responder.receive);
     responder.has_receive = true;
-    if (queue.requests.size() < queue.limit) {
+    if (queue.limit != 0 && !queue.holds(queue.limit)) {
         queue.limit = 0;
         adapter.raise(IB_EVENT_SRQ_LIMIT_REACHED, queue.owner);
     }
@@ -207,6 +233,7 @@ void QueuePair::complete_receive(Completion completion) {
     completion.queue_pair = this;
     responder.has_receive = false;
     ++unpolled_receives;
+    adapter.counters.receives_completed += completion.status == IB_WC_SUCCESS ? 1 : 0;
     deliver(*receive_completions, completion);
 }
 
@@ -214,6 +241,10 @@ void QueuePair::complete_send(ib_wc_status status) {
     const SendRequest& request = sends.front();
     ++unpolled_sends;
     ++unsignalled_sends;
+    adapter.counters.sends_completed += status == IB_WC_SUCCESS && is_send(request.opcode) ? 1 : 0;
+    if (shared_sends != nullptr) {
+        shared_sends->retire();
+    }
     if (status != IB_WC_SUCCESS || signal_all || (request.flags & IB_SEND_SIGNALED) != 0) {
         const bool immediate = request.opcode == IB_WR_SEND_WITH_IMM || request.opcode == IB_WR_RDMA_WRITE_WITH_IMM;
         deliver(*send_completions, {.id = request.id,

@@ -96,6 +96,8 @@ struct QueuePair {
     SendState send;
     ResponderState responder;
     Stream stream;
+    /// If set, requests come from there, a few at a time, and not from `post_send`.
+    SharedSends* shared_sends = nullptr;
 
     /// Finished requests whose completions have not been polled, and of the sends, those that have none yet.
     std::uint32_t unpolled_sends = 0;
@@ -114,6 +116,7 @@ struct QueuePair {
     [[nodiscard]] bool is_receiving() const { return is_sending() || state() == IB_QPS_RTR || state() == IB_QPS_SQE; }
     [[nodiscard]] Accessor accessor() const { return {domain, number}; }
     [[nodiscard]] std::uint32_t mtu() const;
+    [[nodiscard]] bool has_unfetched_send() const { return shared_sends != nullptr && shared_sends->has_request(); }
 
     /// Applies what `mask` names, with no check. A path comes as `route`, which the caller sets.
     void modify(const ib_qp_attr& changes, int mask);
@@ -125,6 +128,9 @@ struct QueuePair {
     /// Adds a request, whose list, inline data or layout the caller fills in before it drops the Guard.
     SendRequest& post_send(const SendOrder& order);
     void post_receive(std::uint64_t id, std::span<const ib_sge> list, Call call);
+
+    /// Adds the next request of `shared_sends` to `sends`. False if there is none, or `sends` holds enough.
+    bool fetch_send();
 
     /// Does the work for which it was scheduled, sending at most `budget` packets, which it counts down.
     void run(unsigned& budget);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "drivers/transport/ring.hpp"
-#include "drivers/transport/work.hpp"
+#include "drivers/transport/shared_queue.hpp"
 
 namespace verbsim::drivers::transport {
 
@@ -17,16 +17,31 @@ struct ReceiveQueue {
     /// IB_EVENT_SRQ_LIMIT_REACHED is raised, once, when a message leaves fewer requests than this.
     std::uint32_t limit = 0;
     Ring<ReceiveRequest> requests;
+    /// If set, requests come from there and not from `post`.
+    SharedReceives* shared = nullptr;
+
+    /// Whether at least so many requests wait. `count` is not 0.
+    [[nodiscard]] bool holds(std::uint32_t count) const {
+        return shared != nullptr ? shared->holds(count) : requests.size() >= count;
+    }
+
+    /// Moves the oldest, of which there is one, to `request`.
+    void take(ReceiveRequest& request) {
+        if (shared != nullptr) {
+            shared->fetch(request);
+            request.length = length_of(request.list);
+        } else {
+            std::swap(request, requests.front());
+            requests.pop();
+        }
+    }
 
     /// The caller has checked that there is room.
     void post(std::uint64_t id, std::span<const ib_sge> list, Call call) {
         ReceiveRequest& request = requests.push();
         request.id = id;
         request.list.assign(list.begin(), list.end());
-        request.length = 0;
-        for (const ib_sge& element : list) {
-            request.length += element.length;
-        }
+        request.length = length_of(list);
         request.call = call;
     }
 };

@@ -10,11 +10,10 @@ namespace {
 using wire::Operation;
 using wire::Service;
 
-/// An RC QP has at most this many packets unacknowledged, and asks for an acknowledgement several times within them.
+/// An RC QP has at most this many packets unacknowledged.
 constexpr std::int32_t window_packets = 128;
-constexpr std::uint32_t packets_per_acknowledgement = 32;
-/// Responses have no window, so a longer READ is asked for a piece at a time.
-constexpr std::uint32_t packets_per_read = 256;
+/// On the shortcut, so many bytes take about as long as one packet does otherwise.
+constexpr std::uint64_t shortcut_bytes_per_packet = std::uint64_t{32} << 10U;
 /// At 10% loss, chance alone uses up seven retries about once in 10^6 losses, which a search soon meets. So on a faulty
 /// fabric, late retries send their first packet twice.
 constexpr std::uint32_t retries_before_doubling = 3;
@@ -82,7 +81,7 @@ bool run_locally(QueuePair& queue_pair, SendRequest& request) {
 ib_wc_status prepare(QueuePair& queue_pair, SendRequest& request) {
     const Traits& traits = queue_pair.adapter.traits;
     if (!supports(queue_pair, request.opcode)) {
-        return IB_WC_LOC_QP_OP_ERR;
+        return traits.quirks.bad_opcode_is_flushed ? IB_WC_WR_FLUSH_ERR : IB_WC_LOC_QP_OP_ERR;
     }
     if (is_local(request.opcode)) {
         return run_locally(queue_pair, request) ? IB_WC_SUCCESS : IB_WC_MW_BIND_ERR;
@@ -204,10 +203,21 @@ bool send_packet(QueuePair& queue_pair, SendRequest& request) {
     return true;
 }
 
+/// It counts against the budget, since a process can supply requests without end that need no packet.
+bool fetch(QueuePair& queue_pair, unsigned& budget) {
+    if (budget == 0 && queue_pair.has_unfetched_send()) {
+        queue_pair.adapter.schedule(queue_pair);
+    }
+    const bool fetched = budget != 0 && queue_pair.state() == IB_QPS_RTS && queue_pair.fetch_send();
+    budget -= fetched ? 1 : 0;
+    return fetched;
+}
+
 /// False if there is nothing to do until something changes.
 bool advance(QueuePair& queue_pair, unsigned& budget) {
     SendState& send = queue_pair.send;
-    if (!queue_pair.is_sending() || send.waiting_for_receiver || send.cursor == queue_pair.sends.size()) {
+    if (!queue_pair.is_sending() || send.waiting_for_receiver ||
+        (send.cursor == queue_pair.sends.size() && !fetch(queue_pair, budget))) {
         return false;
     }
     SendRequest& request = queue_pair.sends[send.cursor];
@@ -215,7 +225,16 @@ bool advance(QueuePair& queue_pair, unsigned& budget) {
         if (!may_start(queue_pair, request)) {
             return false;
         }
+        // Left unstarted, it can take the shortcut in the next step.
+        if (threads_are_real && budget == 0) {
+            queue_pair.adapter.schedule(queue_pair);
+            return false;
+        }
         start(queue_pair, request);
+        if (threads_are_real && take_shortcut(queue_pair, request)) {
+            budget -=
+                static_cast<unsigned>(std::min<std::uint64_t>(budget, 1 + request.length / shortcut_bytes_per_packet));
+        }
         return true;
     }
     // A request that failed holds up the rest until those before it have completed.
@@ -268,12 +287,18 @@ bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode) {
         case IB_WR_REG_MR:
             return connected && device.fast_registration;
         case IB_WR_LOCAL_INV:
-            return connected && (device.fast_registration || device.memory_windows);
+            return (reliable || (connected && device.uc_local_invalidate)) &&
+                   (device.fast_registration || device.memory_windows);
         case IB_WR_BIND_MW:
             return connected && device.memory_windows;
         default:
             return false;
     }
+}
+
+bool takes_list(const QueuePair& queue_pair, ib_wr_opcode opcode, std::uint32_t elements) {
+    return elements <= queue_pair.capacity.max_send_sge &&
+           (!is_read(opcode) || elements <= queue_pair.adapter.traits.limits.max_sge_rd);
 }
 
 void run_requester(QueuePair& queue_pair, unsigned& budget) {

@@ -78,11 +78,9 @@ bool is_valid(const QueuePair& queue_pair, const wire::Decoded& request) {
     const wire::Opcode& opcode = *request.packet.opcode;
     const wire::Opcode* message = queue_pair.responder.message;
     const Traits& traits = queue_pair.adapter.traits;
-    const unsigned rights = traits.quirks.ignore_qp_access_flags ? 0 : rights_for(request.packet);
     return (opcode.first ? message == nullptr : message != nullptr && message->operation == opcode.operation) &&
            (opcode.last ? request.payload.size() <= queue_pair.mtu() : request.payload.size() == queue_pair.mtu()) &&
-           device_offers(traits.capabilities, opcode) &&
-           (static_cast<unsigned>(queue_pair.attributes.qp_access_flags) & rights) == rights &&
+           device_offers(traits.capabilities, opcode) && allows(queue_pair, rights_for(request.packet)) &&
            (!opcode.needs_response() || queue_pair.attributes.max_dest_rd_atomic != 0) &&
            request.packet.length <= traits.limits.max_msg_sz;
 }
@@ -104,11 +102,11 @@ Verdict take_send(QueuePair& queue_pair, const wire::Decoded& request) {
     if (!fill_receive(queue_pair, responder.received_bytes, request.payload)) {
         return Verdict::receive_unwritable;
     }
+    responder.received_bytes = end;
     if (packet.opcode->has_invalidate &&
         !queue_pair.adapter.keys.invalidate(queue_pair.accessor(), packet.invalidate_rkey)) {
         return Verdict::bad_invalidate;
     }
-    responder.received_bytes = end;
     return Verdict::done;
 }
 
@@ -263,9 +261,8 @@ void answer_duplicate(QueuePair& queue_pair, const wire::Packet& packet) {
     const wire::Opcode& opcode = *packet.opcode;
     if (opcode.operation == Operation::read_request) {
         const auto count = static_cast<std::int32_t>(packets_for(packet.length, queue_pair.mtu()));
-        const bool allowed = queue_pair.adapter.traits.quirks.ignore_qp_access_flags ||
-                             (queue_pair.attributes.qp_access_flags & IB_ACCESS_REMOTE_READ) != 0;
-        if (allowed && count <= wire::psn_distance(packet.psn, queue_pair.responder.expected_psn)) {
+        if (allows(queue_pair, IB_ACCESS_REMOTE_READ) &&
+            count <= wire::psn_distance(packet.psn, queue_pair.responder.expected_psn)) {
             answer_read(queue_pair, packet);
         }
     } else if (opcode.is_atomic()) {
@@ -295,7 +292,7 @@ std::uint8_t break_down(QueuePair& queue_pair, Verdict verdict) {
             fail_receive(queue_pair, IB_WC_LOC_PROT_ERR);
             return syndrome::nak_remote_operation;
         case Verdict::bad_invalidate:
-            fail_receive(queue_pair, IB_WC_REM_INV_REQ_ERR);
+            fail_receive(queue_pair, IB_WC_REM_INV_REQ_ERR, queue_pair.responder.received_bytes);
             return syndrome::nak_invalid_request;
         case Verdict::access_violation:
             queue_pair.fail();
@@ -313,11 +310,13 @@ void on_reliable_request(QueuePair& queue_pair, const wire::Decoded& request) {
     const wire::Packet& packet = request.packet;
     const std::int32_t ahead = wire::psn_distance(responder.expected_psn, packet.psn);
     if (ahead < 0) {
+        ++queue_pair.adapter.counters.duplicate_requests;
         answer_duplicate(queue_pair, packet);
         return;
     }
     if (ahead > 0) {
         if (!std::exchange(responder.nak_sent, true)) {
+            ++queue_pair.adapter.counters.early_requests;
             answer(queue_pair, Operation::acknowledge, responder.expected_psn, syndrome::nak_sequence_error);
         }
         return;
@@ -328,6 +327,7 @@ void on_reliable_request(QueuePair& queue_pair, const wire::Decoded& request) {
         const bool read = packet.opcode->operation == Operation::read_request;
         responder.expected_psn = wire::psn_add(packet.psn, read ? packets_for(packet.length, queue_pair.mtu()) : 1);
     } else if (verdict == Verdict::no_receive && queue_pair.adapter.traits.transport == Transport::roce) {
+        ++queue_pair.adapter.counters.rnr_naks_sent;
         answer(queue_pair, Operation::acknowledge, packet.psn,
                syndrome::rnr_nak | (queue_pair.attributes.min_rnr_timer & syndrome::value_mask));
     } else {
@@ -351,6 +351,11 @@ void on_unreliable_request(QueuePair& queue_pair, const wire::Decoded& request) 
 }
 
 }  // namespace
+
+bool allows(const QueuePair& queue_pair, unsigned rights) {
+    return queue_pair.adapter.traits.quirks.ignore_qp_access_flags ||
+           (static_cast<unsigned>(queue_pair.attributes.qp_access_flags) & rights) == rights;
+}
 
 void on_request(QueuePair& queue_pair, const wire::Decoded& request) {
     if (queue_pair.state() == IB_QPS_RTR && !std::exchange(queue_pair.responder.heard_from_peer, true)) {
@@ -382,8 +387,8 @@ void finish_receive(QueuePair& queue_pair, const wire::Packet& packet, std::uint
          .solicited = packet.solicited});
 }
 
-void fail_receive(QueuePair& queue_pair, ib_wc_status status) {
-    queue_pair.complete_receive({.status = status, .opcode = IB_WC_RECV});
+void fail_receive(QueuePair& queue_pair, ib_wc_status status, std::uint64_t length) {
+    queue_pair.complete_receive({.status = status, .opcode = IB_WC_RECV, .length = static_cast<std::uint32_t>(length)});
     queue_pair.fail();
 }
 

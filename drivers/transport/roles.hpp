@@ -7,10 +7,23 @@
 /// responder carries out a peer's requests, and the completer takes the answers and ends the send requests.
 namespace verbsim::drivers::transport {
 
+/// A long RC message asks for an acknowledgement several times within a window.
+inline constexpr std::uint32_t packets_per_acknowledgement = 32;
+/// Responses have no window, so a longer READ is asked for a piece at a time.
+inline constexpr std::uint32_t packets_per_read = 256;
+
 /// Only its own response completes such a request, and it counts against `max_rd_atomic`.
 constexpr bool needs_response(ib_wr_opcode opcode) {
     return opcode == IB_WR_RDMA_READ || opcode == IB_WR_RDMA_READ_WITH_INV || opcode == IB_WR_ATOMIC_CMP_AND_SWP ||
            opcode == IB_WR_ATOMIC_FETCH_AND_ADD || opcode == IB_WR_FLUSH || opcode == IB_WR_ATOMIC_WRITE;
+}
+
+constexpr bool is_send(ib_wr_opcode opcode) {
+    return opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM || opcode == IB_WR_SEND_WITH_INV;
+}
+
+constexpr bool carries_data(ib_wr_opcode opcode) {
+    return is_send(opcode) || opcode == IB_WR_RDMA_WRITE || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
 }
 
 constexpr bool is_read(ib_wr_opcode opcode) {
@@ -21,6 +34,11 @@ constexpr bool is_atomic(ib_wr_opcode opcode) {
     return opcode == IB_WR_ATOMIC_CMP_AND_SWP || opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
 }
 
+/// Consumers leave the list of any other request uninitialised.
+constexpr bool has_list(ib_wr_opcode opcode) {
+    return carries_data(opcode) || is_read(opcode) || is_atomic(opcode);
+}
+
 constexpr std::uint32_t packets_for(std::uint64_t bytes, std::uint32_t mtu) {
     return bytes <= mtu ? 1 : static_cast<std::uint32_t>((bytes + mtu - 1) / mtu);
 }
@@ -29,9 +47,16 @@ constexpr std::uint32_t packets_for(std::uint64_t bytes, std::uint32_t mtu) {
 
 /// Whether the device and the type of QP have this kind of request.
 bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode);
+/// Whether such a request may have a list of so many elements.
+bool takes_list(const QueuePair& queue_pair, ib_wr_opcode opcode, std::uint32_t elements);
 void run_requester(QueuePair& queue_pair, unsigned& budget);
 /// Makes `psn` the number of the oldest packet that is not acknowledged.
 void renumber_sends(QueuePair& queue_pair, std::uint32_t psn);
+
+// shortcut.cpp
+
+/// Carries out a request that has just been started, as its packets would. False if they must do it.
+bool take_shortcut(QueuePair& queue_pair, SendRequest& request);
 
 // completer.cpp
 
@@ -46,6 +71,8 @@ void end_stream(QueuePair& queue_pair);
 
 // responder.cpp and datagram.cpp
 
+/// Whether the QP lets its peer use these `ib_access_flags`.
+bool allows(const QueuePair& queue_pair, unsigned rights);
 void on_request(QueuePair& queue_pair, const wire::Decoded& request);
 void on_datagram(QueuePair& queue_pair, const wire::Decoded& datagram);
 /// Writes into the receive request that the QP has taken.
@@ -53,6 +80,6 @@ bool fill_receive(QueuePair& queue_pair, std::uint64_t offset, std::span<const s
 /// Ends that request with the message whose last packet this is.
 void finish_receive(QueuePair& queue_pair, const wire::Packet& packet, std::uint64_t length);
 /// Ends it in error, which is the end of the QP too.
-void fail_receive(QueuePair& queue_pair, ib_wc_status status);
+void fail_receive(QueuePair& queue_pair, ib_wc_status status, std::uint64_t length = 0);
 
 }  // namespace verbsim::drivers::transport

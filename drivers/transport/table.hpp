@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "core/base/arena_containers.hpp"
@@ -14,8 +15,12 @@ public:
     explicit Table(std::uint32_t first) : first_(first), next_(first) {}
 
     [[nodiscard]] T* find(std::uint32_t number) const {
-        const auto found = objects_.find(number);
-        return found != objects_.end() ? found->second : nullptr;
+        Recent& recent = recent_[number % recent_.size()];
+        if (recent.number != number || recent.object == nullptr) {
+            const auto found = objects_.find(number);
+            recent = {number, found != objects_.end() ? found->second : nullptr};
+        }
+        return recent.object;
     }
 
     /// The caller's limits keep the table from filling.
@@ -30,14 +35,24 @@ public:
     }
 
     bool add_as(std::uint32_t number, T& object) { return objects_.try_emplace(number, &object).second; }
-    void remove(std::uint32_t number) { objects_.erase(number); }
+    void remove(std::uint32_t number) {
+        objects_.erase(number);
+        recent_[number % recent_.size()] = {};
+    }
 
 private:
+    struct Recent {
+        std::uint32_t number = 0;
+        T* object = nullptr;
+    };
+
     static constexpr std::uint32_t last = 0xff'fffe;
 
     std::uint32_t first_;
     std::uint32_t next_;
     arena::HashMap<std::uint32_t, T*> objects_;
+    /// Spares a message the hash table's divisions.
+    mutable std::array<Recent, 8> recent_{};
 };
 
 }  // namespace verbsim::drivers::transport

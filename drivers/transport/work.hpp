@@ -65,6 +65,14 @@ struct ReceiveRequest {
     Call call;
 };
 
+inline std::uint64_t length_of(std::span<const ib_sge> list) {
+    std::uint64_t length = 0;
+    for (const ib_sge& element : list) {
+        length += element.length;
+    }
+    return length;
+}
+
 /// Every field holds its true value, also where the specification would leave it undefined.
 struct Completion {
     std::uint64_t id = 0;
@@ -86,6 +94,8 @@ struct Completion {
     bool solicited = false;
 
     [[nodiscard]] bool is_receive() const { return (opcode & IB_WC_RECV) != 0; }
+    /// It notifies a CQ that is armed for solicited completions only.
+    [[nodiscard]] bool is_urgent() const { return solicited || status != IB_WC_SUCCESS; }
 };
 
 }  // namespace verbsim::drivers::transport

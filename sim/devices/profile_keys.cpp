@@ -37,10 +37,12 @@ void add_capabilities(std::vector<ProfileKey>& keys, drivers::Capabilities& can)
     add("flush_persistent", can.flush_persistent);
     add("fast_registration", can.fast_registration);
     add("read_with_invalidate", can.read_with_invalidate);
+    add("uc_local_invalidate", can.uc_local_invalidate);
     add("memory_windows", can.memory_windows);
     add("zero_based_mr", can.zero_based_mr);
     add("sq_drain", can.sq_drain);
     add("path_migration", can.path_migration);
+    add("disassociation", can.disassociation);
 }
 
 void add_limits(std::vector<ProfileKey>& keys, drivers::Limits& limits) {
@@ -79,6 +81,7 @@ void add_quirks(std::vector<ProfileKey>& keys, drivers::Quirks& quirks) {
     const auto add = [&](std::string_view name, auto place) { keys.push_back({"quirks", name, std::move(place)}); };
     const std::vector<std::string> undefined{"zero", "fill", "untouched", "poison"};
     add("bad_opcode", choice(quirks.bad_opcode, {"refuse", "complete_in_error"}));
+    add("bad_opcode_is_flushed", &quirks.bad_opcode_is_flushed);
     add("own_drain", &quirks.own_drain);
     add("cur_state", choice(quirks.cur_state, {"believe", "compare"}));
     add("stateless_modify_unchecked", &quirks.stateless_modify_unchecked);
@@ -88,6 +91,7 @@ void add_quirks(std::vector<ProfileKey>& keys, drivers::Quirks& quirks) {
     add("other_fields", choice(quirks.other_fields, undefined));
     add("grh_flag_when_connected", &quirks.grh_flag_when_connected);
     add("imm_flag_on_send", &quirks.imm_flag_on_send);
+    add("kernel_invalidate_flag", &quirks.kernel_invalidate_flag);
     add("short_receive_is_op_error", &quirks.short_receive_is_op_error);
     add("short_ud_receive_drops", &quirks.short_ud_receive_drops);
     add("oversize_ud_send_succeeds", &quirks.oversize_ud_send_succeeds);

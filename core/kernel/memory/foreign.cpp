@@ -210,7 +210,7 @@ bool copy_physical(void* address, std::span<std::byte> buffer, Access access, Ca
         }
     } else if (check::use(address, buffer.size(), access, call)) {
         const bool writes = access == Access::write;
-        std::memcpy(writes ? address : buffer.data(), writes ? buffer.data() : address, buffer.size());
+        std::memmove(writes ? address : buffer.data(), writes ? buffer.data() : address, buffer.size());
         return true;
     }
     if (access == Access::read) {

@@ -54,7 +54,8 @@ struct Switch {
     Receiver* host = nullptr;
     verbsim_fabric_counts counts{};
     Faults preset;
-    bool has_had_faults = false;
+    /// Read without the Guard, by those who hold one that a doorbell takes.
+    std::atomic<bool> has_had_faults = false;
 
 private:
     void mistreat(FramePtr frame);
@@ -243,9 +244,11 @@ void transmit(const net_device& device, FramePtr frame, Call call) {
 }
 
 bool has_had_faults() {
-    auto& fabric = arena::part<Switch>();
-    const Guard held(fabric.guard);
-    return fabric.has_had_faults;
+    return arena::part<Switch>().has_had_faults;
+}
+
+bool is_unobserved_and_faultless() {
+    return tap == nullptr && !arena::part<Switch>().has_had_faults;
 }
 
 void preset_faults(const Faults& faults) {

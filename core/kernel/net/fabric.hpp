@@ -40,5 +40,7 @@ void transmit(const net_device& device, FramePtr frame, Call call);
 
 /// Whether a fault has ever been set on this machine, so that frames may have been lost on the way. No switch point.
 bool has_had_faults();
+/// Whether nothing could tell if a frame were handed straight to its receiver. No switch point.
+bool is_unobserved_and_faultless();
 
 }  // namespace verbsim::kernel::fabric

@@ -159,8 +159,9 @@ std::array<std::uint8_t, 16> link_local_address_of(const net_device* interface) 
 }
 
 bool passes_traffic(const net_device* interface) {
-    const Guard guard(interfaces().guard);
-    return has_state(interface, __LINK_STATE_START) && !has_state(interface, __LINK_STATE_NOCARRIER);
+    constexpr unsigned long started = 1UL << __LINK_STATE_START;
+    constexpr unsigned long no_carrier = 1UL << __LINK_STATE_NOCARRIER;
+    return (__atomic_load_n(&interface->state, __ATOMIC_RELAXED) & (started | no_carrier)) == started;
 }
 
 net_device* interface_with_address(__be32 address) {

@@ -31,7 +31,8 @@ auto change(Call call, Change apply) {
 bool set_state(net_device* interface, netdev_state_t bit, bool value) {
     const unsigned long mask = 1UL << static_cast<unsigned>(bit);
     const unsigned long wanted = value ? interface->state | mask : interface->state & ~mask;
-    return std::exchange(interface->state, wanted) != wanted;
+    // `passes_traffic` reads it without the Guard.
+    return std::atomic_ref(interface->state).exchange(wanted) != wanted;
 }
 
 void set_running(net_device* interface, bool running, Call call) {
