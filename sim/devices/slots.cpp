@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/abi/printk.h"
 #include "core/abi/rdma/plug.h"
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
@@ -15,6 +16,8 @@
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/device.hpp"
 #include "drivers/devices.hpp"
+#include "sim/devices/profile_file.hpp"
+#include "uapi/nldev/nldev.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -132,7 +135,34 @@ bool adopt(engine::DrivenEngine& engine, const DeviceChoice& choice, unsigned nu
     return true;
 }
 
+int make_mock_link(const char* type, const char* name, net_device& interface) {
+    const bool iwarp = std::string_view(type) == "siw";
+    if (!iwarp && std::string_view(type) != "rxe") {
+        return -EINVAL;
+    }
+    if (ib_device* other = ib_device_get_by_netdev(&interface, iwarp ? RDMA_DRIVER_SIW : RDMA_DRIVER_RXE)) {
+        ib_device_put(other);
+        return -EEXIST;
+    }
+    drivers::Profile profile;
+    try {
+        profile = load_profile(iwarp ? "iwarp" : "roce");
+    } catch (const std::exception& error) {
+        printk("\0013%s\n", error.what());
+        return -EINVAL;
+    }
+    ib_device* device = drivers::add_device(profile, name, interface);
+    if (!IS_ERR(device)) {
+        fill({device, Slot::Way::mock});
+    }
+    return PTR_ERR_OR_ZERO(device);
+}
+
 }  // namespace
+
+void offer_mock_links() {
+    uapi::nldev::set_link_maker(make_mock_link);
+}
 
 const DeviceChoice* plug_mock_devices(std::span<const DeviceChoice> choices) {
     for (const DeviceChoice& choice : choices) {

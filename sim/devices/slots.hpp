@@ -17,6 +17,10 @@ const DeviceChoice* plug_mock_devices(std::span<const DeviceChoice> choices);
 bool adopt_driver_devices(engine::DrivenEngine& engine, std::span<const DeviceChoice> choices,
                           std::span<const Target> modules);
 
+/// From now on `rdma link add` makes a `roce` for the type rxe and an `iwarp` for siw, unless a driver offers that
+/// type. For the threaded engine, as the profile is read then.
+void offer_mock_links();
+
 /// Runs a module's exit function, unless `verbsim_unplug` has done so.
 void call_exit(const Target& target);
 
