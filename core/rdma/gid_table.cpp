@@ -12,6 +12,7 @@
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/slab.hpp"
+#include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -99,6 +100,28 @@ auto of_type_on(ib_gid_type type, const net_device* interface) {
 const ib_gid zero_gid{};
 
 }  // namespace
+
+ib_uverbs_gid_entry describe_gid(const ib_gid_attr& attr, const net_device* interface) {
+    return {{attr.gid.global.subnet_prefix, attr.gid.global.interface_id},
+            attr.index,
+            attr.port_num,
+            attr.gid_type,
+            interface != nullptr ? static_cast<u32>(interface->ifindex) : 0};
+}
+
+arena::Vector<ib_uverbs_gid_entry> query_gid_table(ib_device& device) {
+    arena::Vector<ib_uverbs_gid_entry> entries;
+    for (u32 port = rdma_start_port(&device); port <= rdma_end_port(&device); ++port) {
+        ib_gid_table& table = *device.port_data[port].cache.gid;
+        const ReadLock lock(table);
+        for (std::size_t index = 0; index < table.entries.size(); ++index) {
+            if (const GidEntry* entry = table.valid_at(index)) {
+                entries.push_back(describe_gid(*entry, entry->ndev));
+            }
+        }
+    }
+    return entries;
+}
 
 extern "C" {
 

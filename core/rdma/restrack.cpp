@@ -17,6 +17,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/rdma/lookup.hpp"
 #include "core/rdma/registry.hpp"
+#include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -113,6 +114,24 @@ arena::Vector<rdma_restrack_entry*> hold_resources(const ib_device& device, rdma
         std::atomic_ref(entry->kref.refcount.refs.counter).fetch_add(1);
     }
     return held;
+}
+
+void wait_for_restrack_readers(rdma_restrack_entry& entry) {
+    auto& resources = arena::part<Resources>();
+    Guard guard(resources.guard);
+    auto place = resources.devices.extract(&entry);
+    if (place.empty()) {
+        return;
+    }
+    guard.unlock();
+    if (!refcount_dec_and_test(&entry.kref.refcount)) {
+        // The last reader has let go of the owner too.
+        wait_for_completion(&entry.comp);
+        attach_task(entry, get_current());
+    }
+    kref_init(&entry.kref);
+    guard.lock();
+    resources.devices.insert(std::move(place));
 }
 
 bool report_resources_left(const ib_device& device) {

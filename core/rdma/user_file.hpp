@@ -11,6 +11,7 @@ namespace verbsim::rdma {
 
 /// An area that `rdma_user_mmap_io` filled. It is the area's `vm_private_data`.
 struct IoMapping {
+    ib_uverbs_file* file;
     vm_area_struct* area;
     rdma_user_mmap_entry* entry;
 };

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
 #include <cstddef>
 #include <limits>
 
 #include "core/abi/rdma/device.h"
 #include "core/base/export.hpp"
+#include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/lock.hpp"
 #include "core/kernel/memory/page.hpp"
@@ -97,7 +100,7 @@ void track_io_mapping(ib_uverbs_file& file, void* memory, vm_area_struct& area, 
     if (entry != nullptr) {
         kref_get(&entry->ref);
     }
-    auto* mapping = new (memory) IoMapping{&area, entry};
+    auto* mapping = new (memory) IoMapping{&file, &area, entry};
     area.vm_private_data = mapping;
     mutex_lock(&file.umap_lock);
     file.umaps.push_back(mapping);
@@ -149,8 +152,32 @@ void rdma_user_mmap_entry_put(rdma_user_mmap_entry* entry) {
     put_mmap_entry(entry, caller());
 }
 
+int rdma_user_mmap_io(ib_ucontext* context, vm_area_struct* area, unsigned long pfn, unsigned long size,
+                      pgprot_t protection, rdma_user_mmap_entry* entry) {
+    const Call call = caller();
+    if (!check::use(context, call) || (area->vm_flags & VM_SHARED) == 0 || area->vm_end - area->vm_start != size) {
+        return -EINVAL;
+    }
+    if (!check::holds(context->ufile->disassociate_srcu->dep_map)) {
+        check::report(Kind::assert_held, "rdma_user_mmap_io() is called outside the driver's mmap op for this context.",
+                      call);
+    }
+    void* memory = kernel::try_allocate(sizeof(IoMapping), GFP_KERNEL, call);
+    if (memory == nullptr) {
+        return -ENOMEM;
+    }
+    area->vm_page_prot = protection;
+    if (remap_pfn_range(area, area->vm_start, pfn, size, protection) != 0) {
+        kernel::release(memory, call);
+        return -EAGAIN;
+    }
+    track_io_mapping(*context->ufile, memory, *area, entry);
+    return 0;
+}
+
 }  // extern "C"
 
+VERBSIM_EXPORT(rdma_user_mmap_io);
 VERBSIM_EXPORT(rdma_user_mmap_entry_insert_range);
 VERBSIM_EXPORT(rdma_user_mmap_entry_insert);
 VERBSIM_EXPORT(rdma_user_mmap_entry_insert_exact);

@@ -14,108 +14,13 @@
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/outstanding.hpp"
+#include "core/kernel/memory/simulated_memory.hpp"
 #include "core/kernel/sched/thread.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
 using check::Access;
-
-/// Its addresses are unmapped in verbsim itself, so a module that follows one directly crashes, as with SMAP. Pages
-/// that are neighbours to the user are not so in the kernel.
-class SimulatedProcess final : public UserMemory {
-public:
-    [[gnu::noinline]] std::uintptr_t map(std::size_t bytes, bool writable) {
-        constexpr std::size_t most_bytes = std::size_t{256} << 20U;
-        if (bytes == 0 || bytes > most_bytes) {
-            return 0;
-        }
-        Region region{.writable = writable};
-        for (std::size_t offset = 0; offset < bytes; offset += page_size) {
-            region.pages.push_back(allocate_pages(GFP_KERNEL | __GFP_ZERO, 0, own_call()));
-        }
-        const Guard guard(guard_);
-        const std::uintptr_t address = next_address_;
-        next_address_ += (region.pages.size() + 1) * page_size;
-        regions_.emplace(address, std::move(region));
-        return address;
-    }
-
-    void unmap(std::uintptr_t address, Call call) {
-        Guard guard(guard_);
-        const auto region = regions_.extract(address);
-        guard.unlock();
-        if (region.empty()) {
-            check::report(Kind::warning, "verbsim_user_unmap() is given an address that starts no buffer.", call);
-        } else {
-            for (page* frame : region.mapped().pages) {
-                release_page(frame, call);
-            }
-        }
-        guard.lock();
-    }
-
-    std::size_t read(std::uintptr_t address, std::span<std::byte> into) override {
-        return each_piece(address, into.size(), false, [&](std::byte* user, std::size_t done, std::size_t bytes) {
-            std::memcpy(&into[done], user, bytes);
-        });
-    }
-
-    std::size_t write(std::uintptr_t address, std::span<const std::byte> from) override {
-        return each_piece(address, from.size(), true, [&](std::byte* user, std::size_t done, std::size_t bytes) {
-            std::memcpy(user, &from[done], bytes);
-        });
-    }
-
-    page* hold(std::uintptr_t address, bool for_writing) override {
-        const Guard guard(guard_);
-        page* frame = page_at(address, for_writing);
-        if (frame != nullptr) {
-            hold_page(frame);
-        }
-        return frame;
-    }
-
-private:
-    struct Region {
-        bool writable;
-        arena::Vector<page*> pages = {};
-    };
-
-    /// What a process leaves mapped is no module's leak.
-    [[gnu::noinline]] static Call own_call() { return caller("verbsim_user_map"); }
-
-    [[nodiscard]] page* page_at(std::uintptr_t address, bool for_writing) const {
-        auto entry = regions_.upper_bound(address);
-        if (entry == regions_.begin()) {
-            return nullptr;
-        }
-        const auto& [start, region] = *--entry;
-        const std::size_t index = (address - start) >> page_shift;
-        return index < region.pages.size() && (region.writable || !for_writing) ? region.pages[index] : nullptr;
-    }
-
-    template <class Copy>
-    std::size_t each_piece(std::uintptr_t address, std::size_t total, bool for_writing, Copy copy) {
-        const Guard guard(guard_);
-        std::size_t done = 0;
-        while (done < total) {
-            const page* frame = page_at(address + done, for_writing);
-            if (frame == nullptr) {
-                break;
-            }
-            const std::size_t offset = (address + done) % page_size;
-            const std::size_t bytes = std::min(total - done, page_size - offset);
-            copy(bytes_of(frame) + offset, done, bytes);
-            done += bytes;
-        }
-        return done;
-    }
-
-    unsigned guard_ = 0;
-    std::uintptr_t next_address_ = 0x2000'0000'0000;
-    arena::Map<std::uintptr_t, Region> regions_;
-};
 
 struct Pins {
     unsigned guard = 0;
@@ -124,7 +29,7 @@ struct Pins {
 
 UserMemory& user_memory() {
     const Thread* thread = current_thread_if_any();
-    return thread != nullptr && thread->user_memory != nullptr ? *thread->user_memory : arena::part<SimulatedProcess>();
+    return thread != nullptr && thread->user_memory != nullptr ? *thread->user_memory : arena::part<SimulatedMemory>();
 }
 
 /// A copy may fault, and so sleep.
@@ -246,13 +151,13 @@ void unpin_user_pages(page** pages, unsigned long count) {
 }
 
 unsigned long verbsim_user_map(size_t size, bool writable) {
-    return arena::part<SimulatedProcess>().map(size, writable);
+    return arena::part<SimulatedMemory>().map(size, writable);
 }
 
 void verbsim_user_unmap(unsigned long address) {
     const Call call = caller();
     enter_user_memory(call);
-    arena::part<SimulatedProcess>().unmap(address, call);
+    arena::part<SimulatedMemory>().unmap(address, call);
 }
 
 }  // extern "C"

@@ -5,6 +5,7 @@
 #include "core/base/replacement.hpp"
 #include "core/rdma/device.hpp"
 #include "core/rdma/verbs/objects.hpp"
+#include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -190,6 +191,18 @@ int destroy_cq(ib_cq* cq, ib_udata* udata, Call call) {
 }
 
 }  // namespace
+
+ib_cq* create_user_cq(ib_ucq_object* uobject, const UserCqHandlers& handlers, const ib_cq_init_attr& attr,
+                      uverbs_attr_bundle& bundle, Call call) {
+    ib_device* device = bundle.context->device;
+    ib_cq* cq = new_cq(device, handlers.context, nullptr, call);
+    if (IS_ERR(cq)) {
+        return cq;
+    }
+    cq->uobject = uobject;
+    set_cq_handlers(*cq, handlers.completion, handlers.event);
+    return publish(cq, call_op(sleeping_op, "create_cq", device->ops.create_cq, call, cq, &attr, &bundle), call);
+}
 
 int process_cq_direct(ib_cq* cq, int budget, Call call) {
     std::array<ib_wc, direct_batch_entries> batch{};

@@ -3,23 +3,28 @@
 #include "core/abi/scatterlist.h"
 #include "core/base/replacement.hpp"
 #include "core/rdma/verbs/objects.hpp"
+#include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
 
 /// Makes the driver's new MR the consumer's.
-ib_mr* adopt(ib_mr* mr, ib_pd* pd, ib_mr_type type, Call call) {
+ib_mr* adopt(ib_mr* mr, ib_pd* pd, ib_mr_type type, Call call, ib_uobject* uobject = nullptr) {
     mr->device = pd->device;
     mr->pd = pd;
     mr->type = type;
     mr->dm = nullptr;
     mr->sig_attrs = nullptr;
-    mr->uobject = nullptr;
+    mr->uobject = uobject;
     mr->need_inval = false;
     mr->receipt = kernel::allocate(sizeof(ib_mr), GFP_KERNEL, call);
     add_users(pd, 1, call);
     rdma_restrack_new(&mr->res, RDMA_RESTRACK_MR);
-    rdma_restrack_parent_name(&mr->res, &pd->res);
+    if (uobject != nullptr) {
+        rdma_restrack_set_name(&mr->res, nullptr);
+    } else {
+        rdma_restrack_parent_name(&mr->res, &pd->res);
+    }
     rdma_restrack_add(&mr->res);
     return mr;
 }
@@ -40,6 +45,34 @@ int dereg_mr(ib_mr* mr, ib_udata* udata, Call call) {
 }
 
 }  // namespace
+
+void adopt_user_mr(ib_mr* mr, ib_pd* pd, ib_uobject* uobject, Call call) {
+    adopt(mr, pd, IB_MR_TYPE_USER, call, uobject);
+}
+
+ib_mw* alloc_user_mw(ib_pd* pd, ib_mw_type type, ib_uobject* uobject, ib_udata* udata, Call call) {
+    if (!check::use(pd, call)) {
+        return ERR_PTR<ib_mw>(-EINVAL);
+    }
+    const ib_device_ops& ops = pd->device->ops;
+    if (ops.alloc_mw == nullptr) {
+        return ERR_PTR<ib_mw>(-EOPNOTSUPP);
+    }
+    if (type != IB_MW_TYPE_1 && type != IB_MW_TYPE_2) {
+        return ERR_PTR<ib_mw>(-EINVAL);
+    }
+    auto* mw = allocate_object<ib_mw>("ib_mw", ops.size_ib_mw, call);
+    if (mw == nullptr) {
+        return ERR_PTR<ib_mw>(-ENOMEM);
+    }
+    *mw = {.device = pd->device, .pd = pd, .uobject = uobject, .type = type};
+    if (const int error = call_op(sleeping_op, "alloc_mw", ops.alloc_mw, call, mw, udata)) {
+        kernel::release(mw, call);
+        return ERR_PTR<ib_mw>(error);
+    }
+    add_users(pd, 1, call);
+    return mw;
+}
 
 extern "C" {
 
@@ -151,28 +184,7 @@ int ib_sg_to_pages(ib_mr* mr, scatterlist* sg, int sg_nents, unsigned* sg_offset
 }
 
 ib_mw* verbsim_alloc_mw(ib_pd* pd, ib_mw_type type, ib_udata* udata) {
-    const Call call = caller();
-    if (!check::use(pd, call)) {
-        return ERR_PTR<ib_mw>(-EINVAL);
-    }
-    const ib_device_ops& ops = pd->device->ops;
-    if (ops.alloc_mw == nullptr) {
-        return ERR_PTR<ib_mw>(-EOPNOTSUPP);
-    }
-    if (type != IB_MW_TYPE_1 && type != IB_MW_TYPE_2) {
-        return ERR_PTR<ib_mw>(-EINVAL);
-    }
-    auto* mw = allocate_object<ib_mw>("ib_mw", ops.size_ib_mw, call);
-    if (mw == nullptr) {
-        return ERR_PTR<ib_mw>(-ENOMEM);
-    }
-    *mw = {.device = pd->device, .pd = pd, .type = type};
-    if (const int error = call_op(sleeping_op, "alloc_mw", ops.alloc_mw, call, mw, udata)) {
-        kernel::release(mw, call);
-        return ERR_PTR<ib_mw>(error);
-    }
-    add_users(pd, 1, call);
-    return mw;
+    return alloc_user_mw(pd, type, nullptr, udata, caller());
 }
 
 int uverbs_dealloc_mw(ib_mw* mw) {

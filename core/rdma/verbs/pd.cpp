@@ -3,6 +3,7 @@
 #include "core/base/replacement.hpp"
 #include "core/check/report.hpp"
 #include "core/rdma/verbs/objects.hpp"
+#include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -58,7 +59,31 @@ int give_keys(ib_pd* pd, const char* module_name, Call call) {
     return 0;
 }
 
+ib_pd* create_pd(ib_device* device, unsigned flags, const char* module_name, ib_uobject* uobject, ib_udata* udata,
+                 Call call) {
+    auto* pd = allocate_object<ib_pd>("ib_pd", device->ops.size_ib_pd, call);
+    if (pd == nullptr) {
+        return ERR_PTR<ib_pd>(-ENOMEM);
+    }
+    pd->device = device;
+    pd->flags = flags;
+    pd->uobject = uobject;
+    rdma_restrack_new(&pd->res, RDMA_RESTRACK_PD);
+    rdma_restrack_set_name(&pd->res, module_name);
+    if (const int error = call_op(sleeping_op, "alloc_pd", device->ops.alloc_pd, call, pd, udata)) {
+        rdma_restrack_put(&pd->res);
+        kernel::release(pd, call);
+        return ERR_PTR<ib_pd>(error);
+    }
+    rdma_restrack_add(&pd->res);
+    return pd;
+}
+
 }  // namespace
+
+ib_pd* alloc_user_pd(ib_device* device, ib_uobject* uobject, ib_udata* udata, Call call) {
+    return create_pd(device, 0, nullptr, uobject, udata, call);
+}
 
 extern "C" {
 
@@ -67,20 +92,10 @@ ib_pd* ib_alloc_pd(ib_device* device, unsigned flags, const char* module_name) {
     if (!check::use(device, call)) {
         return ERR_PTR<ib_pd>(-EINVAL);
     }
-    auto* pd = allocate_object<ib_pd>("ib_pd", device->ops.size_ib_pd, call);
-    if (pd == nullptr) {
-        return ERR_PTR<ib_pd>(-ENOMEM);
+    ib_pd* pd = create_pd(device, flags, module_name, nullptr, nullptr, call);
+    if (IS_ERR(pd)) {
+        return pd;
     }
-    pd->device = device;
-    pd->flags = flags;
-    rdma_restrack_new(&pd->res, RDMA_RESTRACK_PD);
-    rdma_restrack_set_name(&pd->res, module_name);
-    if (const int error = call_op(sleeping_op, "alloc_pd", device->ops.alloc_pd, call, pd, nullptr)) {
-        rdma_restrack_put(&pd->res);
-        kernel::release(pd, call);
-        return ERR_PTR<ib_pd>(error);
-    }
-    rdma_restrack_add(&pd->res);
     if (const int error = give_keys(pd, module_name, call)) {
         dealloc_pd(pd, nullptr, call);
         return ERR_PTR<ib_pd>(error);

@@ -6,6 +6,7 @@
 #include "core/kernel/sched/completion.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
 #include "core/rdma/verbs/objects.hpp"
+#include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -106,7 +107,37 @@ int destroy_qp(ib_qp* qp, ib_udata* udata, Call call) {
     return 0;
 }
 
+ib_qp* create_qp(ib_pd* pd, ib_qp_init_attr* attr, const char* module_name, ib_uqp_object* uobject, ib_udata* udata,
+                 Call call) {
+    const ib_device* device = pd->device;
+    if (device->ops.create_qp == nullptr) {
+        return ERR_PTR<ib_qp>(-EOPNOTSUPP);
+    }
+    auto* qp = allocate_object<ib_qp>("ib_qp", device->ops.size_ib_qp, call);
+    if (qp == nullptr) {
+        return ERR_PTR<ib_qp>(-ENOMEM);
+    }
+    initialise(qp, pd, *attr);
+    qp->uobject = uobject;
+    rdma_restrack_new(&qp->res, RDMA_RESTRACK_QP);
+    rdma_restrack_set_name(&qp->res, module_name);
+    if (const int error = call_op(sleeping_op, "create_qp", device->ops.create_qp, call, qp, attr, udata)) {
+        rdma_restrack_put(&qp->res);
+        kernel::release(qp, call);
+        return ERR_PTR<ib_qp>(error);
+    }
+    qp->send_cq = attr->send_cq;
+    qp->recv_cq = attr->recv_cq;
+    rdma_restrack_add(&qp->res);
+    add_to_parents(qp, 1, call);
+    return qp;
+}
+
 }  // namespace
+
+ib_qp* create_user_qp(ib_pd* pd, ib_qp_init_attr& attr, ib_uqp_object* uobject, ib_udata* udata, Call call) {
+    return create_qp(pd, &attr, nullptr, uobject, udata, call);
+}
 
 // The core knows no QP's state: it is the driver that calls ib_modify_qp_is_ok.
 int modify_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_udata* udata, Call call) {
@@ -181,28 +212,13 @@ ib_qp* ib_create_qp(ib_pd* pd, ib_qp_init_attr* attr, const char* module_name) {
     if (attr->cap.max_rdma_ctxs != 0) {
         add_room_for_rdma_contexts(device, *attr, call);
     }
-    if (device->ops.create_qp == nullptr) {
-        return ERR_PTR<ib_qp>(-EOPNOTSUPP);
+    ib_qp* qp = create_qp(pd, attr, module_name, nullptr, nullptr, call);
+    if (IS_ERR(qp)) {
+        return qp;
     }
-    auto* qp = allocate_object<ib_qp>("ib_qp", device->ops.size_ib_qp, call);
-    if (qp == nullptr) {
-        return ERR_PTR<ib_qp>(-ENOMEM);
-    }
-    initialise(qp, pd, *attr);
-    rdma_restrack_new(&qp->res, RDMA_RESTRACK_QP);
-    rdma_restrack_set_name(&qp->res, module_name);
-    if (const int error = call_op(sleeping_op, "create_qp", device->ops.create_qp, call, qp, attr, nullptr)) {
-        rdma_restrack_put(&qp->res);
-        kernel::release(qp, call);
-        return ERR_PTR<ib_qp>(error);
-    }
-    qp->send_cq = attr->send_cq;
-    qp->recv_cq = attr->recv_cq;
     qp->max_write_sge = attr->cap.max_send_sge;
     qp->max_read_sge = std::min(attr->cap.max_send_sge, static_cast<u32>(device->attrs.max_sge_rd));
     qp->integrity_en = (attr->create_flags & IB_QP_CREATE_INTEGRITY_EN) != 0;
-    rdma_restrack_add(&qp->res);
-    add_to_parents(qp, 1, call);
     return qp;
 }
 
