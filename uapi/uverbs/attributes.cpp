@@ -37,7 +37,7 @@ int Attributes::take_handle(const AttributeRule& rule, const ib_uverbs_attr& giv
             return error;
         }
         const s64 handle = slot.object->id;
-        return store(field_address(slot, offsetof(ib_uverbs_attr, data)), &handle, sizeof(handle));
+        return deliver(field_address(slot, offsetof(ib_uverbs_attr, data)), &handle, sizeof(handle));
     }
     Object* object = look_up(command_, rule.type, given.data_s64, rule.access);
     slot.object = IS_ERR(object) ? nullptr : object;
@@ -96,13 +96,13 @@ int Attributes::get_flags(u16 id, u32 allowed, u32& result) const {
 }
 
 int Attributes::put_bytes(u16 id, const void* data, std::size_t bytes) const {
-    const int error = has(id) ? store(address(id), data, std::min(bytes, length(id))) : -ENOENT;
+    const int error = has(id) ? deliver(address(id), data, std::min(bytes, length(id))) : -ENOENT;
     return error != 0 ? error : mark_written(id);
 }
 
 int Attributes::mark_written(u16 id) const {
     const auto flags = static_cast<u16>(slot(id).flags | UVERBS_ATTR_F_VALID_OUTPUT);
-    return store(field_address(slot(id), offsetof(ib_uverbs_attr, flags)), &flags, sizeof(flags));
+    return deliver(field_address(slot(id), offsetof(ib_uverbs_attr, flags)), &flags, sizeof(flags));
 }
 
 }  // namespace verbsim::uapi::uverbs

@@ -119,7 +119,7 @@ public:
     /// Also clears the room that is left.
     template <class T>
     [[nodiscard]] int put(u16 id, const T& data) const {
-        const int error = has(id) ? store_padded(address(id), length(id), &data, sizeof(T)) : -ENOENT;
+        const int error = has(id) ? deliver_padded(address(id), length(id), &data, sizeof(T)) : -ENOENT;
         return error != 0 ? error : mark_written(id);
     }
     template <class T>

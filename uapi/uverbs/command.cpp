@@ -8,8 +8,8 @@
 
 namespace verbsim::uapi::uverbs {
 
-int store_padded(UserAddress to, std::size_t room, const void* from, std::size_t bytes) {
-    if (const int error = store(to, from, std::min(room, bytes))) {
+int deliver_padded(UserAddress to, std::size_t room, const void* from, std::size_t bytes) {
+    if (const int error = deliver(to, from, std::min(room, bytes))) {
         return error;
     }
     return room <= bytes || clear_user(user_pointer(to + bytes), room - bytes) == 0 ? 0 : -EFAULT;
@@ -18,7 +18,7 @@ int store_padded(UserAddress to, std::size_t room, const void* from, std::size_t
 int Command::fetch(void* to, UserAddress from, std::size_t bytes) const {
     const std::size_t offset = from - known_address_;
     if (offset >= known_bytes_.size() || bytes > known_bytes_.size() - offset) {
-        return load(to, from, bytes);
+        return uapi::fetch(to, from, bytes);
     }
     std::memcpy(to, &known_bytes_[offset], bytes);
     return 0;
@@ -48,7 +48,7 @@ int Command::read_request(void* request, std::size_t bytes) const {
 }
 
 int Command::respond(const void* response, std::size_t bytes) const {
-    const int error = store_padded(user_address(ucore.outbuf), ucore.outlen, response, bytes);
+    const int error = deliver_padded(user_address(ucore.outbuf), ucore.outlen, response, bytes);
     return error != 0 ? error : mark_response();
 }
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <span>
 
-#include "core/abi/uaccess.h"
 #include "core/rdma/user_verbs.hpp"
+#include "uapi/user_copy.hpp"
 #include "uapi/uverbs/user_file.hpp"
 
 namespace verbsim::uapi::uverbs {
@@ -20,18 +20,8 @@ inline UserAddress user_address(const void* pointer) {
     return reinterpret_cast<UserAddress>(pointer);
 }
 
-// These give 0 or -EFAULT.
-
-inline int load(void* to, UserAddress from, std::size_t bytes) {
-    return bytes == 0 || copy_from_user(to, user_pointer(from), bytes) == 0 ? 0 : -EFAULT;
-}
-
-inline int store(UserAddress to, const void* from, std::size_t bytes) {
-    return bytes == 0 || copy_to_user(user_pointer(to), from, bytes) == 0 ? 0 : -EFAULT;
-}
-
 /// Fills `room` bytes: with as much of the data as fits, then with zeroes.
-int store_padded(UserAddress to, std::size_t room, const void* from, std::size_t bytes);
+int deliver_padded(UserAddress to, std::size_t room, const void* from, std::size_t bytes);
 
 /// One write command or ioctl method, while it runs. `ucore` is a write command's own request and response.
 class Command : public uverbs_attr_bundle {
@@ -46,7 +36,7 @@ public:
         known_address_ = address;
         known_bytes_ = bytes;
     }
-    /// `load`, which spares the process a second visit for those bytes.
+    /// `uapi::fetch`, which spares the process a second visit for those bytes.
     int fetch(void* to, UserAddress from, std::size_t bytes) const;
     /// Whether the process has only zeroes there: what a newer library sends for features that it does not use.
     [[nodiscard]] bool is_cleared(UserAddress address, std::size_t bytes) const;

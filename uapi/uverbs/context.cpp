@@ -294,7 +294,7 @@ int query_gid_table_method(Command& command) {
     }
     UserAddress next = attributes.address(list);
     for (const ib_uverbs_gid_entry& entry : entries) {
-        if (const int error = store_padded(next, entry_bytes, &entry, sizeof(entry))) {
+        if (const int error = deliver_padded(next, entry_bytes, &entry, sizeof(entry))) {
             return error;
         }
         next += entry_bytes;

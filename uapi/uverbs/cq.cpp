@@ -170,11 +170,12 @@ int poll_cq(Command& command) {
             break;
         }
         const ib_uverbs_wc entry = completion_for_user(*cq->device, wc);
-        if (const int error = store(start + sizeof(response) + response.count * sizeof(entry), &entry, sizeof(entry))) {
+        if (const int error =
+                deliver(start + sizeof(response) + response.count * sizeof(entry), &entry, sizeof(entry))) {
             return error;
         }
     }
-    const int error = store(start, &response, sizeof(response));
+    const int error = deliver(start, &response, sizeof(response));
     return error != 0 ? error : command.mark_response();
 }
 

@@ -68,7 +68,7 @@ long EventFile::read(UserAddress buffer, std::size_t bytes, bool nonblocking) {
     update_readiness();
     engine::get().note_progress();
     spin_unlock_irq(&lock_);
-    const int error = store(buffer, &event.description, event_bytes);
+    const int error = deliver(buffer, &event.description, event_bytes);
     return error != 0 ? error : static_cast<long>(event_bytes);
 }
 

@@ -146,7 +146,7 @@ int advise_mr_method(Command& command) {
     constexpr u16 list = UVERBS_ATTR_ADVISE_MR_SGE_LIST;
     const Attributes& attributes = *command.attributes;
     arena::Vector<ib_sge> ranges(attributes.length(list) / sizeof(ib_sge));
-    if (const int error = load(ranges.data(), attributes.address(list), ranges.size() * sizeof(ib_sge))) {
+    if (const int error = fetch(ranges.data(), attributes.address(list), ranges.size() * sizeof(ib_sge))) {
         return error;
     }
     auto* pd = attributes.verbs<ib_pd>(UVERBS_ATTR_ADVISE_MR_PD_HANDLE);

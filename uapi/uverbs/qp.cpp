@@ -177,7 +177,7 @@ int create_qp_method(Command& command) {
     const Attributes& attributes = *command.attributes;
     const u64 type = attributes.value(UVERBS_ATTR_CREATE_QP_TYPE);
     ib_uverbs_qp_cap cap{};
-    int error = load(&cap, attributes.address(UVERBS_ATTR_CREATE_QP_CAP), sizeof(cap));
+    int error = fetch(&cap, attributes.address(UVERBS_ATTR_CREATE_QP_CAP), sizeof(cap));
     if (error != 0 || (error = check_qp_type(type)) != 0) {
         return error;
     }

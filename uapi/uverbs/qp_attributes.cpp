@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "uapi/uverbs/qp_attributes.hpp"
 
+#include "uapi/nldev/nldev.hpp"
 #include "uapi/process.hpp"
 #include "uapi/uverbs/address.hpp"
 
@@ -80,7 +81,8 @@ int apply_change(Command& command, ib_uverbs_modify_qp& request, u32 known_attri
         (sets(IB_QP_CUR_STATE) && request.cur_qp_state > IB_QPS_ERR)) {
         return -EINVAL;
     }
-    if (sets(IB_QP_QKEY) && (request.qkey & controlled_qkey) != 0 && !current_process().privileged) {
+    if (sets(IB_QP_QKEY) && (request.qkey & controlled_qkey) != 0 && !current_process().privileged &&
+        !nldev::qkeys_are_for_everyone()) {
         return -EPERM;
     }
     ib_qp_attr attr = attributes_from_user(*qp->device, request, rate_limit);

@@ -134,7 +134,7 @@ long UserFile::ioctl(unsigned request, UserAddress argument) {
         return -ENOTTY;
     }
     ib_uverbs_ioctl_hdr header{};
-    if (const int error = load(&header, argument, sizeof(header))) {
+    if (const int error = fetch(&header, argument, sizeof(header))) {
         return error;
     }
     if (header.num_attrs > most_attributes ||
@@ -156,7 +156,7 @@ long UserFile::ioctl(unsigned request, UserAddress argument) {
     std::array<ib_uverbs_attr, most_attributes> room;
     const std::span given(room.data(), header.num_attrs);
     const UserAddress array = argument + sizeof(header);
-    if (const int error = load(given.data(), array, given.size_bytes())) {
+    if (const int error = fetch(given.data(), array, given.size_bytes())) {
         return error;
     }
     Command command(*this);
