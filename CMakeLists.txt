@@ -41,6 +41,7 @@ add_executable(verbsim sim/main.cpp)
 target_link_libraries(verbsim PRIVATE ${VERBSIM_LAYERS})
 set_target_properties(verbsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+add_subdirectory(bench)
 if(VERBSIM_TESTS)
   add_subdirectory(tests)
 endif()

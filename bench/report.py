@@ -1,0 +1,281 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs the benchmarks, and prints each figure beside its baseline from the same run, as Markdown.
+
+The status is 0 whether or not the targets are met, 1 if a benchmark failed, and 2 for bad usage or input.
+"""
+
+import argparse
+import dataclasses
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
+# What the library adds to a benchmark's name.
+SETTINGS = re.compile(r"/(iterations:|repeats:|min_time:|threads:|real_time|manual_time|process_time).*")
+
+Json = dict[str, Any]
+
+
+class BadInput(Exception):
+    """The message names the cause."""
+
+
+class NoFigure(Exception):
+    """The message is the row's verdict."""
+
+
+@dataclasses.dataclass
+class Row:
+    """A line of the table: what targets.toml says of it, then what a run gave."""
+
+    name: str
+    work: str
+    figure: str
+    baseline: str | None = None
+    against: str = ""
+    unit: str = "ns"
+    at_most: float | None = None
+    at_least: float | None = None
+    columns: list[str] = dataclasses.field(default_factory=list)
+
+    value: float | None = None
+    baseline_value: float | None = None
+    ratio: float | None = None
+    verdict: str = ""
+    members: dict[str, list[float] | str] = dataclasses.field(default_factory=dict)
+
+    def benchmarks(self) -> set[str]:
+        return {source.partition(":")[0] for source in (self.figure, self.baseline) if source}
+
+
+class Results:
+    """The library's output, with the repetitions of each benchmark together."""
+
+    def __init__(self, benchmarks: list[Json]) -> None:
+        self.runs: dict[str, list[Json]] = {}
+        for run in benchmarks:
+            if run["run_type"] == "iteration":
+                self.runs.setdefault(SETTINGS.sub("", run["name"]), []).append(run)
+
+    def median(self, source: str) -> float:
+        name, _, counter = source.partition(":")
+        if name not in self.runs:
+            raise NoFigure(f"FAILED: there is no benchmark {name}")
+        runs = self.runs[name]
+        for run in runs:
+            if message := run.get("error_message"):
+                raise NoFigure(message if message.startswith("skipped") else f"FAILED: {message.splitlines()[0]}")
+            if counter and counter not in run:
+                raise NoFigure(f"FAILED: {name} has no counter {counter}")
+        return float(statistics.median(run[counter] if counter else run["real_time"] * NANOSECONDS[run["time_unit"]] for run in runs))
+
+
+def worst_member(row: Row, baseline: str, results: Results) -> str:
+    """Fills in the row's family, and names the member with the highest ratio."""
+    prefix = row.figure.partition("*")[0]
+    ratios: dict[str, float] = {}
+    for member in sorted(name.removeprefix(prefix) for name in results.runs if name.startswith(prefix)):
+        try:
+            row.members[member] = [results.median(f"{prefix}{member}:{column}") for column in row.columns]
+            ratios[member] = results.median(row.figure.replace("*", member)) / results.median(baseline.replace("*", member))
+        except NoFigure as reason:
+            if str(reason).startswith("FAILED"):
+                raise
+            row.members[member] = str(reason)
+    return max(ratios, key=lambda member: ratios[member], default="*")
+
+
+def judge(row: Row, results: Results) -> None:
+    try:
+        member = worst_member(row, row.baseline, results) if row.baseline and row.columns else "*"
+        judged = row.value = results.median(row.figure.replace("*", member))
+        if row.baseline:
+            row.baseline_value = results.median(row.baseline.replace("*", member))
+            if row.baseline_value <= 0:
+                raise NoFigure("FAILED: the baseline is too small to measure")
+            judged = row.ratio = row.value / row.baseline_value
+    except NoFigure as reason:
+        row.verdict = str(reason)
+        return
+    if row.at_most is not None:
+        row.verdict = "met" if judged <= row.at_most else "**missed**"
+    elif row.at_least is not None:
+        row.verdict = "met" if judged >= row.at_least else "**missed**"
+
+
+def rounded(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def quantity(value: float | None, unit: str) -> str:
+    if value is not None and unit == "ns" and value >= 1e4:
+        value, unit = value / 1e3, "µs"
+    return "" if value is None else f"{rounded(value)} {unit}"
+
+
+def target_of(row: Row) -> str:
+    sign, bound = ("≤", row.at_most) if row.at_most is not None else ("≥", row.at_least)
+    return "" if bound is None else f"{sign} {rounded(bound) if row.baseline else quantity(bound, row.unit)}"
+
+
+def print_table(heading: list[str], lines: list[list[str]]) -> None:
+    lines = [[cell.replace("|", "\\|") for cell in line] for line in lines]
+    widths = [max(len(line[column]) for line in [heading, *lines]) for column in range(len(heading) - 1)] + [0]
+    for line in [heading, ["-" * max(width, 3) for width in widths], *lines]:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths)) + " |")
+
+
+def show(machine: str, rows: list[Row]) -> None:
+    print(f"{machine}\n")
+    print_table(
+        ["Work", "verbsim", "Baseline", "Ratio", "Target", "Result"],
+        [
+            [
+                row.work,
+                quantity(row.value, row.unit),
+                "" if row.baseline_value is None else f"{quantity(row.baseline_value, row.unit)} ({row.against})",
+                rounded(row.ratio),
+                target_of(row),
+                row.verdict,
+            ]
+            for row in rows
+        ],
+    )
+    for row in rows:
+        if row.members:
+            print()
+            blanks = [""] * (len(row.columns) - 1)
+            print_table(
+                [f"Median {row.unit}", *row.columns],
+                [
+                    [member, *([*blanks, values] if isinstance(values, str) else map(rounded, values))]
+                    for member, values in row.members.items()
+                ],
+            )
+
+
+def compare(old_path: Path, new_path: Path) -> None:
+    (old_machine, old_rows), (new_machine, new_rows) = load(old_path), load(new_path)
+    print(f"Old: {old_machine}\n\nNew: {new_machine}\n")
+    lines = []
+    for name, row in {row.name: row for row in old_rows + new_rows}.items():
+        old, new = (next((one for one in rows if one.name == name), Row(name, "", "", verdict="not run")) for rows in (old_rows, new_rows))
+        change = f"{new.value / old.value - 1:+.1%}" if old.value and new.value is not None else ""
+        verdict = new.verdict if new.verdict == old.verdict else f"{new.verdict} (was {old.verdict})"
+        lines.append([name, quantity(old.value, row.unit), quantity(new.value, row.unit), change, rounded(old.ratio), rounded(new.ratio), verdict])
+    print_table(["Row", "Old", "New", "Change", "Old ratio", "New ratio", "Result"], lines)
+
+
+def load(path: Path) -> tuple[str, list[Row]]:
+    try:
+        saved = json.loads(path.read_bytes())
+        rows = [Row(**row) for row in saved["rows"]]
+        numbers = [number for row in rows for number in (row.value, row.baseline_value, row.ratio, row.at_most, row.at_least)]
+        if saved["version"] == 1 and all(isinstance(number, int | float | None) for number in numbers):
+            return saved["machine"], rows
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError):
+        pass
+    raise BadInput(f"{path} is not a run that this bench/run saved")
+
+
+def choose_rows(patterns: list[str]) -> list[Row]:
+    rows = [Row(name, **entry) for name, entry in tomllib.loads((ROOT / "bench/targets.toml").read_text("utf-8")).items()]
+    for pattern in patterns:
+        if not any(pattern in row.name for row in rows):
+            raise BadInput(f"no row has '{pattern}' in its name (--list shows them)")
+    return [row for row in rows if not patterns or any(pattern in row.name for pattern in patterns)]
+
+
+def describe_machine(quick: bool) -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return (
+        f"{processor[1] if processor else 'An unknown processor'}, {len(os.sched_getaffinity(0))} cores, "
+        f"Linux {os.uname().release}, load {os.getloadavg()[0]:.1f} at the start."
+        + (" A quick run: its sizes are smaller than the rows say." if quick else "")
+    )
+
+
+def run_suite(rows: list[Row], quick: bool) -> Json:
+    names = sorted(name.replace("*", ".*") for row in rows for name in row.benchmarks())
+    with tempfile.NamedTemporaryFile() as output:
+        command = [
+            str(ROOT / "build/bin/verbsim_bench"),
+            f"--benchmark_filter=^({'|'.join(names)})(/|$)",
+            f"--benchmark_min_time={0.03 if quick else 0.2}",
+            # A figure and its baseline then meet the same drift of the machine's speed.
+            "--benchmark_enable_random_interleaving=true",
+            "--benchmark_display_aggregates_only=true",
+            f"--benchmark_out={output.name}",
+        ]
+        environment = os.environ | ({"VERBSIM_BENCH_QUICK": "1"} if quick else {})
+        if subprocess.run(command, stdout=sys.stderr, env=environment, check=False).returncode != 0:
+            sys.exit("bench/run: the suite died")
+        # The library writes a mean of nothing as "nan" or "inf", which are not JSON.
+        results: Json = json.loads(re.sub(rb": -?(nan|inf|NaN|Infinity)\b", b": null", output.read()) or '{"benchmarks": []}')
+        return results
+
+
+def measure(rows: list[Row], quick: bool, path: Path) -> int:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_dir() or not os.access(path.parent, os.W_OK):
+            raise BadInput(f"cannot write {path}: it is a folder, or its folder is read-only")
+        machine = describe_machine(quick)
+        suite = run_suite(rows, quick)
+        results = Results(suite["benchmarks"])
+        for row in rows:
+            judge(row, results)
+        show(machine, rows)
+        saved = {"version": 1, "machine": machine, "rows": [dataclasses.asdict(row) for row in rows], "suite": suite}
+        partial = path.with_name(path.name + ".partial")
+        partial.write_text(json.dumps(saved, indent=1) + "\n")
+        partial.replace(path)
+    except OSError as error:
+        raise BadInput(f"{error.filename}: {error.strerror}") from error
+    print(f"\nSaved as {path}", file=sys.stderr)
+    return int(any(row.verdict.startswith("FAILED") for row in rows))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("patterns", nargs="*", metavar="WORD", help="run only the rows with one of these in their names")
+    parser.add_argument("--quick", action="store_true", help="smaller sizes and no repetitions: rough figures")
+    parser.add_argument("--out", type=Path, default=Path("out/bench.json"), metavar="FILE", help="where the run is saved (default: %(default)s)")
+    other = parser.add_mutually_exclusive_group()
+    other.add_argument("--list", action="store_true", help="name the rows")
+    other.add_argument("--show", type=Path, metavar="FILE", help="print a saved run")
+    other.add_argument("--compare", type=Path, nargs=2, metavar=("OLD", "NEW"), help="compare two saved runs")
+    options = parser.parse_args()
+    try:
+        if options.compare:
+            compare(*options.compare)
+        elif options.show:
+            show(*load(options.show))
+        elif options.list:
+            for row in choose_rows(options.patterns):
+                print(f"{row.name:24}{row.work}" + (f", against {row.against}" if row.against else ""))
+        else:
+            return measure(choose_rows(options.patterns), options.quick, options.out)
+    except BadInput as error:
+        print(f"bench/run: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
