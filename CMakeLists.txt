@@ -42,6 +42,8 @@ target_link_libraries(verbsim PRIVATE ${VERBSIM_LAYERS})
 set_target_properties(verbsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_subdirectory(bench)
+include(cmake/Install.cmake)
+
 if(VERBSIM_TESTS)
   add_subdirectory(tests)
 endif()

@@ -8,6 +8,11 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   message(FATAL_ERROR "verbsim runs on x86-64 only; this is ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 
+# A project that takes verbsim in with FetchContent may name no build type, and searches need speed.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2)
+endif()
+
 # Reports show stacks through verbsim's own code, so every build keeps frames and line tables.
 add_compile_options(-g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing
   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")

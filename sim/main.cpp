@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/base/text.hpp"
+#include "sim/commands/artefacts.hpp"
 #include "sim/commands/capture.hpp"
 #include "sim/commands/command_line.hpp"
 #include "sim/commands/commands.hpp"
@@ -16,6 +17,7 @@
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/scenarios/catalog.hpp"
+#include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -67,6 +69,15 @@ Verdict carry_out(const Request& request, SessionSlot& session) {
     }
 }
 
+void note_patches(const Session& session, Verdict& verdict) {
+    for (const Target& target : session.targets()) {
+        if (!target.module.replaced.empty()) {
+            verdict.notes.push_back(
+                fmt::format("The patch {} replaces {}.", target.name, join(target.module.replaced, ", ")));
+        }
+    }
+}
+
 std::string report_on(const Verdict& verdict, const Request& request, Symbols& symbols, const std::string& program) {
     if (request.json) {
         return json_report(verdict, &symbols);
@@ -105,7 +116,10 @@ int run(int argc, const char* const* argv) {
     frames.save(*session, verdict);
     // The launcher says how the user called it.
     const char* launcher = std::getenv("VERBSIM_LAUNCHER");
-    print(report_on(verdict, *request, session->symbols(), shell_quoted(launcher != nullptr ? launcher : argv[0])));
+    const std::string program = shell_quoted(launcher != nullptr ? launcher : argv[0]);
+    note_patches(*session, verdict);
+    save_artefacts(*request, *session, verdict, program);
+    print(report_on(verdict, *request, session->symbols(), program));
     return status_of(verdict);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "sim/commands/debugger.hpp"
 #include "sim/commands/findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/commands/repro_report.hpp"
@@ -209,6 +210,10 @@ Verdict replay_command(const Request& request, SessionSlot& slot) {
     const ScheduleFile file = read_schedule(path);
     Session& session = slot.emplace(file.setup);
     const Schedule schedule = bind_schedule(file, session);
+    if (request.gdb) {
+        enter_debugger(path);
+        stop_at_findings(session);
+    }
     const Stopwatch stopwatch;
     const auto recording = session.record(schedule);
     Verdict verdict = verdict_on(recording, stopwatch.seconds(), suppressions, session);

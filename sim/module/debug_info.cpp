@@ -5,6 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "sim/installation.hpp"
@@ -125,6 +126,33 @@ const ElfFile::Symbol* DebugInfo::symbol_at(std::uint64_t address) const {
         return address - symbol.address < symbol.bytes;
     });
     return found != symbols_.end() ? &*found : nullptr;
+}
+
+std::vector<std::pair<std::uint64_t, Frame>> DebugInfo::statements() const {
+    std::vector<std::pair<std::uint64_t, Frame>> statements;
+    Dwarf_Die unit;
+    for (Dwarf_CU* each = nullptr; dwarf_get_units(dwarf_.get(), each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
+        Dwarf_Lines* rows = nullptr;
+        std::size_t count = 0;
+        dwarf_getsrclines(&unit, &rows, &count);
+        std::map<const char*, std::string> names;
+        for (std::size_t index = 0; index < count; ++index) {
+            Dwarf_Line* row = dwarf_onesrcline(rows, index);
+            bool begins = false;
+            bool is_past_end = false;
+            dwarf_linebeginstatement(row, &begins);
+            dwarf_lineendsequence(row, &is_past_end);
+            if (!begins || is_past_end) {
+                continue;
+            }
+            const auto [name, is_new] = names.try_emplace(dwarf_linesrc(row, nullptr, nullptr));
+            name->second = is_new ? file_name(unit, name->first) : name->second;
+            auto& [address, frame] = statements.emplace_back(0, Frame{{}, name->second});
+            dwarf_lineaddr(row, &address);
+            dwarf_lineno(row, &frame.line);
+        }
+    }
+    return statements;
 }
 
 std::vector<Frame> DebugInfo::frames(std::uint64_t address) const {

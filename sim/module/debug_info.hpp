@@ -21,6 +21,8 @@ public:
 
     /// The calls in progress at an instruction, innermost first; empty if nothing is known of it.
     [[nodiscard]] std::vector<Frame> frames(std::uint64_t address) const;
+    /// Where the code of each statement starts. The frames name no function.
+    [[nodiscard]] std::vector<std::pair<std::uint64_t, Frame>> statements() const;
     /// Null if no function or variable holds the address.
     [[nodiscard]] const ElfFile::Symbol* symbol_at(std::uint64_t address) const;
 

@@ -7,6 +7,7 @@
 
 #include "core/base/text.hpp"
 #include "sim/module/compile_commands.hpp"
+#include "sim/module/coverage.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/mapping.hpp"
 #include "sim/module/parameters.hpp"
@@ -97,6 +98,9 @@ public:
             const fs::path source = located(typed.path);
             for (BuiltModule& built : build(source, typed.build, *cache_)) {
                 add(std::move(built), source, typed.is_patch);
+                if (typed.build.coverage) {
+                    count_blocks_of(modules_.back());
+                }
             }
         }
         refuse_idle_patches();

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/output/moments.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/base/machine.hpp"
@@ -73,6 +75,29 @@ std::vector<Moment> moments_of(const Finding& finding, const Recording& recordin
         }
     }
     return columns.size() > 1 ? moments : std::vector<Moment>{};
+}
+
+std::string action_of(const Moment& moment, const Places& places) {
+    const std::string object = moment.object_name.empty() ? places.object(moment.object) : moment.object_name;
+    const std::string operation = places.operation(moment.origin);
+    if (operation == plain_read_name || operation == plain_write_name || operation.empty()) {
+        return (operation.empty() ? "holds" : operation) + (object.empty() ? "" : " " + object);
+    }
+    return fmt::format("{}({})", operation, object);
+}
+
+std::string remark_of(const Moment& moment) {
+    if (!moment.waits_for) {
+        return moment.remark;
+    }
+    return fmt::format("{}{}waits {} [{}]", moment.remark, moment.remark.empty() ? "" : ", ",
+                       moment.behind ? "behind" : "for", *moment.waits_for + 1);
+}
+
+std::uint64_t last_step_of(const Finding& finding, const Recording& recording) {
+    // These are noticed after the step that they name.
+    const bool comes_at_the_end = is_hang(finding.kind) || finding.kind == Kind::leak || finding.origin.step == 0;
+    return comes_at_the_end ? recording.steps : std::min(finding.origin.step, recording.steps);
 }
 
 }  // namespace verbsim::sim

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "sim/output/places.hpp"
 #include "sim/session/run.hpp"
 
 namespace verbsim::sim {
@@ -11,5 +12,13 @@ namespace verbsim::sim {
 /// are taken from the history: the steps that the evidence names, and those on either side of a change of task.
 /// Empty if only one task has a part in it.
 std::vector<Moment> moments_of(const Finding& finding, const Recording& recording);
+
+/// "down_read(&sem)".
+std::string action_of(const Moment& moment, const Places& places);
+/// "waits behind [2]"; may be empty.
+std::string remark_of(const Moment& moment);
+
+/// The step by which all that the finding speaks of has happened.
+std::uint64_t last_step_of(const Finding& finding, const Recording& recording);
 
 }  // namespace verbsim::sim

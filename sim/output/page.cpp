@@ -27,6 +27,24 @@ void Page::line(std::size_t indent, std::string_view text, Ink ink) {
     text_ += coloured ? "\033[0m\n" : "\n";
 }
 
+void Page::fitted_line(std::size_t indent, std::string_view text, Ink ink) {
+    line(text.size() <= page_columns ? std::min(indent, page_columns - text.size()) : indent, text, ink);
+}
+
+void Page::command(std::size_t indent, const std::vector<std::string>& words, Ink ink) {
+    constexpr std::string_view continuation = " \\";
+    std::string text = words.front();
+    for (auto word = words.begin() + 1; word != words.end(); ++word) {
+        const std::size_t after = word + 1 != words.end() ? continuation.size() : 0;
+        if (indent + text.size() + 1 + word->size() + after <= page_columns) {
+            text += " " + *word;
+        } else {
+            fitted_line(indent, std::exchange(text, "  " + *word) += continuation, ink);
+        }
+    }
+    fitted_line(indent, text, ink);
+}
+
 void Page::paragraph(std::size_t indent, std::string_view text, Ink ink, std::size_t hang) {
     while (!text.empty()) {
         std::size_t end = text.size();
@@ -34,7 +52,7 @@ void Page::paragraph(std::size_t indent, std::string_view text, Ink ink, std::si
             end = text.rfind(' ', room);
             end = std::min(end == std::string_view::npos ? text.find(' ') : end, text.size());
         }
-        line(indent, text.substr(0, end), ink);
+        fitted_line(indent, text.substr(0, end), ink);
         text.remove_prefix(std::min(end + 1, text.size()));
         indent += std::exchange(hang, 0);
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace verbsim::sim {
 
@@ -19,6 +20,10 @@ public:
 
     /// One line, however long.
     void line(std::size_t indent, std::string_view text, Ink ink = Ink::plain);
+    /// One line, which starts further left if that keeps it on the page.
+    void fitted_line(std::size_t indent, std::string_view text, Ink ink = Ink::plain);
+    /// Wrapped between its words with backslashes, so that a shell still takes it.
+    void command(std::size_t indent, const std::vector<std::string>& words, Ink ink = Ink::plain);
     /// Wrapped between words; the lines after the first are indented by `hang` more.
     void paragraph(std::size_t indent, std::string_view text, Ink ink = Ink::plain, std::size_t hang = 0);
     /// A blank line, unless there is one already.

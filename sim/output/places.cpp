@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/output/places.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/machine.hpp"
@@ -68,6 +69,11 @@ std::vector<Frame> Places::stack(const Origin& origin) const {
         frames.push_back(shortened(symbols_.frames(origin.call.site).back()));
     }
     return frames;
+}
+
+bool Places::is_shown(Site site) const {
+    const std::vector<Frame>& frames = symbols_.frames(site);
+    return std::any_of(frames.begin(), frames.end(), [&](const Frame& frame) { return is_of_interest(frame, site); });
 }
 
 std::string Places::operation(const Origin& origin) const {

@@ -17,6 +17,8 @@ public:
 
     /// Innermost first. Files are relative to the current folder where that is shorter. Empty if there is no site.
     [[nodiscard]] std::vector<Frame> stack(const Origin& origin) const;
+    /// Whether a stack would show a frame for this return address.
+    [[nodiscard]] bool is_shown(Site site) const;
     /// What the source calls there: `kref_put`, not the atomic operation inside it.
     [[nodiscard]] std::string operation(const Origin& origin) const;
     /// A lock's class or a variable's symbol; empty for anything else.

@@ -67,7 +67,7 @@ public:
         write_confirmation();
         page_.gap();
         if (!reported_.replay.empty()) {
-            page_.line(margin, "Replay: " + program + " replay " + shell_quoted(reported_.replay), Ink::strong);
+            page_.command(margin, {"Replay: " + program, "replay", shell_quoted(reported_.replay)}, Ink::strong);
             page_.gap();
         }
     }
@@ -78,13 +78,15 @@ private:
         return std::string(name_of(finding.kind)) + (locks.empty() ? "" : ": " + join(locks));
     }
 
-    [[nodiscard]] std::string cell_text(const Moment& moment) const {
-        const std::string object = moment.object_name.empty() ? places_.object(moment.object) : moment.object_name;
-        const std::string operation = places_.operation(moment.origin);
-        if (operation == plain_read_name || operation == plain_write_name || operation.empty()) {
-            return (operation.empty() ? "holds" : operation) + (object.empty() ? "" : " " + object);
+    /// One that would pass the page's edge goes on in the next line.
+    void write_cell(std::size_t indent, std::string_view text, Ink ink = Ink::plain) {
+        const std::size_t bracket = text.find_first_of("( ");
+        if (indent + text.size() > page_columns && bracket != std::string_view::npos) {
+            page_.fitted_line(indent, text.substr(0, bracket + (text[bracket] == '(' ? 1 : 0)), ink);
+            text.remove_prefix(bracket + 1);
+            indent += margin;
         }
-        return fmt::format("{}({})", operation, object);
+        page_.fitted_line(indent, text, ink);
     }
 
     /// A row has one cell, so a long one may run on under the columns to its right.
@@ -104,7 +106,9 @@ private:
             cpus.resize(cpu * width, ' ');
             names.resize(cpu * width, ' ');
             cpus += fmt::format("CPU{}", cpu);
-            names += tasks[cpu].substr(0, cpu + 1 == tasks.size() ? std::string::npos : width - 1);
+            names += tasks[cpu].substr(0, cpu + 1 == tasks.size() ? page_columns - 2 * margin -
+                                                                        std::min(cpu * width, page_columns - 2 * margin)
+                                                                  : width - 1);
         }
         page_.line(2 * margin, cpus, Ink::strong);
         // A warning's columns are code paths that could run at once, not tasks that did.
@@ -114,18 +118,13 @@ private:
         for (std::size_t index = 0; index < moments.size(); ++index) {
             const Moment& moment = moments[index];
             const std::size_t indent = 2 * margin + moment.cpu * width;
-            page_.line(indent, fmt::format("{} [{}]", cell_text(moment), index + 1));
+            write_cell(indent, fmt::format("{} [{}]", action_of(moment, places_), index + 1));
             if (const auto frames = places_.stack(moment.origin); !frames.empty()) {
-                page_.line(indent + margin, fmt::format("in {}:{}", frames.front().function, frames.front().line),
+                write_cell(indent + margin, fmt::format("in {}:{}", frames.front().function, frames.front().line),
                            Ink::faint);
             }
-            std::string remark = moment.remark;
-            if (moment.waits_for) {
-                remark += fmt::format("{}waits {} [{}]", remark.empty() ? "" : ", ", moment.behind ? "behind" : "for",
-                                      *moment.waits_for + 1);
-            }
-            if (!remark.empty()) {
-                page_.line(indent + margin, remark, Ink::alarm);
+            if (const std::string remark = remark_of(moment); !remark.empty()) {
+                write_cell(indent + margin, remark, Ink::alarm);
             }
         }
         page_.gap();

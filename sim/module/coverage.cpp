@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/module/coverage.hpp"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+
+#include "core/base/call.hpp"
+#include "core/base/export.hpp"
+#include "core/base/text.hpp"
+#include "sim/module/debug_info.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+/// A block starts with `call *counter(%rip)`, whose last four bytes are relocated.
+constexpr std::uint64_t call_bytes = 6;
+constexpr std::uint64_t operand_bytes = 4;
+
+struct CountedModule {
+    std::filesystem::path binary;
+    std::span<const std::byte> mapping;
+    std::uint64_t* counters;
+
+    /// For the call that returns to this offset in the mapping.
+    [[nodiscard]] std::uint64_t& counter(std::uint64_t offset) const { return counters[offset / call_bytes]; }
+};
+
+/// The latest first, since it may be mapped where an earlier one was.
+std::vector<CountedModule> counted_modules;
+
+void count_block() {
+    const Site site = caller().site;
+    for (const CountedModule& module : counted_modules) {
+        if (const Site offset = site - reinterpret_cast<Site>(module.mapping.data()); offset < module.mapping.size()) {
+            std::atomic_ref(module.counter(offset)).fetch_add(1, std::memory_order_relaxed);
+            return;
+        }
+    }
+}
+
+/// How often each block ran, by the file's address of its start.
+std::map<std::uint64_t, std::uint64_t> runs_by_block(const CountedModule& module, const ElfFile& file) {
+    std::uint64_t first_address = UINT64_MAX;
+    for (const ElfFile::Segment& segment : file.segments()) {
+        first_address = segment.type == PT_LOAD ? std::min(first_address, segment.start) : first_address;
+    }
+    std::map<std::uint64_t, std::uint64_t> blocks;
+    for (const ElfFile::Relocation& relocation : file.relocations()) {
+        if (!relocation.dynamic && relocation.symbol.ends_with("__sanitizer_cov_trace_pc")) {
+            const std::uint64_t next = relocation.address + operand_bytes;
+            blocks[next - call_bytes] = module.counter(next - first_address);
+        }
+    }
+    return blocks;
+}
+
+bool is_users(const Frame& frame) {
+    return frame.file.starts_with('/') && frame.line != 0;
+}
+
+void add_coverage(const CountedModule& module, std::map<std::string, FileCoverage>& files) {
+    const ElfFile file(module.binary);
+    const DebugInfo info(module.binary);
+    std::map<std::uint64_t, std::uint64_t> blocks = runs_by_block(module, file);
+    std::set<std::uint64_t> entries;
+    for (const ElfFile::Symbol& symbol : file.symbols()) {
+        const auto first = blocks.lower_bound(symbol.address);
+        if (!symbol.defined || first == blocks.end() || first->first >= symbol.address + symbol.bytes ||
+            !entries.insert(symbol.address).second) {
+            continue;
+        }
+        // The prologue comes before the first block's counter.
+        const std::uint64_t calls = blocks[symbol.address] = first->second;
+        if (const auto frames = info.frames(symbol.address); !frames.empty() && is_users(frames.back())) {
+            FileCoverage::Function& function = files[frames.back().file].functions[frames.back().function];
+            function = {frames.back().line, function.calls + calls};
+        }
+    }
+    for (const auto& [address, frame] : info.statements()) {
+        if (const auto after = blocks.upper_bound(address); after != blocks.begin() && is_users(frame)) {
+            std::uint64_t& runs = files[frame.file].runs_by_line[frame.line];
+            runs = std::max(runs, std::prev(after)->second);
+        }
+    }
+}
+
+}  // namespace
+
+VERBSIM_EXPORT_AS(__sanitizer_cov_trace_pc, count_block);
+
+void count_blocks_of(const Module& module) {
+    const std::size_t bytes = (module.image.mapping.size() / call_bytes + 1) * sizeof(std::uint64_t);
+    void* counters = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (counters == MAP_FAILED) {
+        throw InputError("there is no memory for the coverage counters of {}", module.name);
+    }
+    counted_modules.insert(counted_modules.begin(),
+                           {module.binary, module.image.mapping, static_cast<std::uint64_t*>(counters)});
+}
+
+std::map<std::string, FileCoverage> coverage_so_far() {
+    std::map<std::string, FileCoverage> files;
+    for (const CountedModule& module : counted_modules) {
+        add_coverage(module, files);
+    }
+    return files;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "sim/module/module.hpp"
+
+/// Line coverage of modules built with `BuildOptions::coverage`. The counters are outside the machine and shared with
+/// child processes, so they add up over every schedule and every job.
+namespace verbsim::sim {
+
+struct FileCoverage {
+    struct Function {
+        int line = 0;
+        std::uint64_t calls = 0;
+    };
+
+    std::map<int, std::uint64_t> runs_by_line;
+    std::map<std::string, Function> functions;
+};
+
+/// Call it before any of the module's code runs. Throws InputError.
+void count_blocks_of(const Module& module);
+
+/// By absolute path, without verbsim's own headers.
+std::map<std::string, FileCoverage> coverage_so_far();
+
+}  // namespace verbsim::sim

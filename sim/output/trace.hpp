@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <string>
+
+#include "sim/module/symbols.hpp"
+#include "sim/session/run.hpp"
+
+namespace verbsim::sim {
+
+/// A run in the JSON trace format that Perfetto opens. A task is a process there, and a step is a microsecond.
+std::string perfetto_trace(const Recording& recording, Symbols& symbols);
+
+}  // namespace verbsim::sim
