@@ -54,7 +54,8 @@ std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& u
     append(split(simulator_flags, ' '));
     append(split(checks_are_on ? checked_flags : unchecked_flags, ' '));
     if (recipe.options.coverage) {
-        command.emplace_back("-fsanitize-coverage=trace-pc");
+        // gcc gives an empty first block no counter, so the entries of functions are counted apart.
+        command.insert(command.end(), {"-fsanitize-coverage=trace-pc", "--param=tsan-instrument-func-entry-exit=1"});
     }
     command.insert(command.end(), {"-pipe", "-c", unit.source});
     return command;

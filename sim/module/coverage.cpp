@@ -42,6 +42,8 @@ void count_block() {
     }
 }
 
+void leave_function() {}
+
 /// How often each block ran, by the file's address of its start.
 std::map<std::uint64_t, std::uint64_t> runs_by_block(const CountedModule& module, const ElfFile& file) {
     std::uint64_t first_address = UINT64_MAX;
@@ -50,7 +52,8 @@ std::map<std::uint64_t, std::uint64_t> runs_by_block(const CountedModule& module
     }
     std::map<std::uint64_t, std::uint64_t> blocks;
     for (const ElfFile::Relocation& relocation : file.relocations()) {
-        if (!relocation.dynamic && relocation.symbol.ends_with("__sanitizer_cov_trace_pc")) {
+        if (!relocation.dynamic && (relocation.symbol.ends_with("__sanitizer_cov_trace_pc") ||
+                                    relocation.symbol.ends_with("__tsan_func_entry"))) {
             const std::uint64_t next = relocation.address + operand_bytes;
             blocks[next - call_bytes] = module.counter(next - first_address);
         }
@@ -66,8 +69,14 @@ void add_coverage(const CountedModule& module, std::map<std::string, FileCoverag
     const ElfFile file(module.binary);
     const DebugInfo info(module.binary);
     std::map<std::uint64_t, std::uint64_t> blocks = runs_by_block(module, file);
+    std::vector<std::pair<std::uint64_t, Frame>> statements = info.statements();
     std::set<std::uint64_t> entries;
     for (const ElfFile::Symbol& symbol : file.symbols()) {
+        // The constructor that gcc adds for ThreadSanitizer is none of the user's code.
+        if (symbol.name.starts_with("_sub_I_")) {
+            std::erase_if(statements, [&](const auto& one) { return one.first - symbol.address < symbol.bytes; });
+            continue;
+        }
         const auto first = blocks.lower_bound(symbol.address);
         if (!symbol.defined || first == blocks.end() || first->first >= symbol.address + symbol.bytes ||
             !entries.insert(symbol.address).second) {
@@ -80,7 +89,7 @@ void add_coverage(const CountedModule& module, std::map<std::string, FileCoverag
             function = {frames.back().line, function.calls + calls};
         }
     }
-    for (const auto& [address, frame] : info.statements()) {
+    for (const auto& [address, frame] : statements) {
         if (const auto after = blocks.upper_bound(address); after != blocks.begin() && is_users(frame)) {
             std::uint64_t& runs = files[frame.file].runs_by_line[frame.line];
             runs = std::max(runs, std::prev(after)->second);
@@ -91,6 +100,8 @@ void add_coverage(const CountedModule& module, std::map<std::string, FileCoverag
 }  // namespace
 
 VERBSIM_EXPORT_AS(__sanitizer_cov_trace_pc, count_block);
+VERBSIM_EXPORT_AS(__tsan_func_entry, count_block);
+VERBSIM_EXPORT_AS(__tsan_func_exit, leave_function);
 
 void count_blocks_of(const Module& module) {
     const std::size_t bytes = (module.image.mapping.size() / call_bytes + 1) * sizeof(std::uint64_t);

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "sim/output/places.hpp"
+#include "sim/output/moments.hpp"
 #include "sim/output/timeline.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/strings.hpp"

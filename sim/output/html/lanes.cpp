@@ -117,7 +117,9 @@ private:
             return std::pair(span->open || pinned ? 2 : is_named_lock(*span) ? 1 : 0, span->origin.step);
         };
         for (const Span& span : subject_.timeline.spans) {
-            if (span.type != Span::Type::run && tasks_.contains(span.origin.task)) {
+            // Such as fs_reclaim at each allocation.
+            const bool is_fleeting = span.end == span.origin.step + 1 && rank(&span).first == 0;
+            if (span.type != Span::Type::run && !is_fleeting && tasks_.contains(span.origin.task)) {
                 spans_.push_back(&span);
             }
         }

@@ -40,7 +40,7 @@ std::string arrow(const Box& from, const Box& to, const Ring::Edge& edge) {
     Point end{from.centre.x + 24, start.y - 3};
     Point control{from.centre.x, start.y - 70};
     if (edge.from != edge.to) {
-        constexpr double bend = 70;
+        constexpr double bend = 48;
         const double dx = to.centre.x - from.centre.x;
         const double dy = to.centre.y - from.centre.y;
         const double scale = bend / std::hypot(dx, dy);
@@ -48,7 +48,10 @@ std::string arrow(const Box& from, const Box& to, const Ring::Edge& edge) {
         start = from.edge_towards(control);
         end = to.edge_towards(control);
     }
-    const Point middle{(start.x + 2 * control.x + end.x) / 4, (start.y + 2 * control.y + end.y) / 4};
+    // A label stands short of the middle, where arrows cross, or above a loop.
+    const Point middle = edge.from == edge.to ? Point{control.x, start.y - 46}
+                                              : Point{0.36 * start.x + 0.48 * control.x + 0.16 * end.x,
+                                                      0.36 * start.y + 0.48 * control.y + 0.16 * end.y};
     const double degrees = std::atan2(end.y - control.y, end.x - control.x) * 180 / std::numbers::pi;
     return fmt::format(
         R"svg(<g class="edge{}"><path d="M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}"/>)svg"
@@ -70,7 +73,7 @@ std::size_t Ring::node(const std::string& name) {
 
 std::string Ring::draw(const char* css_class, Sources& sources) const {
     constexpr double width = 1080;
-    constexpr double margin = 70;
+    constexpr double margin = 76;
     const auto count = static_cast<double>(nodes.size());
     const Point radius{nodes.size() == 1 ? 0.0 : 330, nodes.size() <= 2 ? 0 : 50 + 16 * count};
     std::vector<Box> boxes;

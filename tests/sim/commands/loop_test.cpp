@@ -165,9 +165,9 @@ TEST_F(Loop, AFolderGetsCompileCommandsUnlessItHasAnothersFile) {
     const auto source = folder.write("my \"driver/one.c", "int level = LEVEL;\n");
     const auto database = source.parent_path() / "compile_commands.json";
     ASSERT_EQ(verbsim({"run", source.parent_path()}).status, 0);
-    const Outcome entries{.out = contents_of(database)};
-    EXPECT_EQ(entries.field("/0/file"), source);
-    EXPECT_THAT(entries.field("/0/arguments"), AllOf(HasSubstr("-DLEVEL=3"), HasSubstr("core/include")));
+    const Outcome entries{.out = "{\"all\": " + contents_of(database) + "}"};
+    EXPECT_EQ(entries.field("/all/0/file"), source);
+    EXPECT_THAT(entries.field("/all/0/arguments"), AllOf(HasSubstr("-DLEVEL=3"), HasSubstr("core/include")));
 
     folder.write("my \"driver/compile_commands.json", "[]");
     ASSERT_EQ(verbsim({"run", source.parent_path()}).status, 0);
