@@ -184,6 +184,15 @@ Verdict repro_command(const Request& request, SessionSlot& slot) {
     if (!scenario->answer.empty()) {
         return answer_question(*scenario, run_command(request, slot));
     }
+    if (scenario->expected.empty()) {
+        Verdict verdict = explore_command(request, slot);
+        verdict.introduction = fmt::format("{}: {}", scenario->name, scenario->summary);
+        verdict.reproduced = !verdict.findings.empty();
+        if (!*verdict.reproduced) {
+            verdict.notes.emplace_back("Not reproduced: nothing goes wrong with these devices.");
+        }
+        return verdict;
+    }
     SearchOptions options = request.search;
     Expectation so_far(scenario->expected);
     // A scenario that only warns is searched to the end, for the hang that it should not have.

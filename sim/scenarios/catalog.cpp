@@ -8,6 +8,7 @@
 #include "sim/scenarios/answers.hpp"
 #include "sim/scenarios/iwpm_hello.hpp"
 #include "sim/scenarios/iwpm_mapping.hpp"
+#include "sim/scenarios/uverbs_unplug.hpp"
 
 namespace verbsim::sim {
 
@@ -91,6 +92,12 @@ std::span<const Scenario> scenarios() {
          nullptr,
          "let the handler destroy the listener only if it is the first to claim it",
          {"roce", "iwarp"}},
+        {.name = "uverbs-unplug",
+         .summary =
+             "Two processes race uverbs and rdma_cm commands against close, kill and unplug. No bug is known: it "
+             "is for trying a driver.",
+         .init = run_uverbs_unplug,
+         .devices = {"roce", "iwarp", "rxe-like"}},
     };
     return all;
 }
