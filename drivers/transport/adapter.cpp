@@ -211,7 +211,7 @@ std::uint64_t Adapter::steps_of_lagging_party(const kernel::MacAddress& peer) co
     Adapters& adapters = arena::part<Adapters>();
     const Guard listing(adapters.guard);
     for (const Adapter* other : adapters.all) {
-        if (other != this && other->has_address(peer)) {
+        if (other != this && other->has_address(peer) && other->pkey() == pkey()) {
             return lagging || other->awake_.load() ? other->steps_.load() : 0;
         }
     }
@@ -288,8 +288,11 @@ void Adapter::dispatch(const kernel::Frame& frame) {
         return;
     }
     const wire::Packet& packet = decoded->packet;
+    if ((packet.pkey == iwarp_pkey) != (pkey() == iwarp_pkey)) {
+        return;
+    }
     ++counters.packets_received;
-    if ((packet.pkey & partition_bits) != (wire::default_pkey & partition_bits)) {
+    if ((packet.pkey & partition_bits) != (pkey() & partition_bits)) {
         ++pkey_violations;
         return;
     }

@@ -98,6 +98,10 @@ public:
     [[nodiscard]] bool has_address(const kernel::MacAddress& address) const {
         return std::memcmp(address.data(), interface_.dev_addr, address.size()) == 0;
     }
+    /// iWARP travels in the same packets, in a partition of its own, so the two can share an interface.
+    [[nodiscard]] std::uint16_t pkey() const {
+        return traits.transport == Transport::iwarp ? iwarp_pkey : wire::default_pkey;
+    }
     /// Only for an adapter that has neighbours.
     [[nodiscard]] arena::Vector<std::byte>& staging() const { return neighbours_->staging; }
 
@@ -113,6 +117,7 @@ public:
 private:
     /// QPs 0 and 1 are special, and the next few are kept free by custom.
     static constexpr std::uint32_t first_qpn = 16;
+    static constexpr std::uint16_t iwarp_pkey = 0xfffe;
 
     static void on_frames(void* adapter);
     static void run(void* adapter);

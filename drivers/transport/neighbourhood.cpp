@@ -40,7 +40,7 @@ Adapter* Adapter::neighbour(const kernel::MacAddress& address) const {
     Adapter* found = nullptr;
     for (Adapter* member : neighbours_->members) {
         // Two adapters on one interface each get a copy, which is the fabric's job.
-        if (member->has_address(address) && std::exchange(found, member) != nullptr) {
+        if (member->has_address(address) && member->pkey() == pkey() && std::exchange(found, member) != nullptr) {
             return nullptr;
         }
     }

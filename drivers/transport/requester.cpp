@@ -121,6 +121,7 @@ wire::Packet headers_of(const QueuePair& queue_pair, const SendRequest& request,
     wire::Packet packet;
     packet.opcode = wire::find_opcode(queue_pair.service, operation_of(request.opcode), whole || index == 0, last,
                                       extra_of(request.opcode));
+    packet.pkey = queue_pair.adapter.pkey();
     packet.psn = wire::psn_add(request.first_psn, index);
     packet.solicited = (request.flags & IB_SEND_SOLICITED) != 0 && packet.opcode->completes_receive();
     // The first packet after going back asks too, so that even a little progress is heard of.

@@ -29,6 +29,7 @@ wire::Packet response_headers(const QueuePair& queue_pair, const wire::Opcode* o
     wire::Packet packet;
     packet.route = queue_pair.route;
     packet.opcode = opcode;
+    packet.pkey = queue_pair.adapter.pkey();
     packet.destination_qpn = queue_pair.attributes.dest_qp_num;
     packet.psn = psn & wire::psn_mask;
     packet.syndrome = syndrome::ack_without_credits;

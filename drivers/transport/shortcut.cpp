@@ -24,6 +24,7 @@ QueuePair* waiting_peer(const QueuePair& queue_pair, const SendRequest& request)
     const Adapter* target = queue_pair.adapter.neighbour(queue_pair.route.destination_mac);
     QueuePair* peer = target != nullptr ? target->find_queue_pair(queue_pair.attributes.dest_qp_num) : nullptr;
     if (peer == nullptr || peer->service != queue_pair.service || !peer->is_receiving() ||
+        kernel::is_ipv4(peer->route.source) != kernel::is_ipv4(peer->route.destination) ||
         !leads_to(queue_pair, *peer) || !leads_to(*peer, queue_pair)) {
         return nullptr;
     }
