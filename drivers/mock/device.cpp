@@ -133,8 +133,8 @@ void describe(ib_device& device, const Driver& driver) {
     ops.alloc_pd = alloc_pd;
     ops.dealloc_pd = dealloc_pd;
     ops.size_ib_pd = sizeof(ib_pd);
-    for (const auto add :
-         {add_query_ops, add_ah_ops, add_cq_ops, add_qp_ops, add_post_ops, add_drain_ops, add_srq_ops, add_mr_ops}) {
+    for (const auto add : {add_query_ops, add_ah_ops, add_cq_ops, add_qp_ops, add_post_ops, add_drain_ops, add_srq_ops,
+                           add_mr_ops, add_counter_ops}) {
         add(ops, traits);
     }
     user::describe(device, traits, ops);
@@ -160,7 +160,7 @@ void Driver::forget_events(Guard& held, const void* object, Call call) {
     event_interrupt.synchronize(held, call);
 }
 
-Call consumer_call(const char* function) {
+Call find_consumer_call(const char* function) {
     constexpr int most_frames = 12;
     Call call = caller(function);
     int frames = 0;

@@ -128,8 +128,12 @@ inline Driver& driver_of(ib_device* device) {
     return *as<Device>(device).driver;
 }
 
+Call find_consumer_call(const char* function);
+
 /// The verb `function`, placed at the innermost call from a module, however much of ib_core lies between.
-Call consumer_call(const char* function);
+[[gnu::always_inline]] inline Call consumer_call(const char* function) {
+    return checks_are_on ? find_consumer_call(function) : Call{function, 0};
+}
 
 /// Counts one more object, unless there are `limit` already.
 inline bool admit(std::uint32_t& count, std::uint32_t limit) {

@@ -13,7 +13,6 @@ constexpr std::uint8_t plain_ipv4 = 0x45;
 constexpr std::uint16_t do_not_fragment = 0x4000;
 constexpr std::uint16_t fragment_bits = 0x3fff;
 constexpr std::uint32_t flow_label_mask = 0xf'ffff;
-constexpr std::array<std::uint8_t, 12> ipv4_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
 
 void write_ipv4(std::byte* start, const UdpHeaders& headers, std::size_t udp_bytes) {
     FieldWriter writer(start);
@@ -125,10 +124,6 @@ void FrameQueue::clear() {
     while (!empty()) {
         pop();
     }
-}
-
-bool is_ipv4(const IpAddress& address) {
-    return std::equal(ipv4_prefix.begin(), ipv4_prefix.end(), address.begin());
 }
 
 bool is_multicast(const IpAddress& address) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -79,7 +80,12 @@ using MacAddress = std::array<std::uint8_t, 6>;
 /// In network order. An IPv4 address is mapped: ::ffff:192.0.2.1.
 using IpAddress = std::array<std::uint8_t, 16>;
 
-[[nodiscard]] bool is_ipv4(const IpAddress& address);
+inline constexpr std::array<std::uint8_t, 12> ipv4_prefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff};
+
+[[nodiscard]] inline bool is_ipv4(const IpAddress& address) {
+    return std::memcmp(address.data(), ipv4_prefix.data(), ipv4_prefix.size()) == 0;
+}
+
 [[nodiscard]] bool is_multicast(const IpAddress& address);
 /// The Ethernet group of a multicast address: 01:00:5e:... or 33:33:...
 [[nodiscard]] MacAddress multicast_mac(const IpAddress& group);

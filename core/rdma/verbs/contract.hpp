@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/abi/rdma/cq.h"
+#include "core/base/machine.hpp"
 #include "core/check/obligation.hpp"
 #include "core/kernel/deferred/callback.hpp"
 
@@ -43,6 +44,9 @@ private:
 template <class Op, class... Arguments>
 [[gnu::always_inline]] inline auto call_op(const check::Terms& terms, const char* name, Op* op, Call call,
                                            Arguments... arguments) {
+    if (!checks_are_on) {
+        return op(arguments...);
+    }
     const OpScope scope(terms, name, op, call);
     return op(arguments...);
 }
