@@ -13,6 +13,8 @@
 #include "sim/commands/command_line.hpp"
 #include "sim/commands/commands.hpp"
 #include "sim/devices/profile_file.hpp"
+#include "sim/exec/control.hpp"
+#include "sim/exec/exec.hpp"
 #include "sim/output/conform_report.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
@@ -110,6 +112,13 @@ int run(int argc, const char* const* argv) {
         print(request->json ? json_catalog() : catalog_text());
         return EXIT_SUCCESS;
     }
+    if (request->command == Command::exec) {
+        return exec_command(*request);
+    }
+    if (request->command == Command::ctl) {
+        ctl_command(request->setup.targets);
+        return EXIT_SUCCESS;
+    }
     FrameRecorder frames(*request);
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
@@ -132,7 +141,8 @@ int main(int argc, char** argv) {
         return run(argc, argv);
     } catch (const std::exception& error) {
         const Verdict verdict{.error = error.what()};
-        if (std::find(argv, argv + argc, std::string_view("--json")) != argv + argc) {
+        char** const options_end = std::find(argv, argv + argc, std::string_view("--"));
+        if (std::find(argv, options_end, std::string_view("--json")) != options_end) {
             std::fputs(json_report(verdict, nullptr).c_str(), stdout);
         }
         return status_of(verdict);

@@ -36,6 +36,14 @@ std::span<const Site> History::stack(std::uint32_t number) const {
     return number == 0 ? std::span<const Site>{} : stacks_[number - 1];
 }
 
+void History::name_task(std::uint32_t task, std::string name) {
+    constexpr std::uint32_t kept = 30'000;
+    task_names_[task] = std::move(name);
+    if (task > 2 * kept) {
+        task_names_.erase(task - kept);
+    }
+}
+
 std::string History::task_name(std::uint32_t task) const {
     const auto found = task_names_.find(task);
     return found == task_names_.end() ? std::string{} : found->second;

@@ -57,7 +57,8 @@ public:
     std::uint32_t intern(std::span<const Site> stack);
     [[nodiscard]] std::span<const Site> stack(std::uint32_t number) const;
 
-    void name_task(std::uint32_t task, std::string name) { task_names_[task] = std::move(name); }
+    /// Keeps the names of the first and the latest 30,000.
+    void name_task(std::uint32_t task, std::string name);
     [[nodiscard]] std::string task_name(std::uint32_t task) const;
 
     void name_object(const void* object, std::string name) { object_names_[object] = std::move(name); }

@@ -77,6 +77,7 @@ public:
         });
         add_number("--report", "repro REPORT: which report in the text (default: 1)", request_.report_number, 1,
                    most_reports);
+        app_.add_flag("--log", request_.log, "exec: show the kernel log on stderr")->group(group_);
         app_.add_flag("--json", request_.json, "Print one JSON document and nothing else")->group(group_);
     }
 
@@ -193,12 +194,14 @@ constexpr std::array commands{
     CommandHelp{"repro", "SCENARIO|REPORT|-", "Show a built-in bug, or the one in a kernel's report", 1, 1},
     CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
     CommandHelp{"conform", "DRIVER [TARGET...]", "Run the conformance suite on a driver", 1, SIZE_MAX},
+    CommandHelp{"exec", "[TARGET...] -- COMMAND", "Run real programs on simulated devices", 0, SIZE_MAX},
+    CommandHelp{"ctl", "link|unplug|fabric ...", "Under exec: change the machine", 1, SIZE_MAX},
 };
 
 std::string describe_commands() {
     std::string text = "Linux's RDMA core as a simulator that finds, confirms and replays deadlocks.\n\nCommands:\n";
     for (const CommandHelp& command : commands) {
-        text += fmt::format("  {:<28}{}\n", fmt::format("{} {}", command.name, command.arguments), command.summary);
+        text += fmt::format("  {:<29}{}\n", fmt::format("{} {}", command.name, command.arguments), command.summary);
     }
     return text +
            "\nTARGET is a scenario, a kernel module's .c file, a folder with a Kbuild or\n"
@@ -236,14 +239,33 @@ void refuse_unknown_options(const CLI::App& app) {
     }
 }
 
+void refuse_contradictions_of_exec(const CLI::App& app, const Request& request) {
+    for (const CLI::Option* option : app.get_options()) {
+        const std::string name = option->get_name();
+        const bool needs_schedules = (option->get_group() == "Search" && name != "--seed") || name == "--engine" ||
+                                     name == "--check" || name == "--race-timeouts" || name == "--max-steps";
+        if (option->count() != 0 && needs_schedules) {
+            throw InputError("exec runs once, on real threads, so {} cannot apply", name);
+        }
+    }
+    if (request.json) {
+        throw InputError("exec has no --json: its stdout is the command's");
+    }
+}
+
 void refuse_contradictions(const CLI::App& app, const Request& request) {
+    if (request.command == Command::exec) {
+        refuse_contradictions_of_exec(app, request);
+    } else if (request.log) {
+        throw InputError("--log is for exec; `run` and `replay` always show the kernel log");
+    }
     const SearchOptions& search = request.search;
     if (search.preemption_bound && search.strategy != StrategyName::exhaustive) {
         throw InputError("--preemptions bounds an exhaustive search; add --strategy exhaustive");
     }
     const Setup& setup = request.setup;
-    if (setup.threaded &&
-        (request.command != Command::run || setup.report_races || setup.race_timeouts || setup.step_limit != 0)) {
+    if (setup.threaded && ((request.command != Command::run && request.command != Command::exec) ||
+                           setup.report_races || setup.race_timeouts || setup.step_limit != 0)) {
         throw InputError(
             "--engine threaded is for `run` alone, without --check, --race-timeouts or --max-steps: the host schedules "
             "real threads");
@@ -304,15 +326,23 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     app.allow_extras();
     Options options(app, request);
     options.add_all();
+    const char* const* dashes = std::find(argv, argv + argc, std::string_view("--"));
     try {
-        app.parse(argc, argv);
+        app.parse(static_cast<int>(dashes - argv), argv);
     } catch (const CLI::Success& done) {
         app.exit(done);
         return std::nullopt;
     } catch (const CLI::Error& error) {
         throw InputError("{}", error.what());
     }
+    const bool runs_program = !words.empty() && words.front() == "exec";
+    if (runs_program && argv + argc - dashes < 2) {
+        throw InputError("exec needs a command after `--`, as in: verbsim exec -- ibv_devinfo");
+    }
     refuse_unknown_options(app);
+    auto& rest = runs_program ? request.program : words;
+    rest.insert(rest.end(), std::min(dashes + 1, argv + argc), argv + argc);
+    request.setup.threaded = request.setup.threaded || runs_program;
     take_words(request, words);
     refuse_contradictions(app, request);
     if (request.command == Command::conform && app.count("--schedules") == 0) {

@@ -9,7 +9,7 @@
 
 namespace verbsim::sim {
 
-enum class Command : std::uint8_t { list, run, explore, repro, replay, conform };
+enum class Command : std::uint8_t { list, run, explore, repro, replay, conform, exec, ctl };
 enum class Format : std::uint8_t { text, ktap, junit };
 
 /// A command line, understood.
@@ -32,6 +32,9 @@ struct Request {
     std::string emit;
     std::size_t report_number = 1;
     bool json = false;
+    /// For `exec`: the words after "--", and whether to show the kernel log.
+    std::vector<std::string> program;
+    bool log = false;
     /// For `conform`.
     std::vector<std::string> case_patterns;
     Format format = Format::text;

@@ -177,7 +177,7 @@ private:
     }
 
     void write_confirmation() {
-        if (!predicts_hang(finding_.kind)) {
+        if (!predicts_hang(finding_.kind) || verdict_.live) {
             return;
         }
         std::vector<std::string> hangs;

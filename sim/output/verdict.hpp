@@ -61,6 +61,8 @@ struct Verdict {
     double seconds = 0;
     /// It comes from a search, which could have confirmed a warning.
     bool searched = false;
+    /// It comes from real programs, which no search can run.
+    bool live = false;
     bool exhaustive = false;
     std::optional<std::uint32_t> covered_preemptions;
     bool interrupted = false;

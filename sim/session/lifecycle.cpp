@@ -75,7 +75,8 @@ const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceCho
 }
 
 void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets,
-                     std::span<const DeviceChoice> devices, InitFailure& failure) {
+                     std::span<const DeviceChoice> devices, InitFailure& failure,
+                     const std::function<void()>& while_loaded) {
     std::size_t loaded = 0;
     bool has_devices = true;
     for (; loaded < targets.size() && failure.target == nullptr && has_devices; ++loaded) {
@@ -88,7 +89,9 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
             has_devices = adopt_driver_devices(engine, devices, modules);
         }
     }
-    if (failure.target == nullptr) {
+    if (while_loaded && failure.target == nullptr && has_devices) {
+        while_loaded();
+    } else if (failure.target == nullptr) {
         engine.settle(settle_ns, settle_steps);
     }
 

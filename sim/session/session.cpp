@@ -75,7 +75,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
         if (self.setup_.iwpmd) {
             start_iwpmd(*self.setup_.iwpmd);
         }
-        load_and_unload(self.engine(), self.targets_, self.devices_, self.failure_);
+        load_and_unload(self.engine(), self.targets_, self.devices_, self.failure_, self.while_loaded);
     };
     const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed);
     if (failure_.target != nullptr) {
@@ -173,7 +173,10 @@ int Session::on_finding(Finding&& finding) {
 }
 
 void Session::on_log(int level, std::uint64_t time_ns, std::string_view line) {
-    if (recording_ == nullptr) {
+    if (on_log_line) {
+        on_log_line(time_ns, line);
+    }
+    if (recording_ == nullptr || while_loaded) {
         return;
     }
     if (recording_->log.size() < most_log_lines) {

@@ -50,6 +50,10 @@ public:
 
     /// Called at the moment of each new finding of a run, while the tasks stand as they were.
     std::function<void(const Finding&)> on_new_finding;
+    std::function<void(std::uint64_t time_ns, std::string_view line)> on_log_line;
+    /// What the first task does between loading the targets and unloading them. Such a run has no end of its own, so
+    /// its recording keeps no log.
+    std::function<void()> while_loaded;
 
 private:
     int on_finding(Finding&& finding) override;

@@ -23,6 +23,9 @@ public:
     /// dropped at their next switch point, so reset the machine before the next run unless there were none.
     void run(const Spawn& first, std::uint64_t seed);
 
+    /// Whether the run has ended or is ending. From any thread.
+    [[nodiscard]] static bool halted() { return detail::threads_halted; }
+
     bool settle(Nanoseconds span, std::uint64_t steps) override;
     bool others_are_busy() override;
     void visit_others(const std::function<void(const Task&)>& visit) override;

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/base/descriptor.hpp"
+
+namespace verbsim::sim {
+
+/// COMMAND and every process that descends from it, daemons too. Make it while verbsim has one thread: it blocks the
+/// signals that it handles, and later threads inherit that.
+class Family {
+public:
+    /// COMMAND's process waits for `start`. Throws InputError.
+    Family(const std::string& program, const std::vector<std::string>& command,
+           const std::vector<std::string>& environment);
+    Family(const Family&) = delete;
+    Family& operator=(const Family&) = delete;
+    ~Family();
+
+    void start();
+
+    /// Waits until COMMAND ends, verbsim is told to stop, or `gives_up`, which is asked ten times a second. Then ends
+    /// every process that is left. Gives COMMAND's status as a shell would; none if it was given up.
+    std::optional<int> wait(const std::function<bool()>& gives_up);
+    /// Makes `wait` and `await_signal` ask their question now. From any thread.
+    void nudge();
+    /// After `wait`: a signal that tells verbsim to stop at once, or 0 when `done`.
+    int await_signal(const std::function<bool()>& done);
+
+private:
+    struct Signal {
+        int number = 0;
+        bool from_terminal = false;
+    };
+
+    Signal next_signal();
+    void reap();
+    void kill_all();
+
+    sigset_t old_mask_{};
+    Descriptor signals_{-1};
+    Descriptor nudges_{-1};
+    Descriptor gate_{-1};
+    /// Children that are not COMMAND's: those that verbsim started with, and those that it may not kill.
+    std::set<pid_t> strangers_;
+    pid_t command_ = 0;
+    std::optional<int> status_;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "uapi/bridge/server.hpp"
+
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <cstring>
+#include <filesystem>
+#include <thread>
+
+#include "core/base/text.hpp"
+#include "core/engine/engine.hpp"
+#include "uapi/bridge/channel.hpp"
+#include "uapi/bridge/client.hpp"
+
+namespace verbsim::uapi::bridge {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What an event is about. A file's tag is its inode, and channels have those above `first_channel_tag`.
+constexpr std::uint64_t listener_tag = std::uint64_t{1} << 32U;
+constexpr std::uint64_t stop_tag = listener_tag + 1;
+constexpr std::uint64_t first_channel_tag = listener_tag + 2;
+
+std::string make_private_folder() {
+    constexpr std::string_view pattern = "/verbsim-XXXXXX";
+    constexpr std::size_t room = sizeof(sockaddr_un::sun_path) - sizeof(BRIDGE_SOCKET) - pattern.size();
+    const char* chosen = std::getenv("TMPDIR");
+    const std::string parent = chosen != nullptr && chosen[0] == '/' && std::strlen(chosen) <= room ? chosen : "/tmp";
+    std::string folder = parent + std::string(pattern);
+    if (mkdtemp(folder.data()) == nullptr) {
+        throw InputError("cannot make a folder in {}: {}; set TMPDIR to another", parent, std::strerror(errno));
+    }
+    return folder;
+}
+
+sockaddr_un socket_address(const std::string& folder) {
+    sockaddr_un address{AF_UNIX, {}};
+    (folder + BRIDGE_SOCKET).copy(address.sun_path, sizeof(address.sun_path) - 1);
+    return address;
+}
+
+bool add_to(const Descriptor& set, int socket, std::uint32_t events, std::uint64_t tag) {
+    epoll_event event{events, {.u64 = tag}};
+    return epoll_ctl(set.get(), EPOLL_CTL_ADD, socket, &event) == 0;
+}
+
+void pass_switch_point() {
+    engine::switch_point(engine::Action::pause, nullptr, {});
+}
+
+}  // namespace
+
+struct Server::Release {
+    Server& server;
+    std::shared_ptr<OpenFile> open;
+};
+
+Server::Server()
+    : folder_(make_private_folder()),
+      mirror_(folder_),
+      listener_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)),
+      stop_event_(eventfd(0, EFD_CLOEXEC)),
+      events_(epoll_create1(EPOLL_CLOEXEC)),
+      departures_(epoll_create1(EPOLL_CLOEXEC)) {
+    const sockaddr_un address = socket_address(folder_);
+    if (departures_.get() < 0 ||
+        bind(listener_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
+        listen(listener_.get(), SOMAXCONN) != 0 || !add_to(events_, listener_.get(), EPOLLIN, listener_tag) ||
+        !add_to(events_, stop_event_.get(), EPOLLIN, stop_tag)) {
+        const int error = errno;
+        remove_folder();
+        throw InputError("cannot listen on {}: {}", address.sun_path, std::strerror(error));
+    }
+}
+
+Server::~Server() {
+    // Only a run that has halted leaves any.
+    for (const auto& [key, client] : clients_) {
+        client->put();
+    }
+    remove_folder();
+}
+
+void Server::remove_folder() const {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+}
+
+std::vector<std::string> Server::environment(unsigned interfaces) const {
+    return {fmt::format("{}={}", BRIDGE_FOLDER_VARIABLE, folder_),
+            fmt::format("{}={},{}", BRIDGE_MACHINE_VARIABLE, getpid(), interfaces)};
+}
+
+void Server::complain_once(const std::string& sentence) {
+    if (!complained_.exchange(true) && on_complaint) {
+        on_complaint(sentence);
+    }
+}
+
+void Server::serve() {
+    for (bool stopping = false; !stopping;) {
+        std::array<epoll_event, 64> events{};
+        const int count = epoll_wait(events_.get(), events.data(), events.size(), -1);
+        pass_switch_point();
+        for (const epoll_event& event : std::span(events.data(), static_cast<std::size_t>(std::max(count, 0)))) {
+            if (event.data.u64 == stop_tag) {
+                stopping = true;
+            } else if (event.data.u64 == listener_tag) {
+                accept_channel();
+            } else {
+                on_hang_up(event.data.u64);
+            }
+        }
+    }
+    std::map<std::uint32_t, std::shared_ptr<OpenFile>> left;
+    with_mutex([&] {
+        left.swap(files_);
+        for (const auto& [tag, channel] : channels_) {
+            channel->kill();
+        }
+    });
+    for (auto& [inode, open] : left) {
+        release(std::move(open));
+    }
+}
+
+void Server::disconnect() {
+    const std::lock_guard lock(mutex_);
+    disconnected_ = true;
+    for (const auto& [tag, channel] : channels_) {
+        shutdown(channel->socket(), SHUT_RDWR);
+    }
+    eventfd_write(stop_event_.get(), 1);
+}
+
+void Server::watch(int socket, std::uint64_t tag) {
+    add_to(events_, socket, EPOLLONESHOT, tag);
+    add_to(departures_, socket, 0, tag);
+}
+
+void Server::accept_channel() {
+    Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    if (socket.get() < 0 && (errno == EMFILE || errno == ENFILE)) {
+        complain_once("the simulator has no file descriptor left, so a program has to wait; raise `ulimit -Hn`");
+        std::this_thread::sleep_for(10ms);
+    }
+    ucred peer{};
+    socklen_t bytes = sizeof(peer);
+    if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &bytes) != 0 || peer.uid != geteuid()) {
+        return;
+    }
+    std::unique_lock lock(mutex_);
+    if (disconnected_) {
+        return;
+    }
+    const std::uint64_t tag = first_channel_tag + last_channel_tag_++;
+    Channel& channel = *(channels_[tag] = std::make_unique<Channel>(*this, std::move(socket), peer.pid));
+    watch(channel.socket(), tag);
+    lock.unlock();
+    ++tasks_;
+    engine::get().spawn({"client", Channel::run, &channel});
+}
+
+void Server::forget(Channel& channel) {
+    with_mutex([&] { std::erase_if(channels_, [&](const auto& entry) { return entry.second.get() == &channel; }); });
+    --tasks_;
+}
+
+void Server::on_hang_up(std::uint64_t tag) {
+    std::shared_ptr<OpenFile> open;
+    with_mutex([&] {
+        if (tag >= first_channel_tag) {
+            if (const auto channel = channels_.find(tag); channel != channels_.end()) {
+                channel->second->kill();
+            }
+        } else if (const auto found = files_.find(static_cast<std::uint32_t>(tag));
+                   found != files_.end() && found->second->closers == 0) {
+            open = std::move(files_.extract(found).mapped());
+        }
+    });
+    if (open != nullptr) {
+        release(std::move(open));
+    }
+}
+
+/// Each has a task of its own, since one may wait for another.
+void Server::release(std::shared_ptr<OpenFile> open) {
+    const auto body = [](void* argument) {
+        auto* job = static_cast<Release*>(argument);
+        Server& server = job->server;
+        auto* departed = new Client(server, 0, 0, "exit");
+        kernel::use_user_memory(departed);
+        delete job;
+        kernel::use_user_memory(nullptr);
+        departed->put();
+        --server.tasks_;
+    };
+    ++tasks_;
+    engine::get().spawn({"exit", body, new Release{*this, std::move(open)}});
+}
+
+Client& Server::join(int pid, std::uintptr_t anchor, std::string_view name) {
+    const std::lock_guard lock(mutex_);
+    Client*& client = clients_[{pid, anchor}];
+    if (client == nullptr) {
+        client = new Client(*this, pid, anchor, name);
+    }
+    ++client->channels;
+    return *client;
+}
+
+void Server::leave(Client& client) {
+    bool last = false;
+    with_mutex([&] { last = --client.channels == 0 && clients_.erase({client.pid, client.anchor}) != 0; });
+    if (last) {
+        client.remove_areas(0, SIZE_MAX);
+        client.put();
+    }
+    kernel::use_user_memory(nullptr);
+}
+
+void Server::add(const std::shared_ptr<OpenFile>& open) {
+    const std::lock_guard lock(mutex_);
+    if (!disconnected_) {
+        files_[open->inode] = open;
+        watch(open->socket(), open->inode);
+    }
+}
+
+std::shared_ptr<OpenFile> Server::file(std::uint32_t inode) {
+    const std::lock_guard lock(mutex_);
+    const auto found = files_.find(inode);
+    return found != files_.end() ? found->second : nullptr;
+}
+
+std::shared_ptr<OpenFile> Server::take(std::uint32_t inode) {
+    const std::lock_guard lock(mutex_);
+    auto entry = files_.extract(inode);
+    return entry.empty() ? nullptr : std::move(entry.mapped());
+}
+
+void Server::catch_up() {
+    const auto deadline = std::chrono::steady_clock::now() + 2s;
+    pollfd caller{Channel::current()->socket(), 0, 0};
+    // A caller that has gone itself is among the departures.
+    for (epoll_event event{}; epoll_wait(departures_.get(), &event, 1, 0) == 1 && poll(&caller, 1, 0) == 0 &&
+                              std::chrono::steady_clock::now() < deadline;) {
+        pass_switch_point();
+        std::this_thread::sleep_for(100us);
+    }
+}
+
+std::string ask_server(const std::string& folder, const std::vector<std::string>& words) {
+    const bridge_request request{.operation = BRIDGE_CONTROL};
+    std::string message(reinterpret_cast<const char*>(&request), sizeof(request));
+    for (const std::string& word : words) {
+        message += word + '\0';
+    }
+    if (message.size() > sizeof(request) + BRIDGE_DATA_BYTES) {
+        throw InputError("the arguments are longer than {} bytes", int{BRIDGE_DATA_BYTES});
+    }
+    const Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    const sockaddr_un address = socket_address(folder);
+    std::array<char, 4 * BRIDGE_DATA_BYTES> answer{};
+    errno = ECONNRESET;
+    if (connect(connection.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0 ||
+        send(connection.get(), message.data(), message.size(), MSG_NOSIGNAL) < 0 ||
+        recv(connection.get(), answer.data(), answer.size() - 1, 0) <= 0) {
+        throw InputError("cannot reach the simulator at {}: {}", address.sun_path, std::strerror(errno));
+    }
+    return answer.data();
+}
+
+}  // namespace verbsim::uapi::bridge

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "core/base/descriptor.hpp"
+#include "uapi/bridge/mirror.hpp"
+
+/// Real processes on a simulated machine. It is for the threaded engine alone, and its state is the host's.
+namespace verbsim::uapi::bridge {
+
+class Channel;
+class Client;
+class OpenFile;
+
+/// Accepts the channels of the processes that have the preloaded library, and cleans up after each that ends.
+class Server {
+public:
+    /// Makes a folder that only this user can enter, and listens there. Throws InputError.
+    Server();
+    Server(const Server&) = delete;
+    Server& operator=(const Server&) = delete;
+    ~Server();
+
+    /// NAME=VALUE for each variable that the library needs.
+    [[nodiscard]] std::vector<std::string> environment(unsigned interfaces) const;
+    void remove_folder() const;
+
+    /// In a task, between `uapi::start` and `uapi::stop`. Returns after `disconnect`, when the last files may still be
+    /// closing.
+    void serve();
+    /// From any thread.
+    void disconnect();
+    /// Whether any call or release is under way.
+    [[nodiscard]] bool busy() const { return tasks_ != 0; }
+
+    /// Carries out the words of a BRIDGE_CONTROL in a task, and gives an error's message or nothing.
+    std::function<std::string(const std::vector<std::string>& words)> control;
+    /// Is told the first thing that keeps a process from using the machine.
+    std::function<void(const std::string& sentence)> on_complaint;
+
+    // The rest is for this folder.
+
+    void complain_once(const std::string& sentence);
+    Mirror& mirror() { return mirror_; }
+
+    /// `action` reaches no switch point.
+    template <class Action>
+    void with_mutex(Action action) {
+        const std::lock_guard lock(mutex_);
+        action();
+    }
+
+    /// A channel starts and ends for that process. The last `leave` unmaps its areas, and so may sleep.
+    Client& join(int pid, std::uintptr_t anchor, std::string_view name);
+    void leave(Client& client);
+    /// The last thing that a channel's task does.
+    void forget(Channel& channel);
+
+    /// The file is released when the other end of its socket closes.
+    void add(const std::shared_ptr<OpenFile>& open);
+    /// Both give null for an unknown inode.
+    std::shared_ptr<OpenFile> file(std::uint32_t inode);
+    std::shared_ptr<OpenFile> take(std::uint32_t inode);
+
+    /// Linux has closed a process's files by the time it can be waited for. This gives that effect: it waits, for at
+    /// most a few seconds, until what has been left behind is released.
+    void catch_up();
+
+private:
+    struct Release;
+
+    void accept_channel();
+    void on_hang_up(std::uint64_t tag);
+    void watch(int socket, std::uint64_t tag);
+    void release(std::shared_ptr<OpenFile> open);
+
+    const std::string folder_;
+    Mirror mirror_;
+    const Descriptor listener_;
+    const Descriptor stop_event_;
+    /// Epoll sets. The first tells of each hang-up once; the second, for as long as that socket is still open.
+    const Descriptor events_;
+    const Descriptor departures_;
+    std::atomic<int> tasks_ = 0;
+    std::atomic<bool> complained_ = false;
+
+    /// Guards what follows. It is never held over a switch point.
+    std::mutex mutex_;
+    bool disconnected_ = false;
+    std::uint64_t last_channel_tag_ = 0;
+    std::map<std::uint64_t, std::unique_ptr<Channel>> channels_;
+    std::map<std::pair<int, std::uintptr_t>, Client*> clients_;
+    std::map<std::uint32_t, std::shared_ptr<OpenFile>> files_;
+};
+
+/// Sends words to the `control` of the server whose folder this is, and gives its answer. Throws InputError.
+std::string ask_server(const std::string& folder, const std::vector<std::string>& words);
+
+}  // namespace verbsim::uapi::bridge
