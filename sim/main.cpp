@@ -15,6 +15,7 @@
 #include "sim/devices/profile_file.hpp"
 #include "sim/exec/control.hpp"
 #include "sim/exec/exec.hpp"
+#include "sim/output/bench_report.hpp"
 #include "sim/output/conform_report.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
@@ -66,6 +67,8 @@ Verdict carry_out(const Request& request, SessionSlot& session) {
             return repro_command(request, session);
         case Command::conform:
             return conform_command(request, session);
+        case Command::bench:
+            return bench_command(request, session);
         default:
             return replay_command(request, session);
     }
@@ -88,7 +91,8 @@ std::string report_on(const Verdict& verdict, const Request& request, Symbols& s
         return (request.format == Format::ktap ? ktap_report : junit_report)(verdict, symbols, program);
     }
     Page page(wants_colour(STDOUT_FILENO));
-    (request.command == Command::conform ? write_conform_report : write_report)(page, verdict, symbols, program);
+    const auto write = request.command == Command::conform ? write_conform_report : write_report;
+    (verdict.bench ? write_bench_report : write)(page, verdict, symbols, program);
     return page.text();
 }
 

@@ -107,6 +107,9 @@ bool try_once(LockRef lock, Mode mode, Call call) {
     }
     task.refused_lock = task.refused_lock == &lock.map ? nullptr : task.refused_lock;
     check::acquire(lock.map, {.mode = mode, .trylock = true}, call);
+    if (locks_are_timed) {
+        note_lock_taken(lock.map, 0);
+    }
     return true;
 }
 
@@ -178,6 +181,18 @@ bool inlined::contend(LockRef lock, Mode mode, Sleep sleep, bool spinning, Call 
     }
     check::use(&lock.state, call);
     check::acquired_after_wait(lock.map);
+    return true;
+}
+
+bool inlined::take_timed(LockRef lock, Mode mode, Sleep sleep, bool spinning, Call call) {
+    Guard guard(lock.state.waiters.guard);
+    const bool was_free = try_take(lock.state, mode);
+    guard.unlock();
+    const std::uint64_t waited_since_ns = was_free ? 0 : lock_clock_ns();
+    if (!was_free && !contend(lock, mode, sleep, spinning, call)) {
+        return false;
+    }
+    note_lock_taken(lock.map, waited_since_ns);
     return true;
 }
 

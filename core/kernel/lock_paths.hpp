@@ -6,6 +6,7 @@
 #include "core/check/lockdep/routine.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/lock.hpp"
+#include "core/kernel/lock_times.hpp"
 #include "core/kernel/masks.hpp"
 
 /// Locking and unlocking when nobody else is in the way. lock.hpp's functions are these, and the commonest exports
@@ -16,6 +17,7 @@ namespace verbsim::kernel::inlined {
 void inspect(LockRef lock, Call call);
 /// False if a signal ended the wait.
 bool contend(LockRef lock, check::Mode mode, Sleep sleep, bool spinning, Call call);
+bool take_timed(LockRef lock, check::Mode mode, Sleep sleep, bool spinning, Call call);
 void admit_waiters(verbsim_lock& state, bool spinning);
 void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call);
 
@@ -72,6 +74,8 @@ void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call
     if (checks_are_on && (usual == nullptr || how.subclass != 0 || how.nest_lock != nullptr || usual->forgotten ||
                           !check::take_routinely(engine::current(), lock.map, *usual, how, call))) [[unlikely]] {
         check::acquire(lock.map, how, call);
+    } else if (!checks_are_on && locks_are_timed) [[unlikely]] {
+        return take_timed(lock, how.mode, sleep, spinning, call);
     }
     {
         const Guard guard(lock.state.waiters.guard);
@@ -85,6 +89,9 @@ void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call
 /// False if the task did not hold the lock.
 [[gnu::always_inline]] inline bool drop(LockRef lock, check::Mode mode, bool spinning, Call call) {
     approach(lock, engine::Action::unlock, call);
+    if (!checks_are_on && locks_are_timed) [[unlikely]] {
+        note_lock_dropped(lock.map);
+    }
     const bool held =
         !checks_are_on || check::release_routinely(engine::current(), lock.map) || check::release(lock.map, call);
     if (!give_up(lock.state, mode, spinning) && held) [[unlikely]] {

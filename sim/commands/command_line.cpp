@@ -56,7 +56,7 @@ public:
         group_ = "Search";
         add_search_options();
         group_ = "Conformance";
-        add("--case", "PATTERN", "Run only these cases: a name, a glob or an area",
+        add("--case", "PATTERN", "Run only these cases or benchmarks: a name, a glob or an area",
             [this](const std::string& pattern) { request_.case_patterns.push_back(pattern); });
         add("--format", "NAME", "text (default), ktap or junit", [this](const std::string& word) {
             request_.format = static_cast<Format>(parse_word("--format", word, {"text", "ktap", "junit"}));
@@ -194,6 +194,7 @@ constexpr std::array commands{
     CommandHelp{"repro", "SCENARIO|REPORT|-", "Show a built-in bug, or the one in a kernel's report", 1, 1},
     CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
     CommandHelp{"conform", "DRIVER [TARGET...]", "Run the conformance suite on a driver", 1, SIZE_MAX},
+    CommandHelp{"bench", "DRIVER", "Time a driver's verbs and locks", 1, 1},
     CommandHelp{"exec", "[TARGET...] -- COMMAND", "Run real programs on simulated devices", 0, SIZE_MAX},
     CommandHelp{"ctl", "link|unplug|fabric ...", "Under exec: change the machine", 1, SIZE_MAX},
 };
@@ -239,6 +240,18 @@ void refuse_unknown_options(const CLI::App& app) {
     }
 }
 
+void refuse_contradictions_of_bench(const CLI::App& app) {
+    constexpr std::array allowed{"COMMAND", "--case", "--param", "--patch", "--fix", "--suppressions", "--json"};
+    for (const CLI::Option* option : app.get_options()) {
+        if (option->count() != 0 && std::find(allowed.begin(), allowed.end(), option->get_name()) == allowed.end()) {
+            throw InputError(
+                "bench times the one device that DRIVER names, on real threads with no checks, so {} "
+                "cannot apply",
+                option->get_name());
+        }
+    }
+}
+
 void refuse_contradictions_of_exec(const CLI::App& app, const Request& request) {
     for (const CLI::Option* option : app.get_options()) {
         const std::string name = option->get_name();
@@ -254,6 +267,10 @@ void refuse_contradictions_of_exec(const CLI::App& app, const Request& request) 
 }
 
 void refuse_contradictions(const CLI::App& app, const Request& request) {
+    if (request.command == Command::bench) {
+        refuse_contradictions_of_bench(app);
+        return;
+    }
     if (request.command == Command::exec) {
         refuse_contradictions_of_exec(app, request);
     } else if (request.log) {

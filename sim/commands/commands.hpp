@@ -18,6 +18,7 @@ Verdict explore_command(const Request& request, SessionSlot& session);
 Verdict repro_command(const Request& request, SessionSlot& session);
 Verdict replay_command(const Request& request, SessionSlot& session);
 Verdict conform_command(const Request& request, SessionSlot& session);
+Verdict bench_command(const Request& request, SessionSlot& session);
 
 /// Searches the request's targets, and saves a schedule for each finding. `skips` is asked of each finding's kind, in
 /// order, whether to leave it out.

@@ -9,13 +9,13 @@
 
 namespace verbsim::sim {
 
-enum class Command : std::uint8_t { list, run, explore, repro, replay, conform, exec, ctl };
+enum class Command : std::uint8_t { list, run, explore, repro, replay, conform, bench, exec, ctl };
 enum class Format : std::uint8_t { text, ktap, junit };
 
 /// A command line, understood.
 struct Request {
     Command command = Command::list;
-    /// For `repro` and `replay`, `targets` holds their one argument; for `conform`, the driver comes first.
+    /// For `repro` and `replay`, `targets` holds their one argument; for `conform` and `bench`, the driver comes first.
     Setup setup;
     SearchOptions search;
     bool keep_going = false;

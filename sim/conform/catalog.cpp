@@ -29,9 +29,12 @@ std::vector<CaseResult> list_cases() {
     setup.targets = {suite_folder()};
     setup.parameters = {{"list", "1"}};
     Session session(setup);
-    const auto recording = session.record(Schedule{});
+    return cases_in(*session.record(Schedule{}));
+}
+
+std::vector<CaseResult> cases_in(const Recording& listing) {
     std::vector<CaseResult> cases;
-    for (const LogLine& line : recording->log) {
+    for (const LogLine& line : listing.log) {
         if (const auto fields = split(line.text, '\t'); fields.size() == 4 && fields[0] == "case") {
             cases.push_back(
                 {.name = std::string(fields[1]), .rule = std::string(fields[3]), .explored = fields[2] == "explored"});

@@ -13,6 +13,8 @@ std::string suite_folder();
 
 /// Every case, with its name and rule and no result. It uses a machine of its own, so the process may have none.
 std::vector<CaseResult> list_cases();
+/// The same from a run of the suite, or of a module that is built like it, with its parameter `list` set.
+std::vector<CaseResult> cases_in(const Recording& listing);
 
 /// Keeps the cases that a pattern matches, as a glob or as the name of their area; all, if there is no pattern.
 /// Throws InputError for a pattern that matches none.

@@ -15,6 +15,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/device.hpp"
+#include "core/rdma/lookup.hpp"
 #include "drivers/devices.hpp"
 #include "sim/devices/profile_file.hpp"
 #include "uapi/nldev/nldev.hpp"
@@ -135,13 +136,22 @@ bool adopt(engine::DrivenEngine& engine, const DeviceChoice& choice, unsigned nu
     return true;
 }
 
+bool has_device_of(const net_device& interface, rdma_driver_id driver) {
+    const rdma::DevicesHeld held;
+    const auto devices = rdma::registered_devices();
+    return std::any_of(devices.begin(), devices.end(), [&](ib_device* device) {
+        net_device* own = ib_device_get_netdev(device, rdma_start_port(device));
+        dev_put(own);
+        return own == &interface && device->ops.driver_id == driver;
+    });
+}
+
 int make_mock_link(const char* type, const char* name, net_device& interface) {
     const bool iwarp = std::string_view(type) == "siw";
     if (!iwarp && std::string_view(type) != "rxe") {
         return -EINVAL;
     }
-    if (ib_device* other = ib_device_get_by_netdev(&interface, iwarp ? RDMA_DRIVER_SIW : RDMA_DRIVER_RXE)) {
-        ib_device_put(other);
+    if (has_device_of(interface, iwarp ? RDMA_DRIVER_SIW : RDMA_DRIVER_RXE)) {
         return -EEXIST;
     }
     drivers::Profile profile;

@@ -43,7 +43,7 @@ constexpr std::string_view checked_flags =
     "--param=tsan-distinguish-volatile=1 "
     // With no callee-saved register, a module's live locals are all in its frames, which livelock detection hashes.
     "-ffixed-rbx -ffixed-r12 -ffixed-r13 -ffixed-r14 -ffixed-r15";
-constexpr std::string_view unchecked_flags = "-O2 -DVERBSIM_NO_CHECKS";
+constexpr std::string_view unchecked_flags = "-O2 -Wno-builtin-declaration-mismatch -DVERBSIM_NO_CHECKS";
 
 std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& unit) {
     std::vector<std::string> command = language_command(recipe, unit);

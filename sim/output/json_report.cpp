@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "sim/bench/results.hpp"
 #include "sim/devices/profile_file.hpp"
 #include "sim/output/claim_report.hpp"
 #include "sim/output/places.hpp"
@@ -81,6 +82,41 @@ void add_cases(Json& document, const Verdict& verdict, Symbols& symbols) {
     document["cases"] = cases;
 }
 
+Json to_json(const BenchResults& results) {
+    Json bench{{"driver", results.driver}};
+    for (const char* list : {"traffic", "control", "locks", "skipped"}) {
+        bench[list] = Json::array();
+    }
+    for (const BenchResults::Row& row : results.traffic) {
+        bench["traffic"].push_back({{"name", row.benchmark},
+                                    {"bytes", row.bytes},
+                                    {"median_ns", row.median_ns},
+                                    {"p99_ns", row.p99_ns},
+                                    {"messages_per_second", row.per_second},
+                                    {"bytes_per_second", row.per_second * row.bytes}});
+    }
+    for (const BenchResults::Row& row : results.control) {
+        bench["control"].push_back(
+            {{"name", row.benchmark}, {"verb", row.verb}, {"median_ns", row.median_ns}, {"p99_ns", row.p99_ns}});
+    }
+    for (const kernel::LockTime& lock : results.locks) {
+        bench["locks"].push_back({{"class", lock.name},
+                                  {"acquisitions", lock.acquisitions},
+                                  {"contentions", lock.contentions},
+                                  {"wait_ns", lock.wait_ns},
+                                  {"longest_wait_ns", lock.longest_wait_ns},
+                                  {"hold_ns", lock.hold_ns},
+                                  {"longest_hold_ns", lock.longest_hold_ns}});
+    }
+    for (const BenchResults::Skip& skip : results.skipped) {
+        bench["skipped"].push_back({{"name", skip.benchmark}, {"reason", skip.reason}});
+    }
+    if (!results.failed.empty()) {
+        bench["failed"] = results.failed;
+    }
+    return bench;
+}
+
 }  // namespace
 
 std::string json_report(const Verdict& verdict, Symbols* symbols) {
@@ -91,6 +127,9 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     }
     if (!verdict.driver.empty()) {
         add_cases(document, verdict, *symbols);
+    }
+    if (verdict.bench) {
+        document["bench"] = to_json(*verdict.bench);
     }
     if (verdict.exhaustive) {
         document["exhaustive"] = true;

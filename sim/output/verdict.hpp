@@ -52,6 +52,8 @@ struct CaseResult {
     double seconds = 0;
 };
 
+struct BenchResults;
+
 /// All that a command has to say about schedules. The output formats read nothing else.
 struct Verdict {
     /// In order of discovery.
@@ -76,6 +78,8 @@ struct Verdict {
     /// For `conform`, whose `findings` are those of the failed cases.
     std::string driver;
     std::vector<CaseResult> cases;
+    /// For `bench`.
+    std::shared_ptr<const BenchResults> bench;
     /// Sentences for the start and the end of the report.
     std::string introduction;
     std::vector<std::string> notes;

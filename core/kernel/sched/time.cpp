@@ -23,7 +23,10 @@ constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
 
 Nanoseconds read_clock(Call call) {
     engine::get().note_progress();
-    engine::get().relax(20 * microsecond, call);
+    // On real threads this yields the CPU, which would dwarf what is being timed.
+    if (checks_are_on) {
+        engine::get().relax(20 * microsecond, call);
+    }
     return engine::get().now();
 }
 

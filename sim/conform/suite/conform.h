@@ -53,6 +53,9 @@ extern const struct conform_case device_cases[], cq_cases[], qp_cases[],
 	keys_cases[], errors_cases[], loss_cases[], ud_cases[], srq_cases[],
 	context_cases[], race_cases[], cm_cases[], unplug_cases[];
 
+/* Those that main.c runs, up to a NULL. `verbsim bench` brings its own. */
+extern const struct conform_case *const case_areas[];
+
 /* The device under test, and the case that is running on it. */
 struct dut {
 	struct ib_device *device;

@@ -20,13 +20,6 @@ static bool list;
 module_param(list, bool, 0);
 MODULE_PARM_DESC(list, "Log the cases and their rules, and run none");
 
-static const struct conform_case *const areas[] = {
-	device_cases, cq_cases,	    qp_cases,  post_cases,    send_cases,
-	rdma_cases,   atomic_cases, mr_cases,  keys_cases,    errors_cases,
-	loss_cases,   ud_cases,	    srq_cases, context_cases, race_cases,
-	cm_cases,     unplug_cases,
-};
-
 #define MOST_THREADS 6
 
 struct thread {
@@ -284,11 +277,11 @@ static unsigned int for_each_case(void (*visit)(const struct conform_case *test,
 	const struct conform_case *test;
 	unsigned int area, count = 0;
 
-	for (area = 0; area < ARRAY_SIZE(areas); area++) {
+	for (area = 0; case_areas[area]; area++) {
 		/* The names of an area are the same up to the dot. */
-		if (length && strncmp(areas[area]->name, only, 3))
+		if (length && strncmp(case_areas[area]->name, only, 3))
 			continue;
-		for (test = areas[area]; test->name; test++)
+		for (test = case_areas[area]; test->name; test++)
 			if (!strncmp(test->name, only, length + !is_prefix))
 				visit(test, ++count);
 	}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
+#include <chrono>
+
+#include "core/base/text.hpp"
+#include "sim/bench/results.hpp"
+#include "sim/commands/commands.hpp"
+#include "sim/commands/findings.hpp"
+#include "sim/conform/catalog.hpp"
+#include "sim/installation.hpp"
+#include "sim/search/suppressions.hpp"
+#include "sim/support/interrupt.hpp"
+#include "sim/support/strings.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+Setup bench_setup(const Request& request) {
+    Setup setup = request.setup;
+    setup.devices = {setup.targets.front()};
+    setup.targets = {data_root() / "sim/bench/workload"};
+    setup.threaded = true;
+    setup.checks = false;
+    return setup;
+}
+
+/// False if the benchmark gave no result.
+bool read_rows(const Recording& recording, const std::string& name, BenchResults& results) {
+    const std::string passed = "ok 1 " + name;
+    const std::string skipped = passed + " # SKIP ";
+    for (const LogLine& line : recording.log) {
+        if (const auto fields = split(line.text, '\t'); fields.size() == 6 && fields[0] == "row") {
+            const auto number = [&](std::size_t index) { return std::stoull(std::string(fields[index])); };
+            (fields[1].empty() ? results.traffic : results.control)
+                .push_back({name, std::string(fields[1]), number(2), number(3), number(4), number(5)});
+        } else if (line.text.starts_with(skipped)) {
+            results.skipped.push_back({name, line.text.substr(skipped.size())});
+            return true;
+        } else if (line.text == passed) {
+            return true;
+        }
+    }
+    return false;
+}
+
+class BenchRunner {
+public:
+    BenchRunner(const Request& request, Session& session, Verdict& verdict) : session_(session), verdict_(verdict) {
+        for (const std::string& file : request.suppression_files) {
+            suppressions_.add_file(file);
+        }
+    }
+
+    /// Loads the driver and the workload, and unloads them. Null after a finding.
+    std::shared_ptr<const Recording> run(const char* parameter, const std::string& value) {
+        session_.set_parameter({parameter, value});
+        const std::shared_ptr<const Recording> recording = session_.record(Schedule{});
+        ++verdict_.schedules;
+        for (std::size_t position = 0; position < recording->findings.size(); ++position) {
+            if (!suppressions_.match(recording->findings[position], session_.symbols())) {
+                verdict_.findings.push_back({recording, position});
+            }
+        }
+        if (!verdict_.findings.empty()) {
+            return nullptr;
+        }
+        if (const InitFailure& failure = session_.init_failure(); failure.target != nullptr) {
+            throw InputError("{} failed to load: its init function returned {}", failure.target->name, failure.error);
+        }
+        return recording;
+    }
+
+    /// Reading the clock around each lock slows the driver, so that has a run of its own.
+    bool measure(const std::string& name, BenchResults& results) {
+        const std::size_t skipped_before = results.skipped.size();
+        const auto recording = run("bench.only", name);
+        if (recording == nullptr || interrupted()) {
+            return recording != nullptr;
+        }
+        if (!read_rows(*recording, name, results)) {
+            throw InputError("the benchmark {} gave no result", name);
+        }
+        if (results.skipped.size() != skipped_before) {
+            return true;
+        }
+        kernel::locks_are_timed = true;
+        const bool clean = run("bench.only", name) != nullptr;
+        kernel::locks_are_timed = false;
+        return clean;
+    }
+
+private:
+    Session& session_;
+    Verdict& verdict_;
+    Suppressions suppressions_;
+};
+
+}  // namespace
+
+Verdict bench_command(const Request& request, SessionSlot& slot) {
+    const auto results = std::make_shared<BenchResults>();
+    results->driver = request.setup.targets.front();
+    Verdict verdict;
+    verdict.bench = results;
+    Session& session = slot.emplace(bench_setup(request));
+    BenchRunner runner(request, session, verdict);
+    const auto start = std::chrono::steady_clock::now();
+
+    std::vector<CaseResult> cases;
+    if (const auto listing = runner.run("bench.list", "1")) {
+        cases = cases_in(*listing);
+        select_cases(cases, request.case_patterns);
+    }
+    session.set_parameter({"bench.list", "0"});
+    catch_interrupts();
+    for (const CaseResult& each : cases) {
+        if (!runner.measure(each.name, *results)) {
+            results->failed = each.name;
+        }
+        verdict.interrupted = interrupted();
+        if (verdict.interrupted || !results->failed.empty()) {
+            break;
+        }
+    }
+    results->locks = kernel::collect_lock_times();
+    std::stable_sort(results->locks.begin(), results->locks.end(),
+                     [](const auto& left, const auto& right) { return left.hold_ns > right.hold_ns; });
+    verdict.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    relate(verdict.findings, session.symbols());
+    return verdict;
+}
+
+}  // namespace verbsim::sim
