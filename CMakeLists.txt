@@ -30,6 +30,8 @@ verbsim_layer(rdma core/rdma)
 target_compile_options(verbsim_rdma PRIVATE -fPIC -fsemantic-interposition -fvisibility-inlines-hidden
   -ftls-model=local-exec -falign-functions=16)
 verbsim_layer(drivers drivers)
+# A driver's hardware model is compiled later, and finds this interface in the executable.
+target_link_options(verbsim_drivers INTERFACE "LINKER:--export-dynamic-symbol=_Z*7verbsim8hardware*")
 verbsim_layer(uapi uapi)
 verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
   ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})

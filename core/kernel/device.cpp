@@ -11,6 +11,8 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/bus/bus.hpp"
+#include "core/kernel/bus/devres.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/slab.hpp"
@@ -32,6 +34,8 @@ void initialise(device* dev) {
     kref_init(&dev->kobj.kref);
     dev->kobj.state_initialized = true;
     dev->numa_node = -1;
+    dev->mutex = {};
+    check::init_lock(dev->mutex.dep_map, "&dev->mutex", &__lockdep_no_validate__, LD_WAIT_SLEEP);
 }
 
 bool is_usable(device* dev, Call call) {
@@ -55,6 +59,7 @@ void put(device* dev, Call call) {
     if (!is_usable(dev, call) || !refcount_dec_and_test(&dev->kobj.kref.refcount)) {
         return;
     }
+    release_resources(*dev);
     const char* name = dev->kobj.name;
     if (dev->release != nullptr) {
         dev->release(dev);
@@ -78,7 +83,12 @@ int add(device* dev, Call call) {
     }
     get(dev->parent, call);
     dev->kobj.state_in_sysfs = true;
-    return 0;
+    const int error = dev->bus != nullptr ? add_to_bus(*dev, call) : 0;
+    if (error != 0) {
+        dev->kobj.state_in_sysfs = false;
+        put(dev->parent, call);
+    }
+    return error;
 }
 
 void remove(device* dev, Call call) {
@@ -90,11 +100,18 @@ void remove(device* dev, Call call) {
         check::report(Kind::warning, fmt::format("{}() is given a device that is not added.", call.function), call);
         return;
     }
+    if (dev->bus != nullptr) {
+        remove_from_bus(*dev, call);
+    }
     dev->kobj.state_in_sysfs = false;
     put(dev->parent, call);
 }
 
 }  // namespace
+
+int add_device(device& dev, Call call) {
+    return add(&dev, call);
+}
 
 extern "C" {
 

@@ -5,80 +5,23 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
-#include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/dma_mappings.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/faults.hpp"
 #include "core/kernel/memory/outstanding.hpp"
 #include "core/kernel/memory/scatterlist.hpp"
 #include "core/kernel/slab.hpp"
 
 namespace verbsim::kernel {
 namespace {
-
-/// Translated addresses start here, so that 0 and small offsets are never valid.
-constexpr dma_addr_t first_bus_address = 0x1000'0000;
-
-struct Mapping {
-    std::byte* buffer;
-    std::size_t bytes;
-    dma_data_direction direction;
-    Mapped kind;
-    Origin origin;
-};
-
-struct Mappings {
-    using Key = std::pair<const device*, dma_addr_t>;
-    using Table = std::multimap<Key, Mapping, std::less<>, arena::Allocator<std::pair<const Key, Mapping>>>;
-
-    /// The first that covers the range and that `accepts` likes, looking downwards.
-    template <class Predicate>
-    const Table::value_type* covering(const device* owner, dma_addr_t address, std::size_t bytes, Predicate accepts) {
-        for (auto entry = table.upper_bound(Key{owner, address}); entry != table.begin();) {
-            const auto& [key, mapping] = *--entry;
-            const dma_addr_t offset = address - key.second;
-            if (key.first != owner || offset > largest_bytes) {
-                break;
-            }
-            if (offset <= mapping.bytes && bytes <= mapping.bytes - offset && accepts(mapping)) {
-                return &*entry;
-            }
-        }
-        return nullptr;
-    }
-
-    /// A free range of `owner`'s bus below `limit`, with an unmapped page on each side. Addresses are reused as late
-    /// as can be, so that a stale one reaches nothing.
-    dma_addr_t take_bus_range(const device* owner, std::size_t bytes, dma_addr_t limit) {
-        const dma_addr_t span = (bytes / page_size + 2) * page_size;
-        for (dma_addr_t start : {next_bus_address, dma_addr_t{page_size}}) {
-            auto entry = table.lower_bound(Key{owner, start});
-            if (entry != table.begin()) {
-                --entry;
-            }
-            for (; entry != table.end() && entry->first < Key{owner, start + span}; ++entry) {
-                if (entry->first.first == owner) {
-                    start = std::max(start, ((entry->first.second + entry->second.bytes) / page_size + 2) * page_size);
-                }
-            }
-            if (start + span - 1 <= limit) {
-                next_bus_address = start + span;
-                return start;
-            }
-        }
-        return dma_failed;
-    }
-
-    unsigned guard = 0;
-    Table table;
-    std::size_t largest_bytes = 0;
-    dma_addr_t next_bus_address = first_bus_address;
-};
 
 const char* name_of(dma_data_direction direction) {
     constexpr std::array names{"DMA_BIDIRECTIONAL", "DMA_TO_DEVICE", "DMA_FROM_DEVICE"};
@@ -132,13 +75,17 @@ dma_addr_t map_for_dma(DmaTarget target, void* buffer, std::size_t bytes, dma_da
         return dma_failed;
     }
     check::use(buffer, bytes, direction == DMA_TO_DEVICE ? check::Access::read : check::Access::write, call);
+    if (target.bus == Bus::translated && faults::strikes(faults::Type::dma_mapping, call)) {
+        return dma_failed;
+    }
     const Origin origin = engine::origin_of(call);
     auto& mappings = arena::part<Mappings>();
     const Guard guard(mappings.guard);
     dma_addr_t address = reinterpret_cast<std::uintptr_t>(buffer);
     if (target.bus == Bus::translated) {
         const u64 limit = kind == Mapped::coherent ? target.owner->coherent_dma_mask : *target.owner->dma_mask;
-        address = mappings.take_bus_range(target.owner, offset_in_page(buffer) + bytes, limit);
+        const std::size_t alignment = kind == Mapped::coherent ? std::bit_ceil(whole_pages(bytes)) : page_size;
+        address = mappings.take_bus_range(target.owner, offset_in_page(buffer) + bytes, alignment, limit);
         if (address == dma_failed) {
             return dma_failed;
         }
@@ -169,7 +116,11 @@ bool unmap_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_
     if (match == end) {
         report_mismatch(first->second, bytes, direction, kind, call);
     }
-    mappings.table.erase(match != end ? match : first);
+    const auto undone = match != end ? match : first;
+    if (target.bus == Bus::translated) {
+        iommu::retire(mappings, undone->first, undone->second, call);
+    }
+    mappings.table.erase(undone);
     return true;
 }
 
@@ -205,13 +156,24 @@ void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, Call 
     }
 }
 
-void* dma_reach(const device* owner, dma_addr_t address, std::size_t bytes, bool device_writes) {
-    auto& mappings = arena::part<Mappings>();
-    const Guard guard(mappings.guard);
-    const auto* entry = mappings.covering(owner, address, bytes, [&](const Mapping& mapping) {
-        return mapping.direction != (device_writes ? DMA_TO_DEVICE : DMA_FROM_DEVICE);
-    });
-    return entry != nullptr ? entry->second.buffer + (address - entry->first.second) : nullptr;
+void* allocate_coherent(device* dev, std::size_t bytes, std::size_t block_bytes, dma_addr_t* address, gfp_t flags,
+                        Call call) {
+    void* buffer = block_bytes != 0 ? allocate_any(block_bytes, flags, call) : nullptr;
+    if (buffer == nullptr) {
+        return nullptr;
+    }
+    const dma_addr_t mapped = map_for_dma(hardware(dev), buffer, bytes, DMA_BIDIRECTIONAL, Mapped::coherent, call);
+    if (mapped == dma_failed) {
+        release_any(buffer, call);
+        return nullptr;
+    }
+    *address = mapped;
+    return buffer;
+}
+
+void free_coherent(device* dev, std::size_t bytes, void* buffer, dma_addr_t address, Call call) {
+    unmap_for_dma(hardware(dev), address, bytes, DMA_BIDIRECTIONAL, Mapped::coherent, call);
+    release_any(buffer, call);
 }
 
 void report_dma_leaks() {
@@ -276,18 +238,7 @@ void dma_sync_single_for_device(device* dev, dma_addr_t address, size_t size, dm
 }
 
 void* dma_alloc_coherent(device* dev, size_t size, dma_addr_t* address, gfp_t flags) {
-    const Call call = caller();
-    const std::size_t whole_pages = (size + page_size - 1) & ~(page_size - 1);
-    void* buffer = whole_pages != 0 ? allocate_any(whole_pages, flags | __GFP_ZERO, call) : nullptr;
-    if (buffer == nullptr) {
-        return nullptr;
-    }
-    *address = map_for_dma(hardware(dev), buffer, size, DMA_BIDIRECTIONAL, Mapped::coherent, call);
-    if (*address == dma_failed) {
-        release_any(buffer, call);
-        return nullptr;
-    }
-    return buffer;
+    return allocate_coherent(dev, size, whole_pages(size), address, flags | __GFP_ZERO, caller());
 }
 
 void dma_free_coherent(device* dev, size_t size, void* buffer, dma_addr_t address) {
@@ -296,8 +247,7 @@ void dma_free_coherent(device* dev, size_t size, void* buffer, dma_addr_t addres
         check::report(Kind::warning, "dma_free_coherent() is called with interrupts off.", call);
     }
     if (buffer != nullptr) {
-        unmap_for_dma(hardware(dev), address, size, DMA_BIDIRECTIONAL, Mapped::coherent, call);
-        release_any(buffer, call);
+        free_coherent(dev, size, buffer, address, call);
     }
 }
 

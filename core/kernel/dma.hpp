@@ -6,6 +6,7 @@
 
 #include "core/abi/dma.h"
 #include "core/base/call.hpp"
+#include "core/kernel/memory/page.hpp"
 
 /// The record of DMA mappings, behind `dma_map_*` and `ib_dma_map_*`. Nothing here is a switch point.
 namespace verbsim::kernel {
@@ -16,7 +17,7 @@ inline constexpr dma_addr_t dma_failed = ~dma_addr_t{0};
 enum class Bus : std::uint8_t {
     /// The kernel's own pointer, as software devices such as rxe have it: a driver may follow it.
     virtual_addresses,
-    /// An address that means something only to the device: see `dma_reach`.
+    /// An address that means something only to the device: see iommu.hpp.
     translated,
 };
 
@@ -39,9 +40,14 @@ void unmap_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data
 /// Warns unless the range lies inside a mapping.
 void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, Call call);
 
-/// The memory behind `bytes` at `address`, if one mapping of `owner` covers them and lets the device read them, or
-/// write them; otherwise null.
-void* dma_reach(const device* owner, dma_addr_t address, std::size_t bytes, bool device_writes);
+inline std::size_t whole_pages(std::size_t bytes) {
+    return (bytes + page_size - 1) & ~(page_size - 1);
+}
+
+/// Maps the first `bytes` of a new block of `block_bytes`.
+void* allocate_coherent(device* dev, std::size_t bytes, std::size_t block_bytes, dma_addr_t* address, gfp_t flags,
+                        Call call);
+void free_coherent(device* dev, std::size_t bytes, void* buffer, dma_addr_t address, Call call);
 
 /// Reports the mappings that are left, once for each place that made some. For the end of a run.
 void report_dma_leaks();

@@ -61,17 +61,12 @@ void* allocate_from(const void* family, std::size_t bytes, gfp_t flags, Call cal
     return memory != nullptr && (flags & __GFP_ZERO) != 0 ? std::memset(memory, 0, bytes) : memory;
 }
 
-/// verbsim's own code calls the exports too, and counts on them.
-bool module_call_fails(std::size_t bytes, gfp_t flags, Call call) {
-    return faults::plan != nullptr && bytes != 0 && machine().image_of(call.site) >= 0 && allocation_fails(flags, call);
-}
-
 void* allocate_for_caller(std::size_t bytes, gfp_t flags, Call call) {
-    return module_call_fails(bytes, flags, call) ? nullptr : allocate(bytes, flags, call);
+    return bytes != 0 && module_call_fails(flags, call) ? nullptr : allocate(bytes, flags, call);
 }
 
 void* allocate_pages(std::size_t bytes, gfp_t flags, Call call) {
-    if (bytes == 0 || bytes > check::heap_limit_bytes || module_call_fails(bytes, flags, call)) {
+    if (bytes == 0 || bytes > check::heap_limit_bytes || module_call_fails(flags, call)) {
         return nullptr;
     }
     return allocate_from(&vmalloc_family, (bytes + page_bytes - 1) & ~(page_bytes - 1), flags, call);
@@ -126,6 +121,10 @@ void* allocate(std::size_t bytes, gfp_t flags, Call call) {
 
 bool allocation_fails(gfp_t flags, Call call) {
     return (flags & __GFP_NOFAIL) == 0 && faults::strikes(faults::Type::allocation, call);
+}
+
+bool module_call_fails(gfp_t flags, Call call) {
+    return faults::plan != nullptr && machine().image_of(call.site) >= 0 && allocation_fails(flags, call);
 }
 
 void* try_allocate(std::size_t bytes, gfp_t flags, Call call) {
@@ -215,7 +214,7 @@ void kfree_sensitive(const void* memory) {
 
 void* kvmalloc(size_t size, gfp_t flags) {
     const Call call = caller();
-    if (module_call_fails(size, flags, call)) {
+    if (size != 0 && module_call_fails(flags, call)) {
         return nullptr;
     }
     return (flags & __GFP_DIRECT_RECLAIM) != 0 ? allocate_from(&kvmalloc_family, size, flags, call)
@@ -270,7 +269,7 @@ void kmem_cache_destroy(kmem_cache* cache) {
 void* kmem_cache_alloc(kmem_cache* cache, gfp_t flags) {
     const Call call = caller();
     check::use(cache, call);
-    if (module_call_fails(cache->object_bytes, flags, call)) {
+    if (module_call_fails(flags, call)) {
         return nullptr;
     }
     void* object = allocate_from(cache, cache->object_bytes, flags, call);

@@ -15,6 +15,8 @@ void release(const void* memory, Call call);
 /// Whether `--faults` wants this allocation to fail. `allocate` and `allocate_any` never ask, so a primitive that can
 /// unwind asks first, or uses `try_allocate`.
 bool allocation_fails(gfp_t flags, Call call);
+/// The same for an export that verbsim's own code calls too, and counts on: true only for a module's own call.
+bool module_call_fails(gfp_t flags, Call call);
 void* try_allocate(std::size_t bytes, gfp_t flags, Call call);
 
 /// `kvmalloc`, though in any context, and `kvfree`.

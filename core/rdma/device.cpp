@@ -12,6 +12,7 @@
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/faults.hpp"
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/rdma/registry.hpp"
@@ -239,7 +240,7 @@ ib_device* _ib_alloc_device(size_t size) {
         warn("is asked for less than a struct ib_device", call);
         return nullptr;
     }
-    auto* device = static_cast<ib_device*>(kernel::allocate(size, GFP_KERNEL | __GFP_ZERO, call));
+    auto* device = static_cast<ib_device*>(kernel::try_allocate(size, GFP_KERNEL | __GFP_ZERO, call));
     if (device == nullptr) {
         return nullptr;
     }
@@ -294,6 +295,9 @@ int ib_register_device(ib_device* device, const char* name, struct device* dma_d
     if (state.registered) {
         warn("is given a device that is registered already", call);
         return -ENFILE;
+    }
+    if (kernel::faults::strikes(kernel::faults::Type::setup, call)) {
+        return -ENOMEM;
     }
     if (const int error = take_name(state, name); error != 0) {
         return error;

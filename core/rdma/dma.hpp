@@ -6,7 +6,7 @@
 
 namespace verbsim::rdma {
 
-/// Whose mappings a device's are. `kernel::dma_reach(dma_target(device).owner, ...)` checks an access by the device.
+/// Whose mappings a device's are.
 inline kernel::DmaTarget dma_target(const ib_device* device) {
     return device->dma_device != nullptr ? kernel::DmaTarget{device->dma_device, kernel::Bus::translated}
                                          : kernel::DmaTarget{&device->dev, kernel::Bus::virtual_addresses};

@@ -68,6 +68,9 @@ ib_umem* ib_umem_get(ib_device* device, unsigned long address, size_t size, int 
     if ((access & IB_ACCESS_ON_DEMAND) != 0) {
         return ERR_PTR<ib_umem>(-EOPNOTSUPP);
     }
+    if (kernel::allocation_fails(GFP_KERNEL, call)) {
+        return ERR_PTR<ib_umem>(-ENOMEM);
+    }
     auto* umem = new (kernel::allocate(sizeof(ib_umem), GFP_KERNEL, call))
         ib_umem{device, address, size, address, ib_access_writable(access) ? 1U : 0U, 0, 0, {}};
     const std::size_t count = ib_umem_num_pages(umem);

@@ -59,7 +59,7 @@ public:
     PciDevice(Slot& slot, const Description& description);
     PciDevice(const PciDevice&) = delete;
     PciDevice& operator=(const PciDevice&) = delete;
-    virtual ~PciDevice() = default;
+    virtual ~PciDevice();
 
     // What a model provides.
 
@@ -130,6 +130,9 @@ public:
 
     /// The address that its Ethernet port has from the factory.
     [[nodiscard]] std::array<std::uint8_t, 6> mac_address() const;
+
+    /// "0000:01:00.0", once the constructor has returned.
+    [[nodiscard]] const char* name() const;
 
     [[nodiscard]] Slot& slot() const { return slot_; }
 

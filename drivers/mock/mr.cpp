@@ -21,7 +21,7 @@ Region describe(const ib_pd* pd, Region::Kind kind, int access, Call grant = {})
 
 ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
     Driver& driver = driver_of(pd->device);
-    void* memory = kernel::allocate(sizeof(Mr), GFP_KERNEL | __GFP_ZERO, call);
+    void* memory = kernel::try_allocate(sizeof(Mr), GFP_KERNEL | __GFP_ZERO, call);
     if (memory == nullptr) {
         return ERR_PTR<ib_mr>(-ENOMEM);
     }

@@ -7,6 +7,7 @@
 #include "core/kernel/net/netdev.hpp"
 #include "sim/devices/profile_file.hpp"
 #include "sim/module/digest.hpp"
+#include "sim/module/model.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -44,18 +45,30 @@ DeviceChoice choose(const std::string& word) {
         return choice;
     }
     const fs::path path = choice.source;
-    if (fs::is_directory(path, error) || path.extension() == ".c" || path.extension() == ".so" ||
-        path.extension() == ".ko") {
+    if (!model_sources(path).empty() && !fs::exists(path / "Kbuild", error) && !fs::exists(path / "Makefile", error)) {
+        choice.kind = DeviceChoice::Kind::card;
+    } else if (fs::is_directory(path, error) || path.extension() == ".c" || path.extension() == ".so" ||
+               path.extension() == ".ko") {
         choice.kind = DeviceChoice::Kind::driver;
     } else {
         choice.kind = DeviceChoice::Kind::profile_file;
         choice.profile = load_profile(choice.source);
     }
     choice.source = fs::weakly_canonical(fs::absolute(path, error), error).string();
+    choice.model_folder =
+        choice.kind == DeviceChoice::Kind::card ? fs::path(choice.source) : model_folder_of(choice.source);
+    if (choice.kind == DeviceChoice::Kind::card && !choice.name.empty()) {
+        throw InputError("in --device {}, a model with no driver gives no RDMA device to name", word);
+    }
     return choice;
 }
 
 }  // namespace
+
+fs::path model_folder_of(const fs::path& driver) {
+    std::error_code error;
+    return model_sources(driver / "model").empty() ? fs::path() : fs::canonical(driver / "model", error);
+}
 
 std::string DeviceChoice::profile_digest() const {
     return digest_of(profile_text(profile));

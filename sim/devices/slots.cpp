@@ -12,7 +12,10 @@
 #include "core/base/guard.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/bus/pci.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/faults.hpp"
+#include "core/kernel/module_use.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/device.hpp"
 #include "core/rdma/lookup.hpp"
@@ -93,13 +96,21 @@ const rdma_link_ops* link_type(std::span<const Target> modules) {
     return nullptr;
 }
 
+kernel::pci::Function* card_of(const ib_device& device) {
+    return kernel::pci::function_above(device.dma_device != nullptr ? device.dma_device : device.dev.parent);
+}
+
 bool refuse(const Target& driver, std::string reason) {
+    if (kernel::faults::struck()) {
+        return false;
+    }
     const Origin origin = engine::origin_of({"init_module", reinterpret_cast<Site>(driver.module.init) + 1});
     check::report({.kind = Kind::warning,
                    .summary = fmt::format("The driver {} {}, so no target was loaded.", driver.name, reason),
                    .origin = origin,
-                   .advice = "A driver that is given to --device registers a device in its init function, or a link "
-                             "type with rdma_link_register()."});
+                   .advice =
+                       "A driver that is given to --device registers a device in its init or probe function, or a link "
+                       "type with rdma_link_register()."});
     return false;
 }
 
@@ -129,7 +140,8 @@ bool adopt(engine::DrivenEngine& engine, const DeviceChoice& choice, unsigned nu
         return refuse(modules.back(), fmt::format("has registered no RDMA device to be device {}", number));
     }
     fill(slot);
-    if (!choice.name.empty() && choice.name != slot.device->name &&
+    // A device that has been pulled out may go at any moment.
+    if (!choice.name.empty() && !kernel::faults::struck() && choice.name != slot.device->name &&
         rdma::rename_device(*slot.device, choice.name.c_str()) != 0) {
         return refuse(modules.back(), fmt::format("cannot have its device named {}, as another is", choice.name));
     }
@@ -177,7 +189,7 @@ void offer_mock_links() {
 const DeviceChoice* plug_mock_devices(std::span<const DeviceChoice> choices) {
     for (const DeviceChoice& choice : choices) {
         net_device* interface = kernel::add_ethernet();
-        if (choice.kind == DeviceChoice::Kind::driver) {
+        if (choice.kind == DeviceChoice::Kind::driver || choice.kind == DeviceChoice::Kind::card) {
             continue;
         }
         const char* usual_name = choice.profile.transport == drivers::Transport::iwarp ? "iwarp%d" : "roce%d";
@@ -210,6 +222,7 @@ void call_exit(const Target& target) {
         }
         slots.exited.push_back(&target);
     }
+    kernel::begin_unload(target.image, {"delete_module", 0});
     const int locks_before = check::held_count();
     target.module.exit();
     check::expect_no_locks("returns from the module's exit function", {}, locks_before);
@@ -233,6 +246,9 @@ extern "C" int verbsim_unplug(ib_device* device) {
         // One that has gone with its interface is still to be freed.
         drivers::remove_device(*device);
         return registered ? 0 : -ENODEV;
+    }
+    if (kernel::pci::Function* card = registered ? card_of(*device) : nullptr) {
+        return kernel::pci::unplug(*card, call) ? 0 : -ENODEV;
     }
     if (!slot || !registered) {
         return -ENODEV;

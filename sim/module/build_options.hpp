@@ -7,6 +7,8 @@ namespace verbsim::sim {
 struct BuildOptions {
     /// Each basic block calls the counter in coverage.cpp.
     bool coverage = false;
+    /// It is no module but a model of hardware, in C++.
+    bool hardware_model = false;
 };
 
 }  // namespace verbsim::sim

@@ -10,6 +10,7 @@
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
 #include "sim/module/digest.hpp"
+#include "sim/module/model.hpp"
 #include "sim/module/tool.hpp"
 #include "sim/support/files.hpp"
 #include "sim/support/strings.hpp"
@@ -46,6 +47,9 @@ constexpr std::string_view checked_flags =
 constexpr std::string_view unchecked_flags = "-O2 -Wno-builtin-declaration-mismatch -DVERBSIM_NO_CHECKS";
 
 std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& unit) {
+    if (recipe.options.hardware_model) {
+        return model_command(recipe, unit);
+    }
     std::vector<std::string> command = language_command(recipe, unit);
     const auto append = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
     // __FILE__, which is in some lock classes' names, is relative to the module's folder.

@@ -89,7 +89,7 @@ std::byte* Mapping::at(std::uint64_t file_address) const {
     return reinterpret_cast<std::byte*>(bias_ + file_address);
 }
 
-void Mapping::bind(const Addresses& exports) const {
+std::map<std::string, std::string> Mapping::bind_with(const std::function<void*(std::string_view)>& find) const {
     std::set<std::string_view> unknown;
     protect(sealed_, PROT_READ | PROT_WRITE);
     for (const ElfFile::Relocation& relocation : built_.file.relocations()) {
@@ -101,7 +101,7 @@ void Mapping::bind(const Addresses& exports) const {
             relocation.symbol.substr((required ? required_import_prefix : optional_import_prefix).size());
         const bool is_pointer = relocation.type == R_X86_64_GLOB_DAT || relocation.type == R_X86_64_JUMP_SLOT ||
                                 relocation.type == R_X86_64_64;
-        std::uintptr_t value = is_pointer ? resolve(name, exports) : 0;
+        std::uintptr_t value = is_pointer ? reinterpret_cast<std::uintptr_t>(find(name)) : 0;
         if (value != 0) {
             value += static_cast<std::uintptr_t>(relocation.addend);
             std::memcpy(at(relocation.address), &value, sizeof value);
@@ -110,13 +110,23 @@ void Mapping::bind(const Addresses& exports) const {
         }
     }
     protect(sealed_, PROT_READ);
+    Symbols symbols;
+    std::map<std::string, std::string> uses;
+    for (const std::string_view symbol : unknown) {
+        uses.emplace(symbol.substr(required_import_prefix.size()), first_use_of(symbol, symbols));
+    }
+    return uses;
+}
+
+void Mapping::bind(const Addresses& exports) const {
+    const auto unknown =
+        bind_with([&](std::string_view name) { return reinterpret_cast<void*>(resolve(name, exports)); });
     if (unknown.empty()) {
         return;
     }
-    Symbols symbols;
     std::string list;
-    for (const std::string_view symbol : unknown) {
-        list += fmt::format("\n  {}{}", symbol.substr(required_import_prefix.size()), first_use_of(symbol, symbols));
+    for (const auto& [name, use] : unknown) {
+        list += fmt::format("\n  {}{}", name, use);
     }
     throw InputError("the module {} uses {} that neither verbsim nor an earlier module exports:{}", built_.name,
                      counted(unknown.size(), "symbol"), list);
@@ -128,7 +138,7 @@ std::string Mapping::first_use_of(std::string_view symbol, Symbols& symbols) con
             continue;
         }
         for (const Frame& frame : symbols.frames(reinterpret_cast<Site>(at(relocation.address)))) {
-            if (frame.line != 0 && !frame.file.starts_with("core/")) {
+            if (frame.line != 0 && !frame.file.starts_with("core/") && !frame.file.starts_with("/usr/include/")) {
                 return fmt::format(", used at {}:{}", frame.file, frame.line);
             }
         }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -24,6 +25,9 @@ public:
 
     /// Points its imports at the kernel's exports, or else at `exports`. Throws InputError for those that neither has.
     void bind(const Addresses& exports) const;
+    /// Points them at what `find` gives. Returns those for which that is null, each with a phrase on where it is used.
+    [[nodiscard]] std::map<std::string, std::string> bind_with(
+        const std::function<void*(std::string_view)>& find) const;
 
     /// What it defines under names that start with `prefix`, by the rest of the name.
     [[nodiscard]] Addresses definitions(std::string_view prefix) const;

@@ -10,9 +10,11 @@
 #include "core/check/memory/active.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/report.hpp"
+#include "core/kernel/bus/pci.hpp"
 #include "core/kernel/dma.hpp"
 #include "core/kernel/memory/user_memory.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "sim/devices/cards.hpp"
 #include "sim/devices/slots.hpp"
 
 namespace verbsim::sim {
@@ -63,6 +65,7 @@ std::span<const Target> driver_ending_at(std::span<const Target> targets, std::s
 }  // namespace
 
 const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceChoice> devices) {
+    construct_model_statics(devices);
     const DeviceChoice* failed = plug_mock_devices(devices);
     engine.settle(settle_ns, settle_steps);
     wait_for_busy_tasks(engine);
@@ -77,12 +80,14 @@ const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceCho
 void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets,
                      std::span<const DeviceChoice> devices, InitFailure& failure,
                      const std::function<void()>& while_loaded) {
+    power_cards_on(devices);
     std::size_t loaded = 0;
     bool has_devices = true;
     for (; loaded < targets.size() && failure.target == nullptr && has_devices; ++loaded) {
         const Target& target = targets[loaded];
         const int status = target.module.init != nullptr ? target.module.init() : 0;
         check::expect_no_locks("returns from the module's init function", {});
+        configure_card_interfaces(engine);
         if (status < 0) {
             failure = {&target, status};
         } else if (const auto modules = driver_ending_at(targets, loaded); !modules.empty()) {
@@ -120,6 +125,8 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
         // What is waiting for a grace period, to be freed, is no leak.
         engine.settle(settle_ns, settle_steps);
         wait_for_busy_tasks(engine);
+        power_cards_off();
+        kernel::pci::report_leaks();
         check::report_leaks();
         kernel::report_dma_leaks();
         kernel::report_pin_leaks();

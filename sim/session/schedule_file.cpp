@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
+#include "sim/module/model.hpp"
 #include "sim/session/fabric_option.hpp"
 #include "sim/support/files.hpp"
 
@@ -68,6 +69,9 @@ Json store_device(const DeviceChoice& device, const fs::path& folder) {
     }
     if (device.kind == DeviceChoice::Kind::profile_file) {
         entry["digest"] = device.profile_digest();
+    }
+    if (device.model != nullptr) {
+        entry["digest"] = device.model->source_digest;
     }
     if (!device.name.empty()) {
         entry["name"] = device.name;
@@ -257,6 +261,12 @@ Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
     }
     for (std::size_t index = 0; index < file.profile_digests.size(); ++index) {
         const DeviceChoice& device = session.devices()[index];
+        if (device.kind != DeviceChoice::Kind::profile_file &&
+            (device.model != nullptr ? device.model->source_digest : "") != file.profile_digests[index]) {
+            throw InputError(
+                "the hardware model of {} has changed since this schedule was recorded; restore it, or explore again",
+                device.source);
+        }
         if (device.kind == DeviceChoice::Kind::profile_file && device.profile_digest() != file.profile_digests[index]) {
             throw InputError(
                 "the profile {} has changed since this schedule was recorded; restore it, or explore again",

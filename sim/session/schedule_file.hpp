@@ -28,7 +28,7 @@ struct ScheduleFile {
     Setup setup;
     /// One for each target; empty digests for a scenario that is built into verbsim.
     std::vector<StoredModule> modules;
-    /// One for each device; empty unless its profile is a file.
+    /// One for each device; empty unless its profile is a file, or it has a model.
     std::vector<std::string> profile_digests;
     std::uint64_t seed = 0;
     engine::Decisions decisions;

@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
+#include "sim/devices/cards.hpp"
 #include "sim/iwpmd/daemon.hpp"
 #include "sim/module/parameters.hpp"
 #include "sim/search/strategies/random_walk.hpp"
@@ -31,6 +32,7 @@ Session::Session(Setup setup)
     checkers_.report_races = setup_.report_races;
     machine_.logging = false;
     if (!devices_.empty()) {
+        load_models(devices_);
         bring_up_devices();
     }
     if (!setup_.fabric.empty()) {

@@ -68,6 +68,16 @@ Setup with_usual_devices(Setup setup) {
             setup.devices = scenario->devices;
         }
     }
+    for (const std::string& word : setup.targets) {
+        const fs::path card = find_scenario(word) == nullptr ? model_folder_of(word) : fs::path();
+        const auto is_that_card = [&](const std::string& device) {
+            std::error_code error;
+            return fs::equivalent(device, card, error);
+        };
+        if (!card.empty() && std::none_of(setup.devices.begin(), setup.devices.end(), is_that_card)) {
+            setup.devices.push_back(card);
+        }
+    }
     return setup;
 }
 

@@ -23,7 +23,8 @@ struct Target {
     bool is_patch = false;
 };
 
-/// `setup`, with the devices of its first scenario that has any, if it names none itself.
+/// `setup`, with the devices of its first scenario that has any, if it names none itself, and with a card
+/// for each target that has a model.
 Setup with_usual_devices(Setup setup);
 
 /// Resolves the names, applies the fixes to the machine, and loads the modules into it: patches, drivers, then the

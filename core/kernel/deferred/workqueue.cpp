@@ -119,7 +119,7 @@ workqueue_struct* alloc_workqueue(const char* format, unsigned flags, int max_ac
     kernel::format(name, format, arguments, call);
     va_end(arguments);
 
-    void* memory = allocate(sizeof(workqueue_struct), GFP_KERNEL, call);
+    void* memory = module_call_fails(GFP_KERNEL, call) ? nullptr : allocate(sizeof(workqueue_struct), GFP_KERNEL, call);
     return memory != nullptr ? new (memory) workqueue_struct(name.data(), flags, max_active) : nullptr;
 }
 

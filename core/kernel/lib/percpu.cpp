@@ -65,7 +65,11 @@ extern "C" void* __alloc_percpu_gfp(size_t size, size_t align, gfp_t flags) {
     }
     align = std::max(align, sizeof(long));
     const std::size_t stride = (size + align - 1) / align * align;
-    auto* copies = static_cast<char*>(allocate(stride * cpus, flags | __GFP_ZERO, caller("alloc_percpu")));
+    const Call call = caller("alloc_percpu");
+    if (module_call_fails(flags, call)) {
+        return nullptr;
+    }
+    auto* copies = static_cast<char*>(allocate(stride * cpus, flags | __GFP_ZERO, call));
     if (copies != nullptr) {
         auto& regions = arena::part<Regions>();
         const Guard guard(regions.guard);

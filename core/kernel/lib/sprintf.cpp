@@ -30,7 +30,7 @@ int stored_length(int length, std::size_t size) {
 
 char* format_allocated(gfp_t flags, const char* pattern, va_list arguments, Call call) {
     const std::size_t size = measure(pattern, arguments) + 1;
-    auto* text = static_cast<char*>(allocate(size, flags, call));
+    auto* text = static_cast<char*>(module_call_fails(flags, call) ? nullptr : allocate(size, flags, call));
     if (text != nullptr) {
         format({text, size}, pattern, arguments, call);
     }

@@ -57,6 +57,9 @@ void free_run(std::byte* bytes, unsigned order, Call call) {
 
 page* allocate_pages(gfp_t flags, unsigned order, Call call) {
     constexpr unsigned absurd_order = 40;
+    if (module_call_fails(flags, call)) {
+        return nullptr;
+    }
     auto* bytes = static_cast<std::byte*>(allocate(page_size << std::min(order, absurd_order), flags, call));
     if (bytes == nullptr) {
         return nullptr;

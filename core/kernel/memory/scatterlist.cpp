@@ -37,6 +37,9 @@ int allocate_table(sg_table& table, unsigned count, gfp_t flags, Call call) {
     if (count == 0) {
         return -EINVAL;
     }
+    if (module_call_fails(flags, call)) {
+        return -ENOMEM;
+    }
     table.sgl = static_cast<scatterlist*>(allocate_any(count * sizeof(scatterlist), flags, call));
     if (table.sgl == nullptr) {
         return -ENOMEM;

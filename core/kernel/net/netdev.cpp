@@ -84,31 +84,48 @@ in_ifaddr* make_address(Interface& interface, __be32 address, unsigned prefix_bi
     return entry;
 }
 
-Interface::Interface(unsigned number) : net_device{} {
+__be32 usual_address(unsigned number) {
+    return htonl(0xc000'0201 + number);
+}
+
+Interface::Interface() : net_device{} {
     constexpr unsigned broadcast_and_multicast = 0x1002;
-    constexpr unsigned char operational = 6;
-    fmt::format_to_n(name, IFNAMSIZ - 1, "eth{}", number);
-    // Index 1 is the loopback interface's.
-    ifindex = static_cast<int>(number) + 2;
-    state = 1U << __LINK_STATE_START | 1U << __LINK_STATE_PRESENT;
-    flags = interface_up | broadcast_and_multicast;
+    std::strcpy(name, "eth%d");  // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    flags = broadcast_and_multicast;
     mtu = 1500;
     min_mtu = 68;
-    max_mtu = 65535;
+    max_mtu = mtu;
     type = 1;
     hard_header_len = 14;
-    operstate = operational;
     addr_len = ETH_ALEN;
-    reg_state = NETREG_REGISTERED;
-    mac = {2, 0, 0, 0, 0, static_cast<unsigned char>(number + 1)};
     dev_addr = mac.data();
-    std::copy(mac.begin(), mac.end(), perm_addr);
     std::fill_n(broadcast, ETH_ALEN, 0xff);
-    dev.kobj = {name, {{{1}}}, true, true};
+    dev.kobj = {name, {{{1}}}, true, false};
     dev.numa_node = -1;
+    inet.dev = this;
+}
 
-    const __be32 address = htonl(0xc000'0201 + number);
-    inet = {this, make_address(*this, address, 24)};
+Interface::Interface(unsigned number) : Interface() {
+    constexpr unsigned char operational = 6;
+    mac = {2, 0, 0, 0, 0, static_cast<unsigned char>(number + 1)};
+    max_mtu = 65535;
+    take_number(number);
+    state |= 1U << __LINK_STATE_START;
+    flags |= interface_up;
+    operstate = operational;
+    inet.ifa_list = make_address(*this, usual_address(number), 24);
+}
+
+void Interface::take_number(unsigned number) {
+    if (char* hole = std::strchr(name, '%')) {
+        *fmt::format_to_n(hole, static_cast<std::size_t>(name + IFNAMSIZ - 1 - hole), "{}", number).out = '\0';
+    }
+    // Index 1 is the loopback interface's.
+    ifindex = static_cast<int>(number) + 2;
+    state |= 1U << __LINK_STATE_PRESENT;
+    reg_state = NETREG_REGISTERED;
+    std::copy(mac.begin(), mac.end(), perm_addr);
+    dev.kobj.state_in_sysfs = true;
     ip_ptr = &inet;
 }
 
@@ -161,6 +178,9 @@ std::array<std::uint8_t, 16> link_local_address_of(const net_device* interface) 
 bool passes_traffic(const net_device* interface) {
     constexpr unsigned long started = 1UL << __LINK_STATE_START;
     constexpr unsigned long no_carrier = 1UL << __LINK_STATE_NOCARRIER;
+    if (const Interface* successor = static_cast<const Interface*>(interface)->successor.load()) {
+        interface = successor;
+    }
     return (__atomic_load_n(&interface->state, __ATOMIC_RELAXED) & (started | no_carrier)) == started;
 }
 
@@ -236,6 +256,7 @@ void report_interface_leaks() {
     report_route_leaks();
     if (const Interfaces* state = arena::part_if_started<Interfaces>(); state != nullptr) {
         std::for_each(state->all.begin(), state->all.end(), report_interface_leak);
+        std::for_each(state->unlisted.begin(), state->unlisted.end(), report_interface_leak);
     }
 }
 

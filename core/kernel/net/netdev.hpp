@@ -32,6 +32,9 @@ net_device* ethernet(unsigned index);
 unsigned ethernet_count();
 /// The N of `ethN`.
 unsigned ethernet_index(const net_device* interface);
+/// Brings up the interfaces that drivers have registered for cards since the last call, and gives each its address.
+/// False if there was none.
+bool configure_new_interfaces();
 /// `unregister_netdev`: closes it, tells the notifiers, and waits for its references to go.
 void remove_ethernet(net_device* interface);
 

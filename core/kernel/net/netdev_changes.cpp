@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/abi/etherdev.h"
 #include "core/abi/rcu.h"
 #include "core/abi/rtnetlink.h"
 #include "core/abi/time.h"
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
+#include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
@@ -25,6 +27,15 @@ auto change(Call call, Change apply) {
     engine::switch_point(engine::Action::write, &interfaces(), call);
     const Guard guard(interfaces().guard);
     return apply();
+}
+
+/// Calls one of the driver's ops, if the interface has a driver and that has the op.
+template <class Result, class... Parameters, class... Arguments>
+Result call_driver(Result (*net_device_ops::*op)(net_device*, Parameters...), net_device* interface,
+                   Arguments... arguments) {
+    const net_device_ops* ops = interface->netdev_ops;
+    return ops != nullptr && !check::is_gone(ops) && ops->*op != nullptr ? (ops->*op)(interface, arguments...)
+                                                                         : Result();
 }
 
 /// Says whether the bit was otherwise before.
@@ -47,6 +58,7 @@ void close_interface(net_device* interface, Call call) {
     if ((interface->flags & interface_up) != 0) {
         notify_of_device(NETDEV_GOING_DOWN, interface);
         set_running(interface, false, call);
+        call_driver(&net_device_ops::ndo_stop, interface);
         notify_of_device(NETDEV_DOWN, interface);
     }
 }
@@ -102,22 +114,24 @@ void wait_for_references(net_device* interface, Call call) {
 void unregister_interface(net_device* interface, Call call) {
     rtnl_lock();
     if (interface->reg_state != NETREG_REGISTERED) {
-        check::report(Kind::warning, "An interface is unregistered a second time.", call);
+        check::report(Kind::warning, "An interface is unregistered that is not registered.", call);
         rtnl_unlock();
         return;
     }
-    close_interface(interface, call);
-    change(call, [&] { interface->reg_state = NETREG_UNREGISTERING; });
-    synchronize_rcu();
-    while (address_of(interface) != 0) {
-        drop_address(interface, address_of(interface), call);
-    }
-    interface->ip_ptr = nullptr;
-    notify_of_device(NETDEV_UNREGISTER, interface);
-    change(call, [&] { interface->reg_state = NETREG_UNREGISTERED; });
+    withdraw_interface(interface, call);
     rtnl_unlock();
     wait_for_references(interface, call);
-    change(call, [&] { interface->reg_state = NETREG_RELEASED; });
+    if (interface_of(interface).private_data == nullptr) {
+        change(call, [&] { interface->reg_state = NETREG_RELEASED; });
+    }
+}
+
+int change_mtu(net_device* interface, unsigned mtu, Call call) {
+    if (interface->netdev_ops != nullptr && interface->netdev_ops->ndo_change_mtu != nullptr) {
+        return call_driver(&net_device_ops::ndo_change_mtu, interface, static_cast<int>(mtu));
+    }
+    change(call, [&] { interface->mtu = mtu; });
+    return 0;
 }
 
 MacAddress mac_at(const unsigned char* bytes) {
@@ -127,6 +141,20 @@ MacAddress mac_at(const unsigned char* bytes) {
 }
 
 }  // namespace
+
+void withdraw_interface(net_device* interface, Call call) {
+    close_interface(interface, call);
+    change(call, [&] { interface->reg_state = NETREG_UNREGISTERING; });
+    synchronize_rcu();
+    while (address_of(interface) != 0) {
+        drop_address(interface, address_of(interface), call);
+    }
+    interface->ip_ptr = nullptr;
+    notify_of_device(NETDEV_UNREGISTER, interface);
+    call_driver(&net_device_ops::ndo_uninit, interface);
+    check::deactivate(interface);
+    change(call, [&] { interface->reg_state = NETREG_UNREGISTERED; });
+}
 
 void watch_links(work_struct* /*work*/) {
     rtnl_lock();
@@ -212,7 +240,14 @@ int dev_open(net_device* dev, netlink_ext_ack* /*extack*/) {
         error != 0) {
         return error;
     }
-    set_running(dev, true, call);
+    // As in Linux, the driver's op finds the interface running.
+    change(call, [&] { set_state(dev, __LINK_STATE_START, true); });
+    int error = call_driver(&net_device_ops::ndo_validate_addr, dev);
+    error = error != 0 ? error : call_driver(&net_device_ops::ndo_open, dev);
+    set_running(dev, error == 0, call);
+    if (error != 0) {
+        return error;
+    }
     notify_of_device(NETDEV_UP, dev);
     return 0;
 }
@@ -236,10 +271,13 @@ int dev_set_mtu(net_device* dev, int mtu) {
     if (const int error = notify_of_device(NETDEV_PRECHANGEMTU, dev); error != 0) {
         return error;
     }
-    const unsigned before = change(call, [&] { return std::exchange(dev->mtu, wanted); });
+    const unsigned before = dev->mtu;
+    if (const int error = change_mtu(dev, wanted, call); error != 0) {
+        return error;
+    }
     const int error = notify_of_device(NETDEV_CHANGEMTU, dev);
     if (error != 0) {
-        change(call, [&] { dev->mtu = before; });
+        change_mtu(dev, before, call);
         notify_of_device(NETDEV_CHANGEMTU, dev);
     }
     return error;
@@ -248,6 +286,9 @@ int dev_set_mtu(net_device* dev, int mtu) {
 int dev_set_mac_address(net_device* dev, sockaddr* address, netlink_ext_ack* /*extack*/) {
     const Call call = caller();
     const MacAddress mac = mac_at(reinterpret_cast<const unsigned char*>(address->sa_data));
+    if (dev->netdev_ops != nullptr && dev->netdev_ops->ndo_set_mac_address == nullptr) {
+        return -EOPNOTSUPP;
+    }
     if (address->sa_family != dev->type) {
         return -EINVAL;
     }
@@ -255,10 +296,15 @@ int dev_set_mac_address(net_device* dev, sockaddr* address, netlink_ext_ack* /*e
     if (const int error = notify_of_device(NETDEV_PRE_CHANGEADDR, dev); error != 0) {
         return error;
     }
-    if ((mac[0] & 1U) != 0 || mac == MacAddress{}) {
+    if (dev->netdev_ops != nullptr) {
+        if (const int error = call_driver(&net_device_ops::ndo_set_mac_address, dev, address); error != 0) {
+            return error;
+        }
+    } else if ((mac[0] & 1U) != 0 || mac == MacAddress{}) {
         return -EADDRNOTAVAIL;
+    } else {
+        change(call, [&] { std::copy(mac.begin(), mac.end(), interface_of(dev).mac.begin()); });
     }
-    change(call, [&] { std::copy(mac.begin(), mac.end(), interface_of(dev).mac.begin()); });
     notify_of_device(NETDEV_CHANGEADDR, dev);
     return 0;
 }

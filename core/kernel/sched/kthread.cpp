@@ -12,6 +12,7 @@
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/kernel/sched/thread.hpp"
+#include "core/kernel/slab.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -135,9 +136,13 @@ void kthread(void* thread) {
 }
 
 extern "C" task_struct* kthread_create(int (*function)(void*), void* data, const char* name_format, ...) {
+    const Call call = caller();
+    if (module_call_fails(GFP_KERNEL, call)) {
+        return ERR_PTR<task_struct>(-ENOMEM);
+    }
     va_list arguments;
     va_start(arguments, name_format);
-    Thread& thread = create(function, data, name_format, arguments, caller());
+    Thread& thread = create(function, data, name_format, arguments, call);
     va_end(arguments);
     return &thread;
 }
@@ -145,6 +150,9 @@ VERBSIM_EXPORT(kthread_create);
 
 extern "C" task_struct* kthread_run(int (*function)(void*), void* data, const char* name_format, ...) {
     const Call call = caller();
+    if (module_call_fails(GFP_KERNEL, call)) {
+        return ERR_PTR<task_struct>(-ENOMEM);
+    }
     va_list arguments;
     va_start(arguments, name_format);
     Thread& thread = create(function, data, name_format, arguments, call);

@@ -14,8 +14,11 @@ namespace {
 using engine::Action;
 using Index = Entries::Index;
 
-/// The ID, or -ENOSPC.
+/// The ID, or a negative errno.
 long claim(idr* ids, void* entry, Index least, Index most, gfp_t gfp, Call call) {
+    if (module_call_fails(gfp, call)) {
+        return -ENOMEM;
+    }
     least = std::max<Index>(least, ids->idr_base);
     const auto needs_node = [&] {
         const Entries entries(&ids->idr_rt, Action::read, call);
@@ -64,7 +67,7 @@ int idr_alloc_cyclic(idr* ids, void* entry, int start, int end, gfp_t gfp) {
     const Call call = caller();
     const int resume = std::max(static_cast<int>(ids->idr_next), start);
     long id = claim(ids, entry, resume, last_before(end), gfp, call);
-    if (id < 0 && resume > start) {
+    if (id == -ENOSPC && resume > start) {
         id = claim(ids, entry, start, last_before(end), gfp, call);
     }
     if (id >= 0) {

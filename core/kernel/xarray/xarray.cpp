@@ -6,6 +6,7 @@
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/faults.hpp"
 #include "core/kernel/lock.hpp"
 #include "core/kernel/preempt.hpp"
 #include "core/kernel/slab.hpp"
@@ -96,12 +97,21 @@ void prepare_node_at(xarray* array, Index index, const void* entry, gfp_t gfp, C
     prepare_node(array, entry != nullptr ? gfp : 0, call, [&](const Entries& /*entries*/) { return index; });
 }
 
+/// Under `--faults`. Linux allocates only for an index that no node covers yet.
+bool lacks_memory_at(xarray* array, Index index, const void* entry, gfp_t gfp, Call call) {
+    return faults::plan != nullptr && entry != nullptr && Entries(array, Action::read, call).needs_node(index) &&
+           module_call_fails(gfp, call);
+}
+
 void* store(xarray* array, Index index, void* entry, gfp_t gfp, Call call) {
     if (!storable(entry, call)) {
         return error_entry(-EINVAL);
     }
     if (entry == nullptr && tracks_free(array)) {
         entry = zero_entry();
+    }
+    if (lacks_memory_at(array, index, entry, gfp, call)) {
+        return error_entry(-ENOMEM);
     }
     prepare_node_at(array, index, entry, gfp, call);
     return visible(Entries(array, Action::write, call).set(index, entry));
@@ -116,6 +126,9 @@ void* exchange(xarray* array, Index index, const void* expected, void* entry, gf
     if (!storable(entry, call)) {
         return error_entry(-EINVAL);
     }
+    if (lacks_memory_at(array, index, expected == nullptr ? entry : nullptr, gfp, call)) {
+        return error_entry(-ENOMEM);
+    }
     prepare_node_at(array, index, expected == nullptr ? entry : nullptr, gfp, call);
     Entries entries(array, Action::write, call);
     void* found = entries.get(index);
@@ -127,7 +140,12 @@ void* exchange(xarray* array, Index index, const void* expected, void* entry, gf
 
 int insert(xarray* array, Index index, void* entry, gfp_t gfp, Call call) {
     const void* found = exchange(array, index, nullptr, entry != nullptr ? entry : zero_entry(), gfp, call);
-    return found == nullptr ? 0 : found == error_entry(-EINVAL) ? -EINVAL : -EBUSY;
+    for (const int error : {-EINVAL, -ENOMEM}) {
+        if (found == error_entry(error)) {
+            return error;
+        }
+    }
+    return found == nullptr ? 0 : -EBUSY;
 }
 
 int claim(xarray* array, u32* id, void* entry, xa_limit limit, gfp_t gfp, Call call) {
@@ -137,6 +155,9 @@ int claim(xarray* array, u32* id, void* entry, xa_limit limit, gfp_t gfp, Call c
     if (!tracks_free(array)) {
         check::report(Kind::warning, "This allocates an ID in an xarray that lacks XA_FLAGS_ALLOC.", call);
         return -EINVAL;
+    }
+    if (module_call_fails(gfp, call)) {
+        return -ENOMEM;
     }
     const auto lowest = [&](const Entries& entries) { return entries.first_free(limit.min, limit.max); };
     prepare_node(array, gfp, call, lowest);
@@ -154,7 +175,7 @@ int claim_cyclic(xarray* array, u32* id, void* entry, xa_limit limit, u32* next,
     const u32 start = std::max(limit.min, *next);
     int result = claim(array, id, entry, {limit.max, start}, gfp, call);
     bool wrapped = result == 0 && (array->xa_flags & XA_FLAGS_ALLOC_WRAPPED) != 0;
-    if (result < 0 && start > limit.min) {
+    if (result < 0 && result != -ENOMEM && start > limit.min) {
         result = claim(array, id, entry, limit, gfp, call);
         wrapped = true;
     }
@@ -345,6 +366,9 @@ int ida_alloc_range(ida* ids, unsigned least, unsigned most, gfp_t gfp) {
     const Call call = caller();
     if (least > INT_MAX) {
         return -ENOSPC;
+    }
+    if (module_call_fails(gfp, call)) {
+        return -ENOMEM;
     }
     // Linux keeps the lowest IDs in the array's head. Beyond them it allocates a bitmap now and then, and may sleep
     // for that with the lock dropped.

@@ -211,7 +211,11 @@ extern "C" {
 
 rdma_cm_id* __rdma_create_kernel_id(net* net, rdma_cm_event_handler handler, void* context, rdma_ucm_port_space space,
                                     ib_qp_type qp_type, const char* module_name) {
-    Id& id = create_id(net, handler, context, space, qp_type, nullptr, caller("rdma_create_id"));
+    const Call call = caller("rdma_create_id");
+    if (kernel::module_call_fails(GFP_KERNEL, call)) {
+        return ERR_PTR<rdma_cm_id>(-ENOMEM);
+    }
+    Id& id = create_id(net, handler, context, space, qp_type, nullptr, call);
     rdma_restrack_set_name(&id.resource.entry, module_name);
     return &id;
 }

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <algorithm>
+
+#include "core/base/arena_containers.hpp"
+#include "core/kernel/dma.hpp"
+
+/// The table that the DMA API fills and the IOMMU reads.
+namespace verbsim::kernel {
+
+/// Translated addresses start here, so that 0 and small offsets are never valid.
+inline constexpr dma_addr_t first_bus_address = 0x1000'0000;
+
+struct Mapping {
+    std::byte* buffer;
+    std::size_t bytes;
+    dma_data_direction direction;
+    Mapped kind;
+    Origin origin;
+    unsigned claims = 0;
+};
+
+struct Mappings {
+    using Key = std::pair<const device*, dma_addr_t>;
+    using Table = std::multimap<Key, Mapping, std::less<>, arena::Allocator<std::pair<const Key, Mapping>>>;
+
+    /// A device's word that it uses a mapping.
+    struct Claim {
+        Key mapping;
+        const char* what;
+        Origin cause;
+    };
+    /// A mapping that has been undone.
+    struct Retired {
+        std::size_t bytes;
+        Origin mapped_at;
+        Origin unmapped_at;
+    };
+
+    /// The first that covers the range and that `accepts` likes, looking downwards.
+    template <class Predicate>
+    const Table::value_type* covering(const device* owner, dma_addr_t address, std::size_t bytes, Predicate accepts) {
+        for (auto entry = table.upper_bound(Key{owner, address}); entry != table.begin();) {
+            const auto& [key, mapping] = *--entry;
+            const dma_addr_t offset = address - key.second;
+            if (key.first != owner || offset > largest_bytes) {
+                break;
+            }
+            if (offset <= mapping.bytes && bytes <= mapping.bytes - offset && accepts(mapping)) {
+                return &*entry;
+            }
+        }
+        return nullptr;
+    }
+
+    /// A free range of `owner`'s bus below `limit`, with an unmapped page on each side. Addresses are reused as late
+    /// as can be, so that a stale one reaches nothing.
+    dma_addr_t take_bus_range(const device* owner, std::size_t bytes, std::size_t alignment, dma_addr_t limit) {
+        const dma_addr_t span = (bytes / page_size + 1) * page_size + alignment;
+        for (dma_addr_t start : {next_bus_address, dma_addr_t{page_size}}) {
+            auto entry = table.lower_bound(Key{owner, start});
+            if (entry != table.begin()) {
+                --entry;
+            }
+            for (; entry != table.end() && entry->first < Key{owner, start + span}; ++entry) {
+                if (entry->first.first == owner) {
+                    start = std::max(start, ((entry->first.second + entry->second.bytes) / page_size + 2) * page_size);
+                }
+            }
+            if (start + span - 1 <= limit) {
+                next_bus_address = start + span;
+                return (start + alignment - 1) & ~(alignment - 1);
+            }
+        }
+        return dma_failed;
+    }
+
+    unsigned guard = 0;
+    Table table;
+    std::size_t largest_bytes = 0;
+    dma_addr_t next_bus_address = first_bus_address;
+    arena::Map<std::uint64_t, Claim> claims;
+    std::uint64_t last_claim = 0;
+    /// The latest few thousand with translated addresses.
+    arena::Map<Key, Retired> retired;
+};
+
+namespace iommu {
+/// Under the Guard, as a mapping with a translated address is undone.
+void retire(Mappings& mappings, const Mappings::Key& key, const Mapping& mapping, Call call);
+}  // namespace iommu
+
+}  // namespace verbsim::kernel
