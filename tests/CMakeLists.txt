@@ -20,3 +20,4 @@ list(JOIN objects "\n" objects)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/objects.txt CONTENT "${objects}")
 
 add_subdirectory(fuzz)
+add_subdirectory(uapi/clients)

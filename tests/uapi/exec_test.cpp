@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "tests/support/exec.hpp"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/paths.hpp"
+
+namespace verbsim::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class Exec : public testing::Test {
+protected:
+    void SetUp() override { VERBSIM_SKIP_WITHOUT_NAMESPACES(); }
+};
+
+void expect_clean(const Outcome& outcome) {
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.err, Not(HasSubstr("verbsim")));
+}
+
+/// Both ends must succeed.
+std::string tcp_pair(const std::string& command) {
+    return command + " & await_tcp 18515; " + command + " 192.0.2.1; wait $!\n";
+}
+
+const std::string rping_pair =
+    "rping -s -a 192.0.2.1 -C 3 -V & await_cm 7174; rping -c -a 192.0.2.1 -C 3 -V -v; wait $!\n";
+
+TEST_F(Exec, RunsThePingpongs) {
+    std::string script;
+    for (const char* kind : {"rc", "uc", "ud", "srq"}) {
+        for (const char* option : {"-c", "-e"}) {
+            script += tcp_pair(std::string("ibv_") + kind + "_pingpong -g 1 -n 20 " + option);
+        }
+    }
+    const Outcome outcome = run_exec({}, script);
+    expect_clean(outcome);
+    EXPECT_THAT(outcome.out, Not(HasSubstr("invalid data")));
+}
+
+TEST_F(Exec, RunsRpingOnBothTransportsAsAnOrdinaryUser) {
+    for (const char* device : {"roce", "iwarp"}) {
+        const Outcome outcome =
+            run_exec({"--device", device}, "test $(id -u) = 1000; " + rping_pair, Privilege::ordinary);
+        expect_clean(outcome);
+        EXPECT_THAT(outcome.out, HasSubstr("ping data: rdma-ping-2"));
+    }
+}
+
+TEST_F(Exec, RunsPerftest) {
+    const Outcome outcome = run_exec({"--device", "roce:mlx5_0"}, tcp_pair("ib_write_bw -d mlx5_0 -x 1 -F -n 20"));
+    expect_clean(outcome);
+    EXPECT_THAT(outcome.out, testing::ContainsRegex("65536 +20 "));
+}
+
+TEST_F(Exec, CapturesTrafficOverAFaultyFabric) {
+    const TemporaryFolder folder;
+    const auto capture = folder.path() / "a capture.pcap";
+    const Outcome outcome =
+        run_exec({"--pcap", capture, "--fabric", "duplicate=50%"}, tcp_pair("ibv_rc_pingpong -g 1 -n 10 -c -e"));
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_GT(contents_of(capture).size(), 2 * 10 * 4096U);
+}
+
+class Client : public Exec, public testing::WithParamInterface<const char*> {};
+
+TEST_P(Client, SeesLinux) {
+    expect_clean(run_exec({}, GetParam(), Privilege::ordinary, {.timeout_seconds = 15}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Exec, Client,
+                         testing::Values("files readiness", "files signals", "files cancel", "files threads",
+                                         "files copies", "files numbers", "files release", "files pointers",
+                                         "files transfer", "files paths", "addresses v4", "addresses v6",
+                                         "addresses interfaces"),
+                         [](const auto& parameter) {
+                             const std::string command = parameter.param;
+                             return command.substr(command.find(' ') + 1);
+                         });
+
+TEST_F(Exec, SurvivesClientsThatAreKilled) {
+    expect_clean(run_program({source_root() / "tests/uapi/soak", "2"},
+                             {.environment = {"VERBSIM_BUILD=" + build_root().string()}}));
+}
+
+TEST_F(Exec, LeavesOtherProgramsAlone) {
+    const std::string script = "cat; ls /proc/self/fd; grep -e SigBlk -e SigIgn /proc/self/status; ulimit -n; exit 7";
+    const Outcome plain = run_isolated({"sh", "-ec", script}, Privilege::root, {.input = "text\n"});
+    const Outcome hosted = run_exec({}, script, Privilege::root, {.input = "text\n"});
+    EXPECT_EQ(hosted.status, 7);
+    EXPECT_EQ(hosted.out, plain.out);
+    EXPECT_EQ(hosted.err, "");
+    EXPECT_EQ(run_exec({}, "kill -KILL $$").status, 137);
+}
+
+TEST_F(Exec, LeavesNoProcessAndNoFile) {
+    const std::string daemons = R"sh(
+        stat -c %a "$VERBSIM_BRIDGE"
+        setsid sh -c 'trap "" TERM INT; ibv_asyncwatch >/dev/null & echo $$ $! >../pids; wait' &
+        until test -s ../pids; do sleep 0.02; done
+    )sh";
+    for (const auto& [ending, status] : {std::pair{"true", 0}, {"kill -INT $PPID; exec sleep 60", 130}}) {
+        TemporaryFolder folder;
+        const auto temporary = folder.path() / "tmp";
+        std::filesystem::create_directory(temporary);
+        const Outcome outcome = run_exec({}, daemons + ending, Privilege::root,
+                                         {.folder = temporary, .environment = {"TMPDIR=" + temporary.string()}});
+        EXPECT_EQ(outcome.status, status) << outcome;
+        EXPECT_EQ(outcome.out, "700\n");
+        EXPECT_TRUE(std::filesystem::is_empty(temporary));
+        std::istringstream pids(contents_of(folder.path() / "pids"));
+        for (std::string pid; pids >> pid;) {
+            EXPECT_FALSE(std::filesystem::exists("/proc/" + pid)) << pid;
+        }
+    }
+}
+
+TEST_F(Exec, ControlsLinksAndDevices) {
+    const Outcome outcome = run_exec({}, R"sh(
+        await() { until grep -q "$1" events; do sleep 0.02; done; }
+        stdbuf -oL ibv_asyncwatch >events &
+        await "async event FD"
+        verbsim ctl link eth0 down; await PORT_ERR
+        verbsim ctl link eth0 up; await PORT_ACTIVE
+        verbsim ctl unplug roce1 || echo "status $?"
+        verbsim ctl unplug roce0; await DEVICE_FATAL
+        ls /sys/class/infiniband /dev/infiniband
+    )sh");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.out, "status 2\n/dev/infiniband:\nrdma_cm\n\n/sys/class/infiniband:\n");
+    EXPECT_THAT(outcome.err, HasSubstr("did you mean roce0"));
+}
+
+Outcome run_with_bug(int bug, const std::string& then, std::vector<std::string> arguments = {}) {
+    arguments.insert(arguments.end(),
+                     {source_root() / "tests/uapi/modules/event_bugs.c", "--param", "bug=" + std::to_string(bug)});
+    return run_exec(arguments, "verbsim ctl link eth0 down; " + then);
+}
+
+TEST_F(Exec, PrintsAFindingWhenItHappens) {
+    const Outcome fixed = run_with_bug(0, "true", {"--log"});
+    expect_clean(fixed);
+    EXPECT_THAT(fixed.err, HasSubstr("event_bugs: port error"));
+
+    const Outcome outcome = run_with_bug(1, "until grep -q circular /proc/$$/fd/2; do sleep 0.02; done; echo later");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_EQ(outcome.out, "later\n");
+    EXPECT_THAT(outcome.err, testing::ContainsRegex("event_bugs\\.c:[0-9]+"));
+
+    TemporaryFolder folder;
+    expect_clean(run_with_bug(1, "true", {"--suppressions", folder.write("known", "circular-locking:inner\n")}));
+}
+
+TEST_F(Exec, EndsAtADeadlockAndReportsLeaks) {
+    const Outcome hung = run_with_bug(2, "ibv_asyncwatch");
+    EXPECT_EQ(hung.status, 1);
+    EXPECT_THAT(hung.err, HasSubstr("deadlock: outer"));
+    const Outcome leaked = run_with_bug(3, "true");
+    EXPECT_EQ(leaked.status, 1);
+    EXPECT_THAT(leaked.err, HasSubstr("verbsim: leak"));
+}
+
+TEST_F(Exec, SaysWhatItCannotReach) {
+    const Outcome hidden = run_exec({}, "files undumpable", Privilege::ordinary);
+    EXPECT_EQ(hidden.status, 0) << hidden;
+    EXPECT_THAT(hidden.err, testing::MatchesRegex("verbsim: the host forbids access to the memory of files [^\n]*\n"));
+
+    TemporaryFolder folder;
+    folder.write("alone.c",
+                 "#include <unistd.h>\nint main(void) { return !access(\"/dev/infiniband/none\", F_OK); }\n");
+    ASSERT_EQ(run_program({"gcc", "-static", "alone.c", "-o", "alone"}, {.folder = folder.path()}).status, 0);
+    const auto one_line = testing::MatchesRegex("verbsim: ./alone is statically linked[^\n]*\n");
+    EXPECT_THAT(run_isolated({"verbsim", "exec", "--", "./alone"}, Privilege::root, {.folder = folder.path()}).err,
+                one_line);
+    EXPECT_THAT(run_exec({}, "./alone", Privilege::root, {.folder = folder.path()}).err, one_line);
+}
+
+TEST_F(Exec, RefusesBadUsage) {
+    const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+        {{"exec", "ibv_devinfo"}, "after `--`"},
+        {{"exec", "--"}, "after `--`"},
+        {{"exec", "--", "no-such-program"}, "no program 'no-such-program'"},
+        {{"exec", "--", "/"}, "cannot run /"},
+        {{"exec", "--schedules", "5", "--", "true"}, "--schedules cannot apply"},
+        {{"exec", "--json", "--", "true"}, "no --json"},
+        {{"exec", "--pcap", "/proc/none/x", "--", "true"}, "/proc/none"},
+        {{"ctl", "link", "eth0", "down"}, "only a program under one"},
+    };
+    for (auto [words, message] : cases) {
+        words.insert(words.begin(), "verbsim");
+        const Outcome outcome = run_isolated(words);
+        EXPECT_EQ(outcome.status, 2) << outcome;
+        EXPECT_THAT(outcome.err, HasSubstr(message));
+    }
+}
+
+}  // namespace
+}  // namespace verbsim::test
