@@ -154,8 +154,12 @@ Finished run_program(const Words& command, int status) {
             static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
 }
 
+std::string verbsim_path() {
+    return VERBSIM_BUILD_DIR "/bin/verbsim";
+}
+
 Finished run_verbsim(Words arguments, int status) {
-    arguments.insert(arguments.begin(), VERBSIM_BUILD_DIR "/bin/verbsim");
+    arguments.insert(arguments.begin(), verbsim_path());
     return run_program(arguments, status);
 }
 

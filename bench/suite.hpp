@@ -18,6 +18,8 @@ using Words = std::vector<std::string>;
 /// `bench/run --quick`: do a tenth of the work or less.
 bool quick();
 
+/// This build's program.
+std::string verbsim_path();
 /// A path under the checkout.
 std::string source_path(std::string_view path);
 /// A path in a folder that lasts between runs, for what a benchmark builds or writes.

@@ -168,7 +168,7 @@ void pace_polling(std::uint32_t empty_polls, Call call) {
     }
 }
 
-int poll_cq(ib_cq* cq, int wanted, ib_wc* entries) {
+[[gnu::flatten]] int poll_cq(ib_cq* cq, int wanted, ib_wc* entries) {
     transport::Adapter& adapter = driver_of(cq->device).adapter;
     const Call call = consumer_call("ib_poll_cq");
     int count = 0;
@@ -180,12 +180,12 @@ int poll_cq(ib_cq* cq, int wanted, ib_wc* entries) {
         if (!check::use(cq, call) || state == nullptr) {
             return -EINVAL;
         }
-        for (Completion completion; count < wanted && state->queue.size() != 0; ++count) {
+        for (; count < wanted && state->queue.size() != 0; ++count) {
             if (!check::use(&entries[count], call)) {
                 break;
             }
-            state->queue.pop(completion);
-            describe_completion(entries[count], completion, adapter.traits.quirks);
+            describe_completion(entries[count], state->queue.front(), adapter.traits.quirks);
+            state->queue.pop();
             engine::current().progressed = true;
         }
         empty_polls = state->empty_polls = count == 0 ? state->empty_polls + 1 : 0;

@@ -9,12 +9,12 @@
 namespace verbsim::drivers::mock {
 namespace {
 
+using transport::key_byte_bits;
 using transport::QueuePair;
 using transport::SendOrder;
 using transport::SendRequest;
 
 constexpr std::uint64_t word_bytes = 8;
-constexpr unsigned key_byte_bits = 8;
 
 ib_wr_opcode plain_opcode(ib_wr_opcode opcode) {
     switch (opcode) {
@@ -177,6 +177,10 @@ int post_one_send(Qp& qp, const ib_send_wr& request, Call call) {
     if (queue_pair.send_queue_full()) {
         return -ENOMEM;
     }
+    if (threads_are_real && supported && !is_inline && queue_pair.sends.empty() &&
+        transport::take_shortcut(queue_pair, order, list, nullptr)) {
+        return 0;
+    }
 
     SendRequest& posted = queue_pair.post_send(order);
     if (is_inline) {
@@ -235,7 +239,7 @@ int post_send(ib_qp* qp, const ib_send_wr* requests, const ib_send_wr** bad_requ
     });
 }
 
-int post_recv(ib_qp* qp, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
+[[gnu::flatten]] int post_recv(ib_qp* qp, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
     const Call call = consumer_call("ib_post_recv");
     const Visit visit(driver_of(qp->device).adapter, call);
     QueuePair* queue_pair = check::use(qp, call) ? as<Qp>(qp).queue_pair : nullptr;

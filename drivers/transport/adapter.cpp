@@ -3,7 +3,6 @@
 
 #include <cerrno>
 
-#include "core/kernel/net/netdev.hpp"
 #include "drivers/transport/roles.hpp"
 
 namespace verbsim::drivers::transport {
@@ -145,10 +144,6 @@ void Adapter::send(kernel::FramePtr frame) {
         counters.packets_unsent += is_up() ? 0 : 1;
         outbox_.push(std::move(frame));
     }
-}
-
-bool Adapter::is_up() const {
-    return kernel::passes_traffic(&interface_);
 }
 
 void Adapter::ring() {

@@ -4,13 +4,14 @@
 #include <atomic>
 #include <cstring>
 
-#include "core/abi/netdev.h"
 #include "core/kernel/net/fabric.hpp"
+#include "core/kernel/net/netdev.hpp"
 #include "core/kernel/waiters.hpp"
 #include "drivers/profile.hpp"
 #include "drivers/transport/counters.hpp"
 #include "drivers/transport/neighbourhood.hpp"
 #include "drivers/transport/queue_pair.hpp"
+#include "drivers/transport/roles.hpp"
 
 /// The hardware half of a RoCE device: queues, keys and the protocol, with nothing of ib_core but its enums.
 ///
@@ -40,7 +41,8 @@ public:
     class Visit : public Guard {
     public:
         Visit(Adapter& adapter, Call call, engine::Action action = engine::Action::write)
-            : Guard((engine::switch_point(action, switch_object(), call), adapter.guard)) {}
+            : Guard((engine::switch_point(action, threads_are_real ? nullptr : switch_object(), call), adapter.guard)) {
+        }
     };
 
     /// A Visit that, among neighbours on real threads, ends by doing the work that it has caused. It must not wait.
@@ -56,7 +58,10 @@ public:
         Errand& operator=(const Errand&) = delete;
         ~Errand() {
             if (neighbours_ != nullptr) {
-                run();
+                if (!neighbours_->rung.empty()) {
+                    run();
+                }
+                neighbours_->on_errand = false;
             }
         }
 
@@ -94,7 +99,7 @@ public:
     /// that the latter has taken. Otherwise 0.
     [[nodiscard]] std::uint64_t steps_of_lagging_party(const kernel::MacAddress& peer) const;
     /// The adapter at that address, if what is sent there may bypass the fabric. The caller's Guard covers it.
-    [[nodiscard]] Adapter* neighbour(const kernel::MacAddress& address) const;
+    [[nodiscard]] inline Adapter* neighbour(const kernel::MacAddress& address) const;
     [[nodiscard]] bool has_address(const kernel::MacAddress& address) const {
         return std::memcmp(address.data(), interface_.dev_addr, address.size()) == 0;
     }
@@ -126,7 +131,7 @@ private:
     [[nodiscard]] bool has_work() const {
         return frames_waiting_ || !inbox_.empty() || !scheduled_.empty() || !outbox_.empty();
     }
-    [[nodiscard]] bool is_up() const;
+    [[nodiscard]] bool is_up() const { return kernel::passes_traffic(&interface_); }
     bool wait_for_work(Guard& held);
     void step();
     void dispatch(const kernel::Frame& frame);
@@ -159,5 +164,87 @@ private:
     std::atomic<bool> awake_ = false;
     std::atomic<std::uint64_t> steps_ = 1;
 };
+
+inline std::uint32_t QueuePair::mtu() const {
+    if (service == wire::Service::ud) {
+        return adapter.active_mtu;
+    }
+    return 128U << std::max<unsigned>(attributes.path_mtu, IB_MTU_256);
+}
+
+inline bool QueuePair::send_queue_full() const {
+    return sends.size() + (adapter.traits.quirks.slots_held_until_polled ? unpolled_sends : 0) >= capacity.max_send_wr;
+}
+
+inline bool QueuePair::receive_queue_full() const {
+    const std::size_t held = adapter.traits.quirks.slots_held_until_polled ? unpolled_receives : 0;
+    return receives.requests.size() + (responder.has_receive ? 1 : 0) + held >= capacity.max_recv_wr;
+}
+
+inline void QueuePair::post_receive(std::uint64_t id, std::span<const ib_sge> list, Call call) {
+    receives.post(id, list, call);
+    if (state() == IB_QPS_ERR) {
+        adapter.schedule(*this);
+    }
+}
+
+inline bool QueuePair::take_receive() {
+    if (responder.has_receive) {
+        return true;
+    }
+    ReceiveQueue& queue = shared_receives != nullptr ? *shared_receives : receives;
+    if (!queue.holds(1)) {
+        return false;
+    }
+    queue.take(responder.receive);
+    responder.has_receive = true;
+    if (queue.limit != 0 && !queue.holds(queue.limit)) {
+        queue.limit = 0;
+        adapter.raise(IB_EVENT_SRQ_LIMIT_REACHED, queue.owner);
+    }
+    return true;
+}
+
+inline void QueuePair::complete_receive(Completion completion) {
+    completion.id = responder.receive.id;
+    completion.queue_pair = this;
+    responder.has_receive = false;
+    ++unpolled_receives;
+    adapter.counters.receives_completed += completion.status == IB_WC_SUCCESS ? 1 : 0;
+    deliver(*receive_completions, completion);
+}
+
+inline void QueuePair::report_send(const SendOrder& request, ib_wc_status status) {
+    ++unpolled_sends;
+    ++unsignalled_sends;
+    adapter.counters.sends_completed += status == IB_WC_SUCCESS && is_send(request.opcode) ? 1 : 0;
+    if (shared_sends != nullptr) {
+        shared_sends->retire();
+    }
+    if (status != IB_WC_SUCCESS || signal_all || (request.flags & IB_SEND_SIGNALED) != 0) {
+        const bool immediate = request.opcode == IB_WR_SEND_WITH_IMM || request.opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+        deliver(*send_completions, {.id = request.id,
+                                    .queue_pair = this,
+                                    .status = status,
+                                    .opcode = completion_opcode(request.opcode),
+                                    .length = static_cast<std::uint32_t>(request.length),
+                                    .flags = immediate ? IB_WC_WITH_IMM : 0,
+                                    .send_slots = std::exchange(unsignalled_sends, 0)});
+    }
+}
+
+inline Adapter* Adapter::neighbour(const kernel::MacAddress& address) const {
+    if (!threads_are_real || neighbours_ == nullptr || !kernel::fabric::is_unobserved_and_faultless()) {
+        return nullptr;
+    }
+    Adapter* found = nullptr;
+    for (Adapter* member : neighbours_->members) {
+        // Two adapters on one interface each get a copy, which is the fabric's job.
+        if (member->has_address(address) && member->pkey() == pkey() && std::exchange(found, member) != nullptr) {
+            return nullptr;
+        }
+    }
+    return found != nullptr && is_up() && (found == this || found->is_up()) ? found : nullptr;
+}
 
 }  // namespace verbsim::drivers::transport

@@ -5,7 +5,7 @@
 
 namespace verbsim::drivers::transport {
 
-bool CompletionQueue::push(const Completion& completion) {
+bool CompletionQueue::push_with_consequences(const Completion& completion) {
     if (!has_room()) {
         if (!std::exchange(overrun_, true)) {
             adapter_.raise(IB_EVENT_CQ_ERR, owner_);
@@ -23,16 +23,6 @@ bool CompletionQueue::push(const Completion& completion) {
         armed_ = Armed::no;
         adapter_.notify(owner_);
     }
-    return true;
-}
-
-bool CompletionQueue::pop(Completion& completion) {
-    if (entries_.empty()) {
-        return false;
-    }
-    completion = entries_.front();
-    entries_.pop();
-    completion.queue_pair->release_slots(completion);
     return true;
 }
 

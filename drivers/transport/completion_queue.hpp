@@ -16,9 +16,18 @@ public:
         : adapter_(adapter), owner_(owner), depth_(depth) {}
 
     /// False for an overrun. The queue is then broken for good: it keeps what it holds and takes no more.
-    bool push(const Completion& completion);
+    bool push(const Completion& completion) {
+        if (shared != nullptr || armed_ != Armed::no || !has_room()) {
+            return push_with_consequences(Completion(completion));
+        }
+        entries_.push() = completion;
+        return true;
+    }
     /// False if it is empty.
-    bool pop(Completion& completion);
+    inline bool pop(Completion& completion);
+    /// The same in two steps, for a queue that is not empty. queue_pair.hpp defines both `pop`s.
+    const Completion& front() { return entries_.front(); }
+    inline void pop();
     /// Removes a QP's completions.
     void purge(const QueuePair& queue_pair);
 
@@ -35,6 +44,8 @@ public:
 
 private:
     enum class Armed : std::uint8_t { no, for_solicited, for_any };
+
+    bool push_with_consequences(const Completion& completion);
 
     Adapter& adapter_;
     void* owner_;

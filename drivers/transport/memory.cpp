@@ -10,51 +10,10 @@ namespace {
 
 using check::Access;
 
-constexpr unsigned key_byte_bits = 8;
-/// Enough to make a system call's own cost small, and little enough to stay in the cache.
-constexpr std::size_t staging_bytes = std::size_t{128} << 10U;
-constexpr unsigned remote_rights = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC |
-                                   IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT;
-
 /// Hardware does not notice that memory was freed, so a bad access is a finding and no error.
 bool copy_kernel_memory(void* /*context*/, std::uint64_t address, std::span<std::byte> buffer, Access access,
                         Call call) {
     return kernel::copy_physical(reinterpret_cast<void*>(address), buffer, access, call);
-}
-
-bool contains(const Layout& layout, std::uint64_t iova, std::uint64_t length) {
-    return iova >= layout.iova && length <= layout.length && iova - layout.iova <= layout.length - length;
-}
-
-/// Bytes that follow one another in an address space.
-struct Extent {
-    const AddressSpace* space;
-    std::uint64_t address;
-    std::uint64_t bytes;
-};
-
-/// The first of a range; empty beyond a region's pages.
-inline Extent locate(const Region& opened, std::uint64_t iova, std::uint64_t length) {
-    const Region& region = opened.parent != nullptr ? *opened.parent : opened;
-    if (opened.parent != nullptr) {
-        iova = opened.layout.start + (iova - opened.layout.iova);
-    }
-    const Layout& layout = region.layout;
-    const std::uint64_t position = layout.start + (iova - layout.iova);
-    if (layout.pages.empty()) {
-        return {&region.space, position, length};
-    }
-    std::uint64_t page = position / layout.page_bytes;
-    const std::uint64_t offset = position % layout.page_bytes;
-    if (page >= layout.pages.size()) {
-        return {&region.space, 0, 0};
-    }
-    const std::uint64_t address = layout.pages[page] + offset;
-    std::uint64_t bytes = layout.page_bytes - offset;
-    while (bytes < length && ++page < layout.pages.size() && layout.pages[page] == address + bytes) {
-        bytes += layout.page_bytes;
-    }
-    return {&region.space, address, std::min(length, bytes)};
 }
 
 /// A peer may write only what the local side may.
@@ -88,18 +47,6 @@ bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer,
     return true;
 }
 
-std::span<const std::byte> read_piece(const Region& region, std::uint64_t iova, std::uint64_t length,
-                                      arena::Vector<std::byte>& staging, Call call) {
-    const Extent extent = locate(region, iova, length);
-    const auto* memory = reinterpret_cast<const std::byte*>(extent.address);
-    if (extent.space->is_physical && !kernel::is_foreign(memory)) {
-        return {memory, check::use(memory, extent.bytes, Access::read, call) ? extent.bytes : 0};
-    }
-    staging.resize(staging_bytes);
-    const auto bytes = std::span(staging).first(std::min<std::uint64_t>(length, staging_bytes));
-    return bytes.first(copy(region, iova, bytes, Access::read, call) ? bytes.size() : 0);
-}
-
 Region& Keys::create(Region region) {
     Region& created = *arena::create<Region>(std::move(region));
     created.key = regions_.add(created) << key_byte_bits;
@@ -114,30 +61,6 @@ bool Keys::destroy(Region& region) {
     regions_.remove(region.key >> key_byte_bits);
     arena::destroy(&region);
     return true;
-}
-
-Region* Keys::find(Accessor accessor, std::uint32_t key) const {
-    Region* region = regions_.find(key >> key_byte_bits);
-    if (region == nullptr || region->domain != accessor.domain ||
-        (region->kind == Region::Kind::window_type_2 && region->valid && region->qpn != accessor.qpn)) {
-        return nullptr;
-    }
-    return region;
-}
-
-const Region* Keys::open(Accessor accessor, std::uint32_t key, unsigned rights) const {
-    const Region* region = find(accessor, key);
-    if (region == nullptr || !region->valid || region->key != key || (region->access & rights) != rights ||
-        (region->is_window() && (rights & remote_rights) == 0)) {
-        return nullptr;
-    }
-    return region;
-}
-
-const Region* Keys::open(Accessor accessor, std::uint32_t key, std::uint64_t iova, std::uint64_t length,
-                         unsigned rights) const {
-    const Region* region = open(accessor, key, rights);
-    return region != nullptr && contains(region->layout, iova, length) ? region : nullptr;
 }
 
 bool Keys::covers(Accessor accessor, std::span<const ib_sge> list, unsigned rights) const {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,6 +12,11 @@
 
 /// Memory regions, windows and their keys: every byte that an adapter moves passes the checks here.
 namespace verbsim::drivers::transport {
+
+/// A key is a number in the table, and then so many bits that are the consumer's.
+inline constexpr unsigned key_byte_bits = 8;
+inline constexpr unsigned remote_rights = IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC |
+                                          IB_ACCESS_FLUSH_GLOBAL | IB_ACCESS_FLUSH_PERSISTENT;
 
 /// What the addresses behind a region mean: the kernel's pointers, a client's memory, or a bus.
 struct AddressSpace {
@@ -34,6 +40,10 @@ struct Layout {
     std::uint64_t start = 0;
     std::uint64_t page_bytes = 0;
     arena::Vector<std::uint64_t> pages;
+
+    [[nodiscard]] bool contains(std::uint64_t first, std::uint64_t bytes) const {
+        return first >= iova && bytes <= length && first - iova <= length - bytes;
+    }
 };
 
 struct Region {
@@ -79,27 +89,39 @@ struct Binding {
     unsigned access = 0;
 };
 
+/// Bytes that follow one another in an address space.
+struct Extent {
+    const AddressSpace* space;
+    std::uint64_t address;
+    std::uint64_t bytes;
+};
+
+/// The first such bytes of a range that `Keys::open` has allowed; empty beyond a region's pages.
+inline Extent locate(const Region& opened, std::uint64_t iova, std::uint64_t length) {
+    const Region& region = opened.parent != nullptr ? *opened.parent : opened;
+    if (opened.parent != nullptr) {
+        iova = opened.layout.start + (iova - opened.layout.iova);
+    }
+    const Layout& layout = region.layout;
+    const std::uint64_t position = layout.start + (iova - layout.iova);
+    if (layout.pages.empty()) {
+        return {&region.space, position, length};
+    }
+    std::uint64_t page = position / layout.page_bytes;
+    const std::uint64_t offset = position % layout.page_bytes;
+    if (page >= layout.pages.size()) {
+        return {&region.space, 0, 0};
+    }
+    const std::uint64_t address = layout.pages[page] + offset;
+    std::uint64_t bytes = layout.page_bytes - offset;
+    while (bytes < length && ++page < layout.pages.size() && layout.pages[page] == address + bytes) {
+        bytes += layout.page_bytes;
+    }
+    return {&region.space, address, std::min(length, bytes)};
+}
+
 /// Moves bytes at `iova` in a region that `Keys::open` gave for that range.
 bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer, check::Access access, Call call);
-
-/// The first of `length` bytes at `iova`, as many as can be had at once: where they lie, or as a copy in `staging`.
-/// Empty if they are out of reach.
-std::span<const std::byte> read_piece(const Region& region, std::uint64_t iova, std::uint64_t length,
-                                      arena::Vector<std::byte>& staging, Call call);
-
-/// Calls `store(offset, bytes)` for each such piece, counting from `offset`, for as long as it says true.
-template <class Store>
-bool read_pieces(const Region& region, std::uint64_t iova, std::uint64_t length, arena::Vector<std::byte>& staging,
-                 Call call, std::uint64_t offset, Store store) {
-    for (std::uint64_t done = 0; done < length;) {
-        const std::span<const std::byte> piece = read_piece(region, iova + done, length - done, staging, call);
-        if (piece.empty() || !store(offset + done, piece)) {
-            return false;
-        }
-        done += piece.size();
-    }
-    return true;
-}
 
 /// An adapter's regions and windows. Use it under the adapter's Guard.
 class Keys {
@@ -138,6 +160,32 @@ private:
 /// `copy` only reads the buffer when it writes memory.
 inline std::span<std::byte> as_source(std::span<const std::byte> bytes) {
     return {const_cast<std::byte*>(bytes.data()), bytes.size()};
+}
+
+// Every message needs these, so they are inline.
+
+inline Region* Keys::find(Accessor accessor, std::uint32_t key) const {
+    Region* region = regions_.find(key >> key_byte_bits);
+    if (region == nullptr || region->domain != accessor.domain ||
+        (region->kind == Region::Kind::window_type_2 && region->valid && region->qpn != accessor.qpn)) {
+        return nullptr;
+    }
+    return region;
+}
+
+inline const Region* Keys::open(Accessor accessor, std::uint32_t key, unsigned rights) const {
+    const Region* region = find(accessor, key);
+    if (region == nullptr || !region->valid || region->key != key || (region->access & rights) != rights ||
+        (region->is_window() && (rights & remote_rights) == 0)) {
+        return nullptr;
+    }
+    return region;
+}
+
+inline const Region* Keys::open(Accessor accessor, std::uint32_t key, std::uint64_t iova, std::uint64_t length,
+                                unsigned rights) const {
+    const Region* region = open(accessor, key, rights);
+    return region != nullptr && region->layout.contains(iova, length) ? region : nullptr;
 }
 
 }  // namespace verbsim::drivers::transport

@@ -33,18 +33,4 @@ void Adapter::Errand::run() {
     neighbours.rung.clear();
 }
 
-Adapter* Adapter::neighbour(const kernel::MacAddress& address) const {
-    if (!threads_are_real || neighbours_ == nullptr || !kernel::fabric::is_unobserved_and_faultless()) {
-        return nullptr;
-    }
-    Adapter* found = nullptr;
-    for (Adapter* member : neighbours_->members) {
-        // Two adapters on one interface each get a copy, which is the fabric's job.
-        if (member->has_address(address) && member->pkey() == pkey() && std::exchange(found, member) != nullptr) {
-            return nullptr;
-        }
-    }
-    return found != nullptr && is_up() && (found == this || found->is_up()) ? found : nullptr;
-}
-
 }  // namespace verbsim::drivers::transport

@@ -10,33 +10,6 @@ namespace {
 /// More than a window of packets can use. It bounds the memory that a process's deep queue costs us.
 constexpr std::size_t most_fetched_sends = 256;
 
-ib_wc_opcode completion_opcode(ib_wr_opcode opcode) {
-    switch (opcode) {
-        case IB_WR_RDMA_WRITE:
-        case IB_WR_RDMA_WRITE_WITH_IMM:
-            return IB_WC_RDMA_WRITE;
-        case IB_WR_RDMA_READ:
-        case IB_WR_RDMA_READ_WITH_INV:
-            return IB_WC_RDMA_READ;
-        case IB_WR_ATOMIC_CMP_AND_SWP:
-            return IB_WC_COMP_SWAP;
-        case IB_WR_ATOMIC_FETCH_AND_ADD:
-            return IB_WC_FETCH_ADD;
-        case IB_WR_LOCAL_INV:
-            return IB_WC_LOCAL_INV;
-        case IB_WR_REG_MR:
-            return IB_WC_REG_MR;
-        case IB_WR_BIND_MW:
-            return IB_WC_BIND_MW;
-        case IB_WR_FLUSH:
-            return IB_WC_FLUSH;
-        case IB_WR_ATOMIC_WRITE:
-            return IB_WC_ATOMIC_WRITE;
-        default:
-            return IB_WC_SEND;
-    }
-}
-
 void copy_attributes(ib_qp_attr& to, const ib_qp_attr& from, int mask) {
     const auto take = [&](int bit, auto... members) {
         if ((mask & bit) != 0) {
@@ -61,13 +34,6 @@ void copy_attributes(ib_qp_attr& to, const ib_qp_attr& from, int mask) {
 }
 
 }  // namespace
-
-std::uint32_t QueuePair::mtu() const {
-    if (service == wire::Service::ud) {
-        return adapter.active_mtu;
-    }
-    return 128U << std::max<unsigned>(attributes.path_mtu, IB_MTU_256);
-}
 
 void QueuePair::modify(const ib_qp_attr& changes, int mask) {
     const bool moves = (mask & IB_QP_STATE) != 0 && changes.qp_state != state();
@@ -144,28 +110,12 @@ void QueuePair::purge_completions() {
     }
 }
 
-bool QueuePair::send_queue_full() const {
-    return sends.size() + (adapter.traits.quirks.slots_held_until_polled ? unpolled_sends : 0) >= capacity.max_send_wr;
-}
-
-bool QueuePair::receive_queue_full() const {
-    const std::size_t held = adapter.traits.quirks.slots_held_until_polled ? unpolled_receives : 0;
-    return receives.requests.size() + (responder.has_receive ? 1 : 0) + held >= capacity.max_recv_wr;
-}
-
 SendRequest& QueuePair::post_send(const SendOrder& order) {
     SendRequest& request = sends.push();
     static_cast<SendOrder&>(request) = order;
     request.list.clear();
     adapter.schedule(*this);
     return request;
-}
-
-void QueuePair::post_receive(std::uint64_t id, std::span<const ib_sge> list, Call call) {
-    receives.post(id, list, call);
-    if (state() == IB_QPS_ERR) {
-        adapter.schedule(*this);
-    }
 }
 
 bool QueuePair::fetch_send() {
@@ -211,60 +161,13 @@ void QueuePair::flush() {
     }
 }
 
-bool QueuePair::take_receive() {
-    if (responder.has_receive) {
-        return true;
-    }
-    ReceiveQueue& queue = shared_receives != nullptr ? *shared_receives : receives;
-    if (!queue.holds(1)) {
-        return false;
-    }
-    queue.take(responder.receive);
-    responder.has_receive = true;
-    if (queue.limit != 0 && !queue.holds(queue.limit)) {
-        queue.limit = 0;
-        adapter.raise(IB_EVENT_SRQ_LIMIT_REACHED, queue.owner);
-    }
-    return true;
-}
-
-void QueuePair::complete_receive(Completion completion) {
-    completion.id = responder.receive.id;
-    completion.queue_pair = this;
-    responder.has_receive = false;
-    ++unpolled_receives;
-    adapter.counters.receives_completed += completion.status == IB_WC_SUCCESS ? 1 : 0;
-    deliver(*receive_completions, completion);
-}
-
 void QueuePair::complete_send(ib_wc_status status) {
-    const SendRequest& request = sends.front();
-    ++unpolled_sends;
-    ++unsignalled_sends;
-    adapter.counters.sends_completed += status == IB_WC_SUCCESS && is_send(request.opcode) ? 1 : 0;
-    if (shared_sends != nullptr) {
-        shared_sends->retire();
-    }
-    if (status != IB_WC_SUCCESS || signal_all || (request.flags & IB_SEND_SIGNALED) != 0) {
-        const bool immediate = request.opcode == IB_WR_SEND_WITH_IMM || request.opcode == IB_WR_RDMA_WRITE_WITH_IMM;
-        deliver(*send_completions, {.id = request.id,
-                                    .queue_pair = this,
-                                    .status = status,
-                                    .opcode = completion_opcode(request.opcode),
-                                    .length = static_cast<std::uint32_t>(request.length),
-                                    .flags = immediate ? IB_WC_WITH_IMM : 0,
-                                    .send_slots = std::exchange(unsignalled_sends, 0)});
-    }
+    report_send(sends.front(), status);
     sends.pop();
 }
 
-void QueuePair::release_slots(const Completion& completion) {
-    unpolled_sends -= completion.send_slots;
-    unpolled_receives -= completion.is_receive() ? 1 : 0;
-}
-
-void QueuePair::deliver(CompletionQueue& queue, const Completion& completion) {
-    if (!queue.push(completion) && state() != IB_QPS_ERR) {
+void QueuePair::on_overrun() {
+    if (state() != IB_QPS_ERR) {
         fail();
         adapter.raise_qp_error(IB_EVENT_QP_FATAL, *this);
     }

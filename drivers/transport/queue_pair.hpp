@@ -73,7 +73,7 @@ struct Stream {
     verbsim_waiters waiters{};
 };
 
-/// Use it under the adapter's Guard.
+/// Use it under the adapter's Guard. The members that every message needs are inline, in adapter.hpp.
 struct QueuePair {
     Adapter& adapter;
     /// What the adapter's hooks are given.
@@ -115,7 +115,10 @@ struct QueuePair {
     [[nodiscard]] bool is_sending() const { return state() == IB_QPS_RTS || state() == IB_QPS_SQD; }
     [[nodiscard]] bool is_receiving() const { return is_sending() || state() == IB_QPS_RTR || state() == IB_QPS_SQE; }
     [[nodiscard]] Accessor accessor() const { return {domain, number}; }
-    [[nodiscard]] std::uint32_t mtu() const;
+    [[nodiscard]] Accessor receive_accessor() const {
+        return {shared_receives != nullptr ? shared_receives->domain : domain, number};
+    }
+    [[nodiscard]] inline std::uint32_t mtu() const;
     [[nodiscard]] bool has_unfetched_send() const { return shared_sends != nullptr && shared_sends->has_request(); }
 
     /// Applies what `mask` names, with no check. A path comes as `route`, which the caller sets.
@@ -123,11 +126,11 @@ struct QueuePair {
     /// Moves to ERR. The queues are flushed in a later step.
     void fail();
 
-    [[nodiscard]] bool send_queue_full() const;
-    [[nodiscard]] bool receive_queue_full() const;
+    [[nodiscard]] inline bool send_queue_full() const;
+    [[nodiscard]] inline bool receive_queue_full() const;
     /// Adds a request, whose list, inline data or layout the caller fills in before it drops the Guard.
     SendRequest& post_send(const SendOrder& order);
-    void post_receive(std::uint64_t id, std::span<const ib_sge> list, Call call);
+    inline void post_receive(std::uint64_t id, std::span<const ib_sge> list, Call call);
 
     /// Adds the next request of `shared_sends` to `sends`. False if there is none, or `sends` holds enough.
     bool fetch_send();
@@ -136,13 +139,18 @@ struct QueuePair {
     void run(unsigned& budget);
 
     /// Moves the next receive request to `responder.receive`, unless one is there. False if there is none.
-    bool take_receive();
+    inline bool take_receive();
     /// Ends `responder.receive`. It supplies the completion's id and QP.
-    void complete_receive(Completion completion);
+    inline void complete_receive(Completion completion);
     /// Ends the oldest send request.
     void complete_send(ib_wc_status status);
+    /// The same for one that the caller takes off the queue, or never put there.
+    inline void report_send(const SendOrder& request, ib_wc_status status);
     /// For a completion that has been polled.
-    void release_slots(const Completion& completion);
+    void release_slots(const Completion& completion) {
+        unpolled_sends -= completion.send_slots;
+        unpolled_receives -= completion.is_receive() ? 1 : 0;
+    }
     /// Removes its completions from its CQs.
     void purge_completions();
 
@@ -150,7 +158,26 @@ private:
     void enter(ib_qp_state next);
     void reset();
     void flush();
-    void deliver(CompletionQueue& queue, const Completion& completion);
+    void on_overrun();
+    void deliver(CompletionQueue& queue, const Completion& completion) {
+        if (!queue.push(completion)) {
+            on_overrun();
+        }
+    }
 };
+
+inline void CompletionQueue::pop() {
+    front().queue_pair->release_slots(front());
+    entries_.pop();
+}
+
+inline bool CompletionQueue::pop(Completion& completion) {
+    if (entries_.empty()) {
+        return false;
+    }
+    completion = front();
+    pop();
+    return true;
+}
 
 }  // namespace verbsim::drivers::transport

@@ -31,7 +31,11 @@ struct ReceiveQueue {
             shared->fetch(request);
             request.length = length_of(request.list);
         } else {
-            std::swap(request, requests.front());
+            ReceiveRequest& oldest = requests.front();
+            request.id = oldest.id;
+            request.length = oldest.length;
+            request.call = oldest.call;
+            request.list.swap(oldest.list);
             requests.pop();
         }
     }
@@ -40,7 +44,7 @@ struct ReceiveQueue {
     void post(std::uint64_t id, std::span<const ib_sge> list, Call call) {
         ReceiveRequest& request = requests.push();
         request.id = id;
-        request.list.assign(list.begin(), list.end());
+        copy_list(request.list, list);
         request.length = length_of(list);
         request.call = call;
     }

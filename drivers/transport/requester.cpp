@@ -94,10 +94,7 @@ ib_wc_status prepare(QueuePair& queue_pair, SendRequest& request) {
     if (request.length > traits.limits.max_msg_sz || (takes_a_word && request.length < sizeof(std::uint64_t))) {
         return IB_WC_LOC_LEN_ERR;
     }
-    const bool written = is_read(request.opcode) || is_atomic(request.opcode);
-    const bool written_by_peer = is_read(request.opcode) && traits.quirks.read_sink_needs_remote_write;
-    const unsigned rights = (written ? IB_ACCESS_LOCAL_WRITE : 0) | (written_by_peer ? IB_ACCESS_REMOTE_WRITE : 0);
-    if (!queue_pair.adapter.keys.covers(queue_pair.accessor(), request.list, rights)) {
+    if (!may_use_list(queue_pair, request.opcode, request.list)) {
         return IB_WC_LOC_PROT_ERR;
     }
     request.packets = takes_a_word || request.opcode == IB_WR_FLUSH ? 1 : packets_for(request.length, request.mtu);
@@ -231,10 +228,13 @@ bool advance(QueuePair& queue_pair, unsigned& budget) {
             queue_pair.adapter.schedule(queue_pair);
             return false;
         }
-        start(queue_pair, request);
-        if (threads_are_real && take_shortcut(queue_pair, request)) {
+        if (threads_are_real && send.started == 0 && supports(queue_pair, request.opcode) &&
+            take_shortcut(queue_pair, request, request.list, request.inline_data.data())) {
             budget -=
                 static_cast<unsigned>(std::min<std::uint64_t>(budget, 1 + request.length / shortcut_bytes_per_packet));
+            queue_pair.sends.pop();
+        } else {
+            start(queue_pair, request);
         }
         return true;
     }
@@ -295,6 +295,13 @@ bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode) {
         default:
             return false;
     }
+}
+
+bool may_use_list(const QueuePair& queue_pair, ib_wr_opcode opcode, std::span<const ib_sge> list) {
+    const bool written = is_read(opcode) || is_atomic(opcode);
+    const bool written_by_peer = is_read(opcode) && queue_pair.adapter.traits.quirks.read_sink_needs_remote_write;
+    const unsigned rights = (written ? IB_ACCESS_LOCAL_WRITE : 0) | (written_by_peer ? IB_ACCESS_REMOTE_WRITE : 0);
+    return queue_pair.adapter.keys.covers(queue_pair.accessor(), list, rights);
 }
 
 bool takes_list(const QueuePair& queue_pair, ib_wr_opcode opcode, std::uint32_t elements) {

@@ -371,8 +371,7 @@ void on_request(QueuePair& queue_pair, const wire::Decoded& request) {
 
 bool fill_receive(QueuePair& queue_pair, std::uint64_t offset, std::span<const std::byte> bytes) {
     const ReceiveRequest& receive = queue_pair.responder.receive;
-    const void* domain = queue_pair.shared_receives != nullptr ? queue_pair.shared_receives->domain : queue_pair.domain;
-    return queue_pair.adapter.keys.scatter({domain, queue_pair.number}, receive.list, offset, bytes, receive.call);
+    return queue_pair.adapter.keys.scatter(queue_pair.receive_accessor(), receive.list, offset, bytes, receive.call);
 }
 
 void finish_receive(QueuePair& queue_pair, const wire::Packet& packet, std::uint64_t length) {

@@ -22,10 +22,7 @@ public:
     /// The new last element, for the caller to overwrite. References to the others may be invalid afterwards.
     T& push() {
         if (size_ == capacity_) {
-            std::rotate(slots_.begin(), slots_.begin() + static_cast<std::ptrdiff_t>(head_), slots_.end());
-            head_ = 0;
-            capacity_ = std::max<std::size_t>(2, 2 * capacity_);
-            slots_.resize(capacity_);
+            grow();
         }
         return (*this)[size_++];
     }
@@ -49,6 +46,13 @@ public:
     }
 
 private:
+    [[gnu::noinline]] void grow() {
+        std::rotate(slots_.begin(), slots_.begin() + static_cast<std::ptrdiff_t>(head_), slots_.end());
+        head_ = 0;
+        capacity_ = std::max<std::size_t>(2, 2 * capacity_);
+        slots_.resize(capacity_);
+    }
+
     arena::Vector<T> slots_;
     std::size_t capacity_ = 0;
     std::size_t head_ = 0;

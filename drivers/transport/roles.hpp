@@ -49,14 +49,17 @@ constexpr std::uint32_t packets_for(std::uint64_t bytes, std::uint32_t mtu) {
 bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode);
 /// Whether such a request may have a list of so many elements.
 bool takes_list(const QueuePair& queue_pair, ib_wr_opcode opcode, std::uint32_t elements);
+/// Whether its keys allow the request to use the whole of its list.
+bool may_use_list(const QueuePair& queue_pair, ib_wr_opcode opcode, std::span<const ib_sge> list);
 void run_requester(QueuePair& queue_pair, unsigned& budget);
 /// Makes `psn` the number of the oldest packet that is not acknowledged.
 void renumber_sends(QueuePair& queue_pair, std::uint32_t psn);
 
 // shortcut.cpp
 
-/// Carries out a request that has just been started, as its packets would. False if they must do it.
-bool take_shortcut(QueuePair& queue_pair, SendRequest& request);
+/// Carries out and completes a supported request that has none before it, as its packets would. False if they must.
+bool take_shortcut(QueuePair& queue_pair, const SendOrder& order, std::span<const ib_sge> list,
+                   const std::byte* inline_data);
 
 // completer.cpp
 

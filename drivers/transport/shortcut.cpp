@@ -3,123 +3,195 @@
 //
 // It knows only success. It changes nothing that packets would not have changed until it is sure of that, and leaves
 // every other case to them, so each error has one implementation.
+#include "core/kernel/memory/foreign.hpp"
 #include "drivers/transport/adapter.hpp"
 #include "drivers/transport/roles.hpp"
 
 namespace verbsim::drivers::transport {
 namespace {
 
+using check::Access;
 using wire::Service;
 
 /// The Guard is held for as long as the copy takes.
 constexpr std::uint64_t longest_shortcut_bytes = std::uint64_t{8} << 20U;
+/// Enough to make a system call's own cost small, and little enough to stay in the cache.
+constexpr std::size_t staging_bytes = std::size_t{128} << 10U;
+
+/// A place in a region that has been opened for the bytes that follow it. A finding about them points at `call`.
+struct Place {
+    const Region* region;
+    std::uint64_t iova;
+    const Call& call;
+};
 
 bool leads_to(const QueuePair& from, const QueuePair& to) {
-    return from.attributes.dest_qp_num == to.number && from.route.source == to.route.destination &&
-           to.adapter.has_address(from.route.destination_mac);
+    return from.attributes.dest_qp_num == to.number && to.adapter.has_address(from.route.destination_mac) &&
+           std::memcmp(&from.route.source, &to.route.destination, sizeof(kernel::IpAddress)) == 0;
 }
 
-/// The QP that would take the request's first packet as the next in its sequence, and whose answers would come back.
-QueuePair* waiting_peer(const QueuePair& queue_pair, const SendRequest& request) {
+/// The QP that would take our next packet as the next in its sequence, and whose answers would come back.
+QueuePair* waiting_peer(const QueuePair& queue_pair) {
     const Adapter* target = queue_pair.adapter.neighbour(queue_pair.route.destination_mac);
     QueuePair* peer = target != nullptr ? target->find_queue_pair(queue_pair.attributes.dest_qp_num) : nullptr;
     if (peer == nullptr || peer->service != queue_pair.service || !peer->is_receiving() ||
-        kernel::is_ipv4(peer->route.source) != kernel::is_ipv4(peer->route.destination) ||
-        !leads_to(queue_pair, *peer) || !leads_to(*peer, queue_pair)) {
+        !leads_to(queue_pair, *peer) || !leads_to(*peer, queue_pair) ||
+        kernel::is_ipv4(queue_pair.route.source) != kernel::is_ipv4(peer->route.source)) {
         return nullptr;
     }
     const ResponderState& responder = peer->responder;
-    const bool waits = responder.expected_psn == request.first_psn && responder.message == nullptr &&
-                       (responder.heard_from_peer || peer->state() != IB_QPS_RTR) && peer->mtu() == request.mtu &&
-                       request.length <= target->traits.limits.max_msg_sz;
+    const bool waits = responder.expected_psn == queue_pair.send.next_psn && responder.message == nullptr &&
+                       (responder.heard_from_peer || peer->state() != IB_QPS_RTR) &&
+                       peer->attributes.path_mtu == queue_pair.attributes.path_mtu;
     return waits ? peer : nullptr;
 }
 
-/// Gives `store` the request's data, piece by piece, with each piece's offset.
-template <class Store>
-bool read_message(QueuePair& queue_pair, const SendRequest& request, Store store) {
-    if ((request.flags & IB_SEND_INLINE) != 0) {
-        return request.length == 0 || store(0, std::span(request.inline_data).first(request.length));
-    }
-    std::uint64_t offset = 0;
-    for (const ib_sge& element : request.list) {
-        if (element.length == 0) {
-            continue;
-        }
-        const Region* region =
-            queue_pair.adapter.keys.open(queue_pair.accessor(), element.lkey, element.addr, element.length, 0);
-        if (region == nullptr || !read_pieces(*region, element.addr, element.length, queue_pair.adapter.staging(),
-                                              request.call, offset, store)) {
+/// Null unless the bytes are in our own memory and are fit to use.
+std::byte* pointer_to(const Extent& extent, Access access, const Call& call) {
+    auto* memory = reinterpret_cast<std::byte*>(extent.address);
+    const bool usable =
+        extent.space->is_physical && !kernel::is_foreign(memory) && check::use(memory, extent.bytes, access, call);
+    return usable ? memory : nullptr;
+}
+
+[[gnu::noinline]] std::span<std::byte> stage(Adapter& adapter, std::size_t bytes) {
+    adapter.staging().resize(staging_bytes);
+    return std::span(adapter.staging()).first(std::min(bytes, staging_bytes));
+}
+
+/// Needs a copy of its own only if neither side has a pointer.
+bool move_bytes(Adapter& adapter, Place from, Place to, std::uint64_t length) {
+    while (length != 0) {
+        const Extent source = locate(*from.region, from.iova, length);
+        const Extent target = locate(*to.region, to.iova, source.bytes);
+        if (target.bytes == 0) {
             return false;
         }
-        offset += element.length;
+        std::byte* read = pointer_to({source.space, source.address, target.bytes}, Access::read, from.call);
+        std::byte* written = pointer_to(target, Access::write, to.call);
+        std::span<std::byte> bytes(read != nullptr ? read : written, target.bytes);
+        if (read != nullptr && written != nullptr) {
+            std::memmove(written, read, bytes.size());
+        } else if (bytes.data() == nullptr) {
+            bytes = stage(adapter, bytes.size());
+        }
+        if ((read == nullptr && !copy(*from.region, from.iova, bytes, Access::read, from.call)) ||
+            (written == nullptr && !copy(*to.region, to.iova, bytes, Access::write, to.call))) {
+            return false;
+        }
+        from.iova += bytes.size();
+        to.iova += bytes.size();
+        length -= bytes.size();
     }
     return true;
 }
 
-bool can_complete_receive(QueuePair& peer) {
-    return peer.receive_completions->has_room() && peer.take_receive();
-}
+/// Walks a scatter list, and opens each element that it comes to.
+struct ListWalk {
+    const Keys& keys;
+    Accessor accessor;
+    std::span<const ib_sge> rest;
+    unsigned rights;
+    Place place;
+    std::uint64_t bytes_left = 0;
 
-bool move_send(QueuePair& queue_pair, const SendRequest& request, QueuePair& peer) {
-    return can_complete_receive(peer) && request.length <= peer.responder.receive.length &&
-           read_message(queue_pair, request, [&](std::uint64_t offset, std::span<const std::byte> bytes) {
-               return fill_receive(peer, offset, bytes);
-           });
-}
-
-/// Null for an empty request too, whose key is not looked at.
-const Region* open_target(const QueuePair& peer, const SendRequest& request, unsigned right) {
-    return request.length == 0 || !allows(peer, right)
-               ? nullptr
-               : peer.adapter.keys.open(peer.accessor(), request.rkey, request.remote_address, request.length, right);
-}
-
-bool move_write(QueuePair& queue_pair, const SendRequest& request, QueuePair& peer) {
-    const Region* region = open_target(peer, request, IB_ACCESS_REMOTE_WRITE);
-    return region != nullptr && (request.opcode == IB_WR_RDMA_WRITE || can_complete_receive(peer)) &&
-           read_message(queue_pair, request, [&](std::uint64_t offset, std::span<const std::byte> bytes) {
-               return copy(*region, request.remote_address + offset, as_source(bytes), check::Access::write,
-                           region->call);
-           });
-}
-
-bool move_read(QueuePair& queue_pair, const SendRequest& request, const QueuePair& peer) {
-    const Region* region = open_target(peer, request, IB_ACCESS_REMOTE_READ);
-    return region != nullptr && peer.attributes.max_dest_rd_atomic != 0 &&
-           read_pieces(*region, request.remote_address, request.length, queue_pair.adapter.staging(), region->call, 0,
-                       [&](std::uint64_t offset, std::span<const std::byte> bytes) {
-                           return queue_pair.adapter.keys.scatter(queue_pair.accessor(), request.list, offset, bytes,
-                                                                  request.call);
-                       });
-}
-
-bool move_data(QueuePair& queue_pair, const SendRequest& request, QueuePair& peer) {
-    const bool takes_immediate = peer.adapter.traits.capabilities.immediate;
-    switch (request.opcode) {
-        case IB_WR_SEND:
-            return move_send(queue_pair, request, peer);
-        case IB_WR_SEND_WITH_IMM:
-            return takes_immediate && move_send(queue_pair, request, peer);
-        case IB_WR_RDMA_WRITE:
-            return move_write(queue_pair, request, peer);
-        case IB_WR_RDMA_WRITE_WITH_IMM:
-            return takes_immediate && move_write(queue_pair, request, peer);
-        case IB_WR_RDMA_READ:
-            return move_read(queue_pair, request, peer);
-        default:
-            return false;
+    /// False at the end of the list, or at an element that its key does not allow.
+    bool has_bytes() {
+        for (; bytes_left == 0; rest = rest.subspan(1)) {
+            if (rest.empty()) {
+                return false;
+            }
+            const ib_sge element = rest.front();
+            place.iova = element.addr;
+            bytes_left = element.length;
+            place.region = keys.open(accessor, element.lkey, element.addr, element.length, rights);
+        }
+        return place.region != nullptr;
     }
+
+    void skip(std::uint64_t bytes) {
+        place.iova += bytes;
+        bytes_left -= bytes;
+    }
+};
+
+bool move_lists(Adapter& adapter, ListWalk& from, ListWalk& to, std::uint64_t length) {
+    while (length != 0) {
+        if (!from.has_bytes() || !to.has_bytes()) {
+            return false;
+        }
+        const std::uint64_t bytes = std::min({from.bytes_left, to.bytes_left, length});
+        if (!move_bytes(adapter, from.place, to.place, bytes)) {
+            return false;
+        }
+        from.skip(bytes);
+        to.skip(bytes);
+        length -= bytes;
+    }
+    return true;
+}
+
+bool has_immediate(ib_wr_opcode opcode) {
+    return opcode == IB_WR_SEND_WITH_IMM || opcode == IB_WR_RDMA_WRITE_WITH_IMM;
+}
+
+bool completes_receive(ib_wr_opcode opcode) {
+    return opcode == IB_WR_SEND || has_immediate(opcode);
+}
+
+/// Makes the responder's checks. It takes a receive request only where packets would too.
+bool admit(QueuePair& peer, const SendOrder& order, const Region*& target) {
+    const Traits& traits = peer.adapter.traits;
+    if (order.length > traits.limits.max_msg_sz || (has_immediate(order.opcode) && !traits.capabilities.immediate)) {
+        return false;
+    }
+    if (!is_send(order.opcode)) {
+        const bool read = order.opcode == IB_WR_RDMA_READ;
+        const unsigned right = read ? IB_ACCESS_REMOTE_READ : IB_ACCESS_REMOTE_WRITE;
+        target = peer.adapter.keys.open(peer.accessor(), order.rkey, order.remote_address, order.length, right);
+        if (target == nullptr || !allows(peer, right) || (read && peer.attributes.max_dest_rd_atomic == 0)) {
+            return false;
+        }
+    }
+    return !completes_receive(order.opcode) || (peer.receive_completions->has_room() && peer.take_receive() &&
+                                                (target != nullptr || order.length <= peer.responder.receive.length));
+}
+
+bool move_message(QueuePair& queue_pair, const SendOrder& order, std::span<const ib_sge> list,
+                  const std::byte* inline_data, QueuePair& peer) {
+    const bool read = order.opcode == IB_WR_RDMA_READ;
+    const bool is_inline = (order.flags & IB_SEND_INLINE) != 0;
+    ListWalk ours{queue_pair.adapter.keys, queue_pair.accessor(), list, 0, {nullptr, 0, order.call}};
+    const bool may_start = read || list.size() > 1 ? may_use_list(queue_pair, order.opcode, list)
+                                                   : is_inline || order.length == 0 || ours.has_bytes();
+    const Region* target = nullptr;
+    if (!may_start || !admit(peer, order, target)) {
+        return false;
+    }
+    if (is_inline) {
+        const std::span bytes(inline_data, order.length);
+        return target != nullptr ? copy(*target, order.remote_address, as_source(bytes), Access::write, target->call)
+                                 : fill_receive(peer, 0, bytes);
+    }
+    const ReceiveRequest& receive = peer.responder.receive;
+    ListWalk theirs{peer.adapter.keys,
+                    peer.receive_accessor(),
+                    receive.list,
+                    IB_ACCESS_LOCAL_WRITE,
+                    {target, order.remote_address, target != nullptr ? target->call : receive.call},
+                    target != nullptr ? order.length : 0};
+    return move_lists(queue_pair.adapter, read ? theirs : ours, read ? ours : theirs, order.length);
 }
 
 /// Leaves both sides' sequence numbers and counters as the packets would have.
-void account_for(QueuePair& queue_pair, SendRequest& request, QueuePair& peer) {
-    const auto one_for_each = [&](std::uint32_t packets) { return (request.packets + packets - 1) / packets; };
-    const bool read = request.opcode == IB_WR_RDMA_READ;
-    const std::uint32_t requests = read ? one_for_each(packets_per_read) : request.packets;
+void account_for(QueuePair& queue_pair, const SendOrder& order, QueuePair& peer) {
+    const std::uint32_t packets = packets_for(order.length, queue_pair.mtu());
+    const auto one_for_each = [packets](std::uint32_t count) { return (packets + count - 1) / count; };
+    const bool read = order.opcode == IB_WR_RDMA_READ;
+    const std::uint32_t requests = read ? one_for_each(packets_per_read) : packets;
     const std::uint32_t acknowledgements =
         queue_pair.service == Service::rc ? one_for_each(packets_per_acknowledgement) : 0;
-    const std::uint32_t responses = read ? request.packets : acknowledgements;
+    const std::uint32_t responses = read ? packets : acknowledgements;
 
     Counters& here = queue_pair.adapter.counters;
     Counters& there = peer.adapter.counters;
@@ -130,40 +202,44 @@ void account_for(QueuePair& queue_pair, SendRequest& request, QueuePair& peer) {
     here.responses_received += responses;
 
     SendState& send = queue_pair.send;
-    request.packets_done = request.packets;
+    send.next_psn = wire::psn_add(send.next_psn, packets);
     peer.responder.expected_psn = send.unacknowledged_psn = send.unsent_psn = send.next_psn;
     peer.responder.msn = wire::psn_add(peer.responder.msn, read ? requests : 1);
     peer.responder.nak_sent = false;
 }
 
-void complete_at_peer(const QueuePair& queue_pair, const SendRequest& request, QueuePair& peer) {
-    const bool immediate = request.opcode != IB_WR_SEND;
-    peer.complete_receive(
-        {.opcode = request.opcode == IB_WR_RDMA_WRITE_WITH_IMM ? IB_WC_RECV_RDMA_WITH_IMM : IB_WC_RECV,
-         .length = static_cast<std::uint32_t>(request.length),
-         .flags = immediate ? IB_WC_WITH_IMM : 0,
-         .immediate_or_key = immediate ? request.immediate : 0,
-         .source_qpn = queue_pair.number,
-         .source_mac = queue_pair.route.source_mac,
-         .ipv4 = kernel::is_ipv4(queue_pair.route.source),
-         .solicited = (request.flags & IB_SEND_SOLICITED) != 0});
+void complete_at_peer(const QueuePair& queue_pair, const SendOrder& order, QueuePair& peer) {
+    const bool immediate = has_immediate(order.opcode);
+    peer.complete_receive({.opcode = is_send(order.opcode) ? IB_WC_RECV : IB_WC_RECV_RDMA_WITH_IMM,
+                           .length = static_cast<std::uint32_t>(order.length),
+                           .flags = immediate ? IB_WC_WITH_IMM : 0,
+                           .immediate_or_key = immediate ? order.immediate : 0,
+                           .source_qpn = queue_pair.number,
+                           .source_mac = queue_pair.route.source_mac,
+                           .ipv4 = kernel::is_ipv4(queue_pair.route.source),
+                           .solicited = (order.flags & IB_SEND_SOLICITED) != 0});
 }
 
 }  // namespace
 
-bool take_shortcut(QueuePair& queue_pair, SendRequest& request) {
-    if (queue_pair.service == Service::ud || queue_pair.send.started != 1 || request.status != IB_WC_SUCCESS ||
-        request.length > longest_shortcut_bytes) {
+[[gnu::flatten]] bool take_shortcut(QueuePair& queue_pair, const SendOrder& order, std::span<const ib_sge> list,
+                                    const std::byte* inline_data) {
+    const bool plain =
+        completes_receive(order.opcode) || order.opcode == IB_WR_RDMA_WRITE || order.opcode == IB_WR_RDMA_READ;
+    if (!plain || queue_pair.service == Service::ud || queue_pair.state() != IB_QPS_RTS ||
+        order.status != IB_WC_SUCCESS ||
+        order.length > std::min<std::uint64_t>(longest_shortcut_bytes, queue_pair.adapter.traits.limits.max_msg_sz)) {
         return false;
     }
-    QueuePair* peer = waiting_peer(queue_pair, request);
-    if (peer == nullptr || !move_data(queue_pair, request, *peer)) {
+    QueuePair* peer = waiting_peer(queue_pair);
+    if (peer == nullptr || !move_message(queue_pair, order, list, inline_data, *peer)) {
         return false;
     }
-    account_for(queue_pair, request, *peer);
-    if (request.opcode != IB_WR_RDMA_WRITE && request.opcode != IB_WR_RDMA_READ) {
-        complete_at_peer(queue_pair, request, *peer);
+    account_for(queue_pair, order, *peer);
+    if (completes_receive(order.opcode)) {
+        complete_at_peer(queue_pair, order, *peer);
     }
+    queue_pair.report_send(order, IB_WC_SUCCESS);
     return true;
 }
 

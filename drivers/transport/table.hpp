@@ -15,12 +15,8 @@ public:
     explicit Table(std::uint32_t first) : first_(first), next_(first) {}
 
     [[nodiscard]] T* find(std::uint32_t number) const {
-        Recent& recent = recent_[number % recent_.size()];
-        if (recent.number != number || recent.object == nullptr) {
-            const auto found = objects_.find(number);
-            recent = {number, found != objects_.end() ? found->second : nullptr};
-        }
-        return recent.object;
+        const Recent& recent = recent_[number % recent_.size()];
+        return recent.number == number ? recent.object : look_up(number);
     }
 
     /// The caller's limits keep the table from filling.
@@ -34,7 +30,11 @@ public:
         }
     }
 
-    bool add_as(std::uint32_t number, T& object) { return objects_.try_emplace(number, &object).second; }
+    bool add_as(std::uint32_t number, T& object) {
+        recent_[number % recent_.size()] = {};
+        return objects_.try_emplace(number, &object).second;
+    }
+
     void remove(std::uint32_t number) {
         objects_.erase(number);
         recent_[number % recent_.size()] = {};
@@ -42,9 +42,17 @@ public:
 
 private:
     struct Recent {
+        /// No object has the number 0.
         std::uint32_t number = 0;
         T* object = nullptr;
     };
+
+    [[gnu::noinline]] T* look_up(std::uint32_t number) const {
+        const auto found = objects_.find(number);
+        T* object = found != objects_.end() ? found->second : nullptr;
+        recent_[number % recent_.size()] = {number, object};
+        return object;
+    }
 
     static constexpr std::uint32_t last = 0xff'fffe;
 

@@ -65,12 +65,48 @@ struct ReceiveRequest {
     Call call;
 };
 
+inline void copy_list(arena::Vector<ib_sge>& to, std::span<const ib_sge> from) {
+    // The usual case, which is not worth a call.
+    if (from.size() == 1 && to.size() == 1) {
+        to.front() = from.front();
+    } else {
+        to.assign(from.begin(), from.end());
+    }
+}
+
 inline std::uint64_t length_of(std::span<const ib_sge> list) {
     std::uint64_t length = 0;
     for (const ib_sge& element : list) {
         length += element.length;
     }
     return length;
+}
+
+constexpr ib_wc_opcode completion_opcode(ib_wr_opcode opcode) {
+    switch (opcode) {
+        case IB_WR_RDMA_WRITE:
+        case IB_WR_RDMA_WRITE_WITH_IMM:
+            return IB_WC_RDMA_WRITE;
+        case IB_WR_RDMA_READ:
+        case IB_WR_RDMA_READ_WITH_INV:
+            return IB_WC_RDMA_READ;
+        case IB_WR_ATOMIC_CMP_AND_SWP:
+            return IB_WC_COMP_SWAP;
+        case IB_WR_ATOMIC_FETCH_AND_ADD:
+            return IB_WC_FETCH_ADD;
+        case IB_WR_LOCAL_INV:
+            return IB_WC_LOCAL_INV;
+        case IB_WR_REG_MR:
+            return IB_WC_REG_MR;
+        case IB_WR_BIND_MW:
+            return IB_WC_BIND_MW;
+        case IB_WR_FLUSH:
+            return IB_WC_FLUSH;
+        case IB_WR_ATOMIC_WRITE:
+            return IB_WC_ATOMIC_WRITE;
+        default:
+            return IB_WC_SEND;
+    }
 }
 
 /// Every field holds its true value, also where the specification would leave it undefined.

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "core/abi/rdma/verbs.h"
-#include "core/base/arena.hpp"
+#include "drivers/transport/work.hpp"
 
 namespace verbsim::drivers::user {
 
@@ -48,8 +48,7 @@ T snapshot_of(const std::byte* shared) {
 
 /// Copies `count` elements of a scatter list.
 inline void read_list(arena::Vector<ib_sge>& list, const std::byte* shared, std::uint32_t count) {
-    const auto* first = reinterpret_cast<const ib_sge*>(shared);
-    list.assign(first, first + count);
+    transport::copy_list(list, {reinterpret_cast<const ib_sge*>(shared), count});
 }
 
 /// Stands for the list of a malformed receive request. No key is 0, so the message that takes it fails.
