@@ -126,6 +126,9 @@ int run(int argc, const char* const* argv) {
     FrameRecorder frames(*request);
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
+    if (request->faults && request->command != Command::conform) {
+        verdict = with_fault_sweep(std::move(verdict), *request, *session);
+    }
     frames.save(*session, verdict);
     // The launcher says how the user called it.
     const char* launcher = std::getenv("VERBSIM_LAUNCHER");

@@ -4,6 +4,8 @@ find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/[^/]*$")
+# verbsim itself compiles a hardware model.
+list(FILTER sources EXCLUDE REGEX "/tests/.*/model/")
 add_executable(verbsim_tests EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(verbsim_tests PRIVATE ${VERBSIM_LAYERS} GTest::gmock GTest::gtest_main rapidcheck)
 # The tests spend their time in the product's code, and compile in half the time unoptimised.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,6 +25,11 @@ enum class Type : std::uint8_t {
     lost_interrupt,
     spurious_interrupt,
 };
+
+/// In that order, as schedule files and reports have them.
+inline constexpr std::array<std::string_view, 8> type_names{"allocation",     "dma-mapping",       "interrupt-request",
+                                                            "setup",          "firmware-command",  "removal",
+                                                            "lost-interrupt", "spurious-interrupt"};
 
 /// One visit to one fault point.
 struct Fault {

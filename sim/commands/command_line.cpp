@@ -18,6 +18,7 @@ namespace {
 constexpr std::uint64_t most_schedules = 1'000'000'000'000;
 constexpr std::uint64_t most_reports = 10'000;
 constexpr std::uint64_t schedules_per_case = 300;
+constexpr std::uint64_t schedules_per_fault = 50;
 constexpr std::uint64_t most_jobs = 1024;
 constexpr std::uint64_t most_shards = 1'000'000;
 constexpr std::uint64_t most_preemptions = 1000;
@@ -170,6 +171,8 @@ private:
             search.shard =
                 static_cast<unsigned>(parse_number("I in --shard I/N", text.substr(0, slash), 1, search.shards) - 1);
         });
+        app_.add_flag("--faults", request_.faults, "Fail each allocation, mapping, interrupt and command in turn")
+            ->group(group_);
         app_.add_flag("--keep-going", request_.keep_going, "Do not stop at the first failing schedule")->group(group_);
     }
 
@@ -302,6 +305,13 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     if (!has_schedules && (!request.html.empty() || !request.trace.empty())) {
         throw InputError("--html and --trace draw a schedule, which only the deterministic engine has");
     }
+    if (request.faults && (setup.threaded || (request.command != Command::run && request.command != Command::explore &&
+                                              request.command != Command::conform))) {
+        throw InputError("--faults is for `run`, `explore` and `conform`, on the deterministic engine");
+    }
+    if (request.faults && !request.pcap.empty()) {
+        throw InputError("--faults makes many runs, so --pcap cannot apply; capture the replay of a failure");
+    }
     if (search.shards > 1 && search.strategy == StrategyName::exhaustive) {
         throw InputError("an exhaustive search cannot be split with --shard");
     }
@@ -364,6 +374,8 @@ std::optional<Request> parse_command_line(int argc, const char* const* argv) {
     refuse_contradictions(app, request);
     if (request.command == Command::conform && app.count("--schedules") == 0) {
         request.search.schedules = schedules_per_case;
+    } else if (request.faults && app.count("--schedules") == 0) {
+        request.search.schedules = schedules_per_fault;
     }
     return request;
 }

@@ -20,6 +20,9 @@ Verdict replay_command(const Request& request, SessionSlot& session);
 Verdict conform_command(const Request& request, SessionSlot& session);
 Verdict bench_command(const Request& request, SessionSlot& session);
 
+/// Goes on from the verdict of `run` or `explore` to sweep faults, unless that has a finding already.
+Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& session);
+
 /// Searches the request's targets, and saves a schedule for each finding. `skips` is asked of each finding's kind, in
 /// order, whether to leave it out.
 Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& session,

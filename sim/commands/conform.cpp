@@ -55,7 +55,7 @@ Verdict conform_command(const Request& request, SessionSlot& slot) {
     Session& session = slot.emplace(setup_for(request));
     SearchOptions options = request.search;
     options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
-    CaseRunner runner(session, options, request.out);
+    CaseRunner runner(session, options, request.out, request.faults);
     catch_interrupts();
     for (CaseResult& result : cases) {
         runner.run(result, std::count(known_failures.begin(), known_failures.end(), result.name) != 0);
@@ -75,6 +75,10 @@ Verdict conform_command(const Request& request, SessionSlot& slot) {
                 fmt::format("{} passed, though the profile lists it as a known failure.", result.name));
         }
         verdict.cases.push_back(std::move(result));
+    }
+    if (const FaultSweep* sweep = runner.sweep()) {
+        verdict.faults = sweep->faults();
+        verdict.notes.push_back(sweep->summary());
     }
     relate(verdict.findings, session.symbols());
     return verdict;

@@ -19,6 +19,7 @@ struct Request {
     Setup setup;
     SearchOptions search;
     bool keep_going = false;
+    bool faults = false;
     std::vector<std::string> suppression_files;
     std::string out = "out";
     /// Empty for no capture.

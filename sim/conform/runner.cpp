@@ -40,9 +40,12 @@ std::optional<std::string> directive_of(const CaseResult& result, const Recordin
 
 }  // namespace
 
-CaseRunner::CaseRunner(Session& session, SearchOptions options, std::filesystem::path out)
+CaseRunner::CaseRunner(Session& session, SearchOptions options, std::filesystem::path out, bool faults)
     : session_(session), options_(std::move(options)), out_(std::move(out)) {
     options_.ends_search = [](const Finding& /*finding*/) { return true; };
+    if (faults) {
+        sweep_.emplace(session, options_, FaultSweep::Effort::glance, session.targets().back().image);
+    }
 }
 
 bool CaseRunner::counts(const Finding& finding) const {
@@ -68,7 +71,11 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
             return;
         }
     }
-    if (const auto schedule = result.findings.empty() ? find_failure(result) : std::nullopt) {
+    std::optional<Schedule> schedule = result.findings.empty() ? find_failure(result) : std::nullopt;
+    if (!schedule && result.findings.empty() && sweep_ && !known_to_fail) {
+        schedule = first_failure(result, sweep_->run());
+    }
+    if (schedule) {
         recording = session_.record(*schedule);
         take_findings(result, recording);
         if (result.findings.empty()) {
@@ -91,22 +98,26 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
     result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+Schedule CaseRunner::simplified(const Schedule& schedule, FindingKey key) {
+    return shrunk_++ < most_shrunk ? shrink(session_, schedule, key) : schedule;
+}
+
+std::optional<Schedule> CaseRunner::first_failure(CaseResult& result, const SearchResult& found) {
+    if (found.nondeterministic) {
+        refuse_nondeterminism();
+    }
+    result.schedules += found.schedules;
+    for (const Sighting& sighting : found.sightings) {
+        if (!sighting.suppressed) {
+            return simplified(sighting.schedule, sighting.key);
+        }
+    }
+    return std::nullopt;
+}
+
 std::optional<Schedule> CaseRunner::find_failure(CaseResult& result) {
-    const auto simplified = [&](const Schedule& schedule, FindingKey key) {
-        return shrunk_++ < most_shrunk ? shrink(session_, schedule, key) : schedule;
-    };
     if (result.explored) {
-        const SearchResult found = search(session_, options_);
-        if (found.nondeterministic) {
-            refuse_nondeterminism();
-        }
-        result.schedules += found.schedules;
-        for (const Sighting& sighting : found.sightings) {
-            if (!sighting.suppressed) {
-                return simplified(sighting.schedule, sighting.key);
-            }
-        }
-        return std::nullopt;
+        return first_failure(result, search(session_, options_));
     }
     RandomWalk strategy;
     for (std::uint64_t number = 1; number <= random_schedules; ++number) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "sim/output/verdict.hpp"
+#include "sim/search/fault_sweep.hpp"
 #include "sim/search/options.hpp"
 #include "sim/session/session.hpp"
 
@@ -13,20 +14,27 @@ namespace verbsim::sim {
 class CaseRunner {
 public:
     /// `options.schedules` is for each explored case.
-    CaseRunner(Session& session, SearchOptions options, std::filesystem::path out);
+    CaseRunner(Session& session, SearchOptions options, std::filesystem::path out, bool faults);
 
     /// Fills in the result. Throws InputError if the driver does not load or a schedule cannot be saved.
     void run(CaseResult& result, bool known_to_fail);
 
+    /// Null unless faults are swept.
+    [[nodiscard]] const FaultSweep* sweep() const { return sweep_ ? &*sweep_ : nullptr; }
+
 private:
     /// A schedule in which the case fails, if one can be found.
     std::optional<Schedule> find_failure(CaseResult& result);
+    Schedule simplified(const Schedule& schedule, FindingKey key);
+    /// The first that is not suppressed.
+    std::optional<Schedule> first_failure(CaseResult& result, const SearchResult& found);
     void take_findings(CaseResult& result, const std::shared_ptr<const Recording>& recording);
     [[nodiscard]] bool counts(const Finding& finding) const;
 
     Session& session_;
     SearchOptions options_;
     std::filesystem::path out_;
+    std::optional<FaultSweep> sweep_;
     unsigned shrunk_ = 0;
 };
 

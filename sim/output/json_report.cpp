@@ -35,6 +35,14 @@ Json to_json(const Reported& reported, Symbols& symbols) {
     if (!reported.replay.empty()) {
         entry["replay"] = reported.replay;
     }
+    if (const Recording& run = *reported.recording; run.strike) {
+        entry["fault"] = {
+            {"type", kernel::faults::type_names[static_cast<std::size_t>(run.schedule.fault->fault.type)]},
+            {"summary", run.strike->text}};
+        if (const auto frames = places.stack(run.strike->origin); !frames.empty()) {
+            entry["fault"]["site"] = to_json(frames.front());
+        }
+    }
     entry["preemptions"] = reported.recording->preemptions;
     if (reported.follows) {
         entry["follows"] = *reported.follows;
@@ -130,6 +138,9 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     }
     if (verdict.bench) {
         document["bench"] = to_json(*verdict.bench);
+    }
+    if (verdict.faults) {
+        document["faults"] = *verdict.faults;
     }
     if (verdict.exhaustive) {
         document["exhaustive"] = true;

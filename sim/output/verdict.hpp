@@ -87,6 +87,8 @@ struct Verdict {
     std::vector<std::string> answer;
     /// It makes the status 2.
     std::string error;
+    /// With --faults: how many were injected.
+    std::optional<std::uint64_t> faults = {};
 };
 
 }  // namespace verbsim::sim

@@ -46,8 +46,8 @@ private:
         if (!has_budget()) {
             return false;
         }
-        const Session::Outcome outcome =
-            session_.rerun({best_.seed, best_.racing_sites, {std::move(candidate), best_.decisions.numbers}});
+        const Session::Outcome outcome = session_.rerun(
+            {best_.seed, best_.racing_sites, {std::move(candidate), best_.decisions.numbers}, best_.fault});
         const engine::RunResult& result = outcome.result;
         spent_steps_ += result.steps + overhead_steps;
         const Cost cost{result.preemptions, result.decisions().turns.size(), result.steps};

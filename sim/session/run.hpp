@@ -29,6 +29,8 @@ struct Recording {
     std::vector<LogLine> log;
     std::uint64_t dropped_log_lines = 0;
     History history;
+    /// What an injected fault did, and where, if it struck.
+    std::optional<Evidence> strike;
     std::uint64_t steps = 0;
     std::uint32_t preemptions = 0;
 };

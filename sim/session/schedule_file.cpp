@@ -93,6 +93,34 @@ const Json& list(const Json& value) {
     return value;
 }
 
+std::uint64_t hexadecimal(const std::string& text, std::string_view what) {
+    if (text.empty() || text.size() > 16 || text.find_first_not_of("0123456789abcdef") != std::string::npos) {
+        throw InputError("its {} is not a hexadecimal number", what);
+    }
+    return std::stoull(text, nullptr, 16);
+}
+
+Json store_fault(const PlannedFault& planned) {
+    Json entry{{"type", kernel::faults::type_names[static_cast<std::size_t>(planned.fault.type)]},
+               {"point", fmt::format("{:x}", planned.fault.point)},
+               {"visit", planned.fault.visit}};
+    if (planned.shallow_image >= 0) {
+        entry["suite"] = planned.shallow_image;
+    }
+    return entry;
+}
+
+PlannedFault parse_fault(const Json& entry) {
+    const auto& names = kernel::faults::type_names;
+    const auto* type = std::find(names.begin(), names.end(), entry.at("type").get<std::string>());
+    if (type == names.end()) {
+        throw InputError("{} is no type of fault", entry.at("type").dump().substr(0, 40));
+    }
+    return {{static_cast<kernel::faults::Type>(type - names.begin()), hexadecimal(entry.at("point"), "fault's point"),
+             static_cast<std::uint32_t>(whole_number(entry.at("visit"), UINT32_MAX))},
+            entry.contains("suite") ? static_cast<int>(whole_number(entry.at("suite"), INT32_MAX)) : -1};
+}
+
 /// A file that has moved together with its module finds it by the relative path.
 std::string locate_target(const Json& entry, const fs::path& folder) {
     if (entry.contains("scenario")) {
@@ -145,11 +173,10 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     file.setup.report_races = document.at("check_data_races");
     file.setup.coverage = document.value("coverage", false);
     file.setup.step_limit = whole_number(document.at("max_steps"));
-    const std::string seed = document.at("seed");
-    if (seed.empty() || seed.size() > 16 || seed.find_first_not_of("0123456789abcdef") != std::string::npos) {
-        throw InputError("its seed is not a hexadecimal number");
+    file.seed = hexadecimal(document.at("seed"), "seed");
+    if (document.contains("fault")) {
+        file.fault = parse_fault(document.at("fault"));
     }
-    file.seed = std::stoull(seed, nullptr, 16);
     for (const Json& turn : list(document.at("turns"))) {
         file.decisions.turns.push_back({static_cast<std::uint32_t>(whole_number(turn.at(0), UINT32_MAX)),
                                         static_cast<std::uint32_t>(whole_number(turn.at(1), UINT32_MAX))});
@@ -202,6 +229,9 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
         document["coverage"] = true;
     }
     document["max_steps"] = setup.step_limit;
+    if (recording.schedule.fault) {
+        document["fault"] = store_fault(*recording.schedule.fault);
+    }
     // Text, because many readers of JSON would round a 64-bit number.
     document["seed"] = fmt::format("{:x}", recording.schedule.seed);
     document["turns"] = Json::array();
@@ -273,7 +303,7 @@ Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
                 device.source);
         }
     }
-    Schedule schedule{file.seed, {}, file.decisions};
+    Schedule schedule{file.seed, {}, file.decisions, file.fault};
     for (std::size_t index = 0; index < file.modules.size(); ++index) {
         const Module& module = session.targets()[index].module;
         if (module.source_digest != file.modules[index].source_digest) {

@@ -32,6 +32,7 @@ struct ScheduleFile {
     std::vector<std::string> profile_digests;
     std::uint64_t seed = 0;
     engine::Decisions decisions;
+    std::optional<PlannedFault> fault;
     /// How it ended.
     std::vector<StoredFinding> findings;
 };

@@ -12,6 +12,7 @@
 #include "sim/module/parameters.hpp"
 #include "sim/search/strategies/random_walk.hpp"
 #include "sim/session/fabric_option.hpp"
+#include "sim/session/injection.hpp"
 #include "sim/session/replay.hpp"
 
 namespace verbsim::sim {
@@ -19,6 +20,19 @@ namespace {
 
 constexpr std::size_t most_findings = 5000;
 constexpr std::size_t most_log_lines = 100'000;
+
+/// Puts the schedule's fault in force, if it has one.
+std::optional<Injection> injection_for(const Schedule& schedule) {
+    if (!schedule.fault) {
+        return std::nullopt;
+    }
+    return std::optional<Injection>(std::in_place, schedule.fault->fault, schedule.fault->shallow_image);
+}
+
+std::optional<Evidence> present_strike() {
+    const kernel::faults::Plan* plan = kernel::faults::plan;
+    return plan != nullptr && plan->strike ? std::optional(Evidence{plan->story, *plan->strike}) : std::nullopt;
+}
 
 }  // namespace
 
@@ -68,6 +82,9 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     findings_.clear();
     keys_.clear();
     failure_ = {};
+    if (kernel::faults::Plan* plan = kernel::faults::plan) {
+        *plan = {plan->fault, plan->shallow_image};
+    }
     checkers_.trace_order = detect_races || setup_.report_races;
     checkers_.racing_sites_seen.clear();
     checkers_.unseen_sites_met.clear();
@@ -80,7 +97,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
         load_and_unload(self.engine(), self.targets_, self.devices_, self.failure_, self.while_loaded);
     };
     const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed);
-    if (failure_.target != nullptr) {
+    if (failure_.target != nullptr && !kernel::faults::struck()) {
         last_failure_ = failure_;
     }
     return {result, findings_};
@@ -127,6 +144,7 @@ void Session::use_sites(const std::vector<Site>& racing_sites) {
 
 Session::Outcome Session::rerun(const Schedule& schedule) {
     use_sites(schedule.racing_sites);
+    const std::optional<Injection> injection = injection_for(schedule);
     Replay replay(schedule.decisions);
     return run(replay, schedule.seed, false);
 }
@@ -144,6 +162,10 @@ std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint
     recording_ = nullptr;
 
     recording->schedule = {seed, checkers_.sites.racing(), outcome.result.decisions()};
+    if (const kernel::faults::Plan* plan = kernel::faults::plan; plan != nullptr && plan->fault) {
+        recording->schedule.fault = {*plan->fault, plan->shallow_image};
+        recording->strike = present_strike();
+    }
     recording->findings = outcome.findings;
     recording->steps = outcome.result.steps;
     recording->preemptions = outcome.result.preemptions;
@@ -152,6 +174,7 @@ std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint
 
 std::shared_ptr<Recording> Session::record(const Schedule& schedule) {
     use_sites(schedule.racing_sites);
+    const std::optional<Injection> injection = injection_for(schedule);
     Replay replay(schedule.decisions);
     return record(replay, schedule.seed);
 }
@@ -167,6 +190,10 @@ int Session::on_finding(Finding&& finding) {
         return position - 1;
     }
     keys_.push_back(key);
+    if (std::optional<Evidence> strike = present_strike()) {
+        finding.summary += fmt::format(" Before that, {}.", strike->text);
+        finding.evidence.push_back(std::move(*strike));
+    }
     if (on_new_finding) {
         on_new_finding(finding);
     }

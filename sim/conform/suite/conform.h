@@ -16,6 +16,7 @@
 
 /* verbsim's, so NULL in a real kernel. */
 int verbsim_fabric_set(const char *faults) __attribute__((weak));
+bool verbsim_fault_struck(void) __attribute__((weak));
 int verbsim_unplug(struct ib_device *device) __attribute__((weak));
 
 /* main.c: cases and their threads */
@@ -67,6 +68,8 @@ struct dut {
 };
 extern struct dut dut;
 
+/* Under --faults a case has only to unwind, so a failed check says nothing. */
+bool fault_struck(void);
 bool first_failure(void);
 void __noreturn end_thread(void);
 void __noreturn skip(const char *reason);

@@ -189,7 +189,7 @@ static void answer(struct end *end, struct ib_cq *cq)
 			if (wc.status != IB_WC_SUCCESS)
 				return;
 			prepare_message(&work, end, wc.wr_id);
-			WARN_ON(try_post(end, &work));
+			WARN_ON(try_post(end, &work) && !fault_struck());
 		}
 	} while (ib_req_notify_cq(cq, IB_CQ_NEXT_COMP |
 					      IB_CQ_REPORT_MISSED_EVENTS) > 0);

@@ -45,9 +45,14 @@ static struct semaphore device_in_use;
 static DECLARE_COMPLETION(removal_announced);
 static struct thread unplugger;
 
+bool fault_struck(void)
+{
+	return verbsim_fault_struck && verbsim_fault_struck();
+}
+
 bool first_failure(void)
 {
-	return atomic_inc_return(&failures) == 1;
+	return atomic_inc_return(&failures) == 1 && !fault_struck();
 }
 
 void end_thread(void)
@@ -132,7 +137,7 @@ void join(void)
 static void unplug(void *device)
 {
 	if (verbsim_unplug)
-		WARN_ON(verbsim_unplug(device));
+		WARN_ON(verbsim_unplug(device) && !fault_struck());
 	else
 		ib_unregister_device_queued(device);
 }

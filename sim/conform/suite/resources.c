@@ -64,7 +64,12 @@ static void destroy(enum resource_kind kind, void *object)
 {
 	int error = destroy_object(kind, object);
 
-	WARN(error && first_failure(),
+	/* Leaving a group is no destruction, and may fail. */
+	if (error && kind == KEPT_GROUP && fault_struck())
+		error = destroy_object(kind, object);
+
+	/* A consumer has no way to recover from this, whatever caused it. */
+	WARN(error && (first_failure() || fault_struck()),
 	     "destroying a kernel object that is not in use failed with %d",
 	     error);
 }

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <chrono>
+
+#include "sim/commands/commands.hpp"
+#include "sim/commands/findings.hpp"
+#include "sim/search/fault_sweep.hpp"
+#include "sim/search/suppressions.hpp"
+#include "sim/support/interrupt.hpp"
+
+namespace verbsim::sim {
+
+Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& session) {
+    if (!verdict.findings.empty() || verdict.interrupted || session.init_failure().target != nullptr) {
+        verdict.notes.emplace_back("No fault was injected: --faults needs a run that goes well without one.");
+        return verdict;
+    }
+    Suppressions suppressions;
+    for (const std::string& file : request.suppression_files) {
+        suppressions.add_file(file);
+    }
+    const bool explores = request.command == Command::explore;
+    SearchOptions options = request.search;
+    options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
+    if (explores && !request.keep_going) {
+        options.ends_search = [](const Finding& finding) { return !predicts_hang(finding.kind); };
+    }
+    catch_interrupts();
+    const auto start = std::chrono::steady_clock::now();
+    FaultSweep sweep(session, options, explores ? FaultSweep::Effort::search : FaultSweep::Effort::glance);
+    const SearchResult result = sweep.run();
+    if (result.nondeterministic) {
+        refuse_nondeterminism();
+    }
+
+    Verdict swept{
+        .findings = record_sightings(session, result.sightings),
+        .schedules = verdict.schedules + result.schedules,
+        .seconds = verdict.seconds + std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+        .searched = explores,
+        .interrupted = interrupted(),
+        .notes = {sweep.summary()}};
+    swept.faults = sweep.faults();
+    swept.suppressed = std::max(verdict.suppressed, result.sightings.size() - swept.findings.size());
+    relate(swept.findings, session.symbols());
+    save_schedules(swept, session, request.out);
+    return swept;
+}
+
+}  // namespace verbsim::sim
