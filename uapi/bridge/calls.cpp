@@ -113,13 +113,13 @@ bool would_wait(const OpenFile& open, const bridge_request& request) {
 
 }  // namespace
 
-long Channel::carry_out(bridge_reply& reply) {
+long Channel::carry_out() {
     const bridge_request& request = incoming_.request;
     const Arguments given(request.arguments);
     switch (request.operation) {
         case BRIDGE_LOOK_UP:
             server_.catch_up();
-            return server_.mirror().refresh(data(), static_cast<unsigned>(given[0]), reply.node);
+            return server_.mirror().refresh(data(), static_cast<unsigned>(given[0]), reply_.node);
         case BRIDGE_OPEN:
             server_.catch_up();
             return open_path();
@@ -154,19 +154,19 @@ long Channel::carry_out(bridge_reply& reply) {
     if (!known) {
         client_->set_has(open->inode, true);
     }
-    const long result = carry_out_on(*open, reply);
+    const long result = carry_out_on(*open);
     if (result == -EAGAIN && would_wait(*open, request)) {
-        reply.message = BRIDGE_WAIT;
+        reply_.message = BRIDGE_WAIT;
     }
     retract_readiness(*open);
     return result;
 }
 
-long Channel::carry_out_on(OpenFile& open, bridge_reply& reply) {
+long Channel::carry_out_on(OpenFile& open) {
     const Arguments given(incoming_.request.arguments);
     switch (incoming_.request.operation) {
         case BRIDGE_FSTAT:
-            reply.node = open.node;
+            reply_.node = open.node;
             return 0;
         case BRIDGE_READ:
             return open.file.read(given[0], given[1], true);

@@ -14,6 +14,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/kernel/sched/thread.hpp"
 #include "uapi/bridge/client.hpp"
+#include "uapi/bridge/placement.hpp"
 #include "uapi/bridge/server.hpp"
 
 namespace verbsim::uapi::bridge {
@@ -54,6 +55,10 @@ bool send_reply(int socket, bridge_reply& reply, int attached = -1) {
            }) > 0;
 }
 
+bool lies_within(std::size_t offset, std::size_t bytes, std::size_t room) {
+    return offset <= room && bytes <= room - offset;
+}
+
 std::uint32_t inode_of(int descriptor) {
     struct stat status {};
     return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? static_cast<std::uint32_t>(status.st_ino) : 0;
@@ -86,7 +91,10 @@ void Channel::run(void* channel) {
 }
 
 bool Channel::receive() {
-    const ssize_t bytes = without_interruption([&] { return recv(socket(), &incoming_, sizeof(incoming_), 0); });
+    auto bytes = static_cast<ssize_t>(mailbox_.take_request(std::as_writable_bytes(std::span(&incoming_, 1))));
+    if (bytes == 0) {
+        bytes = without_interruption([&] { return recv(socket(), &incoming_, sizeof(incoming_), 0); });
+    }
     data_bytes_ = static_cast<std::size_t>(bytes) - sizeof(bridge_request);
     return bytes >= static_cast<ssize_t>(sizeof(bridge_request));
 }
@@ -121,10 +129,14 @@ bool Channel::greet() {
 void Channel::serve() {
     kernel::Thread& thread = kernel::current_thread();
     server_.with_mutex([&] { thread_ = &thread; });
+    Placement placement;
     for (bool connected = true; connected && receive();) {
         thread.pid = incoming_.request.thread;
-        bridge_reply reply{BRIDGE_DONE};
-        reply.values[0] = carry_out(reply);
+        if (incoming_.request.operation == BRIDGE_WRITE) {
+            placement.note_write(incoming_.request.cpu, incoming_.request.hurried != 0);
+        }
+        reply_ = {BRIDGE_DONE};
+        reply_.values[0] = carry_out();
         check::expect_no_locks("returns to user space", {});
         while (!emptied_.empty()) {
             const auto open = server_.file(emptied_.back());
@@ -133,10 +145,20 @@ void Channel::serve() {
                 retract_readiness(*open);
             }
         }
-        connected = send_reply(socket(), reply);
+        connected = answer();
     }
     server_.with_mutex([&] { thread_ = nullptr; });
     flush_signals(&thread);
+}
+
+bool Channel::answer() {
+    if (incoming_.request.hurried != 0 && mailbox_.is_worth_listening()) {
+        if (const Descriptor file = mailbox_.exists() ? Descriptor(-1) : mailbox_.create(); file.get() >= 0) {
+            errand(BRIDGE_MAILBOX, {}, file.get());
+        }
+        mailbox_.start_listening();
+    }
+    return mailbox_.deliver(reply_) || send_reply(socket(), reply_);
 }
 
 // `send_sig` is a switch point, where a run that has halted would drop the caller with the mutex held.
@@ -155,6 +177,7 @@ void Channel::retract_readiness(OpenFile& open) {
 long Channel::errand(bridge_message what, std::array<long, 5> values, int attached, Descriptor* received) {
     bridge_reply reply{what};
     std::copy(values.begin(), values.end(), std::begin(reply.values));
+    mailbox_.divert();
     if (!send_reply(socket(), reply, attached)) {
         return errno == ETOOMANYREFS ? -ENFILE : -ECONNRESET;
     }
@@ -204,19 +227,38 @@ void Channel::close(int descriptor, std::shared_ptr<OpenFile> open) {
     }
 }
 
-bool Channel::read_inline(std::uintptr_t address, std::span<std::byte> into) const {
+bool Channel::read_inline(std::uintptr_t address, std::span<std::byte> into) {
+    flush_store();
     const std::size_t offset = address - incoming_.request.arguments[0];
-    if (incoming_.request.operation != BRIDGE_WRITE || offset > data_bytes_ || into.size() > data_bytes_ - offset) {
+    if (incoming_.request.operation != BRIDGE_WRITE || !lies_within(offset, into.size(), data_bytes_)) {
         return false;
     }
     std::copy_n(reinterpret_cast<const std::byte*>(incoming_.data.data()) + offset, into.size(), into.begin());
     return true;
 }
 
-void Channel::forget_inline(std::uintptr_t address, std::size_t bytes) {
-    const std::uintptr_t start = incoming_.request.arguments[0];
-    if (incoming_.request.operation == BRIDGE_WRITE && address < start + data_bytes_ && start < address + bytes) {
+bool Channel::write_inline(std::uintptr_t address, std::span<const std::byte> from) {
+    const bridge_request& request = incoming_.request;
+    if (request.operation != BRIDGE_WRITE) {
+        return false;
+    }
+    flush_store();
+    if (address < request.arguments[0] + data_bytes_ && request.arguments[0] < address + from.size()) {
         data_bytes_ = 0;
+    }
+    if (request.stack == 0 || from.size() > sizeof(reply_.store.data) ||
+        !lies_within(address - request.stack, from.size(), BRIDGE_STACK_BYTES)) {
+        return false;
+    }
+    reply_.store.address = address;
+    reply_.store.bytes = static_cast<std::uint32_t>(from.size());
+    std::copy(from.begin(), from.end(), reinterpret_cast<std::byte*>(reply_.store.data));
+    return true;
+}
+
+void Channel::flush_store() {
+    if (const std::size_t bytes = std::exchange(reply_.store.bytes, 0); bytes != 0) {
+        client_->store(reply_.store.address, std::as_bytes(std::span(reply_.store.data, bytes)));
     }
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "uapi/bridge/mailbox.hpp"
 #include "uapi/bridge/open_file.hpp"
 
 namespace verbsim::kernel {
@@ -47,8 +48,9 @@ public:
     void note_emptied(std::uint32_t inode) { emptied_.push_back(inode); }
 
     /// A write brings a copy of its buffer along. False unless that holds the range.
-    bool read_inline(std::uintptr_t address, std::span<std::byte> into) const;
-    void forget_inline(std::uintptr_t address, std::size_t bytes);
+    bool read_inline(std::uintptr_t address, std::span<std::byte> into);
+    /// Its reply can take a few bytes back to the caller's stack. False if these must be written now.
+    bool write_inline(std::uintptr_t address, std::span<const std::byte> from);
 
 private:
     // channel.cpp
@@ -56,10 +58,12 @@ private:
     bool receive();
     void answer_control();
     bool greet();
+    bool answer();
+    void flush_store();
     void retract_readiness(OpenFile& open);
     // calls.cpp
-    long carry_out(bridge_reply& reply);
-    long carry_out_on(OpenFile& open, bridge_reply& reply);
+    long carry_out();
+    long carry_out_on(OpenFile& open);
     long open_path();
     long map(OpenFile& open);
 
@@ -77,6 +81,8 @@ private:
         std::array<char, BRIDGE_DATA_BYTES> data;
     } incoming_{};
     std::size_t data_bytes_ = 0;
+    bridge_reply reply_{};
+    Mailbox mailbox_;
     std::vector<std::uint32_t> emptied_;
 };
 

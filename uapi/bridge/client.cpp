@@ -84,16 +84,15 @@ bool Client::store_parts(std::uintptr_t address, const std::byte* page_bytes, st
 }
 
 std::size_t Client::read(std::uintptr_t address, std::span<std::byte> into) {
-    const Channel* channel = Channel::current();
+    Channel* channel = Channel::current();
     return channel != nullptr && channel->read_inline(address, into) ? into.size()
                                                                      : transfer(address, into, Access::read);
 }
 
 std::size_t Client::write(std::uintptr_t address, std::span<const std::byte> from) {
-    if (Channel* channel = Channel::current()) {
-        channel->forget_inline(address, from.size());
-    }
-    return transfer(address, from, Access::write);
+    Channel* channel = Channel::current();
+    return channel != nullptr && channel->write_inline(address, from) ? from.size()
+                                                                      : transfer(address, from, Access::write);
 }
 
 std::size_t Client::fault_in(std::uintptr_t address, std::size_t count, bool for_writing) {

@@ -64,7 +64,7 @@ enum bridge_operation {
 /* How much of the tree, from a node down, is brought up to date in the mirror. */
 enum bridge_depth { BRIDGE_NAME, BRIDGE_CONTENTS, BRIDGE_EVERYTHING };
 
-enum { BRIDGE_DATA_BYTES = 1024 };
+enum { BRIDGE_DATA_BYTES = 1024, BRIDGE_STACK_BYTES = 1024 };
 
 /* Up to BRIDGE_DATA_BYTES follow it. For a write they are the buffer's. */
 struct bridge_request {
@@ -73,6 +73,14 @@ struct bridge_request {
 	int32_t descriptor;
 	uint32_t inode;
 	uint64_t arguments[5];
+	/*
+	 * For a write: BRIDGE_STACK_BYTES from here are the caller's stack, and
+	 * so cannot fault.
+	 */
+	uint64_t stack;
+	/* The thread's last write returned only a moment ago. */
+	uint32_t hurried;
+	int32_t cpu;
 };
 
 enum bridge_message {
@@ -93,6 +101,8 @@ enum bridge_message {
 	BRIDGE_FAULT_IN,
 	/* Map the attached file: address, length, protection, flags, offset. */
 	BRIDGE_MAP,
+	/* Map the attached bridge_mailbox. */
+	BRIDGE_MAILBOX,
 };
 
 struct bridge_node {
@@ -109,6 +119,31 @@ struct bridge_reply {
 	uint64_t message;
 	int64_t values[5];
 	struct bridge_node node;
+	/* The last that the call wrote to the stack, for the library to store. */
+	struct {
+		uint32_t bytes;
+		uint64_t address;
+		uint8_t data[32];
+	} store;
+};
+
+/* The reader of a mailbox's slot asks for a message, and takes that back. */
+enum bridge_slot_state { BRIDGE_UNWANTED, BRIDGE_WANTED, BRIDGE_DELIVERED };
+
+/* How long either side waits on a mailbox before it turns to the socket. */
+enum { BRIDGE_SPIN_NS = 60000 };
+
+/*
+ * Shared memory that spares a stream of doorbells the socket, and the switches
+ * of threads, where each side has a core to spin on.
+ */
+struct bridge_mailbox {
+	uint32_t request_state;
+	uint32_t data_bytes;
+	struct bridge_request request;
+	uint8_t data[BRIDGE_DATA_BYTES];
+	uint32_t reply_state;
+	struct bridge_reply reply;
 };
 
 enum { BRIDGE_MOST_ADDRESSES = 8 };

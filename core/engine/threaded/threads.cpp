@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -80,6 +82,10 @@ void ThreadedEngine::start_thread(Task& first_task) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, thread_stack_bytes);
+    // The process's CPUs, and not those of a task that has tied itself to one.
+    if (cpu_set_t cpus; sched_getaffinity(getpid(), sizeof(cpus), &cpus) == 0) {
+        pthread_attr_setaffinity_np(&attributes, sizeof(cpus), &cpus);
+    }
     pthread_t thread{};
     if (pthread_create(&thread, &attributes, thread_main, &first_task) == 0) {
         state_->threads.push_back(thread);

@@ -14,7 +14,6 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "uapi/bridge/preload/preload.h"
@@ -26,6 +25,7 @@ struct channel {
 	atomic_int descriptor;
 	/* 0 if it is not connected. */
 	_Atomic uint32_t inode;
+	struct bridge_mailbox *mailbox;
 };
 
 static struct channel channels[MOST_CHANNELS];
@@ -37,6 +37,7 @@ static _Atomic uintptr_t anchor;
 static __thread struct {
 	pid_t process;
 	pid_t thread;
+	const struct channel *last_channel;
 } identity __attribute__((tls_model("initial-exec")));
 
 union one_descriptor {
@@ -68,15 +69,22 @@ static void disconnect(struct channel *channel)
 {
 	if (is_connected(channel))
 		syscall(SYS_close, channel->descriptor);
+	if (channel->mailbox)
+		syscall(SYS_munmap, channel->mailbox,
+			sizeof(*channel->mailbox));
+	channel->mailbox = NULL;
 	channel->inode = 0;
 }
 
 void forget_channels(void)
 {
 	for (int index = 0; index < channels_used; index++) {
+		/* It was not inherited. */
+		channels[index].mailbox = NULL;
 		disconnect(&channels[index]);
 		channels[index].busy = false;
 	}
+	distrust_descriptors();
 	anchor = 0;
 	if (caller)
 		caller = getpid();
@@ -87,14 +95,12 @@ static uintptr_t own_anchor(void)
 {
 	const uintptr_t lowest = 0x200000000000, span = 0x200000000000;
 	uintptr_t known = anchor, random = 0;
-	struct timespec now;
 	long page;
 
 	if (known)
 		return known;
 	syscall(SYS_getrandom, &random, sizeof(random), 0);
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	random ^= (uintptr_t)now.tv_nsec * PAGE_BYTES;
+	random ^= now_ns() * PAGE_BYTES;
 	page = syscall(SYS_mmap, (lowest + random % span) & -PAGE_BYTES,
 		       PAGE_BYTES, PROT_READ | PROT_WRITE,
 		       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -154,22 +160,39 @@ static bool receive_reply(int socket, struct bridge_reply *reply, int *attached)
 	return bytes == sizeof(*reply);
 }
 
+static long result_of(const struct bridge_reply *reply)
+{
+	if (reply->store.bytes)
+		memcpy((void *)reply->store.address, reply->store.data,
+		       reply->store.bytes);
+	return reply->values[0];
+}
+
 /* Gives the result, or a negative errno. */
 static long exchange(struct channel *channel, struct call *call)
 {
 	const int socket = channel->descriptor;
-	bool connected = send_request(socket, &call->request, call->data,
-				      call->data_bytes, -1);
+	bool connected = post_request(channel->mailbox, call);
 	int attached;
 
+	if (!connected) {
+		withdraw_from_mailbox(channel->mailbox);
+		connected = send_request(socket, &call->request, call->data,
+					 call->data_bytes, -1);
+	} else if (collect_reply(channel->mailbox, &call->reply)) {
+		return result_of(&call->reply);
+	}
 	while (connected && receive_reply(socket, &call->reply, &attached)) {
 		struct bridge_request answer = { .operation = BRIDGE_ANSWER };
 		int shown = -1;
 
 		if (call->reply.message <= BRIDGE_WAIT)
-			return call->reply.values[0];
-		answer.arguments[0] =
-			run_errand(&call->reply, attached, &shown);
+			return result_of(&call->reply);
+		if (call->reply.message == BRIDGE_MAILBOX)
+			channel->mailbox = map_mailbox(attached);
+		else
+			answer.arguments[0] =
+				run_errand(&call->reply, attached, &shown);
 		connected = send_request(socket, &answer, NULL, 0, shown);
 	}
 	call->reply.message = BRIDGE_DONE;
@@ -208,6 +231,8 @@ static long connect_channel(struct channel *channel)
 
 	if (result < 0)
 		return -errno;
+	/* The program may have closed the one before. */
+	disconnect(channel);
 	channel->descriptor = out_of_the_way((int)result);
 	channel->inode = socket_inode(channel->descriptor);
 	memcpy(stpcpy(address.sun_path, machine()->folder), BRIDGE_SOCKET,
@@ -244,10 +269,17 @@ static struct channel *borrow_channel(void)
 	}
 }
 
+/* The one fork that runs no handlers, and is no bare system call. */
+STAND_IN(pid_t, _Fork, void)
+{
+	distrust_descriptors();
+	return NEXT(_Fork)();
+}
+
 long call_simulator(struct call *call)
 {
 	const int saved = errno;
-	const pid_t process = getpid();
+	const pid_t process = call->trusting ? caller : getpid();
 	struct channel *channel;
 	long result = 0;
 
@@ -264,35 +296,14 @@ long call_simulator(struct call *call)
 	call->request.thread = identity.thread;
 	call->reply.message = BRIDGE_DONE;
 	channel = borrow_channel();
-	if (!is_connected(channel))
+	if (!(call->trusting && channel == identity.last_channel &&
+	      channel->inode) &&
+	    !is_connected(channel))
 		result = connect_channel(channel);
+	identity.last_channel = channel;
 	if (result == 0)
 		result = exchange(channel, call);
 	channel->busy = false;
 	errno = result < 0 ? (int)-result : saved;
 	return result < 0 ? -1 : result;
-}
-
-long call_file(int descriptor, uint32_t inode, enum bridge_operation operation,
-	       const uint64_t arguments[5])
-{
-	const int saved = errno;
-	struct call call = { .request = { .operation = operation,
-					  .descriptor = descriptor,
-					  .inode = inode } };
-
-	memcpy(call.request.arguments, arguments,
-	       sizeof(call.request.arguments));
-	if (operation == BRIDGE_WRITE && arguments[1] <= BRIDGE_DATA_BYTES) {
-		call.data = (const void *)arguments[0];
-		call.data_bytes = arguments[1];
-	}
-	for (;;) {
-		const long result = call_simulator(&call);
-
-		if (call.reply.message != BRIDGE_WAIT ||
-		    await_readable(descriptor) < 0)
-			return result;
-		errno = saved;
-	}
 }

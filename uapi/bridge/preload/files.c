@@ -30,12 +30,12 @@ STAND_IN(ssize_t, __read_chk, int descriptor, void *buffer, size_t bytes,
 
 STAND_IN(ssize_t, write, int descriptor, const void *buffer, size_t bytes)
 {
-	const uint32_t inode = file_inode(descriptor);
+	ssize_t result;
 
-	if (!inode)
+	if (!write_file(descriptor, buffer, bytes, __builtin_frame_address(0),
+			&result))
 		return NEXT(write)(descriptor, buffer, bytes);
-	return CALL_FILE(descriptor, inode, BRIDGE_WRITE, (uintptr_t)buffer,
-			 bytes);
+	return result;
 }
 
 /* As Linux does for a file that has only read() and write(). */
@@ -90,6 +90,8 @@ STAND_IN(int, close, int descriptor)
 	const uint32_t inode = file_inode(descriptor);
 	const int saved = errno;
 
+	if (inode)
+		distrust_descriptors();
 	if (!inode && is_channel(descriptor) && owns_memory()) {
 		errno = EBADF;
 		return -1;
@@ -99,6 +101,18 @@ STAND_IN(int, close, int descriptor)
 		return 0;
 	errno = saved;
 	return NEXT(close)(descriptor);
+}
+
+STAND_IN(int, close_range, unsigned int first, unsigned int last, int flags)
+{
+	distrust_descriptors();
+	return NEXT(close_range)(first, last, flags);
+}
+
+STAND_IN(void, closefrom, int first)
+{
+	distrust_descriptors();
+	NEXT(closefrom)(first);
 }
 
 static int duplicated(int original, int copy)
@@ -115,11 +129,13 @@ STAND_IN(int, dup, int descriptor)
 
 STAND_IN(int, dup2, int descriptor, int copy)
 {
+	distrust_descriptors();
 	return duplicated(descriptor, NEXT(dup2)(descriptor, copy));
 }
 
 STAND_IN(int, dup3, int descriptor, int copy, int flags)
 {
+	distrust_descriptors();
 	return duplicated(descriptor, NEXT(dup3)(descriptor, copy, flags));
 }
 

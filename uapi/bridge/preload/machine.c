@@ -71,13 +71,17 @@ uint32_t socket_inode(int descriptor)
 	return found && S_ISSOCK(status.st_mode) ? (uint32_t)status.st_ino : 0;
 }
 
+uint32_t inode_hint(int descriptor)
+{
+	return descriptor >= 0 && descriptor < descriptor_limit ?
+		       inodes[descriptor] :
+		       0;
+}
+
 uint32_t file_inode(int descriptor)
 {
-	uint32_t inode;
+	uint32_t inode = inode_hint(descriptor);
 
-	if (descriptor < 0 || descriptor >= descriptor_limit)
-		return 0;
-	inode = inodes[descriptor];
 	if (!inode || inode == socket_inode(descriptor))
 		return inode;
 	if (owns_memory())
@@ -168,7 +172,8 @@ __attribute__((constructor)) static void start(void)
 
 	for (struct next_function *next = __start_next_functions;
 	     next != __stop_next_functions; next++)
-		resolve_next(next);
+		if (!resolve_next(next))
+			dlerror();
 	if (machine()->pid) {
 		pthread_atfork(NULL, NULL, after_fork);
 		notice_inherited_descriptors();

@@ -57,6 +57,8 @@ const struct machine *machine(void);
 
 /* The inode of the simulated file that a descriptor is, or 0. */
 uint32_t file_inode(int descriptor);
+/* The same unchecked: if this is 0, so is that. */
+uint32_t inode_hint(int descriptor);
 /* A descriptor of the file with that inode, or -1. */
 int file_descriptor(uint32_t inode);
 /* Takes note of a new descriptor, if it is a simulated file. */
@@ -74,11 +76,20 @@ struct call {
 	struct bridge_request request;
 	const void *data;
 	size_t data_bytes;
+	/* The process and its channel were checked a moment ago. */
+	bool trusting;
 	struct bridge_reply reply;
 };
 
-/* Both return as a system call does, with errno set for -1. */
+/* Returns as a system call does, with errno set for -1. */
 long call_simulator(struct call *call);
+
+bool has_called_simulator(void);
+bool is_channel(int descriptor);
+void forget_channels(void);
+
+/* file_calls.c */
+
 /* `inode` is file_inode()'s. It waits as the file's flags say. */
 long call_file(int descriptor, uint32_t inode, enum bridge_operation operation,
 	       const uint64_t arguments[5]);
@@ -86,9 +97,25 @@ long call_file(int descriptor, uint32_t inode, enum bridge_operation operation,
 	call_file(descriptor, inode, operation,      \
 		  (const uint64_t[5]){ __VA_ARGS__ })
 
-bool has_called_simulator(void);
-bool is_channel(int descriptor);
-void forget_channels(void);
+/*
+ * write(), which is how a doorbell is rung. False if the descriptor is none of
+ * ours. `stack` is the caller's frame.
+ */
+bool write_file(int descriptor, const void *buffer, size_t bytes,
+		const void *stack, ssize_t *result);
+/* Comes before any descriptor is closed or replaced. */
+void distrust_descriptors(void);
+
+/* mailbox.c */
+
+uint64_t now_ns(void);
+/* Closes the descriptor. NULL on failure. */
+struct bridge_mailbox *map_mailbox(int descriptor);
+/* False if the message has to take the socket. */
+bool post_request(struct bridge_mailbox *mailbox, const struct call *call);
+bool collect_reply(struct bridge_mailbox *mailbox, struct bridge_reply *reply);
+/* The next request takes the socket, so the simulator need not spin for it. */
+void withdraw_from_mailbox(struct bridge_mailbox *mailbox);
 
 /* errands.c */
 
