@@ -7,8 +7,9 @@ add_library(verbsim_archive STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(verbsim_archive PRIVATE ${VERBSIM_LAYERS})
 
 function(verbsim_fuzzer name sanitizers)
+  # As in the kernel, an enumeration of C's carries whatever number it is given.
   set(flags -std=c++20 -O1 -g -fno-omit-frame-pointer -fno-strict-aliasing -fsanitize=fuzzer,${sanitizers}
-    -fno-sanitize-recover=all "-DVERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
+    -fno-sanitize=enum -fno-sanitize-recover=all "-DVERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
     "-DVERBSIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
   set(objects "")
   foreach(source tests/fuzz/${name}.cpp ${ARGN})
@@ -21,7 +22,7 @@ function(verbsim_fuzzer name sanitizers)
   set(program ${PROJECT_BINARY_DIR}/bin/fuzz_${name})
   add_custom_command(OUTPUT ${program}
     COMMAND clang++ ${flags} ${objects} $<TARGET_FILE:verbsim_archive> $<TARGET_LINKER_FILE:fmt::fmt>
-      $<TARGET_LINKER_FILE:Boost::context> ${LIBURCU} ${LIBDW} ${LIBELF} -o ${program}
+      $<TARGET_LINKER_FILE:Boost::context> $<TARGET_LINKER_FILE:ZLIB::ZLIB> ${LIBURCU} ${LIBDW} ${LIBELF} -o ${program}
     DEPENDS ${objects} verbsim_archive VERBATIM)
   add_custom_target(fuzz_${name} DEPENDS ${program})
 endfunction()
@@ -29,6 +30,11 @@ endfunction()
 # Simulated memory is verbsim's own heap, which AddressSanitizer cannot see into.
 verbsim_fuzzer(iwpm undefined core/kernel/net/netlink_message.cpp core/rdma/netlink.cpp core/rdma/iwpm/address.cpp
   core/rdma/iwpm/answers.cpp core/rdma/iwpm/tables.cpp tests/support/iwpm_bench.cpp tests/support/machine.cpp)
+
+file(GLOB uapi_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/uapi/uverbs/*.cpp
+  ${PROJECT_SOURCE_DIR}/uapi/ucma/*.cpp ${PROJECT_SOURCE_DIR}/uapi/nldev/*.cpp)
+verbsim_fuzzer(uapi undefined ${uapi_sources} tests/support/uapi_bench.cpp
+  tests/support/uapi_fuzz.cpp tests/support/machine.cpp)
 
 # Never built: it gives clang-tidy a compile command for each target's source.
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)

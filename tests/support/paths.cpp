@@ -24,6 +24,14 @@ fs::path shared_root() {
     return elsewhere != nullptr ? fs::absolute(elsewhere) : source_root().parent_path() / "shared";
 }
 
+fs::path linux_tree() {
+    if (const char* named = std::getenv("VERBSIM_LINUX")) {
+        return fs::absolute(named);
+    }
+    const char* home = std::getenv("HOME");
+    return fs::path(home != nullptr ? home : "/") / ".cache/linux-vm/linux-source-6.12";
+}
+
 std::vector<std::string> source_files(const std::string& folder) {
     std::vector<std::string> files;
     for (fs::recursive_directory_iterator entry(source_root() / folder); entry != end(entry); ++entry) {

@@ -12,6 +12,8 @@ std::filesystem::path source_root();
 std::filesystem::path build_root();
 /// The reference material beside the checkout, or where VERBSIM_SHARED says. It may be absent.
 std::filesystem::path shared_root();
+/// Linux 6.12's source, where VERBSIM_LINUX says or where the reference VM keeps it. It may be absent.
+std::filesystem::path linux_tree();
 
 /// The project's files under `folder`, sorted. Both are relative to `source_root()`.
 std::vector<std::string> source_files(const std::string& folder = "");
@@ -39,4 +41,9 @@ private:
 #define VERBSIM_SKIP_WITHOUT_SHARED()                                            \
     if (!std::filesystem::is_directory(::verbsim::test::shared_root())) {        \
         GTEST_SKIP() << ::verbsim::test::shared_root().string() << " is absent"; \
+    }
+
+#define VERBSIM_SKIP_WITHOUT_LINUX()                                                      \
+    if (!std::filesystem::is_directory(::verbsim::test::linux_tree() / "include/uapi")) { \
+        GTEST_SKIP() << "no kernel tree: set VERBSIM_LINUX";                              \
     }
