@@ -20,6 +20,7 @@
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/scenarios/catalog.hpp"
+#include "sim/skeleton/new_driver.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
@@ -123,6 +124,15 @@ int run(int argc, const char* const* argv) {
         ctl_command(request->setup.targets);
         return EXIT_SUCCESS;
     }
+    // The launcher says how the user called it.
+    const char* launcher = std::getenv("VERBSIM_LAUNCHER");
+    const std::string program = shell_quoted(launcher != nullptr ? launcher : argv[0]);
+    if (request->command == Command::new_driver) {
+        const std::string& name = request->setup.targets.front();
+        const std::vector<std::string> files = write_new_driver(name);
+        print(request->json ? json_new_driver(name, files) : new_driver_advice(name, program));
+        return EXIT_SUCCESS;
+    }
     FrameRecorder frames(*request);
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
@@ -130,9 +140,6 @@ int run(int argc, const char* const* argv) {
         verdict = with_fault_sweep(std::move(verdict), *request, *session);
     }
     frames.save(*session, verdict);
-    // The launcher says how the user called it.
-    const char* launcher = std::getenv("VERBSIM_LAUNCHER");
-    const std::string program = shell_quoted(launcher != nullptr ? launcher : argv[0]);
     note_patches(*session, verdict);
     save_artefacts(*request, *session, verdict, program);
     print(report_on(verdict, *request, session->symbols(), program));

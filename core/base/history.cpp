@@ -19,6 +19,13 @@ void History::add_mark(Mark&& mark) {
     marks_.push_back(std::move(mark));
 }
 
+void History::add_driver_call(const DriverCall& call) {
+    if (driver_calls_.size() == most_events) {
+        driver_calls_.pop_front();
+    }
+    driver_calls_.push_back(call);
+}
+
 std::uint32_t History::intern(std::span<const Site> stack) {
     std::uint64_t hash = 0;
     for (const Site site : stack) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -53,6 +54,20 @@ public:
     void add(const Event& event);
     [[nodiscard]] const std::deque<Event>& events() const { return events_; }
 
+    /// One of a driver module's ops or interrupt handlers, which has returned.
+    struct DriverCall {
+        /// Completes "the driver's ...".
+        const char* role;
+        /// The first line of its function, and the step in which it was called.
+        Origin entry;
+        std::uint64_t last_step;
+        std::optional<int> result;
+    };
+
+    /// Keeps the latest `most_events`.
+    void add_driver_call(const DriverCall& call);
+    [[nodiscard]] const std::deque<DriverCall>& driver_calls() const { return driver_calls_; }
+
     /// Equal stacks share a number. 0 is the empty stack.
     std::uint32_t intern(std::span<const Site> stack);
     [[nodiscard]] std::span<const Site> stack(std::uint32_t number) const;
@@ -75,6 +90,7 @@ public:
 private:
     std::deque<Event> events_;
     std::deque<Mark> marks_;
+    std::deque<DriverCall> driver_calls_;
     std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_by_hash_;
     std::vector<std::vector<Site>> stacks_;
     std::map<std::uint32_t, std::string> task_names_;

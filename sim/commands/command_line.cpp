@@ -197,6 +197,7 @@ constexpr std::array commands{
     CommandHelp{"repro", "SCENARIO|REPORT|-", "Show a built-in bug, or the one in a kernel's report", 1, 1},
     CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
     CommandHelp{"conform", "DRIVER [TARGET...]", "Run the conformance suite on a driver", 1, SIZE_MAX},
+    CommandHelp{"new", "NAME", "Write a driver and its hardware model to ./NAME", 1, 1},
     CommandHelp{"bench", "DRIVER", "Time a driver's verbs and locks", 1, 1},
     CommandHelp{"exec", "[TARGET...] -- COMMAND", "Run real programs on simulated devices", 0, SIZE_MAX},
     CommandHelp{"ctl", "link|unplug|fabric ...", "Under exec: change the machine", 1, SIZE_MAX},
@@ -328,6 +329,10 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
         throw InputError("conform takes neither --shard nor --pcap; use --case, or capture the replay of a failure");
     }
     for (const CLI::Option* option : app.get_options()) {
+        if (request.command == Command::new_driver && option->count() != 0 && option->nonpositional() &&
+            option->get_name() != "--json") {
+            throw InputError("new takes no option but --json, so {} cannot apply", option->get_name());
+        }
         if (request.command != Command::conform && option->count() != 0 && option->get_group() == "Conformance") {
             throw InputError("{} is an option of conform alone", option->get_name());
         }

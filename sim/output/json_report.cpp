@@ -6,6 +6,7 @@
 #include "sim/bench/results.hpp"
 #include "sim/devices/profile_file.hpp"
 #include "sim/output/claim_report.hpp"
+#include "sim/output/leads.hpp"
 #include "sim/output/places.hpp"
 #include "sim/scenarios/catalog.hpp"
 
@@ -51,7 +52,7 @@ Json to_json(const Reported& reported, Symbols& symbols) {
         entry["confirmed"] = !reported.confirmed_by.empty();
     }
     Json& evidence = entry["evidence"] = Json::array();
-    for (const Evidence& item : finding.evidence) {
+    for (const Evidence& item : evidence_with_leads(finding, reported.recording->history)) {
         Json stack = Json::array();
         for (const Frame& frame : places.stack(item.origin)) {
             stack.push_back(to_json(frame));
@@ -179,6 +180,10 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
         document["error"] = verdict.error;
     }
     return print(document);
+}
+
+std::string json_new_driver(const std::string& folder, const std::vector<std::string>& files) {
+    return print({{"version", report_version}, {"findings", Json::array()}, {"folder", folder}, {"files", files}});
 }
 
 std::string json_catalog() {

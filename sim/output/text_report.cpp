@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "sim/output/claim_report.hpp"
+#include "sim/output/leads.hpp"
 #include "sim/output/moments.hpp"
 #include "sim/output/places.hpp"
 
@@ -58,7 +59,7 @@ public:
         page_.paragraph(margin, finding_.summary);
         page_.gap();
         write_columns(moments_of(finding_, *reported_.recording));
-        for (const Evidence& evidence : finding_.evidence) {
+        for (const Evidence& evidence : evidence_with_leads(finding_, reported_.recording->history)) {
             write_evidence(evidence);
         }
         page_.gap();

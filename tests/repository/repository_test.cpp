@@ -61,7 +61,8 @@ TEST(Layering, TheRuleRefusesWhatItShould) {
 
 TEST(Layering, IncludesPointDownAndNeverAtKernelHeaders) {
     for (const std::string& file : source_files()) {
-        if (!file.ends_with("pp")) {
+        // The skeleton's model is a user's code: it is in no layer, and includes its own folder's headers.
+        if (!file.ends_with("pp") || file.starts_with("drivers/skeleton/")) {
             continue;
         }
         for (const std::string& rest : lines_starting(file, "#include ")) {

@@ -8,6 +8,7 @@
 
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
+#include "core/check/driver_calls.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/devres.hpp"
@@ -84,7 +85,9 @@ irqreturn_t call_handler(const Request& request, irq_handler_t handler, const ch
         return IRQ_NONE;
     }
     const CallbackFrame frame;
+    const std::uint64_t first_step = machine().history != nullptr ? engine::get().steps() : 0;
     const irqreturn_t result = handler(static_cast<int>(request.line->number), request.cookie);
+    check::note_driver_call("interrupt handler", call_into("handle_irq_event", handler), first_step, result);
     frame.check_return(occasion, call_into("handle_irq_event", handler));
     return result;
 }

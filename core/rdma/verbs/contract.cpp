@@ -5,6 +5,7 @@
 
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
+#include "core/check/driver_calls.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
@@ -70,6 +71,9 @@ OpScope::OpScope(const check::Terms& terms, const char* name, Call op, Call call
     : obligation_(terms, name, call), op_(op), irqs_off_(engine::current().irqs_off) {}
 
 OpScope::~OpScope() {
+    if (machine().history != nullptr) {
+        check::note_driver_call(obligation_.function, op_, obligation_.entry.step, result);
+    }
     frame_.check_return("returns from a driver's op", op_);
     if (irqs_off_ && !engine::current().irqs_off) {
         check::report({.kind = Kind::contract,
@@ -95,6 +99,21 @@ void expect_deferred(const char* handler, Call call) {
                    .origin = origin,
                    .evidence = {{"It happens", origin}},
                    .advice = "Defer the callback to a tasklet or a work item."});
+}
+
+void expect_handler_ended(ib_cq& cq, const char* name, Call op) {
+    const Guard guard(cq.consumer.guard);
+    if (const auto* running = static_cast<const check::Obligation*>(cq.consumer.running)) {
+        const Origin origin = engine::origin_of(op);
+        check::report({.kind = Kind::contract,
+                       .summary = fmt::format("The driver's {} returns while the CQ's completion handler is still "
+                                              "running. The CQ is freed next, and the consumer's context after it.",
+                                              name),
+                       .origin = origin,
+                       .evidence = {{"The op", origin}, {"The call that is still running", running->entry}},
+                       .advice = "Keep new events from finding the CQ, and then wait for those that have: with "
+                                 "synchronize_irq(), tasklet_kill(), or a reference count and a completion."});
+    }
 }
 
 void set_cq_handlers(ib_cq& cq, ib_comp_handler completion, void (*event)(ib_event*, void*)) {

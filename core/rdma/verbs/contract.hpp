@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <optional>
+#include <type_traits>
+
 #include "core/abi/rdma/cq.h"
 #include "core/base/machine.hpp"
 #include "core/check/obligation.hpp"
@@ -32,6 +35,9 @@ public:
     OpScope& operator=(const OpScope&) = delete;
     ~OpScope();
 
+    /// What the op returned, for the reports.
+    std::optional<int> result;
+
 private:
     OpScope(const check::Terms& terms, const char* name, Call op, Call call);
 
@@ -47,12 +53,19 @@ template <class Op, class... Arguments>
     if (!checks_are_on) {
         return op(arguments...);
     }
-    const OpScope scope(terms, name, op, call);
-    return op(arguments...);
+    OpScope scope(terms, name, op, call);
+    if constexpr (std::is_same_v<decltype(op(arguments...)), int>) {
+        return scope.result.emplace(op(arguments...));
+    } else {
+        return op(arguments...);
+    }
 }
 
 /// Reports a driver that calls the consumer's `handler` from inside one of its ops.
 void expect_deferred(const char* handler, Call call);
+
+/// Reports a driver whose `op` has destroyed the CQ, but has not waited for a call of its completion handler.
+void expect_handler_ended(ib_cq& cq, const char* name, Call op);
 
 /// Gives the CQ the handlers that its driver calls: they check the rules, then call these. Either may be null.
 void set_cq_handlers(ib_cq& cq, ib_comp_handler completion, void (*event)(ib_event*, void*));

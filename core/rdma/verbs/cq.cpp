@@ -140,6 +140,14 @@ void free_memory(ib_cq* cq, Call call) {
     kernel::release(cq, call);
 }
 
+void free_destroyed(ib_cq* cq, bool in_two_steps, Call call) {
+    const ib_device_ops& ops = cq->device->ops;
+    expect_handler_ended(*cq, in_two_steps ? "post_destroy_cq" : "destroy_cq",
+                         in_two_steps ? kernel::call_into(call.function, ops.post_destroy_cq)
+                                      : kernel::call_into(call.function, ops.destroy_cq));
+    free_memory(cq, call);
+}
+
 /// Ends the creation of a CQ, one way or the other.
 ib_cq* publish(ib_cq* cq, int error, Call call) {
     if (error == 0) {
@@ -185,7 +193,7 @@ int destroy_cq(ib_cq* cq, ib_udata* udata, Call call) {
     const int error = destroy_tracked(
         cq->res, [&] { return call_op(sleeping_op, "destroy_cq", cq->device->ops.destroy_cq, call, cq, udata); });
     if (error == 0) {
-        free_memory(cq, call);
+        free_destroyed(cq, false, call);
     }
     return error;
 }
@@ -315,7 +323,7 @@ void ib_free_cq(ib_cq* cq) {
     if (error != 0) {
         warn_once(Once::free_cq, call, "Destroy of kernel CQ shouldn't fail");
     }
-    free_memory(cq, call);
+    free_destroyed(cq, ops.post_destroy_cq != nullptr, call);
 }
 
 int ib_process_cq_direct(ib_cq* cq, int budget) {

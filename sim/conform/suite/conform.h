@@ -248,6 +248,7 @@ struct end {
 	unsigned long events;
 	atomic_t notifications;
 	void (*on_completion)(struct end *end, struct ib_cq *cq);
+	void (*on_event)(struct end *end);
 	void *context;
 };
 

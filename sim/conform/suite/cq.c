@@ -194,6 +194,22 @@ static void notify_next(int variant)
 	}
 }
 
+/* A driver's watchdog may find a completion, but only after an accident. */
+static void notify_promptly(int variant)
+{
+	struct end *a = connect_pair(NULL), *b = a->peer;
+	int round;
+
+	for (round = 0; round < 3; round++) {
+		CHECK_OK(ib_req_notify_cq(b->recv_cq, IB_CQ_NEXT_COMP));
+		exchange(a, round, 1);
+		msleep(200);
+		CHECK(atomic_read(&b->notifications) > round,
+		      "completion %d has had no notification for 200 ms",
+		      round + 1);
+	}
+}
+
 static void notify_once(int variant)
 {
 	struct end *a = connect_pair(NULL), *b = a->peer;
@@ -333,6 +349,8 @@ const struct conform_case cq_cases[] = {
 	  "A CQ that was never armed calls no handler." },
 	{ "cq.notify-next", notify_next, 0, 0,
 	  "Each time that a CQ is armed, the next completion calls its handler." },
+	{ "cq.notify-promptly", notify_promptly, 0, 0,
+	  "Each notification comes by itself, with no wait for a timer or for other traffic." },
 	{ "cq.notify-once", notify_once, 0, 0,
 	  "Arming a CQ is good for one call of its handler." },
 	{ "cq.notify-send", notify_send, 0, 0,

@@ -11,8 +11,11 @@ static void on_event(struct ib_event *event, void *context)
 {
 	struct end *end = context;
 
-	if (end)
-		set_bit(event->event, &end->events);
+	if (!end)
+		return;
+	set_bit(event->event, &end->events);
+	if (READ_ONCE(end->on_event))
+		end->on_event(end);
 }
 
 static void on_completion(struct ib_cq *cq, void *context)

@@ -272,6 +272,82 @@ static void destroy_armed_cq(int variant)
 	      "the handler of a destroyed CQ was called");
 }
 
+struct lingerer {
+	bool polls, entered, destroyed, outlived;
+};
+
+/* Keeps a handler running for as long as a careless destruction would take. */
+static void linger(struct end *end, struct ib_cq *cq)
+{
+	struct lingerer *lingerer = end->context;
+	struct ib_wc wc;
+	int round;
+
+	if (READ_ONCE(lingerer->entered))
+		return;
+	WRITE_ONCE(lingerer->entered, true);
+	for (round = 0; round < 20; round++) {
+		udelay(1000);
+		if (READ_ONCE(lingerer->destroyed)) {
+			WRITE_ONCE(lingerer->outlived, true);
+			return;
+		}
+	}
+	if (lingerer->polls)
+		ib_poll_cq(cq, 1, &wc);
+}
+
+static void linger_over_event(struct end *end)
+{
+	linger(end, NULL);
+}
+
+static void expect_handler_gone(struct lingerer *lingerer, const char *object)
+{
+	WRITE_ONCE(lingerer->destroyed, true);
+	settle();
+	CHECK(!READ_ONCE(lingerer->outlived),
+	      "the handler of a %s was still running after its destruction",
+	      object);
+}
+
+static void destroy_cq_under_handler(int polls)
+{
+	struct end *a = connect_pair(NULL), *b = a->peer;
+	struct lingerer *lingerer = allocate(sizeof(*lingerer));
+
+	lingerer->polls = polls;
+	b->context = lingerer;
+	b->on_completion = linger;
+	model_loosen(b->buffer, 0, BUFFER_SIZE);
+	post_inboxes(b, 0, 1);
+	CHECK_OK(ib_req_notify_cq(b->recv_cq, IB_CQ_NEXT_COMP));
+	post_messages(a, 0, 1);
+	CHECK(eventually(READ_ONCE(lingerer->entered)),
+	      "the completion handler did not run");
+	destroy_qp(b);
+	release(b->recv_cq);
+	expect_handler_gone(lingerer, "CQ");
+}
+
+static void destroy_qp_under_handler(int variant)
+{
+	static const struct region nowhere = { .rkey = 0x7bad00 };
+	struct end *a = connect_pair(NULL), *b = a->peer;
+	struct lingerer *lingerer = allocate(sizeof(*lingerer));
+	struct work work;
+
+	b->context = lingerer;
+	WRITE_ONCE(b->on_event, linger_over_event);
+	prepare_rdma(&work, a, IB_WR_RDMA_WRITE, 0, 8, &nowhere, 0);
+	post(a, &work);
+	/* That the event comes is another case's business. */
+	if (!eventually(READ_ONCE(lingerer->entered)))
+		skip("the device raises no event for a remote access error");
+	destroy_qp(b);
+	expect_handler_gone(lingerer, "QP");
+}
+
 static void revoke_under_write(int deregister)
 {
 	struct end *a = connect_pair(NULL), *b = a->peer;
@@ -356,6 +432,14 @@ const struct conform_case race_cases[] = {
 	  "Both ends of a busy connection can be destroyed at once." },
 	{ "race.destroy-armed-cq", destroy_armed_cq, EXPLORED, 0,
 	  "Once destroy_cq has returned, its handler is not called." },
+	{ "race.destroy-cq-under-handler", destroy_cq_under_handler, EXPLORED,
+	  false, "destroy_cq waits for a completion handler that is running." },
+	{ "race.destroy-cq-under-poll", destroy_cq_under_handler, EXPLORED,
+	  true,
+	  "A completion handler can poll its CQ until destroy_cq has waited for it." },
+	{ "race.destroy-qp-under-handler", destroy_qp_under_handler,
+	  IB | RC | EXPLORED, 0,
+	  "destroy_qp waits for an event handler that is running." },
 	{ "race.deregister-under-write", revoke_under_write,
 	  RC | FAST_REG | EXPLORED, true,
 	  "Once dereg_mr has returned, no RDMA WRITE reaches its memory." },

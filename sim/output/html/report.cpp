@@ -4,6 +4,7 @@
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
 #include "sim/output/html/figures.hpp"
+#include "sim/output/leads.hpp"
 #include "sim/output/moments.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
@@ -37,9 +38,9 @@ std::string moments_table(const Subject& subject) {
     return rows.empty() ? "" : "<table>" + rows + "</table>";
 }
 
-std::string evidence_list(const Subject& subject) {
+std::string evidence_list(const Subject& subject, const History& history) {
     std::string list;
-    for (const Evidence& evidence : subject.finding.evidence) {
+    for (const Evidence& evidence : evidence_with_leads(subject.finding, history)) {
         std::vector<Frame> frames = subject.places.stack(evidence.origin);
         frames.resize(std::min(frames.size(), evidence.with_stack ? most_stack_frames : 1));
         list += "<dt>" + html_text(subject.places.text(evidence)) + "</dt>";
@@ -62,7 +63,7 @@ std::string section(const Reported& entry, std::size_t number, Symbols& symbols,
     markup +=
         part(predicts_hang(finding.kind) ? "Who would wait for whom" : "Who waits for whom", wait_for_cycle(subject));
     markup += part("Lock order", lock_order(subject));
-    markup += part("Evidence", evidence_list(subject));
+    markup += part("Evidence", evidence_list(subject, recording.history));
     markup += part("Advice", finding.advice.empty() ? "" : "<p>" + html_text(finding.advice) + "</p>");
     return markup + "</section>\n";
 }
