@@ -113,6 +113,10 @@ int add_device(device& dev, Call call) {
     return add(&dev, call);
 }
 
+void delete_device(device& dev, Call call) {
+    remove(&dev, call);
+}
+
 extern "C" {
 
 void device_initialize(device* dev) {

@@ -4,6 +4,7 @@
 #include "core/base/text.hpp"
 #include "sim/installation.hpp"
 #include "sim/module/compile.hpp"
+#include "sim/module/model.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
 #include "sim/support/strings.hpp"
@@ -52,6 +53,9 @@ void update_compile_commands(const fs::path& folder, std::span<const Recipe> rec
         for (const Recipe::Unit& unit : recipe.units) {
             entries.push_back(entry_for(recipe.folder, unit.source, language_command(recipe, unit)));
         }
+    }
+    for (const fs::path& source : model_sources(folder / "model")) {
+        entries.push_back(entry_for(folder, source, model_language_command(source.parent_path())));
     }
     const std::string text = "[\n" + join(entries, ",\n") + "\n]\n";
     const fs::path file = folder / "compile_commands.json";

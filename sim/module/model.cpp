@@ -18,13 +18,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view model_language_flags =
+    "-std=c++20 -fno-exceptions -Wall -Wextra -Wno-missing-field-initializers -Wno-unused-parameter";
 constexpr std::string_view model_flags =
-    "-std=c++20 -Wall -Wextra -Wno-missing-field-initializers -Wno-unused-parameter -fmax-errors=20 "
+    "-fmax-errors=20 "
     // A wrong index is a finding, with a stack that can be walked and named.
     "-O1 -g1 -D_GLIBCXX_ASSERTIONS -fPIC -fno-plt -fno-semantic-interposition -fno-stack-protector "
     "-fno-omit-frame-pointer -fno-optimize-sibling-calls -fstack-clash-protection -U_FORTIFY_SOURCE "
     // Nothing that needs state outside the machine.
-    "-fno-exceptions -fno-threadsafe-statics -fno-use-cxa-atexit -fno-gnu-unique -pipe -c";
+    "-fno-threadsafe-statics -fno-use-cxa-atexit -fno-gnu-unique -pipe -c";
 
 std::string digest_of_own_files(const std::vector<Object>& objects) {
     const std::string root = fs::weakly_canonical(data_root()) / "";
@@ -76,8 +78,15 @@ std::vector<fs::path> model_sources(const fs::path& folder) {
     return sources;
 }
 
+std::vector<std::string> model_language_command(const fs::path& folder) {
+    std::vector<std::string> command{"g++", "-I" + data_root().string(), "-I" + folder.parent_path().string()};
+    const std::vector<std::string_view> flags = split(model_language_flags, ' ');
+    command.insert(command.end(), flags.begin(), flags.end());
+    return command;
+}
+
 std::vector<std::string> model_command(const Recipe& recipe, const Recipe::Unit& unit) {
-    std::vector<std::string> command{"g++", "-I" + data_root().string(), "-I" + recipe.folder.parent_path().string()};
+    std::vector<std::string> command = model_language_command(recipe.folder);
     const std::vector<std::string_view> flags = split(model_flags, ' ');
     command.insert(command.end(), flags.begin(), flags.end());
     command.push_back(unit.source);

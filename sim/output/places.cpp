@@ -19,7 +19,9 @@ std::string within_tree(const std::string& file) {
 }
 
 bool is_header(const Frame& frame) {
-    return within_tree(frame.file).starts_with("core/include/");
+    // The other two are a hardware model's.
+    const std::string file = within_tree(frame.file);
+    return file.starts_with("core/include/") || file.starts_with("/usr/include/") || file == "drivers/hardware/pci.hpp";
 }
 
 bool is_of_interest(const Frame& frame, Site site) {

@@ -11,8 +11,9 @@ namespace verbsim::kernel {
 int register_driver(device_driver& driver, Call call);
 void unregister_driver(device_driver& driver, Call call);
 
-/// `device_add` on behalf of a caller.
+/// `device_add` and `device_del` on behalf of a caller.
 int add_device(device& dev, Call call);
+void delete_device(device& dev, Call call);
 
 /// For `device_add` and `device_del` of a device with a bus. -EEXIST if the bus has one of that name.
 int add_to_bus(device& dev, Call call);

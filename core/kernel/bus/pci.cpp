@@ -78,7 +78,8 @@ constexpr bus_type the_bus{"pci", match_function, probe_function, remove_functio
 /// The hot-plug driver notices a little after the device has gone.
 void notice_removal(void* argument) {
     auto& function = *static_cast<Function*>(argument);
-    const Call call = caller("pciehp_unconfigure_device");
+    // With no site, a hang is laid at the door of the driver that keeps it waiting.
+    const Call call{"pciehp_unconfigure_device", 0};
     {
         const FunctionStep step(function, call);
         function.error_state = pci_channel_io_perm_failure;
@@ -173,7 +174,7 @@ bool unplug(Function& function, Call call) {
     if (const FunctionStep step(function, call); std::exchange(function.unplugged, true)) {
         return false;
     }
-    device_del(&function.dev);
+    delete_device(function.dev, call);
     return true;
 }
 
