@@ -23,8 +23,11 @@ constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
 
 Nanoseconds read_clock(Call call) {
     engine::get().note_progress();
-    // On real threads this yields the CPU, which would dwarf what is being timed.
-    if (checks_are_on) {
+    // On real threads that would yield the CPU, which dwarfs what is being timed and, on a busy host, costs a driver
+    // that stamps its packets a time slice for each.
+    if (threads_are_real) {
+        engine::switch_point(engine::Action::pause, nullptr, call);
+    } else {
         engine::get().relax(20 * microsecond, call);
     }
     return engine::get().now();
