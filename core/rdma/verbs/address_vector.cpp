@@ -57,9 +57,8 @@ int resolve_unicast(rdma_ah_attr& attr) {
         attr.grh.hop_limit = route_hop_limit;
         return 0;
     }
-    const bool on_link =
-        ipv4 ? std::memcmp(source.raw, target.raw, sizeof(target.raw) - 1) == 0 : is_link_local(target);
-    if (!on_link) {
+    // The look-up names an interface, and IPv4 then takes any address to be on its link.
+    if (!ipv4 && !is_link_local(target)) {
         return -ENETUNREACH;
     }
     msleep(neighbour_timeout_ms);

@@ -138,7 +138,7 @@ static int add(struct ib_device *device)
 	EXPECT(resolve(pd, 0xc0000202), 2);
 	EXPECT(resolve(pd, 0xe0000007), 7);
 	EXPECT(resolve(pd, 0xc0000263), -ETIMEDOUT);
-	EXPECT(resolve(pd, 0xc6336401), -ENETUNREACH);
+	EXPECT(resolve(pd, 0xc6336401), -ETIMEDOUT);
 	EXPECT(verbsim_alloc_mw(pd, 3, NULL), -EINVAL);
 	mw = verbsim_alloc_mw(pd, IB_MW_TYPE_2, NULL);
 	EXPECT(atomic_read(&pd->usecnt), 1);
