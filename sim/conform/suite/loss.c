@@ -5,10 +5,33 @@
 /* Fewer faults than retries, or bad luck could fail a correct device. */
 #define HOSTILE "drop=10%,duplicate=10%,reorder=10%,limit=6"
 
-static void misbehave(const char *faults)
+/* As in <verbsim/fabric.h>, which a real kernel lacks. */
+struct frame_counts {
+	unsigned long long sent, others[4];
+};
+
+void verbsim_fabric_count(struct frame_counts *counts) __attribute__((weak));
+
+/* A software device may loop its packets back before they reach an interface. */
+static void expect_fabric(void)
 {
+	struct frame_counts before, after;
+	struct end *probe;
+
 	if (!verbsim_fabric_set)
 		skip("only a simulated fabric can be made to fail");
+	probe = connect_pair(NULL);
+	CHECK_OK(verbsim_fabric_set("delay=1ns"));
+	verbsim_fabric_count(&before);
+	exchange(probe, 0, 1);
+	verbsim_fabric_count(&after);
+	if (after.sent == before.sent)
+		skip("the device's packets to itself do not cross the fabric");
+}
+
+static void misbehave(const char *faults)
+{
+	expect_fabric();
 	CHECK_OK(verbsim_fabric_set(faults));
 }
 
