@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // `rdma dev`, `rdma link` and `rdma system`, and how libraries find their character devices.
-#include <fmt/core.h>
 #include <sys/sysmacros.h>
+
+#include <cstdio>
 
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/device.hpp"
@@ -93,7 +94,7 @@ void put_uverbs_device(Writer& out, const ib_device& device, bool names_port) {
         out.put_u32(RDMA_NLDEV_ATTR_UVERBS_DRIVER_ID, *node->driver_id);
     }
     std::array<char, 24> name{};
-    fmt::format_to_n(name.data(), name.size() - 1, "uverbs{}", node->number);
+    std::snprintf(name.data(), name.size(), "uverbs%d", node->number);
     put_character_device(out, node->major, node->minor, node->abi_version, name.data());
 }
 

@@ -84,7 +84,7 @@ int rereg_mr(Command& command) {
     if (const int error = command.read_request(request)) {
         return error;
     }
-    const auto changes = [&](u32 what) { return (request.flags & what) != 0; };
+    const auto changes = [flags = request.flags](u32 what) { return (flags & what) != 0; };
     if (changes(~u32{IB_MR_REREG_SUPPORTED})) {
         return -EOPNOTSUPP;
     }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "uapi/uverbs/user_file.hpp"
 
-#include <fmt/core.h>
+#include <cstdio>
 
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
@@ -25,7 +25,7 @@ File* UserFile::open(Device& device) {
 }
 
 UserFile::UserFile(Device& device) : File(path_), device(device) {
-    *fmt::format_to(path_, "/dev/infiniband/uverbs{}", device.number) = '\0';
+    std::snprintf(path_, sizeof(path_), "/dev/infiniband/uverbs%d", device.number);
     LockKeys& keys = lock_keys();
     disassociate_srcu = &device.disassociate_srcu;
     __mutex_init(&ucontext_lock, "&file->ucontext_lock", &keys.ucontext_lock);
