@@ -90,7 +90,7 @@ TEST(FaultSweep, TheSuiteUnwindsQuietly) {
 }
 
 TEST(Model, IsPartOfAScheduleAndIsRefusedWithACause) {
-    const TemporaryFolder folder;
+    TemporaryFolder folder;
     const auto run_with_model = [&](const std::string& text) {
         folder.write("my card/model/card.cpp", text);
         return run_verbsim({"run", "my card", "--json"}, {.folder = folder.path()});
