@@ -28,19 +28,24 @@ SizeClass size_class(std::size_t bytes) {
     return {small_classes + width - std::bit_width(largest_small_bytes), std::size_t{1} << width};
 }
 
+/// Null if the arena is full.
+[[gnu::always_inline]] inline void* take(SizeClass size) {
+    void*& list = detail::root().free_lists[size.index];
+    return list != nullptr ? std::exchange(list, *static_cast<void**>(list))
+                           : machine().arena.take(size.bytes, granule_bytes);
+}
+
+[[gnu::noinline]] void* take_under_guard(SizeClass size) {
+    const Guard guard(detail::root().guard);
+    return take(size);
+}
+
 }  // namespace
 
 void* allocate(std::size_t bytes) {
     if (bytes <= machine().arena.capacity()) {
-        const SizeClass size = size_class(bytes);
-        detail::Root& root = detail::root();
-        const Guard guard(root.guard);
-        if (void* reused = root.free_lists[size.index]) {
-            root.free_lists[size.index] = *static_cast<void**>(reused);
-            return reused;
-        }
-        if (void* fresh = machine().arena.take(size.bytes, granule_bytes)) {
-            return fresh;
+        if (void* memory = threads_are_real ? take_under_guard(size_class(bytes)) : take(size_class(bytes))) {
+            return memory;
         }
     }
     machine().sink.on_arena_full();

@@ -29,7 +29,7 @@ void History::add_driver_call(const DriverCall& call) {
 std::uint32_t History::intern(std::span<const Site> stack) {
     std::uint64_t hash = 0;
     for (const Site site : stack) {
-        hash = mix(hash, site);
+        hash = fold(hash + site);
     }
     const auto [entry, added] =
         stack_numbers_by_hash_.try_emplace(hash, static_cast<std::uint32_t>(stacks_.size() + 1));

@@ -44,6 +44,13 @@ private:
     Steer steer_;
 };
 
+Session::Outcome run_watched(Session& session, engine::Strategy& strategy, std::uint64_t seed, Profile& profile) {
+    Profiler profiler(strategy);
+    const Session::Outcome outcome = session.run(profiler, seed, true);
+    profile = std::move(profiler).finish();
+    return outcome;
+}
+
 void learn_predictions(const std::vector<Finding>& findings, std::vector<Prediction>& predictions) {
     for (const Finding& finding : findings) {
         if (!predicts_hang(finding.kind)) {
@@ -118,13 +125,10 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
     for (std::uint64_t number = range.first; number < range.end && !result.stopped && !interrupted(); ++number) {
         const std::uint64_t seed = mix(options.seed, number);
         const bool watched = number < first_watched || number % watch_period == 0;
-        Profiler profiler(portfolio.strategy_for(number));
+        engine::Strategy& strategy = portfolio.strategy_for(number);
         const Session::Outcome outcome =
-            session.run(watched ? profiler : portfolio.strategy_for(number), seed, watched);
+            watched ? run_watched(session, strategy, seed, knowledge.profile) : session.run(strategy, seed, false);
         ++result.schedules;
-        if (watched) {
-            knowledge.profile = std::move(profiler).finish();
-        }
         if (!outcome.findings.empty()) {
             collect(outcome, seed, session, options, result);
             learn_predictions(outcome.findings, knowledge.predictions);

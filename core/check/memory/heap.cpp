@@ -24,6 +24,9 @@ namespace {
 constexpr std::size_t granule_bytes = 8;
 constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t overhead_bytes = 256;
+constexpr std::size_t least_red_zone_bytes = 64;
+/// Memory that comes round again this soon is still in the caches.
+constexpr std::size_t unchecked_quarantine_bytes = std::size_t{256} << 10;
 constexpr int poison = 0x5a;
 
 struct Heap {
@@ -32,11 +35,17 @@ struct Heap {
         std::uint32_t last = 0;
     };
 
+    Heap() {
+        constexpr std::size_t usual_blocks = 16;
+        blocks.reserve(usual_blocks);
+    }
+
     unsigned guard = 0;
     /// By address.
     arena::Vector<Block> blocks;
     std::array<FreeList, 32> free_by_size;
     std::size_t live_bytes = 0;
+    std::size_t latest_found = 0;
 };
 
 /// A shadow byte is the number of usable bytes in its granule.
@@ -44,9 +53,28 @@ std::uint8_t* shadow_of(const void* address) {
     return reinterpret_cast<std::uint8_t*>(machine().shadow.base()) + machine().heap.offset_of(address) / granule_bytes;
 }
 
+// A module publishes a block with stores that ThreadSanitizer cannot see, so it would take these reads for races.
+[[gnu::no_sanitize_thread]] inline bool lies_in_live_block(const void* address, std::size_t bytes) {
+    const Machine& memory = machine();
+    const std::size_t used = memory.heap.used();
+    const std::size_t first = memory.heap.offset_of(address);
+    if (first >= used || bytes > used - first) {
+        return false;
+    }
+    const auto* shadow = reinterpret_cast<const std::uint8_t*>(memory.shadow.base());
+    const std::size_t last = first + bytes - 1;
+    // A range that leaves its block crosses a red zone, and these steps are too short to pass over one.
+    for (std::size_t offset = first; offset < last; offset += least_red_zone_bytes) {
+        if (shadow[offset / granule_bytes] == 0) {
+            return false;
+        }
+    }
+    return last % granule_bytes < shadow[last / granule_bytes];
+}
+
+/// The shadow of a block that is not in use is all zeroes.
 void set_usable(const Block& block, std::size_t bytes) {
     std::uint8_t* shadow = shadow_of(block.start);
-    std::memset(shadow, 0, block.capacity_bytes / granule_bytes);
     std::memset(shadow, granule_bytes, bytes / granule_bytes);
     if (bytes % granule_bytes != 0) {
         shadow[bytes / granule_bytes] = bytes % granule_bytes;
@@ -59,12 +87,13 @@ Heap::FreeList& free_list(Heap& heap, std::size_t capacity) {
 
 Block* obtain_block(Heap& heap, std::size_t capacity) {
     Area& area = machine().heap;
-    if (Heap::FreeList& list = free_list(heap, capacity); area.used() >= quarantine_bytes && list.first != 0) {
+    const bool reuses = area.used() >= (checks_are_on ? quarantine_bytes : unchecked_quarantine_bytes);
+    if (Heap::FreeList& list = free_list(heap, capacity); reuses && list.first != 0) {
         Block& block = heap.blocks[list.first - 1];
         list.first = block.next_free;
         return &block;
     }
-    const std::size_t red_zone = std::clamp(capacity, std::size_t{64}, page_bytes);
+    const std::size_t red_zone = std::clamp(capacity, least_red_zone_bytes, page_bytes);
     std::byte* start = area.take(red_zone, granule_bytes);
     start = start != nullptr ? area.take(capacity, std::min(capacity, page_bytes)) : nullptr;
     if (start == nullptr) {
@@ -82,19 +111,24 @@ Block* nearest_block(Heap& heap, const void* address) {
     if (heap.blocks.empty() || machine().heap.offset_of(address) >= machine().heap.capacity()) {
         return nullptr;
     }
+    // A free asks several times about one block.
+    if (Block& latest = heap.blocks[heap.latest_found]; latest.start == byte) {
+        return &latest;
+    }
     const auto after = std::partition_point(heap.blocks.begin(), heap.blocks.end(),
                                             [&](const Block& block) { return block.start <= byte; });
     if (after == heap.blocks.begin()) {
         return &*after;
     }
     Block& before = *(after - 1);
+    heap.latest_found = static_cast<std::size_t>(&before - heap.blocks.data());
     // Running off the end is the commoner mistake, so only the last quarter of a red zone counts as an underrun.
     const bool underrun =
         after != heap.blocks.end() && (after->start - byte) * 3 < byte - (before.start + before.capacity_bytes);
     return underrun ? &*after : &before;
 }
 
-[[gnu::cold]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
+[[gnu::cold, gnu::noinline]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
     const std::optional<Block> block = find_block(address);
     const Origin origin = engine::origin_of(call);
     const bool dma = std::string_view(call.function).starts_with("DMA ");
@@ -148,6 +182,9 @@ void* allocate_block(std::size_t bytes, const void* family, Call call) {
     *block = {block->start, bytes, block->capacity_bytes, family, origin, {}, false, 0};
     heap.live_bytes += bytes + overhead_bytes;
     set_usable(*block, bytes);
+    if (!checks_are_on) {
+        return block->start;
+    }
     forget_accesses(block->start, block->capacity_bytes);
     return std::memset(block->start, poison, block->capacity_bytes <= page_bytes ? block->capacity_bytes : bytes);
 }
@@ -171,7 +208,7 @@ void free_block(const void* memory, Call call) {
     }
     block.freed_at = origin;
     heap.live_bytes -= block.bytes + overhead_bytes;
-    set_usable(block, 0);
+    std::memset(shadow_of(block.start), 0, (block.bytes + granule_bytes - 1) / granule_bytes);
     Heap::FreeList& list = free_list(heap, block.capacity_bytes);
     const auto number = static_cast<std::uint32_t>(&block - heap.blocks.data() + 1);
     (list.first == 0 ? list.first : heap.blocks[list.last - 1].next_free) = number;
@@ -189,27 +226,15 @@ std::optional<Block> find_block(const void* address) {
 }
 
 bool detail::check_heap_access(const void* address, std::size_t bytes, Access access, Call call) {
-    if (bytes == 0 || is_usable(address, bytes)) {
+    if (bytes == 0 || lies_in_live_block(address, bytes)) {
         return true;
     }
     report_bad_access(address, bytes, access, call);
     return false;
 }
 
-// A module publishes a block with stores that ThreadSanitizer cannot see, so it would take these reads for races.
-[[gnu::no_sanitize_thread]] bool is_usable(const void* address, std::size_t bytes) {
-    const Area& area = machine().heap;
-    const std::size_t offset = area.offset_of(address);
-    if (offset >= area.used() || bytes > area.used() - offset) {
-        return false;
-    }
-    const std::uint8_t* last = shadow_of(static_cast<const std::byte*>(address) + bytes - 1);
-    for (const std::uint8_t* usable = shadow_of(address); usable != last; ++usable) {
-        if (*usable != granule_bytes) {
-            return false;
-        }
-    }
-    return (offset + bytes - 1) % granule_bytes < *last;
+bool is_usable(const void* address, std::size_t bytes) {
+    return lies_in_live_block(address, bytes);
 }
 
 void report_leaks() {

@@ -32,7 +32,17 @@ void note_write(engine::Task& task, const void* address) {
     }
 }
 
-[[gnu::always_inline]] inline void plain_access(const void* address, std::size_t bytes, Access access, Call call) {
+void end_of_budget(engine::Task& task, Call call) {
+    if (threads_are_real) {
+        // The host lets the other threads run. This one only has to learn whether the run is over.
+        task.accesses = 0;
+        engine::switch_point(Action::pause, nullptr, call);
+    } else {
+        engine::get().relax(budget_ns, call);
+    }
+}
+
+[[gnu::noinline]] void unusual_access(const void* address, std::size_t bytes, Access access, Call call) {
     engine::Task& task = engine::current();
     Checkers& checkers = Checkers::active();
     const State state = checkers.sites.state(call.site);
@@ -41,7 +51,7 @@ void note_write(engine::Task& task, const void* address) {
         const Action action = access == Access::write ? Action::plain_write : Action::plain_read;
         engine::switch_point(one_granule ? action : Action::sweep, granule_of(address), call);
     } else if (++task.accesses >= access_budget) {
-        engine::get().relax(budget_ns, call);
+        end_of_budget(task, call);
     }
     if (access == Access::write) {
         note_write(task, address);
@@ -55,6 +65,21 @@ void note_write(engine::Task& task, const void* address) {
     if (checkers.trace_order) {
         trace_access({address, bytes, access, Marking::plain, call});
     }
+}
+
+[[gnu::always_inline]] inline void plain_access(const void* address, std::size_t bytes, Access access, Call call) {
+    engine::Task& task = engine::current();
+    const Checkers& checkers = Checkers::active();
+    if (task.accesses >= access_budget - 1 ||
+        (!threads_are_real && (checkers.trace_order || checkers.sites.state(call.site) != State::quiet))) [[unlikely]] {
+        unusual_access(address, bytes, access, call);
+        return;
+    }
+    ++task.accesses;
+    if (access == Access::write) {
+        note_write(task, address);
+    }
+    use(address, bytes, access, call);
 }
 
 /// Whether it changes anything is the caller's to say: a failed compare-and-swap in a loop makes no progress.

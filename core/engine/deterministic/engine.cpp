@@ -133,6 +133,12 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
         state_.pinned_handlers += task.cpu >= 0 ? 1 : 0;
     }
     add_to(state_.live, task, &Fiber::live_index);
+    if (state_.crowded) {
+        track(task);
+    } else if (state_.live.size() > most_candidates) {
+        state_.crowded = true;
+        std::for_each(state_.live.begin(), state_.live.end(), [this](Task* each) { track(*each); });
+    }
     state_.update_readiness(task);
     state_.loops.on_progress();
     if (options_.trace_order) {
@@ -228,8 +234,24 @@ int DeterministicEngine::cpu() {
     }
 }
 
+void DeterministicEngine::track(Task& task) {
+    task.tracked = true;
+    if (task.atomic()) {
+        enter_atomic(task);
+    }
+}
+
+void DeterministicEngine::enter_atomic(Task& task) {
+    if (state_.crowded) {
+        add_to(state_.atomic_tasks, as_fiber(task), &Fiber::atomic_index);
+    }
+}
+
 void DeterministicEngine::leave_atomic(Task& task) {
-    task.tracked = false;
+    task.tracked = state_.crowded;
+    if (as_fiber(task).atomic_index != Fiber::nowhere) {
+        remove_from(state_.atomic_tasks, as_fiber(task), &Fiber::atomic_index);
+    }
     if (as_fiber(task).cpu >= 0) {
         arena::part<Cpus>().release(as_fiber(task));
         for (Fiber* waiter : state_.waiting_for_cpu) {
@@ -251,7 +273,7 @@ void DeterministicEngine::wait_for_grace_period(const Wait& wait) {
         const auto& readers = static_cast<const GracePeriod&>(self).readers;
         tasks.insert(tasks.end(), readers.begin(), readers.end());
     };
-    for (Task* task : state_.live) {
+    for (Task* task : state_.crowded ? state_.atomic_tasks : state_.live) {
         if (task != period.waiter && task->atomic() && as_fiber(*task).started()) {
             task->tracked = true;
             period.readers.push_back(task);

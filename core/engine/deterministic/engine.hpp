@@ -43,7 +43,7 @@ public:
     std::uint64_t entropy() override;
     void note_progress() override;
     int cpu() override;
-    void enter_atomic(Task& /*task*/) override {}
+    void enter_atomic(Task& task) override;
     void leave_atomic(Task& task) override;
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
@@ -53,6 +53,7 @@ private:
     [[nodiscard]] std::span<Task* const> tasks() const;
     void* context_of(Fiber& task);
     void land(Fiber& handler);
+    void track(Task& task);
 
     // steps.cpp: the way from one step to the next, on which a search spends its time.
     friend void fiber_main();

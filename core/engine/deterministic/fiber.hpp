@@ -13,6 +13,7 @@ struct Fiber : Task {
     void* saved_context = nullptr;
     std::uint32_t live_index = nowhere;
     std::uint32_t ready_index = nowhere;
+    std::uint32_t atomic_index = nowhere;
 
     bool timed_out = false;
     AlarmId timeout;

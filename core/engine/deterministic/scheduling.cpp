@@ -81,8 +81,11 @@ bool DeterministicEngine::end_settling(bool idle) {
 /// The ready tasks that can start and that are not going round in vain.
 void DeterministicEngine::gather_candidates(Fiber* previous) {
     candidates_.clear();
+    // Among thousands, a look at each task would miss the cache.
+    const bool all_can_go = state_.pinned_handlers == 0 && state_.loops.stale_steps() == 0;
     const auto offer = [&](Fiber& task) {
-        if (!state_.loops.repeats(task) && (task.started() || task.cpu < 0 || arena::part<Cpus>().can_start(task))) {
+        if (all_can_go ||
+            (!state_.loops.repeats(task) && (task.started() || task.cpu < 0 || arena::part<Cpus>().can_start(task)))) {
             candidates_.push_back(&task);
         }
     };
@@ -96,7 +99,7 @@ void DeterministicEngine::gather_candidates(Fiber* previous) {
         offer(*previous);
     }
     for (std::size_t index = 0; index < count && candidates_.size() < most_candidates; ++index) {
-        Fiber& task = as_fiber(*state_.ready[(start + index) % count]);
+        Fiber& task = as_fiber(*state_.ready[start + index < count ? start + index : start + index - count]);
         if (&task != previous) {
             offer(task);
         }

@@ -72,6 +72,10 @@ struct RunState {
     Nanoseconds settle_deadline = 0;
     std::uint64_t settle_step = 0;
 
+    /// Once more than `most_candidates` tasks have been alive, all are tracked and the atomic ones listed, so that a
+    /// grace period need not look at the rest.
+    bool crowded = false;
+    arena::Vector<Task*> atomic_tasks;
     arena::Vector<GracePeriod*> grace_periods;
     arena::Vector<Fiber*> waiting_for_cpu;
 };

@@ -10,7 +10,6 @@ namespace verbsim::sim {
 void Pct::begin(std::uint64_t seed) {
     constexpr std::uint32_t most_change_points = 4;
     SeededStrategy::begin(seed);
-    std::fill(priorities_.begin(), priorities_.end(), 0);
     lowest_ = 0;
     step_ = 0;
     change_points_.resize(1 + random_.below(most_change_points));
@@ -27,23 +26,12 @@ engine::Task* Pct::pick(const engine::Choice& choice) {
     }
     ++step_;
     if (drop && choice.previous != nullptr) {
-        entry_for(priorities_, *choice.previous) = --lowest_;
+        choice.previous->priority = --lowest_;
     }
-    engine::Task* best = nullptr;
-    std::int64_t best_priority = 0;
-    for (engine::Task* task : choice.tasks) {
-        std::int64_t& priority = entry_for(priorities_, *task);
-        if (priority == 0) {
-            priority = static_cast<std::int64_t>(random_.next() >> 1U | 1U);
-        }
-        if (best == nullptr || priority > best_priority) {
-            best = task;
-            best_priority = priority;
-        }
-    }
+    engine::Task* best = highest(choice.tasks);
     if (best->id == engine::clock_task_id) {
         // Each alarm is an event of its own.
-        priorities_[best->id] = 0;
+        best->priority = 0;
     }
     return best;
 }

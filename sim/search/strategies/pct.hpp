@@ -19,10 +19,9 @@ public:
 
 private:
     const Profile& profile_;
-    /// 0 is not drawn yet; tasks that have dropped are negative.
-    std::vector<std::int64_t> priorities_;
     /// In descending order.
     std::vector<std::uint64_t> change_points_;
+    /// Tasks that have dropped have negative priorities.
     std::int64_t lowest_ = 0;
     std::uint64_t step_ = 0;
 };

@@ -1,33 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/search/strategies/pos.hpp"
 
-#include <algorithm>
-
 namespace verbsim::sim {
+namespace {
 
-void Pos::begin(std::uint64_t seed) {
-    SeededStrategy::begin(seed);
-    std::fill(priorities_.begin(), priorities_.end(), 0);
+/// As `engine::conflict`.
+bool conflict_without_branches(const engine::Step& other, const engine::Step& taken) {
+    if (taken.action == engine::Action::sweep || taken.object == nullptr || engine::only_reads(taken)) [[unlikely]] {
+        return engine::conflict(other, taken);
+    }
+    return (static_cast<int>(other.object == taken.object) | static_cast<int>(other.action == engine::Action::sweep)) !=
+           0;
 }
 
+}  // namespace
+
 engine::Task* Pos::pick(const engine::Choice& choice) {
-    engine::Task* best = nullptr;
-    std::uint64_t best_priority = 0;
+    engine::Task* best = highest(choice.tasks);
+    const engine::Step step = best->step;
+    Dice dice = random_;
     for (engine::Task* task : choice.tasks) {
-        std::uint64_t& priority = entry_for(priorities_, *task);
-        if (priority == 0) {
-            priority = random_.next() | 1U;
-        }
-        if (priority > best_priority) {
-            best = task;
-            best_priority = priority;
-        }
+        // Whether two steps conflict is a coin toss, which a branch would often lose.
+        const std::int64_t again = -static_cast<std::int64_t>(conflict_without_branches(task->step, step));
+        task->priority ^= (task->priority ^ dice.priority()) & again;
     }
-    for (const engine::Task* task : choice.tasks) {
-        if (task == best || engine::conflict(task->step, best->step)) {
-            priorities_[task->id] = 0;
-        }
-    }
+    best->priority = dice.priority();
+    random_ = dice;
     return best;
 }
 

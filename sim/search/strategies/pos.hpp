@@ -9,12 +9,7 @@ namespace verbsim::sim {
 /// runs. The steps that conflict with it draw again, so a step is not held back by luck that it had against another.
 class Pos final : public SeededStrategy {
 public:
-    void begin(std::uint64_t seed) override;
     engine::Task* pick(const engine::Choice& choice) override;
-
-private:
-    /// 0 is not drawn yet.
-    std::vector<std::uint64_t> priorities_;
 };
 
 }  // namespace verbsim::sim

@@ -33,6 +33,15 @@ Profile Profiler::finish() && {
         return std::count_if(shared.steps.begin(), shared.steps.end(), [](std::uint32_t steps) { return steps != 0; }) <
                2;
     });
+    const auto trim = [](StepCounts& counts) {
+        while (!counts.empty() && counts.back() == 0) {
+            counts.pop_back();
+        }
+    };
+    trim(profile_.steps_by_task);
+    for (Profile::SharedObject& shared : profile_.objects) {
+        trim(shared.steps);
+    }
     return std::move(profile_);
 }
 

@@ -1,32 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <algorithm>
+
 #include "core/base/random.hpp"
 #include "core/engine/strategy.hpp"
 
 namespace verbsim::sim {
 
-/// What the randomised strategies share: a generator, which also answers for numbers.
+/// A congruential generator, of which only the high bits count. Each number is ready before it is asked for, because
+/// the processor stands waiting to learn which task is next.
+class Dice {
+public:
+    explicit Dice(std::uint64_t seed = 0) : state_(mix(seed, 0)) {}
+
+    /// From 0 to `bound - 1`.
+    std::uint32_t below(std::uint64_t bound) { return static_cast<std::uint32_t>(((next() >> 32U) * bound) >> 32U); }
+    /// Above 0.
+    std::int64_t priority() { return static_cast<std::int64_t>(next() >> 1U | 1U); }
+
+private:
+    std::uint64_t next() { return std::exchange(state_, state_ * 0xd134'2543'de82'ef95U + 1); }
+
+    std::uint64_t state_;
+};
+
+/// What the strategies of a search share: a generator, which also answers for numbers.
 class SeededStrategy : public engine::Strategy {
 public:
-    void begin(std::uint64_t seed) override { random_ = Random(seed); }
+    void begin(std::uint64_t seed) override { random_ = Dice(seed); }
     std::uint32_t number(std::uint32_t count) final { return random_.below(count); }
 
 protected:
-    Random random_;
+    /// The task of the highest priority. Those that have none draw one.
+    engine::Task* highest(std::span<engine::Task* const> tasks) {
+        engine::Task* best = tasks.front();
+        std::int64_t best_priority = INT64_MIN;
+        for (engine::Task* task : tasks) {
+            if (task->priority == 0) [[unlikely]] {
+                task->priority = random_.priority();
+            }
+            best = task->priority > best_priority ? task : best;
+            best_priority = std::max(best_priority, task->priority);
+        }
+        return best;
+    }
+
+    Dice random_;
 };
 
 /// Any task, with equal chances, at every step.
 class RandomWalk final : public SeededStrategy {
 public:
     engine::Task* pick(const engine::Choice& choice) override {
-        return choice.tasks[choice.tasks.size() == 1 ? 0 : random_.below(choice.tasks.size())];
+        return choice.tasks[random_.below(choice.tasks.size())];
     }
 };
 
-/// A random walk in which time seldom passes while tasks can run, as on a machine that is not overloaded. For `run`.
-class TypicalWalk final : public SeededStrategy {
+/// A random walk in which time seldom passes while tasks can run, as on a machine that is not overloaded. For `run`,
+/// and for bringing devices up: saved schedules start from there, so its choices for a seed must stay as they are.
+class TypicalWalk final : public engine::Strategy {
 public:
+    void begin(std::uint64_t seed) override { random_ = Random(seed); }
+    std::uint32_t number(std::uint32_t count) override { return random_.below(count); }
+
     engine::Task* pick(const engine::Choice& choice) override {
         constexpr std::uint32_t clock_one_in = 64;
         for (;;) {
@@ -36,6 +73,9 @@ public:
             }
         }
     }
+
+private:
+    Random random_;
 };
 
 /// A table by task id that grows as tasks appear.

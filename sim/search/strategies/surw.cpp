@@ -18,56 +18,72 @@ void Surw::begin(std::uint64_t seed) {
     draw_among_all();
 }
 
-bool Surw::is_interesting(const Task& task) const {
-    return task.step.object == object_;
+/// A task that outruns its profile still counts as having one step left.
+std::uint32_t Surw::weight_of(const Task& task) const {
+    return task.id < left_.size() ? std::max(left_[task.id], 1U) : 1;
 }
 
-void Surw::draw_among_all() {
-    steps_waited_ = 0;
-    std::uint64_t ticket = random_.below(total_left_);
-    for (intended_ = 0; intended_ < left_.size() && ticket >= left_[intended_]; ++intended_) {
-        ticket -= left_[intended_];
+void Surw::count_step(const Task& task) {
+    if (task.id < left_.size()) {
+        const std::uint32_t counted = std::min(left_[task.id], 1U);
+        left_[task.id] -= counted;
+        total_left_ -= counted;
     }
+}
+
+// The draws count to the end of their lists: to stop at a random place would cost more, in mispredictions.
+
+void Surw::draw_among_all() {
+    const std::uint32_t ticket = random_.below(total_left_);
+    std::uint32_t sum = 0;
+    std::uint32_t passed = 0;
+    for (const std::uint32_t left : left_) {
+        sum += left;
+        passed += sum <= ticket ? 1 : 0;
+    }
+    intended_ = passed;
+    steps_waited_ = 0;
 }
 
 Task* Surw::draw_among(std::span<Task* const> tasks) {
-    // A task that outruns its profile still counts as having one step left.
-    const auto weight = [&](const Task* task) { return std::max(entry_for(left_, *task), 1U); };
-    std::uint64_t total = 0;
+    std::uint32_t total = 0;
     for (const Task* task : tasks) {
-        total += weight(task);
+        total += weight_of(*task);
     }
-    std::uint64_t ticket = random_.below(total);
-    std::size_t index = 0;
-    for (; ticket >= weight(tasks[index]); ++index) {
-        ticket -= weight(tasks[index]);
+    const std::uint32_t ticket = random_.below(total);
+    std::uint32_t sum = 0;
+    std::size_t passed = 0;
+    for (const Task* task : tasks) {
+        sum += weight_of(*task);
+        passed += sum <= ticket ? 1 : 0;
     }
-    return tasks[index];
+    return tasks[passed];
 }
 
 Task* Surw::pick(const engine::Choice& choice) {
-    Task* chosen = choice.tasks.front();
     if (object_ == nullptr) {
-        chosen = choice.tasks.size() == 1 ? chosen : draw_among(choice.tasks);
-        std::uint32_t& left = entry_for(left_, *chosen);
-        left -= left != 0 ? 1 : 0;
+        Task* chosen = draw_among(choice.tasks);
+        count_step(*chosen);
         return chosen;
     }
-    free_.clear();
-    waiting_.clear();
+    const std::size_t count = choice.tasks.size();
+    if (sorted_.size() < count) {
+        sorted_.resize(count);
+    }
+    Task** free_end = sorted_.data();
+    Task** waiting = sorted_.data() + count;
     for (Task* task : choice.tasks) {
-        (is_interesting(*task) && task->id != intended_ ? waiting_ : free_).push_back(task);
+        const int waits = static_cast<int>(task->step.object == object_) & static_cast<int>(task->id != intended_);
+        *free_end = waiting[-1] = task;
+        free_end += 1 - waits;
+        waiting -= waits;
     }
-    if (!waiting_.empty() && (free_.empty() || ++steps_waited_ > profile_.steps)) {
-        chosen = draw_among(waiting_);
-    } else {
-        chosen = free_[free_.size() == 1 ? 0 : random_.below(free_.size())];
-    }
-    if (is_interesting(*chosen)) {
-        if (std::uint32_t& left = entry_for(left_, *chosen); left != 0) {
-            --left;
-            --total_left_;
-        }
+    const auto free = static_cast<std::size_t>(free_end - sorted_.data());
+    steps_waited_ += free != count ? 1 : 0;
+    Task* chosen = free == 0 || (steps_waited_ > profile_.steps && free != count) ? draw_among({waiting, count - free})
+                                                                                  : sorted_[random_.below(free)];
+    if (chosen->step.object == object_) {
+        count_step(*chosen);
         draw_among_all();
     }
     return chosen;

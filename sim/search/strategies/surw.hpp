@@ -20,7 +20,8 @@ public:
     engine::Task* pick(const engine::Choice& choice) override;
 
 private:
-    [[nodiscard]] bool is_interesting(const engine::Task& task) const;
+    [[nodiscard]] std::uint32_t weight_of(const engine::Task& task) const;
+    void count_step(const engine::Task& task);
     void draw_among_all();
     engine::Task* draw_among(std::span<engine::Task* const> tasks);
 
@@ -31,8 +32,8 @@ private:
     std::uint64_t total_left_ = 0;
     std::uint32_t intended_ = 0;
     std::uint64_t steps_waited_ = 0;
-    std::vector<engine::Task*> free_;
-    std::vector<engine::Task*> waiting_;
+    /// A step's tasks: the free ones from the front, the waiting ones from the back.
+    std::vector<engine::Task*> sorted_;
 };
 
 }  // namespace verbsim::sim
