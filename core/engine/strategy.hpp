@@ -35,6 +35,10 @@ public:
     virtual Task* pick(const Choice& choice) = 0;
     /// From 0 to `count - 1`, where 0 is the most ordinary outcome.
     virtual std::uint32_t number(std::uint32_t count) = 0;
+
+    /// With this set for a run, a task that comes to an unlock straight from the lock goes on, and the strategy is not
+    /// asked. Tasks that only wait for locks cannot tell (Lipton, CACM 1975), unless an interrupt could land there.
+    bool brisk = false;
 };
 
 inline constexpr std::uint64_t guided_steps = 100'000;

@@ -5,18 +5,19 @@
 
 #include "core/base/finding.hpp"
 #include "core/base/history.hpp"
+#include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/lock_paths.hpp"
+#include "core/kernel/lock_watch.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
 using check::Mode;
 using engine::Action;
-using inlined::admit_waiters;
-using inlined::approach;
-using inlined::give_up;
-using inlined::try_take;
+
+/// Started by the first look.
+struct LockLooks {};
 
 struct LockWaiter : Waiter {
     Mode mode;
@@ -29,6 +30,10 @@ LockWaiter* first_waiter(verbsim_lock& state) {
     return static_cast<LockWaiter*>(WaiterQueue(state.waiters).first());
 }
 
+bool try_take(verbsim_lock& state, Mode mode) {
+    return inlined::try_take(state, mode, engine::current());
+}
+
 void grant(verbsim_lock& state, LockWaiter& waiter) {
     if (waiter.mode == Mode::exclusive) {
         state.owner = waiter.task->id;
@@ -39,6 +44,31 @@ void grant(verbsim_lock& state, LockWaiter& waiter) {
     // In this order, so that the hang checker never sees a parked task that holds the lock that it waits for.
     WaiterQueue(state.waiters).wake(waiter);
     waiter.task->entering_lock = nullptr;
+}
+
+/// After the holders or the queue have changed. An rwsem whose first waiter reads lets in all of its readers; an
+/// rwlock only those ahead of the first writer.
+void admit_waiters(verbsim_lock& state, bool spinning) {
+    if (state.owner != 0 || state.waiters.first == nullptr) {
+        return;
+    }
+    bool readers_turn = first_waiter(state)->mode != Mode::exclusive;
+    for (LockWaiter* waiter = first_waiter(state); waiter != nullptr && (readers_turn || state.readers_queued != 0);) {
+        auto* next = static_cast<LockWaiter*>(waiter->next);
+        if (waiter->mode == Mode::recursive || (waiter->mode == Mode::shared && readers_turn)) {
+            grant(state, *waiter);
+        } else if (spinning) {
+            readers_turn = false;
+        }
+        waiter = next;
+    }
+    if (LockWaiter* writer = first_waiter(state); writer != nullptr && state.readers == 0) {
+        if (writer->overtaken) {
+            grant(state, *writer);
+        } else {
+            engine::get().wake(*writer->task);
+        }
+    }
 }
 
 [[gnu::cold]] void adopt_uninitialised(LockRef lock, Call call) {
@@ -55,6 +85,30 @@ void name_for_reports(LockRef lock) {
         const Guard guard(history->guard);
         history->name_object(&lock.state, lock.map.name);
     }
+}
+
+/// Follows each switch point.
+void inspect(LockRef lock, Call call) {
+    if (!checks_are_on) {
+        return;
+    }
+    check::use(&lock.state, call);
+    if (!check::is_initialised(lock.map)) {
+        adopt_uninitialised(lock, call);
+    }
+    if (!threads_are_real) {
+        name_for_reports(lock);
+    }
+}
+
+void approach(LockRef lock, Action action, Call call) {
+    engine::switch_point(action, &lock.state, call);
+    inspect(lock, call);
+}
+
+void approach_to_look(LockRef lock, Action action, Call call) {
+    arena::part<LockLooks>();
+    approach(lock, action, call);
 }
 
 /// False if a signal ended the wait.
@@ -119,6 +173,21 @@ void after_failed_try(Call call) {
     engine::get().relax(retry_ns, call);
 }
 
+/// False if it is not locked in that mode.
+bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
+    const Guard guard(state.waiters.guard);
+    if (mode == Mode::exclusive ? state.owner == 0 : state.readers == 0) {
+        return false;
+    }
+    if (mode == Mode::exclusive) {
+        state.owner = 0;
+    } else {
+        --state.readers;
+    }
+    admit_waiters(state, spinning);
+    return true;
+}
+
 [[gnu::cold]] void report_wrong_mode(LockRef lock, Mode mode, Call call) {
     const Origin origin = engine::origin_of(call);
     const std::string name = check::class_name(lock.map);
@@ -133,72 +202,51 @@ void after_failed_try(Call call) {
 
 }  // namespace
 
-/// After the holders or the queue have changed. An rwsem whose first waiter reads lets in all of its readers; an
-/// rwlock only those ahead of the first writer.
-void inlined::admit_waiters(verbsim_lock& state, bool spinning) {
-    if (state.owner != 0 || state.waiters.first == nullptr) {
-        return;
-    }
-    bool readers_turn = first_waiter(state)->mode != Mode::exclusive;
-    for (LockWaiter* waiter = first_waiter(state); waiter != nullptr && (readers_turn || state.readers_queued != 0);) {
-        auto* next = static_cast<LockWaiter*>(waiter->next);
-        if (waiter->mode == Mode::recursive || (waiter->mode == Mode::shared && readers_turn)) {
-            grant(state, *waiter);
-        } else if (spinning) {
-            readers_turn = false;
-        }
-        waiter = next;
-    }
-    if (LockWaiter* writer = first_waiter(state); writer != nullptr && state.readers == 0) {
-        if (writer->overtaken) {
-            grant(state, *writer);
-        } else {
-            engine::get().wake(*writer->task);
-        }
-    }
-}
-
-void inlined::inspect(LockRef lock, Call call) {
-    if (!check::is_initialised(lock.map)) {
-        adopt_uninitialised(lock, call);
-    }
-    if (!threads_are_real) {
+bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call call) {
+    inspect(lock, call);
+    check::acquire(lock.map, how, call);
+    std::uint64_t waited_since_ns = 0;
+    if (Guard guard(lock.state.waiters.guard); !kernel::try_take(lock.state, how.mode)) {
+        waited_since_ns = locks_are_timed ? lock_clock_ns() : 0;
+        // Real threads keep no steps, so only a wait can bring the lock's address into a report.
         name_for_reports(lock);
-    }
-}
-
-bool inlined::contend(LockRef lock, Mode mode, Sleep sleep, bool spinning, Call call) {
-    // Real threads keep no steps, so only a wait can bring the lock's address into a report.
-    if (threads_are_real) {
-        name_for_reports(lock);
-    }
-    {
-        Guard guard(lock.state.waiters.guard);
-        if (!try_take(lock.state, mode) && !wait_for(lock, guard, mode, sleep, spinning, call)) {
+        if (!wait_for(lock, guard, how.mode, sleep, spinning, call)) {
             check::release(lock.map, call);
             return false;
         }
+        check::use(&lock.state, call);
+        check::acquired_after_wait(lock.map);
     }
-    check::use(&lock.state, call);
-    check::acquired_after_wait(lock.map);
+    if (locks_are_timed) {
+        note_lock_taken(lock.map, waited_since_ns);
+    }
     return true;
 }
 
-bool inlined::take_timed(LockRef lock, Mode mode, Sleep sleep, bool spinning, Call call) {
-    Guard guard(lock.state.waiters.guard);
-    const bool was_free = try_take(lock.state, mode);
-    guard.unlock();
-    const std::uint64_t waited_since_ns = was_free ? 0 : lock_clock_ns();
-    if (!was_free && !contend(lock, mode, sleep, spinning, call)) {
-        return false;
+bool inlined::drop_in_full(LockRef lock, Mode mode, bool spinning, Call call) {
+    inspect(lock, call);
+    if (locks_are_timed) {
+        note_lock_dropped(lock.map);
     }
-    note_lock_taken(lock.map, waited_since_ns);
-    return true;
+    const bool held = check::release(lock.map, call);
+    if (!give_up(lock.state, mode, spinning) && held) {
+        report_wrong_mode(lock, mode, call);
+        give_up(lock.state, mode == Mode::exclusive ? Mode::shared : Mode::exclusive, spinning);
+    }
+    return held;
 }
 
-void inlined::drop_in_wrong_mode(LockRef lock, Mode mode, bool spinning, Call call) {
-    report_wrong_mode(lock, mode, call);
-    give_up(lock.state, mode == Mode::exclusive ? Mode::shared : Mode::exclusive, spinning);
+int inlined::lock_sleeping_in_full(LockRef lock, check::Acquisition how, Sleep sleep, Call call) {
+    if (sleep != Sleep::uninterruptible) {
+        arena::part<LockLooks>();
+    }
+    check::might_sleep(call);
+    engine::switch_point(Action::lock, &lock.state, call);
+    return take(lock, how, check::situation_of(engine::current()), sleep, false, call) ? 0 : -EINTR;
+}
+
+bool locks_were_looked_at() {
+    return arena::part_if_started<LockLooks>() != nullptr;
 }
 
 void init_lock(LockRef lock, const char* name, const lock_class_key* key, lockdep_wait_type wait, Call call) {
@@ -213,7 +261,7 @@ int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) 
 }
 
 bool try_lock_sleeping(LockRef lock, Mode mode, Call call) {
-    approach(lock, Action::lock, call);
+    approach_to_look(lock, Action::lock, call);
     if (try_once(lock, mode, call)) {
         return true;
     }
@@ -261,7 +309,7 @@ unsigned long lock_spinning(LockRef lock, check::Acquisition how, Mask mask, Cal
 }
 
 bool try_lock_spinning(LockRef lock, Mode mode, Mask mask, unsigned long& flags, Call call) {
-    approach(lock, Action::lock, call);
+    approach_to_look(lock, Action::lock, call);
     flags = inlined::apply(mask, call);
     if (try_once(lock, mode, call)) {
         return true;
@@ -276,13 +324,13 @@ void unlock_spinning(LockRef lock, Mode mode, Mask mask, unsigned long flags, Ca
 }
 
 bool is_locked(LockRef lock, Call call) {
-    approach(lock, Action::read, call);
+    approach_to_look(lock, Action::read, call);
     const Guard guard(lock.state.waiters.guard);
     return lock.state.owner != 0 || lock.state.readers != 0;
 }
 
 bool is_contended(LockRef lock, Call call) {
-    approach(lock, Action::read, call);
+    approach_to_look(lock, Action::read, call);
     const Guard guard(lock.state.waiters.guard);
     return lock.state.waiters.first != nullptr;
 }

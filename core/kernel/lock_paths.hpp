@@ -4,44 +4,43 @@
 #include <cerrno>
 
 #include "core/check/lockdep/routine.hpp"
-#include "core/check/memory.hpp"
+#include "core/check/memory/shadow.hpp"
 #include "core/kernel/lock.hpp"
 #include "core/kernel/lock_times.hpp"
 #include "core/kernel/masks.hpp"
 
-/// Locking and unlocking when nobody else is in the way. lock.hpp's functions are these, and the commonest exports
-/// inline them too, so that each is one function with its mode and mask folded in.
+/// Locking and unlocking when nobody is in the way and the checkers have nothing to say. Each short cut does all of
+/// its work or none, and lock.cpp has the whole of the algorithm. lock.hpp's functions are these, and the commonest
+/// exports inline them too, so that each is one function with its mode and mask folded in.
 namespace verbsim::kernel::inlined {
 
-// lock.cpp has what is rare.
-void inspect(LockRef lock, Call call);
-/// False if a signal ended the wait.
-bool contend(LockRef lock, check::Mode mode, Sleep sleep, bool spinning, Call call);
-bool take_timed(LockRef lock, check::Mode mode, Sleep sleep, bool spinning, Call call);
-void admit_waiters(verbsim_lock& state, bool spinning);
-void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call);
+/// The first two follow the switch point. The first is false if a signal ended the wait, the second if the task did not
+/// hold the lock.
+bool take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call call);
+bool drop_in_full(LockRef lock, check::Mode mode, bool spinning, Call call);
+int lock_sleeping_in_full(LockRef lock, check::Acquisition how, Sleep sleep, Call call);
 
 /// Call it under the lock's Guard.
-[[gnu::always_inline]] inline bool try_take(verbsim_lock& state, check::Mode mode) {
+[[gnu::always_inline]] inline bool try_take(verbsim_lock& state, check::Mode mode, const engine::Task& task) {
     if (mode == check::Mode::exclusive) {
-        if ((state.owner | state.readers) != 0) {
+        if ((state.owner | state.readers) != 0) [[unlikely]] {
             return false;
         }
-        state.owner = engine::current().id;
+        state.owner = task.id;
         return true;
     }
     // Readers only queue behind a writer, so any waiter means that a writer is ahead.
-    if (state.owner != 0 || (mode == check::Mode::shared && state.waiters.first != nullptr)) {
+    if (state.owner != 0 || (mode == check::Mode::shared && state.waiters.first != nullptr)) [[unlikely]] {
         return false;
     }
     ++state.readers;
     return true;
 }
 
-/// False if it is not locked in that mode.
-[[gnu::always_inline]] inline bool give_up(verbsim_lock& state, check::Mode mode, bool spinning) {
-    const Guard guard(state.waiters.guard);
-    if (mode == check::Mode::exclusive ? state.owner == 0 : state.readers == 0) [[unlikely]] {
+/// Call it under the lock's Guard.
+[[gnu::always_inline]] inline bool try_give_up(verbsim_lock& state, check::Mode mode, const engine::Task& task) {
+    if (state.waiters.first != nullptr ||
+        (mode == check::Mode::exclusive ? state.owner != task.id : state.readers == 0)) [[unlikely]] {
         return false;
     }
     if (mode == check::Mode::exclusive) {
@@ -49,55 +48,91 @@ void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call
     } else {
         --state.readers;
     }
-    if (state.waiters.first != nullptr) {
-        admit_waiters(state, spinning);
+    return true;
+}
+
+enum class Kit : std::uint8_t { fibers, threads, unchecked_threads };
+
+/// `change` under the lock's Guard; false if that is taken.
+template <Kit kit, auto change>
+[[gnu::always_inline]] inline bool try_guarded(verbsim_lock& state, check::Mode mode, const engine::Task& task) {
+    if constexpr (kit == Kit::fibers) {
+        return change(state, mode, task);
+    }
+    const std::atomic_ref guard(state.waiters.guard);
+    if (guard.exchange(1, std::memory_order_acquire) != 0) [[unlikely]] {
+        return false;
+    }
+    const bool changed = change(state, mode, task);
+    guard.store(0, std::memory_order_release);
+    return changed;
+}
+
+template <Kit kit>
+[[gnu::always_inline]] inline bool may_cut_short(LockRef lock) {
+    if constexpr (kit == Kit::unchecked_threads) {
+        return !locks_are_timed;
+    }
+    return (kit == Kit::threads || machine().history == nullptr) && check::is_sound(&lock.state, sizeof(lock.state));
+}
+
+template <Kit kit>
+[[gnu::always_inline]] inline bool take_quickly(LockRef lock, check::Acquisition how, unsigned situation, Call call) {
+    engine::Task& task = engine::current();
+    if (!may_cut_short<kit>(lock)) [[unlikely]] {
+        return false;
+    }
+    if constexpr (kit == Kit::unchecked_threads) {
+        return try_guarded<kit, try_take>(lock.state, how.mode, task);
+    }
+    auto* state = static_cast<check::TaskState*>(task.checks);
+    // A lock that was never initialised may hold anything here.
+    auto* lock_class = static_cast<check::LockClass*>(__atomic_load_n(&lock.map.class_cache, __ATOMIC_ACQUIRE));
+    if (how.subclass != 0 || how.nest_lock != nullptr || state == nullptr ||
+        machine().arena.offset_of(lock_class) >= machine().arena.capacity()) [[unlikely]] {
+        return false;
+    }
+    const std::uint64_t chain = check::routine_chain(*state, *lock_class, how, situation);
+    if (chain == 0 || !try_guarded<kit, try_take>(lock.state, how.mode, task)) [[unlikely]] {
+        return false;
+    }
+    check::push_routine(task, *state, lock.map, *lock_class, chain, how, call);
+    return true;
+}
+
+template <Kit kit>
+[[gnu::always_inline]] inline bool drop_quickly(LockRef lock, check::Mode mode) {
+    engine::Task& task = engine::current();
+    const bool checked = kit != Kit::unchecked_threads;
+    if (!may_cut_short<kit>(lock) || (checked && !check::is_latest_lock(task, lock.map)) ||
+        !try_guarded<kit, try_give_up>(lock.state, mode, task)) [[unlikely]] {
+        return false;
+    }
+    if (checked) {
+        check::pop_latest_lock(task);
     }
     return true;
 }
 
-/// The switch point that starts each operation. Gives the lock's usual class, if that is at hand.
-[[gnu::always_inline]] inline check::LockClass* approach(LockRef lock, engine::Action action, Call call) {
-    engine::switch_point(action, &lock.state, call);
-    if (!checks_are_on) {
-        return nullptr;
-    }
-    check::use(&lock.state, call);
-    check::LockClass* usual = check::cached_class(lock.map);
-    if (usual == nullptr || check::every_step_is_recorded()) [[unlikely]] {
-        inspect(lock, call);
-    }
-    return usual;
-}
-
-[[gnu::always_inline]] inline bool take(LockRef lock, check::LockClass* usual, check::Acquisition how, Sleep sleep,
-                                        bool spinning, Call call) {
-    if (checks_are_on && (usual == nullptr || how.subclass != 0 || how.nest_lock != nullptr || usual->forgotten ||
-                          !check::take_routinely(engine::current(), lock.map, *usual, how, call))) [[unlikely]] {
-        check::acquire(lock.map, how, call);
-    } else if (!checks_are_on && locks_are_timed) [[unlikely]] {
-        return take_timed(lock, how.mode, sleep, spinning, call);
-    }
-    {
-        const Guard guard(lock.state.waiters.guard);
-        if (try_take(lock.state, how.mode)) [[likely]] {
-            return true;
-        }
-    }
-    return contend(lock, how.mode, sleep, spinning, call);
-}
-
 /// False if the task did not hold the lock.
 [[gnu::always_inline]] inline bool drop(LockRef lock, check::Mode mode, bool spinning, Call call) {
-    approach(lock, engine::Action::unlock, call);
-    if (!checks_are_on && locks_are_timed) [[unlikely]] {
-        note_lock_dropped(lock.map);
+    engine::switch_point(engine::Action::unlock, &lock.state, call);
+    if (!threads_are_real ? drop_quickly<Kit::fibers>(lock, mode)
+        : checks_are_on   ? drop_quickly<Kit::threads>(lock, mode)
+                          : drop_quickly<Kit::unchecked_threads>(lock, mode)) [[likely]] {
+        return true;
     }
-    const bool held =
-        !checks_are_on || check::release_routinely(engine::current(), lock.map) || check::release(lock.map, call);
-    if (!give_up(lock.state, mode, spinning) && held) [[unlikely]] {
-        drop_in_wrong_mode(lock, mode, spinning, call);
+    return drop_in_full(lock, mode, spinning, call);
+}
+
+[[gnu::always_inline]] inline bool take(LockRef lock, check::Acquisition how, unsigned situation, Sleep sleep,
+                                        bool spinning, Call call) {
+    if (!threads_are_real ? take_quickly<Kit::fibers>(lock, how, situation, call)
+        : checks_are_on   ? take_quickly<Kit::threads>(lock, how, situation, call)
+                          : take_quickly<Kit::unchecked_threads>(lock, how, situation, call)) [[likely]] {
+        return true;
     }
-    return held;
+    return take_in_full(lock, how, sleep, spinning, call);
 }
 
 [[gnu::always_inline]] inline unsigned long apply(Mask mask, Call call) {
@@ -123,10 +158,16 @@ void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call
 }
 
 [[gnu::always_inline]] inline int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) {
-    if (checks_are_on && !check::may_plainly_sleep(engine::current())) [[unlikely]] {
-        check::might_sleep(call);
+    const engine::Task& task = engine::current();
+    const auto* state = static_cast<const check::TaskState*>(task.checks);
+    if (task.atomic() || state == nullptr || state->obligation != nullptr || sleep != Sleep::uninterruptible)
+        [[unlikely]] {
+        if (checks_are_on) {
+            return lock_sleeping_in_full(lock, how, sleep, call);
+        }
     }
-    return take(lock, approach(lock, engine::Action::lock, call), how, sleep, false, call) ? 0 : -EINTR;
+    engine::switch_point(engine::Action::lock, &lock.state, call);
+    return take(lock, how, 0, sleep, false, call) ? 0 : -EINTR;
 }
 
 [[gnu::always_inline]] inline void unlock_sleeping(LockRef lock, check::Mode mode, Call call) {
@@ -134,9 +175,9 @@ void drop_in_wrong_mode(LockRef lock, check::Mode mode, bool spinning, Call call
 }
 
 [[gnu::always_inline]] inline unsigned long lock_spinning(LockRef lock, check::Acquisition how, Mask mask, Call call) {
-    check::LockClass* usual = approach(lock, engine::Action::lock, call);
+    engine::switch_point(engine::Action::lock, &lock.state, call);
     const unsigned long flags = apply(mask, call);
-    take(lock, usual, how, Sleep::uninterruptible, true, call);
+    take(lock, how, check::situation_of(engine::current()), Sleep::uninterruptible, true, call);
     return flags;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/kernel/lock_watch.hpp"
 #include "sim/search/strategies/pct.hpp"
 #include "sim/search/strategies/pos.hpp"
 #include "sim/search/strategies/profiler.hpp"
@@ -24,30 +25,57 @@ constexpr std::uint64_t watch_period = 101;
 class Portfolio {
 public:
     Portfolio(StrategyName name, const Knowledge& knowledge)
-        : name_(name), knowledge_(knowledge), pct_(knowledge.profile), surw_(knowledge.profile), steer_(knowledge) {}
+        : name_(name),
+          knowledge_(knowledge),
+          thorough_(knowledge.profile, false),
+          brisk_(knowledge.brisk_profile, true),
+          steer_(knowledge) {}
 
     engine::Strategy& strategy_for(std::uint64_t number) {
-        const std::array<engine::Strategy*, 4> all{&random_, &pct_, &pos_, &surw_};
-        if (name_ != StrategyName::portfolio) {
-            return *all[static_cast<std::size_t>(name_) - 1];
+        if (name_ == StrategyName::portfolio && number % 3 == 1 && !knowledge_.predictions.empty()) {
+            return steer_;
         }
-        return number % 3 == 1 && !knowledge_.predictions.empty() ? steer_ : *all[number % all.size()];
+        Team& team = is_brisk(number / team_size) ? brisk_ : thorough_;
+        return team.member(name_ == StrategyName::portfolio ? number % team_size : static_cast<std::size_t>(name_) - 1);
     }
 
 private:
+    static constexpr std::size_t team_size = 4;
+
+    struct Team {
+        Team(const Profile& profile, bool brisk) : pct(profile), surw(profile) {
+            random.brisk = pct.brisk = pos.brisk = surw.brisk = brisk;
+        }
+
+        engine::Strategy& member(std::size_t index) {
+            return *std::array<engine::Strategy*, team_size>{&random, &pct, &pos, &surw}[index];
+        }
+
+        RandomWalk random;
+        Pct pct;
+        Pos pos;
+        Surw surw;
+    };
+
+    /// Some rounds stop at every unlock even if nobody has looked at a lock: one can be freed while it is held, and the
+    /// path that looks may be still to come.
+    [[nodiscard]] bool is_brisk(std::uint64_t round) const {
+        constexpr std::uint64_t first_rounds = 4;
+        constexpr std::uint64_t rare_period = 16;
+        return round >= first_rounds && round % (knowledge_.locks_are_looked_at ? 2 : rare_period) != 1;
+    }
+
     StrategyName name_;
     const Knowledge& knowledge_;
-    RandomWalk random_;
-    Pct pct_;
-    Pos pos_;
-    Surw surw_;
+    Team thorough_;
+    Team brisk_;
     Steer steer_;
 };
 
-Session::Outcome run_watched(Session& session, engine::Strategy& strategy, std::uint64_t seed, Profile& profile) {
+Session::Outcome run_watched(Session& session, engine::Strategy& strategy, std::uint64_t seed, Knowledge& knowledge) {
     Profiler profiler(strategy);
     const Session::Outcome outcome = session.run(profiler, seed, true);
-    profile = std::move(profiler).finish();
+    (strategy.brisk ? knowledge.brisk_profile : knowledge.profile) = std::move(profiler).finish();
     return outcome;
 }
 
@@ -127,8 +155,9 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
         const bool watched = number < first_watched || number % watch_period == 0;
         engine::Strategy& strategy = portfolio.strategy_for(number);
         const Session::Outcome outcome =
-            watched ? run_watched(session, strategy, seed, knowledge.profile) : session.run(strategy, seed, false);
+            watched ? run_watched(session, strategy, seed, knowledge) : session.run(strategy, seed, false);
         ++result.schedules;
+        knowledge.locks_are_looked_at |= kernel::locks_were_looked_at();
         if (!outcome.findings.empty()) {
             collect(outcome, seed, session, options, result);
             learn_predictions(outcome.findings, knowledge.predictions);

@@ -90,6 +90,9 @@ void forget_keys(const void* start, std::size_t bytes) {
          entry != validator.classes.end() && entry->first < first + bytes; entry = validator.classes.erase(entry)) {
         // The class itself stays: locks may still have it cached, and chains are hashed from its address.
         entry->second->forgotten = true;
+        for (std::uint64_t& stamp : entry->second->routines) {
+            std::atomic_ref(stamp).store(0, std::memory_order_relaxed);
+        }
         LockGraph::remove(*entry->second);
     }
 }

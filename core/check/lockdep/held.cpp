@@ -124,8 +124,11 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     }
     LockClass& lock_class = class_on_top(state.held, map, checked_subclass(how.subclass, call));
     const bool ordinary = !only_waits && how.nest_lock == nullptr;
-    if (ordinary && take_routinely(task, map, lock_class, how, call)) {
-        return;
+    if (ordinary && (threads_are_real || machine().history == nullptr)) {
+        if (const std::uint64_t chain = routine_chain(state, lock_class, how, situation_of(task)); chain != 0) {
+            push_routine(task, state, map, lock_class, chain, how, call);
+            return;
+        }
     }
     HeldLock lock{{&lock_class, how.mode, engine::origin_of(call)}, &map, how.nest_lock};
     lock.trylock = how.trylock;
@@ -145,7 +148,7 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     const bool good = link_and_check(state.held.all(), lock) && lock.finding < 0;
     if (good && ordinary && lock.validate == how.validate && state.validation_suspended == 0 &&
         has_had_its_stacks(lock_class)) {
-        const std::uint64_t stamp = stamp_of(lock.chain, task, how);
+        const std::uint64_t stamp = stamp_of(lock.chain, situation_of(task), how);
         slot_for(lock_class, stamp).store(stamp, std::memory_order_relaxed);
     }
     if (!only_waits) {
@@ -203,7 +206,11 @@ void acquired_after_wait(const lockdep_map& map) {
 
 bool release(const lockdep_map& map, Call call) {
     Task& task = engine::current();
-    if (!checks_are_on || release_routinely(task, map)) {
+    if (!checks_are_on) {
+        return true;
+    }
+    if (is_latest_lock(task, map) && !keeps_marks()) {
+        pop_latest_lock(task);
         return true;
     }
     TaskState& state = state_of(task);

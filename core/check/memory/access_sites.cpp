@@ -13,7 +13,8 @@ bool AccessSites::raise(Site site, State state) {
     }
     count_ += slot.site == 0 ? 1 : 0;
     slot = {site, state};
-    if (count_ * 4 > slots_.size()) {
+    if (count_ * 8 > slots_.size()) {
+        mask_ = slots_.size() * 2 - 1;
         for (const Slot& old : std::exchange(slots_, std::vector<Slot>(slots_.size() * 2))) {
             if (old.site != 0) {
                 slots_[index_of(old.site)] = old;

@@ -21,6 +21,11 @@ public:
     };
 
     [[nodiscard]] State state(Site site) const { return slots_[index_of(site)].state; }
+    /// A quicker `state(site) == quiet`, which says false for the few sites that are not in their first slot.
+    [[nodiscard]] bool is_plainly_quiet(Site site) const {
+        const Slot& slot = slots_[home_of(site)];
+        return slot.site == site && slot.state == State::quiet;
+    }
     /// Never goes back from `racing` to `quiet`. True if the state changed.
     bool raise(Site site, State state);
     /// In ascending order.
@@ -32,16 +37,19 @@ private:
         State state = State::unseen;
     };
 
+    /// Sites are a few bytes apart, so those of one stretch of code get slots of their own.
+    [[nodiscard]] std::size_t home_of(Site site) const { return site / 4 & mask_; }
+
     [[nodiscard]] std::size_t index_of(Site site) const {
-        const std::size_t mask = slots_.size() - 1;
-        std::size_t index = (site * 0x9e37'79b9'7f4a'7c15U) >> 40U & mask;
+        std::size_t index = home_of(site);
         while (slots_[index].site != site && slots_[index].site != 0) {
-            index = (index + 1) & mask;
+            index = (index + 1) & mask_;
         }
         return index;
     }
 
-    std::vector<Slot> slots_{64};
+    std::vector<Slot> slots_{256};
+    std::size_t mask_ = slots_.size() - 1;
     std::size_t count_ = 0;
 };
 

@@ -15,16 +15,16 @@
 #include "core/check/memory.hpp"
 #include "core/check/memory/active.hpp"
 #include "core/check/memory/races.hpp"
+#include "core/check/memory/shadow.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 
 namespace verbsim::check {
 namespace {
 
-constexpr std::size_t granule_bytes = 8;
+constexpr std::size_t granule_bytes = shadow_granule_bytes;
 constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t overhead_bytes = 256;
-constexpr std::size_t least_red_zone_bytes = 64;
 /// Memory that comes round again this soon is still in the caches.
 constexpr std::size_t unchecked_quarantine_bytes = std::size_t{256} << 10;
 constexpr int poison = 0x5a;
@@ -48,28 +48,8 @@ struct Heap {
     std::size_t latest_found = 0;
 };
 
-/// A shadow byte is the number of usable bytes in its granule.
 std::uint8_t* shadow_of(const void* address) {
     return reinterpret_cast<std::uint8_t*>(machine().shadow.base()) + machine().heap.offset_of(address) / granule_bytes;
-}
-
-// A module publishes a block with stores that ThreadSanitizer cannot see, so it would take these reads for races.
-[[gnu::no_sanitize_thread]] inline bool lies_in_live_block(const void* address, std::size_t bytes) {
-    const Machine& memory = machine();
-    const std::size_t used = memory.heap.used();
-    const std::size_t first = memory.heap.offset_of(address);
-    if (first >= used || bytes > used - first) {
-        return false;
-    }
-    const auto* shadow = reinterpret_cast<const std::uint8_t*>(memory.shadow.base());
-    const std::size_t last = first + bytes - 1;
-    // A range that leaves its block crosses a red zone, and these steps are too short to pass over one.
-    for (std::size_t offset = first; offset < last; offset += least_red_zone_bytes) {
-        if (shadow[offset / granule_bytes] == 0) {
-            return false;
-        }
-    }
-    return last % granule_bytes < shadow[last / granule_bytes];
 }
 
 /// The shadow of a block that is not in use is all zeroes.
@@ -226,7 +206,7 @@ std::optional<Block> find_block(const void* address) {
 }
 
 bool detail::check_heap_access(const void* address, std::size_t bytes, Access access, Call call) {
-    if (bytes == 0 || lies_in_live_block(address, bytes)) {
+    if (bytes == 0 || lies_in_live_block(machine().heap.offset_of(address), bytes)) {
         return true;
     }
     report_bad_access(address, bytes, access, call);
@@ -234,7 +214,7 @@ bool detail::check_heap_access(const void* address, std::size_t bytes, Access ac
 }
 
 bool is_usable(const void* address, std::size_t bytes) {
-    return lies_in_live_block(address, bytes);
+    return lies_in_live_block(machine().heap.offset_of(address), bytes);
 }
 
 void report_leaks() {

@@ -8,6 +8,7 @@
 #include "core/check/checkers.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/races.hpp"
+#include "core/check/memory/shadow.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
 
@@ -70,8 +71,8 @@ void end_of_budget(engine::Task& task, Call call) {
 [[gnu::always_inline]] inline void plain_access(const void* address, std::size_t bytes, Access access, Call call) {
     engine::Task& task = engine::current();
     const Checkers& checkers = Checkers::active();
-    if (task.accesses >= access_budget - 1 ||
-        (!threads_are_real && (checkers.trace_order || checkers.sites.state(call.site) != State::quiet))) [[unlikely]] {
+    if (task.accesses >= access_budget - 1 || checkers.trace_order || !is_sound(address, bytes) ||
+        (!threads_are_real && !checkers.sites.is_plainly_quiet(call.site))) [[unlikely]] {
         unusual_access(address, bytes, access, call);
         return;
     }
@@ -79,7 +80,6 @@ void end_of_budget(engine::Task& task, Call call) {
     if (access == Access::write) {
         note_write(task, address);
     }
-    use(address, bytes, access, call);
 }
 
 /// Whether it changes anything is the caller's to say: a failed compare-and-swap in a loop makes no progress.

@@ -58,9 +58,11 @@ private:
     // steps.cpp: the way from one step to the next, on which a search spends its time.
     friend void fiber_main();
     friend void detail::switch_point_on_fiber(Action action, const void* object, Call call);
-    void yield(Fiber& self, bool ready);
+    enum class Standing : std::uint8_t { parked, ready, going_on };
+    void yield(Fiber& self, Standing standing);
     [[nodiscard]] bool is_plain_choice() const;
-    Task* follow_strategy(const Choice& choice);
+    Task* follow_strategy(std::span<Task* const> tasks, Fiber* previous);
+    void note_pick(const Task& chosen, std::size_t offered);
     Task* ask_strategy(std::span<Task* const> tasks, Fiber* previous);
     void begin_step(Fiber& self);
     void observe_step(Fiber& self);

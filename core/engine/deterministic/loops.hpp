@@ -20,13 +20,13 @@ public:
         if (task.progressed || action == Action::write || action == Action::plain_write || action == Action::sweep) {
             task.progressed = false;
             on_progress();
-        } else if (++quiet_steps_ > patience_steps_) {
+        } else if (++quiet_steps_ > patience_steps_) [[unlikely]] {
             fingerprint(task);
         }
     }
 
     void on_progress() {
-        if (quiet_steps_ > patience_steps_) {
+        if (quiet_steps_ > patience_steps_) [[unlikely]] {
             forget();
         }
         quiet_steps_ = 0;

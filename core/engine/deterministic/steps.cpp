@@ -17,10 +17,6 @@ constexpr std::ptrdiff_t stack_reserve_bytes = 32 << 10;
 constexpr std::uint32_t spin_count = 4;
 constexpr std::uint32_t spin_gap_steps = 64;
 
-Choice choice_among(std::span<Task* const> tasks, Fiber* previous) {
-    return {tasks, previous, previous != nullptr && previous->steps_since_relax == 0 ? previous->relaxed : 0};
-}
-
 [[gnu::noinline]] void mark_wait(History& history, const Wait& wait, const Origin& origin) {
     history.add_mark(wait.acquires
                          ? History::Mark{History::Mark::Type::waits_to_take, origin, wait.lock}
@@ -29,15 +25,24 @@ Choice choice_among(std::span<Task* const> tasks, Fiber* previous) {
 
 }  // namespace
 
-[[gnu::always_inline]] inline Task* DeterministicEngine::follow_strategy(const Choice& choice) {
-    Task* chosen = strategy_->pick(choice);
+[[gnu::always_inline]] inline void DeterministicEngine::note_pick(const Task& chosen, std::size_t offered) {
+    if (!result_.had_choice) [[unlikely]] {
+        result_.had_choice = offered > 1;
+    }
+    result_.picks.push_back(chosen.id);
+}
+
+[[gnu::always_inline]] inline Task* DeterministicEngine::follow_strategy(std::span<Task* const> tasks,
+                                                                         Fiber* previous) {
+    const bool relaxing = previous != nullptr && previous->relaxed != 0 && previous->steps_since_relax == 0;
+    Task* chosen = strategy_->pick({tasks, previous, relaxing ? previous->relaxed : 0});
     if (chosen == nullptr) [[unlikely]] {
         halt();
     }
-    result_.had_choice |= choice.tasks.size() > 1;
-    result_.preemptions +=
-        static_cast<unsigned>(choice.previous != nullptr) & static_cast<unsigned>(chosen != choice.previous);
-    result_.picks.push_back(chosen->id);
+    if (previous != nullptr) {
+        result_.preemptions += chosen != previous ? 1 : 0;
+    }
+    note_pick(*chosen, tasks.size());
     return chosen;
 }
 
@@ -45,13 +50,14 @@ Task* DeterministicEngine::ask_strategy(std::span<Task* const> tasks, Fiber* pre
     if (previous != nullptr && (previous->ready_index == Fiber::nowhere || state_.loops.repeats(*previous))) {
         previous = nullptr;
     }
-    return follow_strategy(choice_among(tasks, previous));
+    return follow_strategy(tasks, previous);
 }
 
 /// Whether `next_task` would do nothing but offer the strategy all the ready tasks.
 [[gnu::always_inline]] inline bool DeterministicEngine::is_plain_choice() const {
     const RunState& state = state_;
-    return steps() < std::min(state.next_health_check_step, guided_steps) &&
+    const std::uint64_t step = steps();
+    return step < state.next_health_check_step && step < guided_steps &&
            (!state.clock.has_alarm() || !(state.clock.alarm_races() || options_.race_timeouts)) &&
            (state.pinned_handlers | state.loops.stale_steps()) == 0 && state.ready.size() - 1 < most_candidates;
 }
@@ -76,17 +82,21 @@ void DeterministicEngine::observe_step(Fiber& self) {
     }
 }
 
-[[gnu::always_inline]] inline void DeterministicEngine::yield(Fiber& self, bool ready) {
+[[gnu::always_inline]] inline void DeterministicEngine::yield(Fiber& self, Standing standing) {
     if (static_cast<std::byte*>(__builtin_frame_address(0)) - self.stack.data() < stack_reserve_bytes) [[unlikely]] {
         fail_here(Fault::Cause::stack_overflow);
     }
-    state_.extra_steps += std::exchange(self.accesses, 0) / accesses_per_step;
+    if (const std::uint32_t accesses = std::exchange(self.accesses, 0); accesses >= accesses_per_step) [[unlikely]] {
+        state_.extra_steps += accesses / accesses_per_step;
+    }
     state_.loops.on_step(self);
-    Fiber* next = nullptr;
-    if (is_plain_choice()) [[likely]] {
-        next = &as_fiber(*follow_strategy(choice_among(state_.ready, ready ? &self : nullptr)));
-    } else {
+    Fiber* next = &self;
+    if (!is_plain_choice()) [[unlikely]] {
         next = &next_task(&self);
+    } else if (standing == Standing::going_on) {
+        note_pick(self, state_.ready.size());
+    } else {
+        next = &as_fiber(*follow_strategy(state_.ready, standing == Standing::ready ? &self : nullptr));
     }
     if (next != &self) {
         void* context = next->saved_context != nullptr ? next->saved_context : context_of(*next);
@@ -105,12 +115,16 @@ void fiber_main() {
 }
 
 void detail::switch_point_on_fiber(Action action, const void* object, Call call) {
+    auto& engine = static_cast<DeterministicEngine&>(get());
     Fiber& self = as_fiber(current());
+    const bool goes_on = action == Action::unlock && engine.strategy_->brisk && self.step.action == Action::lock &&
+                         self.step.object == object && (self.irqs_off || !self.atomic());
     self.step = {action, object, call};
     if (self.relaxed != 0 && ++self.steps_since_relax > spin_gap_steps) [[unlikely]] {
         self.relaxed = 0;
     }
-    static_cast<DeterministicEngine&>(get()).yield(self, true);
+    using Standing = DeterministicEngine::Standing;
+    engine.yield(self, goes_on ? Standing::going_on : Standing::ready);
 }
 
 void DeterministicEngine::relax(Nanoseconds cost, Call call) {
@@ -123,7 +137,7 @@ void DeterministicEngine::relax(Nanoseconds cost, Call call) {
         state_.clock.note_idle();
     }
     self.step = {Action::pause, nullptr, call};
-    yield(self, true);
+    yield(self, Standing::ready);
 }
 
 bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
@@ -147,7 +161,7 @@ bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
         state_.deadlock_possible = true;
     }
     remove_from(state_.ready, self, &Fiber::ready_index);
-    yield(self, false);
+    yield(self, Standing::parked);
     return !self.timed_out;
 }
 

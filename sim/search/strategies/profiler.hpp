@@ -11,7 +11,7 @@ namespace verbsim::sim {
 /// Lets another strategy decide, and counts the steps that it picks.
 class Profiler final : public engine::Strategy {
 public:
-    explicit Profiler(engine::Strategy& inner) : inner_(inner) {}
+    explicit Profiler(engine::Strategy& inner) : inner_(inner) { brisk = inner.brisk; }
 
     void begin(std::uint64_t seed) override { inner_.begin(seed); }
     engine::Task* pick(const engine::Choice& choice) override;
