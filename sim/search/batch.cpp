@@ -27,36 +27,26 @@ public:
     Portfolio(StrategyName name, const Knowledge& knowledge)
         : name_(name),
           knowledge_(knowledge),
-          thorough_(knowledge.profile, false),
-          brisk_(knowledge.brisk_profile, true),
-          steer_(knowledge) {}
+          pct_(knowledge.profile),
+          surw_(knowledge.profile),
+          brisk_surw_(knowledge.brisk_profile),
+          steer_(knowledge) {
+        brisk_surw_.brisk = true;
+    }
 
     engine::Strategy& strategy_for(std::uint64_t number) {
-        if (name_ == StrategyName::portfolio && number % 3 == 1 && !knowledge_.predictions.empty()) {
-            return steer_;
+        constexpr std::size_t count = 4;
+        const bool brisk = is_brisk(number / count);
+        // PCT never is: an unlock is a second place at which a drop has the wanted effect, which doubles its chances.
+        random_.brisk = pos_.brisk = brisk;
+        const std::array<engine::Strategy*, count> all{&random_, &pct_, &pos_, brisk ? &brisk_surw_ : &surw_};
+        if (name_ != StrategyName::portfolio) {
+            return *all[static_cast<std::size_t>(name_) - 1];
         }
-        Team& team = is_brisk(number / team_size) ? brisk_ : thorough_;
-        return team.member(name_ == StrategyName::portfolio ? number % team_size : static_cast<std::size_t>(name_) - 1);
+        return number % 3 == 1 && !knowledge_.predictions.empty() ? steer_ : *all[number % count];
     }
 
 private:
-    static constexpr std::size_t team_size = 4;
-
-    struct Team {
-        Team(const Profile& profile, bool brisk) : pct(profile), surw(profile) {
-            random.brisk = pct.brisk = pos.brisk = surw.brisk = brisk;
-        }
-
-        engine::Strategy& member(std::size_t index) {
-            return *std::array<engine::Strategy*, team_size>{&random, &pct, &pos, &surw}[index];
-        }
-
-        RandomWalk random;
-        Pct pct;
-        Pos pos;
-        Surw surw;
-    };
-
     /// Some rounds stop at every unlock even if nobody has looked at a lock: one can be freed while it is held, and the
     /// path that looks may be still to come.
     [[nodiscard]] bool is_brisk(std::uint64_t round) const {
@@ -67,8 +57,11 @@ private:
 
     StrategyName name_;
     const Knowledge& knowledge_;
-    Team thorough_;
-    Team brisk_;
+    RandomWalk random_;
+    Pct pct_;
+    Pos pos_;
+    Surw surw_;
+    Surw brisk_surw_;
     Steer steer_;
 };
 
