@@ -18,7 +18,8 @@ namespace {
 Setup bench_setup(const Request& request) {
     Setup setup = request.setup;
     setup.devices = {setup.targets.front()};
-    setup.targets = {data_root() / "sim/bench/workload"};
+    setup.targets.erase(setup.targets.begin());
+    setup.targets.push_back(data_root() / "sim/bench/workload");
     setup.threaded = true;
     setup.checks = false;
     return setup;

@@ -198,7 +198,7 @@ constexpr std::array commands{
     CommandHelp{"replay", "FILE", "Run a saved schedule again", 1, 1},
     CommandHelp{"conform", "DRIVER [TARGET...]", "Run the conformance suite on a driver", 1, SIZE_MAX},
     CommandHelp{"new", "NAME", "Write a driver and its hardware model to ./NAME", 1, 1},
-    CommandHelp{"bench", "DRIVER", "Time a driver's verbs and locks", 1, 1},
+    CommandHelp{"bench", "DRIVER [TARGET...]", "Time a driver's verbs and locks", 1, SIZE_MAX},
     CommandHelp{"exec", "[TARGET...] -- COMMAND", "Run real programs on simulated devices", 0, SIZE_MAX},
     CommandHelp{"ctl", "link|unplug|fabric ...", "Under exec: change the machine", 1, SIZE_MAX},
 };

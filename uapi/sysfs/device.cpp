@@ -97,6 +97,7 @@ void device_children(const Node& self, Visitor& visit) {
     visit("fw_ver", self.file(show_firmware));
     visit("node_desc", self.file(show_description, store_description));
     visit("ports", self.directory(ports_children));
+    visit_parent(self, visit);
     visit_counters(self, visit);
     visit_group(self, self.device->ops.device_group, visit);
 }

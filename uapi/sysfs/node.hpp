@@ -74,6 +74,9 @@ void device_children(const Node& self, Visitor& visit);
 /// The driver's own files, for the device or for `self.port`.
 void visit_group(const Node& self, const attribute_group* group, Visitor& visit);
 
+// parent.cpp
+void visit_parent(const Node& self, Visitor& visit);
+
 // port.cpp
 void ports_children(const Node& self, Visitor& visit);
 /// hw_counters, if the device or `self.port` has any.

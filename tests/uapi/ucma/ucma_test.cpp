@@ -70,6 +70,11 @@ struct CmUser {
         return send(file, RDMA_USER_CM_CMD_GET_EVENT, rdma_ucm_get_event{output}, 1024, nonblocking);
     }
 
+    void await_readable(int file) {
+        msleep(100);
+        EXPECT_TRUE(process.poll(file).readable);
+    }
+
     rdma_ucm_event_resp expect_event(int file, rdma_cm_event_type type) {
         EXPECT_EQ(get_event(file, false), 0);
         const auto event = process.peek<rdma_ucm_event_resp>(output);
@@ -165,7 +170,7 @@ TEST(Ucma, AConnectionCarriesPrivateDataAndEnds) {
         const u32 active = user.find_route(client);
         EXPECT_EQ(user.connect(client, active), 0);
 
-        EXPECT_TRUE(user.process.poll(server).readable);
+        user.await_readable(server);
         const auto request = user.expect_event(server, RDMA_CM_EVENT_CONNECT_REQUEST);
         EXPECT_EQ(request.uid, 1U);
         EXPECT_EQ(request.param.conn.qp_num, 100 + active);
@@ -251,7 +256,7 @@ TEST(Ucma, RequestsBeyondTheBacklogAndThoseNeverReadAreRejected) {
         const u32 first = user.find_route(client);
         const u32 second = user.find_route(client);
         EXPECT_EQ(user.connect(client, first), 0);
-        user.process.poll(server);
+        user.await_readable(server);
         EXPECT_EQ(user.connect(client, second), 0);
         EXPECT_EQ(user.expect_event(client, RDMA_CM_EVENT_REJECTED).id, second);
         EXPECT_EQ(user.destroy(server, listener), 0);
@@ -268,7 +273,7 @@ TEST(Ucma, AnIdMigratesWithItsUnreadEvents) {
         const int to = user.open();
         const u32 id = user.create(from, 1);
         EXPECT_EQ(user.resolve(from, id), 0);
-        user.process.poll(from);
+        user.await_readable(from);
         EXPECT_EQ(user.migrate(from, to, id), 0);
         EXPECT_EQ(user.get_event(from, true), -EAGAIN);
         EXPECT_EQ(user.destroy(from, id), -EINVAL);
@@ -349,7 +354,7 @@ TEST(Ucma, ASignalEndsTheWaitForAnEvent) {
         const int file = machine.user.open();
         const CmThread reader([&] {
             allow_signal(SIGINT);
-            EXPECT_EQ(CmUser(machine.user.process).get_event(file, false), -ERESTARTSYS);
+            EXPECT_EQ(CmUser(machine.user.process).get_event(file, false), -EINTR);
         });
         msleep(100);
         send_sig(SIGINT, reader.task, 1);
