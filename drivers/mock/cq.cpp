@@ -210,8 +210,13 @@ int req_notify_cq(ib_cq* cq, ib_cq_notify_flags flags) {
 
 }  // namespace
 
-void describe_completion(ib_wc& wc, const Completion& completion, const Quirks& quirks) {
-    clear(wc, completion, quirks.other_fields);
+[[gnu::flatten]] void describe_completion(ib_wc& wc, const Completion& completion, const Quirks& quirks) {
+    // Told the usual policy as a constant, the compiler reduces it to a few stores.
+    if (quirks.other_fields == Undefined::zero) {
+        clear(wc, completion, Undefined::zero);
+    } else {
+        clear(wc, completion, quirks.other_fields);
+    }
     wc.wr_id = completion.id;
     wc.status = completion.status;
     wc.qp = static_cast<ib_qp*>(completion.queue_pair->owner);
@@ -224,7 +229,11 @@ void describe_completion(ib_wc& wc, const Completion& completion, const Quirks& 
     }
     put_undefined(wc.vendor_err, quirks.other_fields);
     wc.opcode = completion.opcode;
-    (completion.is_receive() ? describe_receive : describe_send)(wc, completion, quirks);
+    if (completion.is_receive()) {
+        describe_receive(wc, completion, quirks);
+    } else {
+        describe_send(wc, completion, quirks);
+    }
 }
 
 void add_cq_ops(ib_device_ops& ops, const Traits& traits) {

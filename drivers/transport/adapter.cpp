@@ -39,6 +39,7 @@ void Adapter::start(Call call) {
     receiver_ = &receiver;
     if (neighbours_ != nullptr) {
         neighbours_->members.push_back(this);
+        note_change();
     }
     if (has_work()) {
         ring();
@@ -54,6 +55,7 @@ void Adapter::stop(Call call) {
         stopping_ = true;
         if (neighbours_ != nullptr) {
             std::erase(neighbours_->members, this);
+            note_change();
         }
         if (task_ != nullptr) {
             engine::get().wake(*task_);
@@ -88,6 +90,7 @@ void Adapter::destroy_queue_pair(QueuePair& queue_pair) {
     queue_pair.purge_completions();
     list_timer(queue_pair, engine::never);
     queue_pairs_.remove(queue_pair.number);
+    note_change();
     arena::destroy(&queue_pair);
 }
 

@@ -99,7 +99,12 @@ public:
     /// that the latter has taken. Otherwise 0.
     [[nodiscard]] std::uint64_t steps_of_lagging_party(const kernel::MacAddress& peer) const;
     /// The adapter at that address, if what is sent there may bypass the fabric. The caller's Guard covers it.
-    [[nodiscard]] inline Adapter* neighbour(const kernel::MacAddress& address) const;
+    [[nodiscard]] Adapter* neighbour(const kernel::MacAddress& address) const;
+    /// The same in two parts: who is there, and whether the way to it is open just now.
+    [[nodiscard]] Adapter* member_at(const kernel::MacAddress& address) const;
+    [[nodiscard]] bool can_bypass_fabric(const Adapter& other) const {
+        return kernel::fabric::is_unobserved_and_faultless() && is_up() && (&other == this || other.is_up());
+    }
     [[nodiscard]] bool has_address(const kernel::MacAddress& address) const {
         return std::memcmp(address.data(), interface_.dev_addr, address.size()) == 0;
     }
@@ -107,8 +112,13 @@ public:
     [[nodiscard]] std::uint16_t pkey() const {
         return traits.transport == Transport::iwarp ? iwarp_pkey : wire::default_pkey;
     }
-    /// Only for an adapter that has neighbours.
-    [[nodiscard]] arena::Vector<std::byte>& staging() const { return neighbours_->staging; }
+    /// Null if it has none.
+    [[nodiscard]] Neighbourhood* neighbours() const { return neighbours_; }
+    void note_change() {
+        if (neighbours_ != nullptr) {
+            ++neighbours_->changes;
+        }
+    }
 
     const Traits traits;
     unsigned& guard;
@@ -231,20 +241,6 @@ inline void QueuePair::report_send(const SendOrder& request, ib_wc_status status
                                     .flags = immediate ? IB_WC_WITH_IMM : 0,
                                     .send_slots = std::exchange(unsignalled_sends, 0)});
     }
-}
-
-inline Adapter* Adapter::neighbour(const kernel::MacAddress& address) const {
-    if (!threads_are_real || neighbours_ == nullptr || !kernel::fabric::is_unobserved_and_faultless()) {
-        return nullptr;
-    }
-    Adapter* found = nullptr;
-    for (Adapter* member : neighbours_->members) {
-        // Two adapters on one interface each get a copy, which is the fabric's job.
-        if (member->has_address(address) && member->pkey() == pkey() && std::exchange(found, member) != nullptr) {
-            return nullptr;
-        }
-    }
-    return found != nullptr && is_up() && (found == this || found->is_up()) ? found : nullptr;
 }
 
 }  // namespace verbsim::drivers::transport

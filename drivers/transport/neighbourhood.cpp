@@ -33,4 +33,20 @@ void Adapter::Errand::run() {
     neighbours.rung.clear();
 }
 
+Adapter* Adapter::member_at(const kernel::MacAddress& address) const {
+    Adapter* found = nullptr;
+    for (Adapter* member : neighbours_->members) {
+        // Two adapters on one interface each get a copy, which is the fabric's job.
+        if (member->has_address(address) && member->pkey() == pkey() && std::exchange(found, member) != nullptr) {
+            return nullptr;
+        }
+    }
+    return found;
+}
+
+Adapter* Adapter::neighbour(const kernel::MacAddress& address) const {
+    Adapter* found = threads_are_real && neighbours_ != nullptr ? member_at(address) : nullptr;
+    return found != nullptr && can_bypass_fabric(*found) ? found : nullptr;
+}
+
 }  // namespace verbsim::drivers::transport

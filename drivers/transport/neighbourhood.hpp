@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "core/base/arena.hpp"
 
@@ -19,6 +20,8 @@ struct Neighbourhood {
     unsigned guard = 0;
     /// Those that are started.
     arena::Vector<Adapter*> members;
+    /// Counts what may part two QPs: a change to one, its end, and an adapter's coming or going.
+    std::uint64_t changes = 1;
     /// The Guard's holder is on an errand, and will look at those of `rung` before it lets go.
     bool on_errand = false;
     arena::Vector<Adapter*> rung;

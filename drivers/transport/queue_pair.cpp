@@ -44,6 +44,7 @@ void QueuePair::modify(const ib_qp_attr& changes, int mask) {
         attributes.en_sqd_async_notify = 0;
     }
     copy_attributes(attributes, changes, mask);
+    adapter.note_change();
     if ((mask & IB_QP_RQ_PSN) != 0) {
         responder.expected_psn = changes.rq_psn & wire::psn_mask;
     }

@@ -110,6 +110,9 @@ struct QueuePair {
     engine::Nanoseconds deadline = engine::never;
     engine::Nanoseconds listed_deadline = engine::never;
     std::uint32_t groups = 0;
+    /// The neighbour's QP that this one is connected to both ways, if any, as of that count of `changes`.
+    QueuePair* partner = nullptr;
+    std::uint64_t partner_as_of = 0;
 
     [[nodiscard]] ib_qp_state state() const { return attributes.qp_state; }
     [[nodiscard]] bool is_sending() const { return state() == IB_QPS_RTS || state() == IB_QPS_SQD; }

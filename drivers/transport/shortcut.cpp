@@ -27,22 +27,30 @@ struct Place {
 
 bool leads_to(const QueuePair& from, const QueuePair& to) {
     return from.attributes.dest_qp_num == to.number && to.adapter.has_address(from.route.destination_mac) &&
-           std::memcmp(&from.route.source, &to.route.destination, sizeof(kernel::IpAddress)) == 0;
+           from.route.source == to.route.destination;
 }
 
-/// The QP that would take our next packet as the next in its sequence, and whose answers would come back.
-QueuePair* waiting_peer(const QueuePair& queue_pair) {
-    const Adapter* target = queue_pair.adapter.neighbour(queue_pair.route.destination_mac);
+/// The QP that takes our packets as they are, and whose answers come back.
+[[gnu::noinline]] QueuePair* find_partner(const QueuePair& queue_pair) {
+    const Adapter* target = queue_pair.adapter.member_at(queue_pair.route.destination_mac);
     QueuePair* peer = target != nullptr ? target->find_queue_pair(queue_pair.attributes.dest_qp_num) : nullptr;
-    if (peer == nullptr || peer->service != queue_pair.service || !peer->is_receiving() ||
-        !leads_to(queue_pair, *peer) || !leads_to(*peer, queue_pair) ||
-        kernel::is_ipv4(queue_pair.route.source) != kernel::is_ipv4(peer->route.source)) {
-        return nullptr;
+    const bool fits = peer != nullptr && peer->service == queue_pair.service && peer->service != Service::ud &&
+                      peer->mtu() == queue_pair.mtu() && leads_to(queue_pair, *peer) && leads_to(*peer, queue_pair) &&
+                      kernel::is_ipv4(queue_pair.route.source) == kernel::is_ipv4(peer->route.source);
+    return fits ? peer : nullptr;
+}
+
+/// The partner, if our next packet would reach it now and be the next in its sequence.
+QueuePair* waiting_peer(QueuePair& queue_pair, const Neighbourhood& neighbours) {
+    if (queue_pair.partner_as_of != neighbours.changes) [[unlikely]] {
+        queue_pair.partner = find_partner(queue_pair);
+        queue_pair.partner_as_of = neighbours.changes;
     }
-    const ResponderState& responder = peer->responder;
-    const bool waits = responder.expected_psn == queue_pair.send.next_psn && responder.message == nullptr &&
-                       (responder.heard_from_peer || peer->state() != IB_QPS_RTR) &&
-                       peer->attributes.path_mtu == queue_pair.attributes.path_mtu;
+    QueuePair* peer = queue_pair.partner;
+    const bool waits = peer != nullptr && peer->is_receiving() &&
+                       peer->responder.expected_psn == queue_pair.send.next_psn && peer->responder.message == nullptr &&
+                       (peer->responder.heard_from_peer || peer->state() != IB_QPS_RTR) &&
+                       queue_pair.adapter.can_bypass_fabric(peer->adapter);
     return waits ? peer : nullptr;
 }
 
@@ -55,35 +63,28 @@ std::byte* pointer_to(const Extent& extent, Access access, const Call& call) {
 }
 
 [[gnu::noinline]] std::span<std::byte> stage(Adapter& adapter, std::size_t bytes) {
-    adapter.staging().resize(staging_bytes);
-    return std::span(adapter.staging()).first(std::min(bytes, staging_bytes));
+    arena::Vector<std::byte>& staging = adapter.neighbours()->staging;
+    staging.resize(staging_bytes);
+    return std::span(staging).first(std::min(bytes, staging_bytes));
 }
 
-/// Needs a copy of its own only if neither side has a pointer.
-bool move_bytes(Adapter& adapter, Place from, Place to, std::uint64_t length) {
-    while (length != 0) {
-        const Extent source = locate(*from.region, from.iova, length);
-        const Extent target = locate(*to.region, to.iova, source.bytes);
-        if (target.bytes == 0) {
-            return false;
-        }
-        std::byte* read = pointer_to({source.space, source.address, target.bytes}, Access::read, from.call);
-        std::byte* written = pointer_to(target, Access::write, to.call);
-        std::span<std::byte> bytes(read != nullptr ? read : written, target.bytes);
-        if (read != nullptr && written != nullptr) {
-            std::memmove(written, read, bytes.size());
-        } else if (bytes.data() == nullptr) {
-            bytes = stage(adapter, bytes.size());
-        }
-        if ((read == nullptr && !copy(*from.region, from.iova, bytes, Access::read, from.call)) ||
-            (written == nullptr && !copy(*to.region, to.iova, bytes, Access::write, to.call))) {
-            return false;
-        }
-        from.iova += bytes.size();
-        to.iova += bytes.size();
-        length -= bytes.size();
+/// Moves as much as lies together on both sides, and says how much; 0 for a failure. It needs a copy of its own only
+/// if neither side has a pointer.
+std::uint64_t move_piece(Adapter& adapter, const Place& from, const Place& to, std::uint64_t length) {
+    const Extent source = locate(*from.region, from.iova, length);
+    const Extent target = locate(*to.region, to.iova, source.bytes);
+    std::byte* read = pointer_to({source.space, source.address, target.bytes}, Access::read, from.call);
+    std::byte* written = pointer_to(target, Access::write, to.call);
+    if (read != nullptr && written != nullptr) [[likely]] {
+        std::memmove(written, read, target.bytes);
+        return target.bytes;
     }
-    return true;
+    const std::span<std::byte> bytes = read == nullptr && written == nullptr
+                                           ? stage(adapter, target.bytes)
+                                           : std::span(read != nullptr ? read : written, target.bytes);
+    const bool moved = (read != nullptr || copy(*from.region, from.iova, bytes, Access::read, from.call)) &&
+                       (written != nullptr || copy(*to.region, to.iova, bytes, Access::write, to.call));
+    return moved ? bytes.size() : 0;
 }
 
 /// Walks a scatter list, and opens each element that it comes to.
@@ -120,8 +121,9 @@ bool move_lists(Adapter& adapter, ListWalk& from, ListWalk& to, std::uint64_t le
         if (!from.has_bytes() || !to.has_bytes()) {
             return false;
         }
-        const std::uint64_t bytes = std::min({from.bytes_left, to.bytes_left, length});
-        if (!move_bytes(adapter, from.place, to.place, bytes)) {
+        const std::uint64_t bytes =
+            move_piece(adapter, from.place, to.place, std::min(length, std::min(from.bytes_left, to.bytes_left)));
+        if (bytes == 0) {
             return false;
         }
         from.skip(bytes);
@@ -180,7 +182,8 @@ bool move_message(QueuePair& queue_pair, const SendOrder& order, std::span<const
                     IB_ACCESS_LOCAL_WRITE,
                     {target, order.remote_address, target != nullptr ? target->call : receive.call},
                     target != nullptr ? order.length : 0};
-    return move_lists(queue_pair.adapter, read ? theirs : ours, read ? ours : theirs, order.length);
+    return read ? move_lists(queue_pair.adapter, theirs, ours, order.length)
+                : move_lists(queue_pair.adapter, ours, theirs, order.length);
 }
 
 /// Leaves both sides' sequence numbers and counters as the packets would have.
@@ -222,16 +225,16 @@ void complete_at_peer(const QueuePair& queue_pair, const SendOrder& order, Queue
 
 }  // namespace
 
-[[gnu::flatten]] bool take_shortcut(QueuePair& queue_pair, const SendOrder& order, std::span<const ib_sge> list,
-                                    const std::byte* inline_data) {
+[[gnu::flatten, gnu::hot]] bool take_shortcut(QueuePair& queue_pair, const SendOrder& order,
+                                              std::span<const ib_sge> list, const std::byte* inline_data) {
     const bool plain =
         completes_receive(order.opcode) || order.opcode == IB_WR_RDMA_WRITE || order.opcode == IB_WR_RDMA_READ;
-    if (!plain || queue_pair.service == Service::ud || queue_pair.state() != IB_QPS_RTS ||
-        order.status != IB_WC_SUCCESS ||
+    const Neighbourhood* neighbours = queue_pair.adapter.neighbours();
+    if (!plain || neighbours == nullptr || queue_pair.state() != IB_QPS_RTS || order.status != IB_WC_SUCCESS ||
         order.length > std::min<std::uint64_t>(longest_shortcut_bytes, queue_pair.adapter.traits.limits.max_msg_sz)) {
         return false;
     }
-    QueuePair* peer = waiting_peer(queue_pair);
+    QueuePair* peer = waiting_peer(queue_pair, *neighbours);
     if (peer == nullptr || !move_message(queue_pair, order, list, inline_data, *peer)) {
         return false;
     }

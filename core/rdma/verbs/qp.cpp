@@ -250,11 +250,15 @@ int ib_destroy_qp_user(ib_qp* qp, ib_udata* udata) {
 }
 
 int ib_post_send(ib_qp* qp, const ib_send_wr* wr, const ib_send_wr** bad_wr) {
-    return post_send(qp, wr, bad_wr, caller());
+    const ib_send_wr* ignored = nullptr;
+    return checks_are_on ? post_send(qp, wr, bad_wr, caller())
+                         : qp->device->ops.post_send(qp, wr, bad_wr != nullptr ? bad_wr : &ignored);
 }
 
 int ib_post_recv(ib_qp* qp, const ib_recv_wr* wr, const ib_recv_wr** bad_wr) {
-    return post_recv(qp, wr, bad_wr, caller());
+    const ib_recv_wr* ignored = nullptr;
+    return checks_are_on ? post_recv(qp, wr, bad_wr, caller())
+                         : qp->device->ops.post_recv(qp, wr, bad_wr != nullptr ? bad_wr : &ignored);
 }
 
 }  // extern "C"

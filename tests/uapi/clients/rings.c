@@ -1,27 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * A libibverbs program for `verbsim exec`, which tries what the stock tools do not.
- * usage: program resize | limit | inline | flush | scribble | die
- */
-#define _GNU_SOURCE
+/* The mock devices' shared queues: what the stock tools do not try, and what no sane program would. */
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_cma.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-#define CHECK(condition)                                                 \
-	((condition) ? (void)0 :                                         \
-		       (printf("line %d: not %s (errno %d)\n", __LINE__, \
-			       #condition, errno),                       \
-			exit(1)))
+#include "check.h"
 
 #define BYTES 4096
 #define RIGHTS                                              \
@@ -78,11 +67,10 @@ static struct rdma_cm_id *await(enum rdma_cm_event_type type)
 static void start_listening(void)
 {
 	struct sockaddr_in address = { .sin_family = AF_INET };
+	struct rdma_cm_id *id;
 
 	address.sin_addr.s_addr = inet_addr("192.0.2.1");
 	CHECK(channel = rdma_create_event_channel());
-	struct rdma_cm_id *id;
-
 	CHECK(!rdma_create_id(channel, &id, NULL, RDMA_PS_TCP));
 	CHECK(!rdma_bind_addr(id, (void *)&address) && !rdma_listen(id, 4));
 	listener = id;
@@ -114,6 +102,8 @@ static struct pair *open_pair(int with_srq, uint64_t operations)
 	struct ibv_srq_init_attr srq = { .attr = { 3, 1 } };
 	struct pair *pair = calloc(1, sizeof(*pair));
 
+	if (!listener)
+		start_listening();
 	ring_count = 0;
 	CHECK(pair->pd = ibv_alloc_pd(listener->verbs));
 	CHECK(pair->mr = ibv_reg_mr(pair->pd, pair->memory[1], BYTES, RIGHTS));
@@ -223,7 +213,7 @@ static void try_resize(void)
 		}
 		transfer(pair, IBV_WR_SEND, i);
 	}
-	for (int id = 0; id < 20; id++) {
+	for (unsigned int id = 0; id < 20; id++) {
 		const struct ibv_wc wc = next(pair->cq[1]);
 
 		CHECK(!wc.status && wc.wr_id == id && wc.byte_len == id);
@@ -264,7 +254,7 @@ static void try_inline(void)
 	CHECK(!strcmp(pair->memory[1] + 2048, text));
 }
 
-/* It needs the headers of rdma-core 45 or later. */
+/* Debian 12's libibverbs is too old for this case: build it by hand against a later one, with -DHAS_FLUSH. */
 #ifdef HAS_FLUSH
 static enum ibv_wc_status flush(int access, int placement)
 {
@@ -312,6 +302,38 @@ static void ring_doorbell(struct ibv_qp *qp)
 	      errno == ENOTCONN);
 }
 
+/* No provider of these devices sends this command. Gives an errno. */
+static int change_rights(struct ibv_mr *mr, int access)
+{
+	struct ib_uverbs_rereg_mr_resp answer;
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		uint64_t response;
+		uint32_t handle, flags;
+		uint64_t start, length, iova;
+		uint32_t pd, access;
+	} command = { { IB_USER_VERBS_CMD_REREG_MR, sizeof(command) / 4, 2 },
+		      (uintptr_t)&answer,
+		      mr->handle,
+		      IBV_REREG_MR_CHANGE_ACCESS,
+		      .access = access };
+
+	return write(mr->context->cmd_fd, &command, sizeof(command)) > 0 ? 0 : errno;
+}
+
+static void try_rereg(void)
+{
+	struct pair *pair = open_pair(0, 0);
+	struct ibv_mr *readable = ibv_reg_mr(pair->pd, pair->memory[0], 1, 0);
+
+	CHECK(change_rights(readable, RIGHTS) == EACCES);
+	transfer(pair, IBV_WR_RDMA_WRITE, 8);
+	CHECK(!change_rights(pair->mr, RIGHTS & ~IBV_ACCESS_REMOTE_WRITE));
+	transfer(pair, IBV_WR_RDMA_READ, 8);
+	post(pair, IBV_WR_RDMA_WRITE, 8);
+	CHECK(next(pair->cq[0]).status == IBV_WC_REM_ACCESS_ERR);
+}
+
 /* Mostly words that mean something, so that requests get past the first check. */
 static void scribble(struct pair *pair, struct pair *victim)
 {
@@ -329,10 +351,19 @@ static void scribble(struct pair *pair, struct pair *victim)
 	const size_t size = rings[ring].size < 3000 ? rings[ring].size : 3000;
 	/* One in four hits a word where rxe has an index. */
 	const size_t at =
-		rand() % 4 ? rand() % (size / 4) * 4 : 128 << rand() % 2;
+		rand() % 4 ? rand() % (size / 4) * 4 : 128U << rand() % 2;
 
 	if (at + 4 <= size)
 		memcpy(rings[ring].bytes + at, &words[rand() % 9], 4);
+}
+
+static enum ibv_qp_state state_of(struct ibv_qp *qp)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	CHECK(!ibv_query_qp(qp, &attr, IBV_QP_STATE, &init));
+	return attr.qp_state;
 }
 
 static void try_scribble(void)
@@ -340,6 +371,7 @@ static void try_scribble(void)
 	static const char zeroes[BYTES];
 	struct pair *victim = open_pair(0, 0);
 	char before[BYTES];
+	int broken = 0;
 
 	for (int round = 0; round < 40; round++) {
 		struct pair *pair = open_pair(0, 0);
@@ -359,12 +391,14 @@ static void try_scribble(void)
 				scribble(pair, victim);
 			ring_doorbell(pair->id[i % 3 == 0]->qp);
 		}
+		broken += state_of(pair->id[0]->qp) == IBV_QPS_ERR;
 		close_pair(pair);
 		CHECK(!memcmp(pair->memory[0], zeroes, BYTES));
 		CHECK(!memcmp(pair->memory[2], zeroes, BYTES));
 		CHECK(!memcmp(before, victim->memory[1], BYTES));
 		check_works(victim);
 	}
+	CHECK(broken >= 5);
 }
 
 /* Each child is killed in the midst of its traffic. */
@@ -377,7 +411,6 @@ static void try_dying(void)
 
 		CHECK(!pipe(ready) && (child = fork()) >= 0);
 		if (child == 0) {
-			start_listening();
 			struct pair *pair = open_pair(0, 0);
 
 			CHECK(write(ready[1], "", 1) == 1);
@@ -391,31 +424,23 @@ static void try_dying(void)
 		CHECK(waitpid(child, &status, 0) == child &&
 		      WIFSIGNALED(status));
 	}
-	start_listening();
 	check_works(open_pair(0, 0));
 }
 
-int main(int count, char **words)
+int main(int argc, char **argv)
 {
-	static const struct {
-		const char *name;
-		void (*run)(void);
-	} trials[] = {
-		{ "resize", try_resize }, { "limit", try_limit },
-		{ "inline", try_inline }, { "scribble", try_scribble },
+	static const struct test_case cases[] = {
+		{ "resize", try_resize },
+		{ "limit", try_limit },
+		{ "inline", try_inline },
+		{ "rereg", try_rereg },
+		{ "scribble", try_scribble },
 		{ "die", try_dying },
 #ifdef HAS_FLUSH
 		{ "flush", try_flush },
 #endif
+		{},
 	};
 
-	for (size_t i = 0; i < sizeof(trials) / sizeof(*trials); i++) {
-		if (count == 2 && !strcmp(words[1], trials[i].name)) {
-			if (trials[i].run != try_dying)
-				start_listening();
-			trials[i].run();
-			return 0;
-		}
-	}
-	return 2;
+	return run_case(cases, argc, argv);
 }
