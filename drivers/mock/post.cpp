@@ -149,12 +149,13 @@ int post_one_send(Qp& qp, const ib_send_wr& request, Call call) {
     if (const int error = check_send_state(queue_pair); error != 0) {
         return error;
     }
-    SendOrder order{.id = request.wr_id,
-                    .opcode = plain_opcode(request.opcode),
-                    .flags = static_cast<unsigned>(request.send_flags),
-                    .immediate = request.ex.imm_data,
-                    .key = request.ex.invalidate_rkey,
-                    .call = {"DMA for ib_post_send", call.site}};
+    SendOrder order = transport::blank_order;
+    order.id = request.wr_id;
+    order.opcode = plain_opcode(request.opcode);
+    order.flags = static_cast<unsigned>(request.send_flags);
+    order.immediate = request.ex.imm_data;
+    order.key = request.ex.invalidate_rkey;
+    order.call = {"DMA for ib_post_send", call.site};
     const bool supported = transport::supports(queue_pair, order.opcode);
     if (!supported && traits.quirks.bad_opcode == BadOpcode::refuse) {
         return -EINVAL;

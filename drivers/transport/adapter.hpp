@@ -215,13 +215,23 @@ inline bool QueuePair::take_receive() {
     return true;
 }
 
-inline void QueuePair::complete_receive(Completion completion) {
-    completion.id = responder.receive.id;
-    completion.queue_pair = this;
+inline void QueuePair::complete_receive(const Completion& completion) {
     responder.has_receive = false;
     ++unpolled_receives;
     adapter.counters.receives_completed += completion.status == IB_WC_SUCCESS ? 1 : 0;
-    deliver(*receive_completions, completion);
+    deliver(*receive_completions, [&] {
+        return Completion{.id = responder.receive.id,
+                          .queue_pair = this,
+                          .status = completion.status,
+                          .opcode = completion.opcode,
+                          .length = completion.length,
+                          .flags = completion.flags,
+                          .immediate_or_key = completion.immediate_or_key,
+                          .source_qpn = completion.source_qpn,
+                          .source_mac = completion.source_mac,
+                          .ipv4 = completion.ipv4,
+                          .solicited = completion.solicited};
+    });
 }
 
 inline void QueuePair::report_send(const SendOrder& request, ib_wc_status status) {
@@ -233,13 +243,15 @@ inline void QueuePair::report_send(const SendOrder& request, ib_wc_status status
     }
     if (status != IB_WC_SUCCESS || signal_all || (request.flags & IB_SEND_SIGNALED) != 0) {
         const bool immediate = request.opcode == IB_WR_SEND_WITH_IMM || request.opcode == IB_WR_RDMA_WRITE_WITH_IMM;
-        deliver(*send_completions, {.id = request.id,
-                                    .queue_pair = this,
-                                    .status = status,
-                                    .opcode = completion_opcode(request.opcode),
-                                    .length = static_cast<std::uint32_t>(request.length),
-                                    .flags = immediate ? IB_WC_WITH_IMM : 0,
-                                    .send_slots = std::exchange(unsignalled_sends, 0)});
+        deliver(*send_completions, [&] {
+            return Completion{.id = request.id,
+                              .queue_pair = this,
+                              .status = status,
+                              .opcode = completion_opcode(request.opcode),
+                              .length = static_cast<std::uint32_t>(request.length),
+                              .flags = immediate ? IB_WC_WITH_IMM : 0,
+                              .send_slots = std::exchange(unsignalled_sends, 0)};
+        });
     }
 }
 

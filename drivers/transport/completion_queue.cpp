@@ -5,7 +5,7 @@
 
 namespace verbsim::drivers::transport {
 
-bool CompletionQueue::push_with_consequences(const Completion& completion) {
+bool CompletionQueue::push(const Completion& completion) {
     if (!has_room()) {
         if (!std::exchange(overrun_, true)) {
             adapter_.raise(IB_EVENT_CQ_ERR, owner_);

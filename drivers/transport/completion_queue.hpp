@@ -16,11 +16,14 @@ public:
         : adapter_(adapter), owner_(owner), depth_(depth) {}
 
     /// False for an overrun. The queue is then broken for good: it keeps what it holds and takes no more.
-    bool push(const Completion& completion) {
+    bool push(const Completion& completion);
+    /// The same for what `make()` gives. It is built in its place, since copying it there stalls the processor.
+    template <class Make>
+    bool push_made(Make make) {
         if (shared != nullptr || armed_ != Armed::no || !has_room()) {
-            return push_with_consequences(Completion(completion));
+            return push(make());
         }
-        entries_.push() = completion;
+        new (&entries_.push()) Completion(make());
         return true;
     }
     /// False if it is empty.
@@ -44,8 +47,6 @@ public:
 
 private:
     enum class Armed : std::uint8_t { no, for_solicited, for_any };
-
-    bool push_with_consequences(const Completion& completion);
 
     Adapter& adapter_;
     void* owner_;

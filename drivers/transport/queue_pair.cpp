@@ -124,7 +124,7 @@ bool QueuePair::fetch_send() {
         return false;
     }
     SendRequest& request = sends.push();
-    static_cast<SendOrder&>(request) = {};
+    static_cast<SendOrder&>(request) = blank_order;
     request.list.clear();
     shared_sends->fetch(*this, request);
     return true;

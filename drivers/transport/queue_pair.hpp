@@ -144,7 +144,7 @@ struct QueuePair {
     /// Moves the next receive request to `responder.receive`, unless one is there. False if there is none.
     inline bool take_receive();
     /// Ends `responder.receive`. It supplies the completion's id and QP.
-    inline void complete_receive(Completion completion);
+    inline void complete_receive(const Completion& completion);
     /// Ends the oldest send request.
     void complete_send(ib_wc_status status);
     /// The same for one that the caller takes off the queue, or never put there.
@@ -162,8 +162,9 @@ private:
     void reset();
     void flush();
     void on_overrun();
-    void deliver(CompletionQueue& queue, const Completion& completion) {
-        if (!queue.push(completion)) {
+    template <class Make>
+    void deliver(CompletionQueue& queue, Make make) {
+        if (!queue.push_made(make)) {
             on_overrun();
         }
     }

@@ -259,6 +259,8 @@ bool advance(QueuePair& queue_pair, unsigned& budget) {
 
 }  // namespace
 
+constexpr SendOrder blank_order;
+
 bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode) {
     const Capabilities& device = queue_pair.adapter.traits.capabilities;
     const bool reliable = queue_pair.service == Service::rc;

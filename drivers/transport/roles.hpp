@@ -45,6 +45,9 @@ constexpr std::uint32_t packets_for(std::uint64_t bytes, std::uint32_t mtu) {
 
 // requester.cpp
 
+/// Copying this is faster than the string instruction with which the compiler clears one.
+extern const SendOrder blank_order;
+
 /// Whether the device and the type of QP have this kind of request.
 bool supports(const QueuePair& queue_pair, ib_wr_opcode opcode);
 /// Whether such a request may have a list of so many elements.

@@ -199,10 +199,10 @@ void account_for(QueuePair& queue_pair, const SendOrder& order, QueuePair& peer)
     Counters& here = queue_pair.adapter.counters;
     Counters& there = peer.adapter.counters;
     here.packets_sent += requests;
-    there.packets_received += requests;
-    there.packets_sent += responses;
     here.packets_received += responses;
     here.responses_received += responses;
+    there.packets_sent += responses;
+    there.packets_received += requests;
 
     SendState& send = queue_pair.send;
     send.next_psn = wire::psn_add(send.next_psn, packets);

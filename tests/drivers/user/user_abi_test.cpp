@@ -27,8 +27,9 @@ std::filesystem::path reference(const std::string& name) {
 
 /// Has the C compiler compare our offsets with the header's.
 void expect_layout(const std::vector<std::pair<std::string, std::size_t>>& facts, const Rows& options = {}) {
-    std::string source = "#include <stddef.h>\n#include <rdma/rdma_user_rxe.h>\n"
-                         "#define SEND(field) offsetof(struct rxe_send_wqe, field)\n";
+    std::string source =
+        "#include <stddef.h>\n#include <rdma/rdma_user_rxe.h>\n"
+        "#define SEND(field) offsetof(struct rxe_send_wqe, field)\n";
     for (const auto& [expression, value] : facts) {
         source += "_Static_assert(" + expression + " == " + std::to_string(value) + ", \"" + expression + "\");\n";
     }
@@ -126,13 +127,17 @@ TEST_P(UserProbe, PrintsTheRecordedTable) {
 
 INSTANTIATE_TEST_SUITE_P(
     UserAbi, UserProbe,
-    testing::Values(Probe{"cur_state", "rxe-like:rxe0", "rxe0", "cur-state.tsv",
+    testing::Values(Probe{"cur_state",
+                          "rxe-like:rxe0",
+                          "rxe0",
+                          "cur-state.tsv",
                           {"RC\tSQD\t-\tRESET", "RC\tSQD\t-\tSQD", "RC\tSQD\tSQD\tRTS", "UC\tSQD\t-", "UC\tSQD\tSQD",
                            "UD\tSQD\t-", "UD\tSQD\tSQD"}},
                     Probe{"mr_access", "rxe-like:rxe0", "rxe0", "mr-access-rxe.tsv"},
                     Probe{"mr_access", "iwarp:siw0", "siw0", "mr-access-siw.tsv"},
                     Probe{"byte_len", "rxe-like:rxe0", "192.0.2.1", "byte-len-rxe.tsv"},
-                    Probe{"byte_len", "iwarp:siw0", "192.0.2.1", "byte-len-siw.tsv", {"siw0\tRC\tRDMA_READ\tbad-rkey"}}),
+                    Probe{
+                        "byte_len", "iwarp:siw0", "192.0.2.1", "byte-len-siw.tsv", {"siw0\tRC\tRDMA_READ\tbad-rkey"}}),
     [](const auto& probe) { return std::string(probe.param.name) + (probe.param.device[0] == 'r' ? "_rxe" : "_siw"); });
 
 /// The tests that pass in a table of results.
@@ -156,8 +161,9 @@ void expect_pyverbs(const std::string& device, const std::string& gid, const std
     ASSERT_EQ(left.size(), count);
     // A test may draw an option that the provider lacks, and skip itself.
     for (int attempt = 0; attempt < 25 && !left.empty(); ++attempt) {
-        const Outcome outcome = run_exec({"--device", device}, "\"$PYVERBS\" " + sim::join(left, " "), Privilege::ordinary,
-                                         {.environment = {"GID=" + gid, "PYVERBS=" + reference("pyverbs").string()}});
+        const Outcome outcome =
+            run_exec({"--device", device}, "\"$PYVERBS\" " + sim::join(left, " "), Privilege::ordinary,
+                     {.environment = {"GID=" + gid, "PYVERBS=" + reference("pyverbs").string()}});
         ASSERT_EQ(outcome.status, 0) << outcome;
         for (const std::string& name : passes_in(outcome.out)) {
             std::erase(left, name);

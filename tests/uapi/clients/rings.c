@@ -318,7 +318,9 @@ static int change_rights(struct ibv_mr *mr, int access)
 		      IBV_REREG_MR_CHANGE_ACCESS,
 		      .access = access };
 
-	return write(mr->context->cmd_fd, &command, sizeof(command)) > 0 ? 0 : errno;
+	return write(mr->context->cmd_fd, &command, sizeof(command)) > 0 ?
+		       0 :
+		       errno;
 }
 
 static void try_rereg(void)
