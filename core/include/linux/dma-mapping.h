@@ -25,6 +25,44 @@
 #define dma_unmap_sgtable(dev, table, direction, attrs) \
 	dma_unmap_sg(dev, (table)->sgl, (table)->orig_nents, direction)
 
+/* No attribute changes what the machine does. */
+#define dma_map_single_attrs(dev, buffer, size, direction, attrs) \
+	((void)(attrs), dma_map_single(dev, buffer, size, direction))
+#define dma_unmap_single_attrs(dev, address, size, direction, attrs) \
+	((void)(attrs), dma_unmap_single(dev, address, size, direction))
+#define dma_map_page_attrs(dev, page, offset, size, direction, attrs) \
+	((void)(attrs), dma_map_page(dev, page, offset, size, direction))
+#define dma_unmap_page_attrs(dev, address, size, direction, attrs) \
+	((void)(attrs), dma_unmap_page(dev, address, size, direction))
+#define dma_map_sg_attrs(dev, list, count, direction, attrs) \
+	((void)(attrs), dma_map_sg(dev, list, count, direction))
+#define dma_unmap_sg_attrs(dev, list, count, direction, attrs) \
+	((void)(attrs), dma_unmap_sg(dev, list, count, direction))
+
+#define dma_sync_single_range_for_cpu(dev, address, offset, size, direction) \
+	dma_sync_single_for_cpu(dev, (address) + (offset), size, direction)
+#define dma_sync_single_range_for_device(dev, address, offset, size, \
+					 direction)                  \
+	dma_sync_single_for_device(dev, (address) + (offset), size, direction)
+
+static __always_inline void
+dma_sync_sg_for_cpu(struct device *dev, struct scatterlist *list, int count,
+		    enum dma_data_direction direction)
+{
+	for (; count > 0; count--, list = sg_next(list))
+		dma_sync_single_for_cpu(dev, sg_dma_address(list),
+					sg_dma_len(list), direction);
+}
+
+static __always_inline void
+dma_sync_sg_for_device(struct device *dev, struct scatterlist *list, int count,
+		       enum dma_data_direction direction)
+{
+	for (; count > 0; count--, list = sg_next(list))
+		dma_sync_single_for_device(dev, sg_dma_address(list),
+					   sg_dma_len(list), direction);
+}
+
 static __always_inline int dma_set_mask(struct device *dev, u64 mask)
 {
 	if (!dev->dma_mask)

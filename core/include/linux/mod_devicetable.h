@@ -5,7 +5,7 @@
 
 #include "../../abi/pci.h"
 
-#define PCI_ANY_ID (~0U)
+#define PCI_ANY_ID (~0)
 #define AUXILIARY_NAME_SIZE 32
 
 typedef unsigned long kernel_ulong_t;

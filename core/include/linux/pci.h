@@ -8,13 +8,8 @@
 #include <linux/io.h>
 #include <linux/mod_devicetable.h>
 #include <linux/pci_ids.h>
+#include <linux/pci_ids.h>
 #include <linux/pci_regs.h>
-
-#define PCI_CLASS_NETWORK_ETHERNET 0x0200
-#define PCI_CLASS_NETWORK_OTHER 0x0280
-/* Vendors whose numbers are for virtual and prototype devices. */
-#define PCI_VENDOR_ID_REDHAT 0x1b36
-#define PCI_VENDOR_ID_REDHAT_QUMRANET 0x1af4
 
 #define PCIBIOS_SUCCESSFUL 0x00
 #define PCIBIOS_DEVICE_NOT_FOUND 0x86
@@ -155,6 +150,50 @@ static __always_inline u16 pci_find_ext_capability(struct pci_dev *pdev, int id)
 		where = header >> 20 & 0xffc;
 	}
 	return 0;
+}
+
+static __always_inline u64 pci_get_dsn(struct pci_dev *pdev)
+{
+	u16 where = pci_find_ext_capability(pdev, PCI_EXT_CAP_ID_DSN);
+	u32 low, high;
+
+	if (!where)
+		return 0;
+	pci_read_config_dword(pdev, where + 4, &low);
+	pci_read_config_dword(pdev, where + 8, &high);
+	return (u64)high << 32 | low;
+}
+
+static __always_inline int
+pcie_capability_clear_and_set_word(struct pci_dev *pdev, int where, u16 clear,
+				   u16 set)
+{
+	u16 word;
+
+	return pcie_capability_read_word(pdev, where, &word) ?:
+		       pcie_capability_write_word(pdev, where,
+						  (word & ~clear) | set);
+}
+
+#define pcie_capability_set_word(pdev, where, bits) \
+	pcie_capability_clear_and_set_word(pdev, where, 0, bits)
+#define pcie_capability_clear_word(pdev, where, bits) \
+	pcie_capability_clear_and_set_word(pdev, where, bits, 0)
+
+static __always_inline bool pcie_relaxed_ordering_enabled(struct pci_dev *pdev)
+{
+	u16 control;
+
+	pcie_capability_read_word(pdev, PCI_EXP_DEVCTL, &control);
+	return control & PCI_EXP_DEVCTL_RELAX_EN;
+}
+
+static __always_inline int pcie_get_readrq(struct pci_dev *pdev)
+{
+	u16 control;
+
+	pcie_capability_read_word(pdev, PCI_EXP_DEVCTL, &control);
+	return 128 << ((control & PCI_EXP_DEVCTL_READRQ) >> 12);
 }
 
 static __always_inline int pcibios_err_to_errno(int error)

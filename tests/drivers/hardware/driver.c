@@ -311,11 +311,11 @@ static const struct pci_device_id ids[] = {
 };
 MODULE_DEVICE_TABLE(pci, ids);
 
-static struct pci_driver driver = {
+static struct pci_driver copier_driver = {
 	.name = KBUILD_MODNAME,
 	.id_table = ids,
 	.probe = probe,
 	.remove = remove,
 };
-module_pci_driver(driver);
+module_pci_driver(copier_driver);
 MODULE_LICENSE("Dual BSD/GPL");
