@@ -6,7 +6,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
+#include <cstring>
 
 #include "core/abi/kthread.h"
 #include "core/abi/rdma/plug.h"
@@ -14,6 +16,8 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/faults.hpp"
+#include "core/kernel/net/fabric.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/task.hpp"
 #include "core/rdma/device.hpp"
@@ -48,6 +52,14 @@ struct Stage {
     /// Set before the first mishap, and before a program starts to leave.
     std::atomic<bool> disturbed = false;
     std::atomic<bool> unplugged = false;
+    engine::Nanoseconds start = engine::get().now();
+
+    /// Whether a call has a reason to fail. `--race-timeouts` shows only in the time that has passed.
+    [[nodiscard]] bool is_troubled() const {
+        constexpr engine::Nanoseconds least_timeout_ns = 100'000'000;
+        return disturbed || kernel::faults::struck() || kernel::fabric::has_had_faults() ||
+               engine::get().now() - start > least_timeout_ns;
+    }
 };
 
 /// A task that takes SIGKILL and can be waited for.
@@ -99,6 +111,8 @@ public:
     ProgramThread main_thread;
 
 private:
+    /// Reports a bad outcome that has no reason.
+    void expect_trouble(const char* call, const char* outcome) const;
     /// Takes the result of a call, and says whether the program goes on.
     bool ok(int result, const char* call);
     /// The same for a call that gives a handle or a descriptor.
@@ -143,13 +157,20 @@ private:
     std::array<u64, 2> peer_{};
 };
 
-[[gnu::noinline]] bool Program::ok(int result, const char* call) {
+[[gnu::noinline]] void Program::expect_trouble(const char* call, const char* outcome) const {
     // Without its provider, a driver may refuse our requests.
-    if (result < 0 && !stage_.disturbed && has_own_provider(driver_id_)) {
+    if (!stage_.is_troubled() && has_own_provider(driver_id_)) {
         check::report(Kind::warning,
-                      fmt::format("In the {}, {} fails with {}, though nothing has been closed or unplugged yet.",
-                                  process_.comm.data(), call, result),
+                      fmt::format("In the {}, {}() gives \"{}\", though nothing has been closed or unplugged yet.",
+                                  process_.comm.data(), call, outcome),
                       caller("WARN"));
+    }
+}
+
+bool Program::ok(int result, const char* call) {
+    if (result < 0) {
+        const char* name = strerrorname_np(-result);
+        expect_trouble(call, name != nullptr ? name : "an errno that is the kernel's own");
     }
     if (steps_ == meddling_.step) {
         complete(&meddling_.reached);
@@ -209,8 +230,14 @@ bool Program::set_up_datagrams(Verbs& verbs) {
 }
 
 bool Program::await(Connections& cm, CmEvent& event, rdma_cm_event_type wanted, rdma_cm_event_type or_else) {
-    const int error = cm.next_event(event);
-    return ok(error == 0 && event.type != wanted && event.type != or_else ? -EPROTO : error, "rdma_get_cm_event");
+    if (!ok(cm.next_event(event), "rdma_get_cm_event")) {
+        return false;
+    }
+    const bool as_wanted = event.type == wanted || event.type == or_else;
+    if (!as_wanted) {
+        expect_trouble("rdma_get_cm_event", rdma_event_msg(static_cast<rdma_cm_event_type>(event.type)));
+    }
+    return as_wanted;
 }
 
 bool Program::advance_qp(Verbs& verbs, Connections& cm, std::initializer_list<ib_qp_state> states) {
@@ -287,7 +314,7 @@ void Program::tear_down(Verbs& verbs, Connections& cm) {
 
 /// What a process sees once its device has been taken from it.
 [[gnu::noinline]] void Program::expect_device_gone(Verbs& verbs) {
-    if (!stage_.unplugged || has_meddled_ || async_file_ < 0) {
+    if (!stage_.unplugged || has_meddled_ || kernel::faults::struck() || async_file_ < 0) {
         return;
     }
     verbs.caller.nonblocking = true;

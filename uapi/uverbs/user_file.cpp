@@ -3,6 +3,7 @@
 
 #include <cstdio>
 
+#include "core/abi/module_use.h"
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
@@ -12,16 +13,31 @@
 
 namespace verbsim::uapi::uverbs {
 
+UserFile* UserFile::join(Device& device) {
+    const ib_device* hardware = device.hardware();
+    if (hardware == nullptr) {
+        return ERR_PTR<UserFile>(-EIO);
+    }
+    module* driver = hardware->ops.disassociate_ucontext == nullptr ? hardware->ops.owner : nullptr;
+    if (!try_module_get(driver)) {
+        return ERR_PTR<UserFile>(-ENODEV);
+    }
+    auto* file = kernel_new<UserFile>(device);
+    if (file == nullptr) {
+        module_put(driver);
+        return ERR_PTR<UserFile>(-ENOMEM);
+    }
+    file->pinned_driver_ = driver;
+    device.files.push_back(file);
+    return file;
+}
+
 File* UserFile::open(Device& device) {
     const SrcuSection section(device);
     mutex_lock(&device.lists_mutex);
-    const bool present = device.hardware() != nullptr;
-    UserFile* file = present ? kernel_new<UserFile>(device) : nullptr;
-    if (file != nullptr) {
-        device.files.push_back(file);
-    }
+    UserFile* file = join(device);
     mutex_unlock(&device.lists_mutex);
-    return file != nullptr ? file : ERR_PTR<File>(present ? -ENOMEM : -EIO);
+    return IS_ERR(file) ? ERR_CAST<File>(file) : file;
 }
 
 UserFile::UserFile(Device& device) : File(path_), device(device) {
@@ -93,6 +109,7 @@ void UserFile::drop() {
     if (EventFile* events = default_async_file) {
         drop_object(*events);
     }
+    module_put(pinned_driver_);
     kernel_delete(this);
     node.put();
 }

@@ -48,10 +48,14 @@ public:
     ObjectTable objects;
 
 private:
+    /// Makes a file, under `lists_mutex`.
+    static UserFile* join(Device& device);
     void release() override;
     void destroy_context(Removal why);
 
     std::atomic<int> holders_ = 1;
+    /// A driver that cannot disassociate stays loaded.
+    module* pinned_driver_ = nullptr;
     char path_[40]{};
 };
 
