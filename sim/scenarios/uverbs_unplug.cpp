@@ -10,7 +10,6 @@
 #include <csignal>
 #include <cstring>
 
-#include "core/abi/kthread.h"
 #include "core/abi/rdma/plug.h"
 #include "core/abi/rdma/rdma_cm.h"
 #include "core/check/report.hpp"
@@ -22,6 +21,7 @@
 #include "core/kernel/task.hpp"
 #include "core/rdma/device.hpp"
 #include "sim/clients/connections.hpp"
+#include "sim/clients/program_thread.hpp"
 #include "sim/clients/verbs.hpp"
 #include "uapi/nodes.hpp"
 #include "uapi/ucma/ucma.hpp"
@@ -60,42 +60,6 @@ struct Stage {
         return disturbed || kernel::faults::struck() || kernel::fabric::has_had_faults() ||
                engine::get().now() - start > least_timeout_ns;
     }
-};
-
-/// A task that takes SIGKILL and can be waited for.
-class ProgramThread {
-public:
-    template <auto Body, class Owner>
-    void start(Owner& owner, const char* name) {
-        owner_ = &owner;
-        task_ = kthread_create(
-            [](void* argument) {
-                auto& self = *static_cast<ProgramThread*>(argument);
-                allow_signal(SIGKILL);
-                complete(&self.started_);
-                (static_cast<Owner*>(self.owner_)->*Body)();
-                complete_all(&self.ended);
-                return 0;
-            },
-            this, "%s", name);
-        get_task_struct(task_);
-        wake_up_process(task_);
-        wait_for_completion(&started_);
-    }
-
-    void kill() { send_sig(SIGKILL, task_, 1); }
-
-    void join() {
-        wait_for_completion(&ended);
-        kthread_stop_put(task_);
-    }
-
-    completion ended{};
-
-private:
-    void* owner_ = nullptr;
-    task_struct* task_ = nullptr;
-    completion started_{};
 };
 
 class Program {
