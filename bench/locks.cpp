@@ -2,6 +2,7 @@
 // Locks and RCU on real threads, beside the host's own.
 #include <absl/synchronization/mutex.h>
 #include <pthread.h>
+#include <urcu/static/urcu-memb.h>
 #include <urcu/urcu-memb.h>
 
 #include <thread>
@@ -47,14 +48,15 @@ void absl_nested(benchmark::State& state) {
     }
 }
 
+template <void (*read_lock)(), void (*read_unlock)()>
 void liburcu_reader(benchmark::State& state) {
     static int value = 0;
     static int* shared = &value;
     urcu_memb_register_thread();
     for ([[maybe_unused]] auto round : state) {
-        urcu_memb_read_lock();
+        read_lock();
         benchmark::DoNotOptimize(*__atomic_load_n(&shared, __ATOMIC_CONSUME));
-        urcu_memb_read_unlock();
+        read_unlock();
     }
     urcu_memb_unregister_thread();
 }
@@ -68,7 +70,8 @@ void add_kernel_loop(const std::string& name, const std::string& loop, Words opt
     add_loop("host/mutex_pair", pthread_pair);
     add_loop("host/mutex_nested", pthread_nested);
     add_loop("host/absl_nested", absl_nested);
-    add_loop("host/liburcu", liburcu_reader);
+    add_loop("host/liburcu", liburcu_reader<urcu_memb_read_lock, urcu_memb_read_unlock>);
+    add_loop("host/liburcu_inlined", liburcu_reader<_urcu_memb_read_lock, _urcu_memb_read_unlock>);
     add_kernel_loop("locks/mutex_nested", "mutex");
     add_kernel_loop("locks/spinlock_nested", "spinlock");
     add_kernel_loop("locks/mutex_nested_unchecked", "mutex", {"--no-checks"});

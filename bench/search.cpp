@@ -104,7 +104,7 @@ void add_first_bugs() {
         add_once("first_bug/races", [reason](benchmark::State& /*state*/) { throw Skipped(reason); });
     }
     for (const sim::Scenario& scenario : sim::scenarios()) {
-        if (scenario.answer.empty()) {
+        if (scenario.answer.empty() && !scenario.expected.empty()) {
             add_once("first_bug/" + std::string(scenario.name), [&scenario](benchmark::State& state) {
                 compare_strategies(state, std::string(scenario.name),
                                    std::all_of(scenario.expected.begin(), scenario.expected.end(), predicts_hang));

@@ -65,6 +65,7 @@ void Checkers::on_unseen_site(Site site) {
         // `quiet` and `unseen` schedule alike, so this does not change the run.
         sites.raise(site, AccessSites::State::quiet);
         unseen_sites_met.push_back(site);
+        note_news();
     }
 }
 

@@ -160,7 +160,7 @@ template <Kit kit>
 [[gnu::always_inline]] inline int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) {
     const engine::Task& task = engine::current();
     const auto* state = static_cast<const check::TaskState*>(task.checks);
-    if (task.atomic() || state == nullptr || state->obligation != nullptr || sleep != Sleep::uninterruptible)
+    if (task.atomic() || (state != nullptr && state->obligation != nullptr) || sleep != Sleep::uninterruptible)
         [[unlikely]] {
         if (checks_are_on) {
             return lock_sleeping_in_full(lock, how, sleep, call);

@@ -17,6 +17,12 @@ unsigned blocking_usages(const LockClass& lock_class, bool weakly) {
     return weakly ? lock_class.usages & write_usages : lock_class.usages;
 }
 
+void unlink_edge(arena::Vector<Dependency*>& edges, const Dependency& edge, std::uint32_t Dependency::*index) {
+    edges.back()->*index = edge.*index;
+    edges[edge.*index] = edges.back();
+    edges.pop_back();
+}
+
 }  // namespace
 
 void LockGraph::add(const Taken& held, const Taken& wanted) {
@@ -29,6 +35,8 @@ void LockGraph::add(const Taken& held, const Taken& wanted) {
     Dependency* edge = known != edges.end() ? *known : nullptr;
     if (edge == nullptr) {
         edge = arena::create<Dependency>(held, wanted);
+        edge->after_index = static_cast<std::uint32_t>(held.lock_class->after.size());
+        edge->before_index = static_cast<std::uint32_t>(wanted.lock_class->before.size());
         held.lock_class->after.push_back(edge);
         wanted.lock_class->before.push_back(edge);
     }
@@ -37,11 +45,11 @@ void LockGraph::add(const Taken& held, const Taken& wanted) {
 
 void LockGraph::remove(LockClass& lock_class) {
     for (Dependency* edge : std::exchange(lock_class.after, {})) {
-        std::erase(edge->wanted.lock_class->before, edge);
+        unlink_edge(edge->wanted.lock_class->before, *edge, &Dependency::before_index);
         arena::destroy(edge);
     }
     for (Dependency* edge : std::exchange(lock_class.before, {})) {
-        std::erase(edge->held.lock_class->after, edge);
+        unlink_edge(edge->held.lock_class->after, *edge, &Dependency::after_index);
         arena::destroy(edge);
     }
 }
@@ -77,8 +85,41 @@ std::optional<LockGraph::Path> LockGraph::search(const Taken& start, Direction d
     return std::nullopt;
 }
 
+/// Strong or not. It searches from both ends, always on the side that has cost less, so a "no" costs about twice the
+/// smaller side.
+bool LockGraph::has_any_path(LockClass& from, LockClass& to) {
+    if (from.after.empty() || to.before.empty()) {
+        return false;
+    }
+    struct Side {
+        arena::Vector<LockClass*> left;
+        std::uint64_t mark;
+        std::size_t cost = 0;
+    };
+    Side ahead{{&from}, from.visited_in_search = ++searches_};
+    Side behind{{&to}, to.visited_in_search = ++searches_};
+    while (!ahead.left.empty() && !behind.left.empty()) {
+        const bool forwards =
+            ahead.cost + ahead.left.back()->after.size() <= behind.cost + behind.left.back()->before.size();
+        Side& side = forwards ? ahead : behind;
+        const auto& edges = forwards ? side.left.back()->after : side.left.back()->before;
+        side.left.pop_back();
+        side.cost += edges.size();
+        for (const Dependency* edge : edges) {
+            LockClass* far_end = forwards ? edge->wanted.lock_class : edge->held.lock_class;
+            if (far_end->visited_in_search == (forwards ? behind : ahead).mark) {
+                return true;
+            }
+            if (std::exchange(far_end->visited_in_search, side.mark) != side.mark) {
+                side.left.push_back(far_end);
+            }
+        }
+    }
+    return false;
+}
+
 std::optional<LockGraph::Path> LockGraph::find_cycle(const Taken& held, const Taken& wanted) {
-    if (held.lock_class != wanted.lock_class && held.lock_class->before.empty()) {
+    if (held.lock_class != wanted.lock_class && !has_any_path(*wanted.lock_class, *held.lock_class)) {
         return std::nullopt;
     }
     return search(wanted, Direction::forwards, [&](const Visit& visit) {

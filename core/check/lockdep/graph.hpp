@@ -13,6 +13,9 @@ struct Dependency {
     Taken wanted;
     /// A bit for each pairing seen of (held exclusively or not) and (wanted as a recursive reader or not).
     unsigned pairings = 0;
+    /// Its places in the held class's `after` and in the wanted one's `before`.
+    std::uint32_t after_index = 0;
+    std::uint32_t before_index = 0;
 };
 
 /// The order in which lock classes have been nested.
@@ -52,6 +55,7 @@ private:
         bool weakly;
     };
 
+    bool has_any_path(LockClass& from, LockClass& to);
     template <class Predicate>
     std::optional<Path> search(const Taken& start, Direction direction, Predicate matches);
 

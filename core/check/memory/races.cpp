@@ -23,6 +23,10 @@ constexpr std::size_t most_traced_bytes = 512;
 /// Later tasks share positions with earlier ones, which can hide a race between the two but not invent one.
 constexpr std::uint32_t most_slots = 256;
 
+/// A task that makes this many accesses with nobody else running, and in no new code, is in a long loop that has
+/// nothing more to teach. Unless races are to be reported, the detector rests until one of those two changes.
+constexpr std::uint32_t most_solo_accesses = 200'000;
+
 struct Record {
     std::uint32_t slot;
     std::uint32_t time;
@@ -40,6 +44,10 @@ struct Races {
     std::array<std::uint32_t, most_slots> times{};
     /// When each position last made an access while atomic. A sweep of no object is ordered after all of these.
     VectorClock atomic_accesses;
+    /// The task that took the latest step, and the accesses traced since another took one.
+    std::uint32_t soloist = 0;
+    std::uint32_t solo_accesses = 0;
+    bool resting = false;
 };
 
 void join(VectorClock& into, const VectorClock& from) {
@@ -118,6 +126,12 @@ void trace_access(const TracedAccess& access) {
     if (!Checkers::active().trace_order) {
         return;
     }
+    if (Races& races = arena::part<Races>();
+        ++races.solo_accesses > most_solo_accesses && !Checkers::active().report_races) {
+        races.resting = true;
+        Checkers::active().trace_order = false;
+        Checkers::active().unseen_sites_met.clear();
+    }
     const TaskState& state = clocked_state(engine::current());
     Record record{state.slot,
                   state.clock[state.slot],
@@ -161,7 +175,19 @@ void forget_accesses(const void* start, std::size_t bytes) {
     granules.erase(granules.lower_bound(first), granules.lower_bound(first + bytes));
 }
 
+void note_news() {
+    if (Races* races = arena::part_if_started<Races>()) {
+        races->solo_accesses = 0;
+        Checkers::active().trace_order |= std::exchange(races->resting, false);
+    }
+}
+
 void order_step(engine::Task& task) {
+    if (std::exchange(arena::part<Races>().soloist, task.id) != task.id) {
+        note_news();
+    } else if (!Checkers::active().trace_order) {
+        return;
+    }
     const engine::Step& step = task.step;
     if (step.action == Action::sweep && step.object == nullptr) {
         join(clocked_state(task).clock, arena::part<Races>().atomic_accesses);

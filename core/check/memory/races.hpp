@@ -30,6 +30,9 @@ struct TracedAccess {
 void trace_access(const TracedAccess& access);
 void forget_accesses(const void* start, std::size_t bytes);
 
+/// The run has reached new code, which the detector should see even if it was resting.
+void note_news();
+
 void order_step(engine::Task& task);
 void order_handover(const engine::Task* from, engine::Task& to);
 

@@ -121,6 +121,17 @@ int ThreadedEngine::cpu() {
     return self.cpu;
 }
 
+void ThreadedEngine::enter_atomic(Task& task) {
+    rcu::enter_atomic(task);
+}
+
+void ThreadedEngine::leave_atomic(Task& task) {
+    if (ThreadTask& self = as_thread(task); self.cpu >= 0) {
+        state_->leased_cpus &= ~(std::uint64_t{1} << std::exchange(self.cpu, -1));
+    }
+    rcu::leave_atomic(task);
+}
+
 void ThreadedEngine::wait_for_grace_period(const Wait& /*wait*/) {
     // An atomic caller has been reported already, and must not wait for itself.
     Task& self = current();

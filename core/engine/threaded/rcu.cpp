@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/engine/threaded/rcu.hpp"
 
-#include "core/engine/threaded/engine.hpp"
 #include "core/engine/threaded/state.hpp"
 
 // ThreadSanitizer would see the inlined read side and not the rest of the library.
@@ -58,25 +57,20 @@ void synchronize() {
     ended_grace_period();
 }
 
-}  // namespace verbsim::engine::rcu
-
-namespace verbsim::engine {
-
-void ThreadedEngine::enter_atomic(Task& task) {
+void enter_atomic(Task& task) {
     as_thread(task).reading = true;
     urcu_memb_read_lock();
-    rcu::entered();
+    entered();
 }
 
-void ThreadedEngine::leave_atomic(Task& task) {
+void leave_atomic(Task& task) {
     ThreadTask& self = as_thread(task);
     if (self.cpu >= 0) [[unlikely]] {
-        state_->leased_cpus &= ~(std::uint64_t{1} << std::exchange(self.cpu, -1));
-    }
-    if (std::exchange(self.reading, false)) {
-        rcu::leaving();
+        get().leave_atomic(task);
+    } else if (std::exchange(self.reading, false)) [[likely]] {
+        leaving();
         urcu_memb_read_unlock();
     }
 }
 
-}  // namespace verbsim::engine
+}  // namespace verbsim::engine::rcu

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 #include <cstring>
+#include <utility>
 
 #include "core/abi/printk.h"
 #include "core/check/memory.hpp"
@@ -46,7 +47,8 @@ public:
     void run() {
         while (*next_ != '\0') {
             if (!accept('%')) {
-                out_.put(*next_++);
+                const char* start = std::exchange(next_, strchrnul(next_, '%'));
+                out_.put({start, next_});
             } else if (!convert(read_field())) {
                 return;
             }
@@ -73,6 +75,9 @@ private:
 
     Field read_field() {
         Field field;
+        if (*next_ == 'd' || *next_ == 's' || *next_ == 'u') {
+            return field;
+        }
         while (true) {
             if (accept('-')) {
                 field.left = true;
