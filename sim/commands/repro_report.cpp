@@ -10,12 +10,12 @@
 #include <cstring>
 #include <set>
 
+#include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/output/page.hpp"
 #include "sim/reader/reader.hpp"
 #include "sim/scenarios/catalog.hpp"
-#include "sim/support/descriptor.hpp"
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {

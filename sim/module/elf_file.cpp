@@ -8,8 +8,8 @@
 #include <cstring>
 #include <span>
 
+#include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
-#include "sim/support/descriptor.hpp"
 
 namespace verbsim::sim {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/support/descriptor.hpp"
+#include "core/base/descriptor.hpp"
 
 namespace verbsim::sim {
 

@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
-#include "sim/support/descriptor.hpp"
 
 namespace verbsim::sim {
 namespace {

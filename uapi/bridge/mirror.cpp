@@ -36,7 +36,7 @@ int Mirror::refresh(std::string_view path, unsigned depth, bridge_node& node) {
     if (!S_ISDIR(status.mode)) {
         return copy_file(whole, depth, node);
     }
-    return depth != BRIDGE_NAME ? copy_entries(whole, depth) : 0;
+    return depth != BRIDGE_NAME ? copy_entries(whole) : 0;
 }
 
 int Mirror::copy_file(const std::string& path, unsigned depth, bridge_node& node) {
@@ -59,7 +59,7 @@ int Mirror::copy_file(const std::string& path, unsigned depth, bridge_node& node
     return 0;
 }
 
-int Mirror::copy_entries(const std::string& path, unsigned depth) {
+int Mirror::copy_entries(const std::string& path) {
     arena::Vector<DirectoryEntry> entries;
     if (const int error = list_node(path, entries); error != 0) {
         return error;
@@ -68,7 +68,7 @@ int Mirror::copy_entries(const std::string& path, unsigned depth) {
     for (const DirectoryEntry& entry : entries) {
         names.insert(entry.name.data());
         bridge_node ignored{};
-        refresh(path + '/' + entry.name.data(), depth == BRIDGE_EVERYTHING ? BRIDGE_EVERYTHING : BRIDGE_NAME, ignored);
+        refresh(path + '/' + entry.name.data(), BRIDGE_NAME, ignored);
     }
     std::error_code error;
     for (std::filesystem::directory_iterator old(place_of(path), error), end; !error && old != end;

@@ -23,7 +23,7 @@ public:
 
 private:
     int copy_file(const std::string& path, unsigned depth, bridge_node& node);
-    int copy_entries(const std::string& path, unsigned depth);
+    int copy_entries(const std::string& path);
     [[nodiscard]] std::string place_of(const std::string& path) const { return folder_ + BRIDGE_MIRROR + path; }
 
     const std::string folder_;

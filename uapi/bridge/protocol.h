@@ -61,8 +61,8 @@ enum bridge_operation {
 	BRIDGE_RECVMSG,
 };
 
-/* How much of the tree, from a node down, is brought up to date in the mirror. */
-enum bridge_depth { BRIDGE_NAME, BRIDGE_CONTENTS, BRIDGE_EVERYTHING };
+/* What of a node is brought up to date in the mirror. */
+enum bridge_depth { BRIDGE_NAME, BRIDGE_CONTENTS };
 
 enum { BRIDGE_DATA_BYTES = 1024, BRIDGE_STACK_BYTES = 1024 };
 

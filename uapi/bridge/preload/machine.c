@@ -177,6 +177,7 @@ __attribute__((constructor)) static void start(void)
 	if (machine()->pid) {
 		pthread_atfork(NULL, NULL, after_fork);
 		notice_inherited_descriptors();
+		notice_working_folder();
 	}
 	errno = saved;
 }

@@ -14,10 +14,9 @@ static bool only_reads(int flags)
 	return (flags & O_ACCMODE) == O_RDONLY;
 }
 
-/* What a program reaches from an open folder, it reaches without us. */
 static enum bridge_depth depth_for(int flags)
 {
-	return only_reads(flags) ? BRIDGE_EVERYTHING : BRIDGE_NAME;
+	return only_reads(flags) ? BRIDGE_CONTENTS : BRIDGE_NAME;
 }
 
 /* The mirror's copy will do for a folder, and for text that is only read. */
@@ -168,7 +167,7 @@ STAND_IN(int, chdir, const char *path)
 {
 	struct place place;
 
-	if (locate(AT_FDCWD, &path, BRIDGE_EVERYTHING, &place) < 0)
+	if (locate(AT_FDCWD, &path, BRIDGE_CONTENTS, &place) < 0)
 		return -1;
 	return NEXT(chdir)(path);
 }

@@ -2,6 +2,7 @@
 /* Which paths are simulated, and where the mirror has them. */
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -16,6 +17,9 @@ static const char *const roots[] = {
 	"/sys/class/infiniband_verbs",
 	"/sys/class/misc/rdma_cm",
 };
+
+/* It may have a simulated folder open, or work in one. */
+static atomic_bool has_entered_mirror;
 
 static bool is_under(const char *path, const char *folder)
 {
@@ -87,6 +91,20 @@ static bool walk(char *result, size_t room, const char *path)
 	return true;
 }
 
+static bool may_be_simulated(const char *path)
+{
+	return (*path && *path != '/' && has_entered_mirror) ||
+	       strstr(path, "infiniband") || strstr(path, "rdma_cm");
+}
+
+void notice_working_folder(void)
+{
+	char name[MOST_PATH_BYTES];
+
+	if (name_folder(AT_FDCWD, name, sizeof(name)) && is_simulated(name))
+		has_entered_mirror = true;
+}
+
 int locate(int folder, const char **path, enum bridge_depth depth,
 	   struct place *place)
 {
@@ -98,10 +116,7 @@ int locate(int folder, const char **path, enum bridge_depth depth,
 	size_t room;
 	bool ours;
 
-	/* Other relative paths within the mirror find their own way. */
-	if (!given || !machine()->pid ||
-	    !(strstr(given, "infiniband") || strstr(given, "rdma_cm") ||
-	      strstr(given, "uverbs")))
+	if (!given || !machine()->pid || !may_be_simulated(given))
 		return 0;
 	simulated =
 		stpcpy(stpcpy(place->host, machine()->folder), BRIDGE_MIRROR);
@@ -119,6 +134,8 @@ int locate(int folder, const char **path, enum bridge_depth depth,
 		errno = ENOTDIR;
 		return -1;
 	}
+	if (S_ISDIR(call.reply.node.mode))
+		has_entered_mirror = true;
 	place->node = call.reply.node;
 	place->simulated = simulated;
 	*path = place->host;

@@ -172,6 +172,7 @@ int locate(int folder, const char **path, enum bridge_depth depth,
 	   struct place *place);
 /* Takes the mirror's folder off the front of a path, if it is there. */
 void strip_mirror(char *path);
+void notice_working_folder(void);
 
 /* files.c */
 

@@ -1,4 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#pragma once
-
-#include "core/base/descriptor.hpp"
