@@ -94,6 +94,8 @@ fs::path located(const fs::path& source) {
 class Loader {
 public:
     std::vector<Module> load(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters) {
+        // A run with nothing to build has no need to write anywhere.
+        cache_ = sources.empty() ? nullptr : std::make_shared<Cache>();
         for (const ModuleSource& typed : sources) {
             const fs::path source = located(typed.path);
             for (BuiltModule& built : build(source, typed.build, *cache_)) {
@@ -174,7 +176,7 @@ private:
         });
     }
 
-    std::shared_ptr<const Cache> cache_ = std::make_shared<Cache>();
+    std::shared_ptr<const Cache> cache_;
     std::vector<std::shared_ptr<Resident>> residents_;
     std::vector<Module> modules_;
     Addresses exports_;

@@ -221,10 +221,7 @@ void Channel::close(int descriptor, std::shared_ptr<OpenFile> open) {
     server_.with_mutex([&] { ++open->closers; });
     errand(BRIDGE_UNINSTALL, {descriptor});
     client_->set_has(open->inode, false);
-    server_.with_mutex([&] { --open->closers; });
-    if (open->abandoned()) {
-        server_.take(open->inode);
-    }
+    server_.end_close(*open);
 }
 
 bool Channel::read_inline(std::uintptr_t address, std::span<std::byte> into) {

@@ -149,7 +149,7 @@ void Client::set_has(std::uint32_t inode, bool held) {
 void Client::add_area(std::uintptr_t start, std::size_t bytes, std::shared_ptr<MappedArea> area) {
     remove_areas(start, bytes);
     const std::lock_guard lock(mutex_);
-    fragments_.try_emplace(start, start + bytes, std::move(area));
+    fragments_.emplace(start, Fragment{start + bytes, std::move(area)});
 }
 
 void Client::remove_areas(std::uintptr_t start, std::size_t bytes) {
@@ -165,10 +165,10 @@ void Client::remove_areas(std::uintptr_t start, std::size_t bytes) {
         const auto [first, fragment] = *entry;
         entry = fragments_.erase(entry);
         if (first < start) {
-            fragments_.try_emplace(first, start, fragment.area);
+            fragments_.emplace(first, Fragment{start, fragment.area});
         }
         if (fragment.end > end) {
-            fragments_.try_emplace(end, fragment.end, fragment.area);
+            fragments_.emplace(end, fragment);
         }
         cut.push_back(fragment.area);
     }

@@ -241,10 +241,12 @@ std::shared_ptr<OpenFile> Server::file(std::uint32_t inode) {
     return found != files_.end() ? found->second : nullptr;
 }
 
-std::shared_ptr<OpenFile> Server::take(std::uint32_t inode) {
+void Server::end_close(OpenFile& open) {
     const std::lock_guard lock(mutex_);
-    auto entry = files_.extract(inode);
-    return entry.empty() ? nullptr : std::move(entry.mapped());
+    --open.closers;
+    if (open.abandoned()) {
+        files_.erase(open.inode);
+    }
 }
 
 void Server::catch_up() {

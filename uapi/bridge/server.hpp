@@ -65,9 +65,10 @@ public:
 
     /// The file is released when the other end of its socket closes.
     void add(const std::shared_ptr<OpenFile>& open);
-    /// Both give null for an unknown inode.
+    /// Null for an unknown inode.
     std::shared_ptr<OpenFile> file(std::uint32_t inode);
-    std::shared_ptr<OpenFile> take(std::uint32_t inode);
+    /// Takes one from its `closers`. If it has been abandoned, the caller is left to release it.
+    void end_close(OpenFile& open);
 
     /// Linux has closed a process's files by the time it can be waited for. This gives that effect: it waits, for at
     /// most a few seconds, until what has been left behind is released.
