@@ -17,6 +17,7 @@
 #include "sim/exec/control.hpp"
 #include "sim/exec/family.hpp"
 #include "sim/exec/program.hpp"
+#include "sim/output/lcov.hpp"
 #include "sim/output/pcap.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/search/strategies/random_walk.hpp"
@@ -167,6 +168,9 @@ int exec_command(const Request& request) {
         throw InputError("{} failed to load: {}", failure.target->name, std::strerror(-failure.error));
     } else if (!status) {
         tell("the machine could not go on after a finding that is suppressed.");
+    }
+    if (setup.coverage) {
+        tell(save_coverage(request.out));
     }
     if (capture) {
         tell(capture->save(request.pcap));
