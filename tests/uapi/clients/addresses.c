@@ -145,6 +145,7 @@ static void interfaces(void)
 	CHECK(!if_nametoindex("eth0") && !lists("eth0", "192.0.2.1"));
 	CHECK(!access("/dev/infiniband/uverbs0", F_OK));
 	CHECK(!strcmp(if_indextoname(if_nametoindex("eth0"), name), "eth0"));
+	CHECK(parse("fe80::ff:fe00:1%eth0").bytes);
 	CHECK(lists("eth0", "192.0.2.1") && lists("lo", "127.0.0.1"));
 }
 

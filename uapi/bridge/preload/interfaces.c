@@ -11,6 +11,7 @@
 #include <net/if_arp.h>
 #include <netinet/in.h>
 #include <netpacket/packet.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,23 @@ STAND_IN(char *, if_indextoname, unsigned int index, char *name)
 			return memcpy(name, interface.name,
 				      strlen(interface.name) + 1);
 	return NEXT(if_indextoname)(index, name);
+}
+
+/* libc looks up the name in "fe80::1%eth0" by itself, but takes a number too. */
+STAND_IN(int, getaddrinfo, const char *host, const char *service,
+	 const void *hints, void *result)
+{
+	const char *scope = host ? strchr(host, '%') : NULL;
+	char numbered[INET6_ADDRSTRLEN + 16];
+	unsigned int index;
+
+	if (scope && scope - host < INET6_ADDRSTRLEN && uses_rdma() &&
+	    (index = our_if_nametoindex(scope + 1))) {
+		snprintf(numbered, sizeof(numbered), "%.*s%%%u",
+			 (int)(scope - host), host, index);
+		host = numbered;
+	}
+	return NEXT(getaddrinfo)(host, service, hints, result);
 }
 
 union any_address {
