@@ -7,8 +7,8 @@
 namespace verbsim::drivers::transport {
 namespace {
 
-/// More than a window of packets can use. It bounds the memory that a process's deep queue costs us.
-constexpr std::size_t most_fetched_sends = 256;
+/// Keeps the memory that all processes' queues can cost us well within the arena.
+constexpr std::size_t most_fetched_sends = 64;
 
 void copy_attributes(ib_qp_attr& to, const ib_qp_attr& from, int mask) {
     const auto take = [&](int bit, auto... members) {
