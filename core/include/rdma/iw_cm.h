@@ -5,3 +5,5 @@
 #include <rdma/ib_verbs.h>
 
 #include "../../abi/rdma/iw_cm.h"
+
+#define RDMA_MAX_PRIVATE_DATA 256
