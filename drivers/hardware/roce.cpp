@@ -13,6 +13,8 @@ namespace {
 namespace transport = drivers::transport;
 using drivers::wire::multicast_qpn;
 
+constexpr std::uint32_t unbounded = INT32_MAX;
+
 /// The transport's own word for a QP, an SRQ or a protection domain is a pointer, which it never follows.
 void* handle_of(std::uint32_t number) {
     return reinterpret_cast<void*>(std::uintptr_t{number} + 1);
@@ -233,7 +235,8 @@ bool Transport::create_qp(std::uint32_t qpn, const QpSetup& setup) {
                                           .signal_all = setup.signal_all,
                                           .send_completions = &state_.completions,
                                           .receive_completions = &state_.completions,
-                                          .shared_receives = setup.srq ? &state_.shared_queues[*setup.srq] : nullptr},
+                                          .shared_receives = setup.srq ? &state_.shared_queues[*setup.srq] : nullptr,
+                                          .capacity = {.max_send_wr = unbounded, .max_recv_wr = unbounded}},
                                          qpn);
     return created != nullptr && state_.queue_pairs.emplace(qpn, created).second;
 }

@@ -35,12 +35,15 @@ static const enum ib_wc_opcode skeleton_wc_opcodes[] = {
 	[SKELETON_OP_RECV_WRITE_IMM] = IB_WC_RECV_RDMA_WITH_IMM,
 };
 
-/* When this returns, none of the CQ's handlers is running or will run. */
+/*
+ * When this returns, none of the CQ's handlers is running or will run, so none
+ * rings its doorbells either. Its number stays reserved.
+ */
 static void skeleton_cq_unpublish(struct skeleton_dev *dev,
 				  struct skeleton_cq *cq)
 {
 	mutex_lock(&dev->health.mutex);
-	xa_erase(&dev->cqs, cq->cqn);
+	xa_store(&dev->cqs, cq->cqn, NULL, GFP_KERNEL);
 	mutex_unlock(&dev->health.mutex);
 
 	synchronize_irq(cq->eq->irq);
@@ -102,6 +105,7 @@ err_destroy:
 	skeleton_cmd_destroy(dev, SKELETON_CMD_DESTROY_CQ, cq->cqn);
 err_unpublish:
 	skeleton_cq_unpublish(dev, cq);
+	xa_erase(&dev->cqs, cq->cqn);
 err_free:
 	skeleton_mem_free(dev, &cq->mem);
 	return err;
@@ -113,8 +117,9 @@ int skeleton_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct skeleton_cq *cq = to_skeleton_cq(ibcq);
 
 	WARN_ON(!list_empty(&cq->wqs));
-	skeleton_cmd_destroy(dev, SKELETON_CMD_DESTROY_CQ, cq->cqn);
 	skeleton_cq_unpublish(dev, cq);
+	skeleton_cmd_destroy(dev, SKELETON_CMD_DESTROY_CQ, cq->cqn);
+	xa_erase(&dev->cqs, cq->cqn);
 	skeleton_mem_free(dev, &cq->mem);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
+#include "sim/conform/catalog.hpp"
 #include "sim/devices/cards.hpp"
 #include "sim/iwpmd/daemon.hpp"
 #include "sim/module/parameters.hpp"
@@ -19,6 +20,7 @@ namespace verbsim::sim {
 namespace {
 
 constexpr std::size_t most_findings = 5000;
+constexpr engine::Nanoseconds longest_case_ns = 3'600'000'000'000;
 constexpr std::size_t most_log_lines = 100'000;
 
 /// Puts the schedule's fault in force, if it has one.
@@ -45,6 +47,11 @@ Session::Session(Setup setup)
       targets_(load_targets(setup_, devices_)) {
     checkers_.report_races = setup_.report_races;
     machine_.logging = false;
+    // A driver's watchdog would keep a hung case going for seconds of real time, up to the limit of steps.
+    if (deterministic_ && setup_.step_limit == 0 && !setup_.targets.empty() &&
+        setup_.targets.back() == suite_folder()) {
+        deterministic_->time_limit = longest_case_ns;
+    }
     if (!devices_.empty()) {
         load_models(devices_);
         bring_up_devices();

@@ -48,6 +48,9 @@ public:
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
 
+    /// A run whose clock passes this ends as one that has reached its limit of steps.
+    Nanoseconds time_limit = never;
+
 private:
     // engine.cpp: tasks and their fibers.
     [[nodiscard]] std::span<Task* const> tasks() const;

@@ -53,7 +53,7 @@ Fiber& DeterministicEngine::next_task(Fiber* previous) {
 }
 
 void DeterministicEngine::check_health() {
-    if (steps() + state_.extra_steps >= options_.step_limit) {
+    if (steps() + state_.extra_steps >= options_.step_limit || now() > time_limit) {
         stall(Stall::step_limit);
     }
     find_deadlock();
