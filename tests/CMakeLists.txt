@@ -23,3 +23,8 @@ file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/objects.txt CONTENT "${objects}")
 
 add_subdirectory(fuzz)
 add_subdirectory(uapi/clients)
+
+# verbsim compiles the skeleton's model when it is used. This gives clang-tidy and editors its flags.
+file(GLOB model CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/drivers/skeleton/model/*.cpp)
+add_library(skeleton_model OBJECT EXCLUDE_FROM_ALL ${model})
+target_include_directories(skeleton_model PRIVATE ${PROJECT_SOURCE_DIR})

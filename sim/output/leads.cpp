@@ -15,8 +15,8 @@ namespace {
 using DriverCall = History::DriverCall;
 
 constexpr std::size_t most_leads = 5;
-/// How far back a call still counts as recent.
-constexpr std::size_t recent_calls = 200;
+/// How many different calls, from the last, are looked at.
+constexpr std::size_t recent_calls = 16;
 
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
     return std::find(words.begin(), words.end(), word) != words.end();
@@ -57,7 +57,8 @@ bool names_driver(const Finding& finding, const History& history) {
         drivers.insert(machine().image_of(call.entry.call.site));
     }
     const auto is_in_driver = [&](Site site) { return drivers.contains(machine().image_of(site)); };
-    const std::span<const Site> stack = history.stack(finding.origin.stack);
+    // A driver that is being removed waits for its consumers, however they hang.
+    const auto stack = is_hang(finding.kind) ? std::span<const Site>{} : history.stack(finding.origin.stack);
     return is_in_driver(finding.origin.call.site) || std::any_of(stack.begin(), stack.end(), is_in_driver);
 }
 
@@ -73,20 +74,20 @@ std::vector<Evidence> evidence_with_leads(const Finding& finding, const History&
     std::vector<Evidence> odd;
     std::vector<Evidence> plain;
     std::set<std::tuple<Site, std::optional<int>, bool>> seen;
-    std::size_t looked_at = 0;
-    for (auto call = history.driver_calls().rbegin(); call != history.driver_calls().rend() && looked_at < recent_calls;
-         ++call) {
+    // The history may have dropped the steps of older calls.
+    const std::uint64_t first_known_step = history.events().empty() ? 0 : history.events().front().origin.step;
+    for (auto call = history.driver_calls().rbegin();
+         call != history.driver_calls().rend() && seen.size() < recent_calls; ++call) {
         if (!hangs && call->last_step > finding.origin.step) {
             continue;
         }
-        ++looked_at;
         const Origin* write = last_write_in(*call, writes);
         if (!seen.emplace(call->entry.call.site, call->result, write != nullptr).second) {
             continue;
         }
         const std::string text = fmt::format("the driver's {} returned{}", call->role,
                                              call->result ? fmt::format(" {}", *call->result) : "");
-        if (!writes.empty() && write == nullptr && has_news(*call)) {
+        if (!writes.empty() && write == nullptr && call->entry.step >= first_known_step && has_news(*call)) {
             odd.push_back({"A lead: " + text + " without writing any register", call->entry, false});
         } else if (write != nullptr && call->result == 0 && is_one_of(call->role, {"poll_cq"})) {
             odd.push_back({"A lead: " + text + ", and yet wrote a register, as it would for a completion", *write});

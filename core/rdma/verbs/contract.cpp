@@ -5,6 +5,7 @@
 
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
+#include "core/base/history.hpp"
 #include "core/check/driver_calls.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
@@ -25,6 +26,22 @@ void report_overlap(const ib_cq* cq, const Origin& first, const Origin& second) 
                    .evidence = {{"The second call", second}, {"The call that is still running", first}},
                    .advice = "Call the handler from one tasklet or work item for each CQ, or under a lock of the CQ.",
                    .object = cq});
+}
+
+/// The op's first unlock that turns interrupts on, if the history has one. Its site stays the op's in any case, so that
+/// suppressions match with and without a history.
+Evidence where_interrupts_came_on(Call op, std::uint64_t first_step) {
+    Origin origin = engine::origin_of(op);
+    if (const History* history = threads_are_real ? nullptr : machine().history) {
+        for (const History::Event& event : history->events()) {
+            if (event.origin.task == origin.task && event.origin.step > first_step &&
+                std::string_view(event.origin.call.function).ends_with("unlock_irq")) {
+                origin.stack = event.origin.stack;
+                return {"It turns them on here", origin};
+            }
+        }
+    }
+    return {"The op", origin, false};
 }
 
 /// False if another call is running, which has then been reported.
@@ -76,12 +93,13 @@ OpScope::~OpScope() {
     }
     frame_.check_return("returns from a driver's op", op_);
     if (irqs_off_ && !engine::current().irqs_off) {
-        check::report({.kind = Kind::contract,
-                       .summary = fmt::format("The driver's {} was called with interrupts off, and turned them on.",
-                                              obligation_.function),
-                       .origin = engine::origin_of(op_),
-                       .evidence = {{"The op", engine::origin_of(op_), false}, {"It was called", obligation_.entry}},
-                       .advice = "Use spin_lock_irqsave() where an op may be called from any context."});
+        check::report(
+            {.kind = Kind::contract,
+             .summary = fmt::format("The driver's {} was called with interrupts off, and turned them on.",
+                                    obligation_.function),
+             .origin = engine::origin_of(op_),
+             .evidence = {where_interrupts_came_on(op_, obligation_.entry.step), {"It was called", obligation_.entry}},
+             .advice = "Use spin_lock_irqsave() where an op may be called from any context."});
         kernel::disable_interrupts();
     }
 }
