@@ -61,8 +61,8 @@ TEST(Layering, TheRuleRefusesWhatItShould) {
 
 TEST(Layering, IncludesPointDownAndNeverAtKernelHeaders) {
     for (const std::string& file : source_files()) {
-        // The skeleton's model is a user's code: it is in no layer, and includes its own folder's headers.
-        if (!file.ends_with("pp") || file.starts_with("drivers/skeleton/")) {
+        // A hardware model is a user's code: it is in no layer, and includes its own folder's headers.
+        if (!file.ends_with("pp") || file.find("/model/") != std::string::npos) {
             continue;
         }
         for (const std::string& rest : lines_starting(file, "#include ")) {
