@@ -8,7 +8,6 @@
 #include <linux/io.h>
 #include <linux/mod_devicetable.h>
 #include <linux/pci_ids.h>
-#include <linux/pci_ids.h>
 #include <linux/pci_regs.h>
 
 #define PCIBIOS_SUCCESSFUL 0x00
