@@ -61,6 +61,7 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     state_.last_task_id = 0;
     state_.extra_steps = 0;
     state_.next_health_check_step = 0;
+    state_.plain_until_step = 0;
     state_.early_alarms = 0;
     state_.clock.note_idle();
 
@@ -126,10 +127,11 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
     if (state_.live.size() == most_tasks && in_task()) {
         fail_here(Fault::Cause::too_many_tasks);
     }
-    Fiber& task = *arena::create<Fiber>();
+    Fiber& task = *new (arena::allocate(sizeof(Fiber))) Fiber;
     prepare(task, spawn, ++state_.last_task_id, steps());
     if (spawn.on_this_cpu && spawn.context != Context::process && in_task()) {
         arena::part<Cpus>().pin(task, as_fiber(current()));
+        state_.plain_until_step = 0;
         state_.pinned_handlers += task.cpu >= 0 ? 1 : 0;
     }
     add_to(state_.live, task, &Fiber::live_index);
@@ -137,6 +139,7 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
         track(task);
     } else if (state_.live.size() > most_candidates) {
         state_.crowded = true;
+        state_.plain_until_step = 0;
         std::for_each(state_.live.begin(), state_.live.end(), [this](Task* each) { track(*each); });
     }
     state_.update_readiness(task);
@@ -181,6 +184,7 @@ bool DeterministicEngine::settle(Nanoseconds span, std::uint64_t steps) {
         state_.settle_deadline = now() + span;
         state_.settle_step = this->steps() + steps;
         state_.next_health_check_step = std::min(state_.next_health_check_step, state_.settle_step);
+        state_.plain_until_step = 0;
         park({.call = {"settle", 0}, .idle = true}, never);
     }
     return state_.ready.size() > 1 || state_.clock.has_alarm();

@@ -62,8 +62,7 @@ private:
     friend void fiber_main();
     friend void detail::switch_point_on_fiber(Action action, const void* object, Call call);
     enum class Standing : std::uint8_t { parked, ready, going_on };
-    void yield(Fiber& self, Standing standing);
-    [[nodiscard]] bool is_plain_choice() const;
+    void yield(Fiber& self, Action action, Standing standing);
     Task* follow_strategy(std::span<Task* const> tasks, Fiber* previous);
     void note_pick(const Task& chosen, std::size_t offered);
     Task* ask_strategy(std::span<Task* const> tasks, Fiber* previous);

@@ -14,15 +14,19 @@ namespace verbsim::engine {
 /// runs in verbsim's own code, is never taken for a repeat, and meets the step limit instead.
 class LoopMonitor {
 public:
-    /// In the task, as it reaches a switch point or parks.
-    void on_step(Fiber& task) {
-        const Action action = task.step.action;
-        if (task.progressed || action == Action::write || action == Action::plain_write || action == Action::sweep) {
+    /// In the task, as it reaches a switch point or parks. False if it has had to look for a repeat.
+    [[gnu::always_inline]] bool on_step(Fiber& task, Action action) {
+        constexpr unsigned writes = 1U << static_cast<unsigned>(Action::write) |
+                                    1U << static_cast<unsigned>(Action::plain_write) |
+                                    1U << static_cast<unsigned>(Action::sweep);
+        if (task.progressed || (writes >> static_cast<unsigned>(action) & 1U) != 0) {
             task.progressed = false;
             on_progress();
         } else if (++quiet_steps_ > patience_steps_) [[unlikely]] {
             fingerprint(task);
+            return false;
         }
+        return true;
     }
 
     void on_progress() {

@@ -22,6 +22,8 @@ Fiber& DeterministicEngine::next_task(Fiber* previous) {
         if (steps() >= state_.next_health_check_step) {
             check_health();
         }
+        const bool plain = state_.pinned_handlers == 0 && state_.loops.stale_steps() == 0 && !state_.crowded;
+        state_.plain_until_step = plain ? std::min(state_.next_health_check_step, guided_steps) : 0;
         std::span<Task* const> tasks = state_.ready;
         const bool alarm_races = state_.clock.alarm_races() || (options_.race_timeouts && state_.clock.has_alarm() &&
                                                                 state_.early_alarms < most_early_alarms);

@@ -64,6 +64,9 @@ struct RunState {
     /// What alarms and memory accesses add towards the step limit.
     std::uint64_t extra_steps = 0;
     std::uint64_t next_health_check_step = 0;
+    /// Before this step nothing but an alarm can make a choice more than an offer of the ready tasks. Whatever changes
+    /// that sets it to 0, and `next_task` works it out again.
+    std::uint64_t plain_until_step = 0;
     std::uint32_t early_alarms = 0;
     /// A task has parked behind another since the last look for a deadlock.
     bool deadlock_possible = false;

@@ -53,21 +53,16 @@ Task* DeterministicEngine::ask_strategy(std::span<Task* const> tasks, Fiber* pre
     return follow_strategy(tasks, previous);
 }
 
-/// Whether `next_task` would do nothing but offer the strategy all the ready tasks.
-[[gnu::always_inline]] inline bool DeterministicEngine::is_plain_choice() const {
-    const RunState& state = state_;
-    const std::uint64_t step = steps();
-    return step < state.next_health_check_step && step < guided_steps &&
-           (!state.clock.has_alarm() || !(state.clock.alarm_races() || options_.race_timeouts)) &&
-           (state.pinned_handlers | state.loops.stale_steps()) == 0 && state.ready.size() - 1 < most_candidates;
-}
-
 void DeterministicEngine::observe_step(Fiber& self) {
     if (options_.trace_order) {
         observer_.on_step(self);
     }
     if (machine().history != nullptr) {
-        self.origin = origin_of(self.step.call);
+        // Stacks cost more than steps, and only the last steps are kept: a long run's are those near the limit.
+        constexpr std::uint64_t steps_with_stacks = 10 * History::most_events;
+        const bool with_stack =
+            steps() < steps_with_stacks || steps() + state_.extra_steps + steps_with_stacks > options_.step_limit;
+        self.origin = with_stack ? origin_of(self.step.call) : Origin{self.step.call, 0, self.id, steps()};
         machine().history->add({self.origin, self.step.object});
     }
 }
@@ -82,21 +77,23 @@ void DeterministicEngine::observe_step(Fiber& self) {
     }
 }
 
-[[gnu::always_inline]] inline void DeterministicEngine::yield(Fiber& self, Standing standing) {
+[[gnu::always_inline]] inline void DeterministicEngine::yield(Fiber& self, Action action, Standing standing) {
+    RunState& state = state_;
     if (static_cast<std::byte*>(__builtin_frame_address(0)) - self.stack.data() < stack_reserve_bytes) [[unlikely]] {
         fail_here(Fault::Cause::stack_overflow);
     }
     if (const std::uint32_t accesses = std::exchange(self.accesses, 0); accesses >= accesses_per_step) [[unlikely]] {
         state_.extra_steps += accesses / accesses_per_step;
     }
-    state_.loops.on_step(self);
     Fiber* next = &self;
-    if (!is_plain_choice()) [[unlikely]] {
+    if (!state.loops.on_step(self, action) || steps() >= state.plain_until_step ||
+        (state.clock.has_alarm() && (state.clock.alarm_races() || options_.race_timeouts)) ||
+        (standing == Standing::parked && state.ready.empty())) [[unlikely]] {
         next = &next_task(&self);
     } else if (standing == Standing::going_on) {
-        note_pick(self, state_.ready.size());
+        note_pick(self, state.ready.size());
     } else {
-        next = &as_fiber(*follow_strategy(state_.ready, standing == Standing::ready ? &self : nullptr));
+        next = &as_fiber(*follow_strategy(state.ready, standing == Standing::ready ? &self : nullptr));
     }
     if (next != &self) {
         void* context = next->saved_context != nullptr ? next->saved_context : context_of(*next);
@@ -124,7 +121,7 @@ void detail::switch_point_on_fiber(Action action, const void* object, Call call)
         self.relaxed = 0;
     }
     using Standing = DeterministicEngine::Standing;
-    engine.yield(self, goes_on ? Standing::going_on : Standing::ready);
+    engine.yield(self, action, goes_on ? Standing::going_on : Standing::ready);
 }
 
 void DeterministicEngine::relax(Nanoseconds cost, Call call) {
@@ -137,7 +134,7 @@ void DeterministicEngine::relax(Nanoseconds cost, Call call) {
         state_.clock.note_idle();
     }
     self.step = {Action::pause, nullptr, call};
-    yield(self, Standing::ready);
+    yield(self, Action::pause, Standing::ready);
 }
 
 bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
@@ -161,7 +158,7 @@ bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
         state_.deadlock_possible = true;
     }
     remove_from(state_.ready, self, &Fiber::ready_index);
-    yield(self, Standing::parked);
+    yield(self, self.step.action, Standing::parked);
     return !self.timed_out;
 }
 
