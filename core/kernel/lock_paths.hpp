@@ -20,6 +20,11 @@ bool take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bool spinni
 bool drop_in_full(LockRef lock, check::Mode mode, bool spinning, Call call);
 int lock_sleeping_in_full(LockRef lock, check::Acquisition how, Sleep sleep, Call call);
 
+/// A copy made field by field, which lets the compiler keep the original out of memory.
+[[gnu::always_inline]] inline check::Acquisition rebuilt(const check::Acquisition& how) {
+    return {how.mode, how.subclass, how.trylock, how.validate, how.nest_lock};
+}
+
 /// Call it under the lock's Guard.
 [[gnu::always_inline]] inline bool try_take(verbsim_lock& state, check::Mode mode, const engine::Task& task) {
     if (mode == check::Mode::exclusive) {
@@ -73,11 +78,15 @@ template <Kit kit>
     if constexpr (kit == Kit::unchecked_threads) {
         return !locks_are_timed;
     }
-    return (kit == Kit::threads || machine().history == nullptr) && check::is_sound(&lock.state, sizeof(lock.state));
+    if (kit == Kit::fibers && machine().history != nullptr) [[unlikely]] {
+        return false;
+    }
+    return check::is_sound(&lock.state, sizeof(lock.state));
 }
 
 template <Kit kit>
-[[gnu::always_inline]] inline bool take_quickly(LockRef lock, check::Acquisition how, unsigned situation, Call call) {
+[[gnu::always_inline]] inline bool take_quickly(LockRef lock, const check::Acquisition& how, unsigned situation,
+                                                Call call) {
     engine::Task& task = engine::current();
     if (!may_cut_short<kit>(lock)) [[unlikely]] {
         return false;
@@ -92,11 +101,11 @@ template <Kit kit>
         machine().arena.offset_of(lock_class) >= machine().arena.capacity()) [[unlikely]] {
         return false;
     }
-    const std::uint64_t chain = check::routine_chain(*state, *lock_class, how, situation);
+    const std::uint64_t chain = check::routine_chain(*state, *lock_class, rebuilt(how), situation);
     if (chain == 0 || !try_guarded<kit, try_take>(lock.state, how.mode, task)) [[unlikely]] {
         return false;
     }
-    check::push_routine(task, *state, lock.map, *lock_class, chain, how, call);
+    check::push_routine(task, *state, lock.map, *lock_class, chain, rebuilt(how), call);
     return true;
 }
 
@@ -125,14 +134,14 @@ template <Kit kit>
     return drop_in_full(lock, mode, spinning, call);
 }
 
-[[gnu::always_inline]] inline bool take(LockRef lock, check::Acquisition how, unsigned situation, Sleep sleep,
+[[gnu::always_inline]] inline bool take(LockRef lock, const check::Acquisition& how, unsigned situation, Sleep sleep,
                                         bool spinning, Call call) {
     if (!threads_are_real ? take_quickly<Kit::fibers>(lock, how, situation, call)
         : checks_are_on   ? take_quickly<Kit::threads>(lock, how, situation, call)
                           : take_quickly<Kit::unchecked_threads>(lock, how, situation, call)) [[likely]] {
         return true;
     }
-    return take_in_full(lock, how, sleep, spinning, call);
+    return take_in_full(lock, rebuilt(how), sleep, spinning, call);
 }
 
 [[gnu::always_inline]] inline unsigned long apply(Mask mask, Call call) {
@@ -157,13 +166,13 @@ template <Kit kit>
     inlined::enable_preemption(call);
 }
 
-[[gnu::always_inline]] inline int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) {
+[[gnu::always_inline]] inline int lock_sleeping(LockRef lock, const check::Acquisition& how, Sleep sleep, Call call) {
     const engine::Task& task = engine::current();
     const auto* state = static_cast<const check::TaskState*>(task.checks);
     if (task.atomic() || (state != nullptr && state->obligation != nullptr) || sleep != Sleep::uninterruptible)
         [[unlikely]] {
         if (checks_are_on) {
-            return lock_sleeping_in_full(lock, how, sleep, call);
+            return lock_sleeping_in_full(lock, rebuilt(how), sleep, call);
         }
     }
     engine::switch_point(engine::Action::lock, &lock.state, call);
@@ -174,7 +183,8 @@ template <Kit kit>
     drop(lock, mode, false, call);
 }
 
-[[gnu::always_inline]] inline unsigned long lock_spinning(LockRef lock, check::Acquisition how, Mask mask, Call call) {
+[[gnu::always_inline]] inline unsigned long lock_spinning(LockRef lock, const check::Acquisition& how, Mask mask,
+                                                          Call call) {
     engine::switch_point(engine::Action::lock, &lock.state, call);
     const unsigned long flags = apply(mask, call);
     take(lock, how, check::situation_of(engine::current()), Sleep::uninterruptible, true, call);

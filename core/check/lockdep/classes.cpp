@@ -55,7 +55,7 @@ LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
     const std::uintptr_t key = key_of(map);
     LockClass*& slot = validator.classes[key + subclass];
     if (slot == nullptr) {
-        slot = arena::create<LockClass>();
+        slot = new (arena::allocate(sizeof(LockClass))) LockClass;
         slot->key = key + subclass;
         slot->subclass = subclass;
         slot->inner_wait = map.wait_type_inner;

@@ -82,8 +82,10 @@ Block* obtain_block(Heap& heap, std::size_t capacity) {
     Area& shadow = machine().shadow;
     const std::size_t missing = area.used() / granule_bytes - shadow.used();
     std::memset(shadow.take(missing, 1), 0, missing);
-    heap.blocks.push_back({.start = start, .capacity_bytes = capacity});
-    return &heap.blocks.back();
+    Block& block = heap.blocks.emplace_back();
+    block.start = start;
+    block.capacity_bytes = capacity;
+    return &block;
 }
 
 Block* nearest_block(Heap& heap, const void* address) {
@@ -159,7 +161,12 @@ void* allocate_block(std::size_t bytes, const void* family, Call call) {
     if (block == nullptr) {
         return nullptr;
     }
-    *block = {block->start, bytes, block->capacity_bytes, family, origin, {}, false, 0};
+    block->bytes = bytes;
+    block->family = family;
+    block->allocated_at = origin;
+    block->freed_at = {};
+    block->freed = false;
+    block->next_free = 0;
     heap.live_bytes += bytes + overhead_bytes;
     set_usable(*block, bytes);
     if (!checks_are_on) {

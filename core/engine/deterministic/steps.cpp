@@ -40,7 +40,7 @@ constexpr std::uint32_t spin_gap_steps = 64;
         halt();
     }
     if (previous != nullptr) {
-        result_.preemptions += chosen != previous ? 1 : 0;
+        result_.preemptions += static_cast<unsigned>(chosen != previous);
     }
     note_pick(*chosen, tasks.size());
     return chosen;

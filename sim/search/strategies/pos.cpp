@@ -16,6 +16,10 @@ bool conflict_without_branches(const engine::Step& other, const engine::Step& ta
 }  // namespace
 
 engine::Task* Pos::pick(const engine::Choice& choice) {
+    if (choice.tasks.size() == 1) {
+        choice.tasks.front()->priority = random_.priority();
+        return choice.tasks.front();
+    }
     engine::Task* best = highest(choice.tasks);
     const engine::Step step = best->step;
     Dice dice = random_;

@@ -62,7 +62,7 @@ Task* Surw::draw_among(std::span<Task* const> tasks) {
 
 Task* Surw::pick(const engine::Choice& choice) {
     if (object_ == nullptr) {
-        Task* chosen = draw_among(choice.tasks);
+        Task* chosen = choice.tasks.size() == 1 ? choice.tasks.front() : draw_among(choice.tasks);
         count_step(*chosen);
         return chosen;
     }
