@@ -94,6 +94,7 @@ int enable(Function& function, Call call) {
     }
     const FunctionStep step(function, call);
     if (function.enable_cnt.counter++ == 0) {
+        function.enabled_at = engine::origin_of(call);
         set_command(function, command_of(function) | command_memory);
     }
     return 0;
@@ -216,7 +217,13 @@ void report_leaks() {
     for (const Region* region : functions().regions) {
         origins.push_back(region->origin);
     }
-    report_outstanding(std::move(origins), "region", "reserved", "pci_release_regions() or its like");
+    report_outstanding(std::exchange(origins, {}), "region", "reserved", "pci_release_regions() or its like");
+    for (const Function* function : functions().all) {
+        if (function->enable_cnt.counter > 0 && !function->managed) {
+            origins.push_back(function->enabled_at);
+        }
+    }
+    report_outstanding(std::move(origins), "device", "enabled", "pci_disable_device()");
 }
 
 extern "C" {

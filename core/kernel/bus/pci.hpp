@@ -67,6 +67,7 @@ struct Function : pci_dev {
     /// By vector, while MSI-X is on; 0 for one that the driver left out.
     arena::Vector<unsigned> irqs;
     Origin vectors_origin;
+    Origin enabled_at;
     std::array<void*, PCI_STD_NUM_BARS> iomap_table{};
 };
 

@@ -18,6 +18,9 @@
 int verbsim_fabric_set(const char *faults) __attribute__((weak));
 bool verbsim_fault_struck(void) __attribute__((weak));
 int verbsim_unplug(struct ib_device *device) __attribute__((weak));
+unsigned long verbsim_user_map(size_t size, bool writable)
+	__attribute__((weak));
+void verbsim_user_unmap(unsigned long address) __attribute__((weak));
 
 /* main.c: cases and their threads */
 
@@ -147,6 +150,7 @@ enum resource_kind {
 	KEPT_POLLED_CQ,
 	KEPT_PD,
 	KEPT_BUFFER,
+	KEPT_USER_MEMORY,
 	KEPT_MEMORY,
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Fast registration and invalidation. */
+/* Fast registration, invalidation, and user MRs. */
 #include "conform.h"
 
 static void write_through(struct end *a, struct region *region, u32 length)
@@ -218,6 +218,43 @@ static void register_foreign(int variant)
 	expect_failure(a, &work);
 }
 
+static unsigned long make_user_memory(u32 size, bool writable)
+{
+	if (!verbsim_user_map)
+		skip("only a simulated process can lend its memory");
+	if (!dut.device->ops.reg_user_mr)
+		skip("the device has no user MRs");
+	return (uintptr_t)keep(KEPT_USER_MEMORY,
+			       (void *)verbsim_user_map(size, writable));
+}
+
+static void user_memory(int variant)
+{
+	const u32 offset = PAGE_SIZE - 100, length = PAGE_SIZE + 300;
+	unsigned long start = make_user_memory(3 * PAGE_SIZE, true) + offset;
+	struct end *a = connect_pair(NULL), *b = a->peer;
+	struct region region = { .address = start };
+	u8 *bytes = allocate(length);
+
+	region.mr = ib_reg_user_mr(b->pd, start, length, start, FULL_ACCESS);
+	if (region.mr == ERR_PTR(-EOPNOTSUPP))
+		skip("the device has no user MRs");
+	region.rkey = keep(KEPT_MR, region.mr)->rkey;
+	write_through(a, &region, length);
+	CHECK_EQ(copy_from_user(bytes, (void __user *)start, length), 0);
+	CHECK(!memcmp(bytes, a->buffer->model, length),
+	      "the user's memory does not hold what was written");
+}
+
+static void user_read_only(int variant)
+{
+	unsigned long start = make_user_memory(PAGE_SIZE, false);
+
+	CHECK_REFUSED(try_keep(KEPT_MR,
+			       ib_reg_user_mr(make_pd(), start, PAGE_SIZE,
+					      start, IB_ACCESS_LOCAL_WRITE)));
+}
+
 const struct conform_case mr_cases[] = {
 	{ "mr.distinct-keys", distinct_keys, FAST_REG, 0,
 	  "The keys of two MRs differ above the byte that the consumer owns." },
@@ -252,5 +289,9 @@ const struct conform_case mr_cases[] = {
 	  "Registering an MR that is still valid fails." },
 	{ "mr.register-foreign", register_foreign, RC | FAST_REG, 0,
 	  "Registering an MR of another PD than the QP's fails." },
+	{ "mr.user-memory", user_memory, RC, 0,
+	  "A user MR reaches the process's pages, from an offset in the first, and dereg_mr lets go of them." },
+	{ "mr.user-read-only", user_read_only, 0, 0,
+	  "Memory that the process cannot write is refused for an MR with write access." },
 	{}
 };

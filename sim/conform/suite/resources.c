@@ -54,6 +54,9 @@ static int destroy_object(enum resource_kind kind, void *object)
 	case KEPT_BUFFER:
 		destroy_buffer(object);
 		return 0;
+	case KEPT_USER_MEMORY:
+		verbsim_user_unmap((uintptr_t)object);
+		return 0;
 	default:
 		kfree(object);
 		return 0;
