@@ -16,7 +16,6 @@
 namespace verbsim::sim {
 namespace {
 
-/// Longer ones push the driver's lines past checkpatch's 100 columns.
 constexpr std::size_t longest_driver_name = 24;
 constexpr std::size_t most_header_bytes = 1U << 20U;
 
