@@ -63,7 +63,10 @@ void liburcu_reader(benchmark::State& state) {
 
 void add_kernel_loop(const std::string& name, const std::string& loop, Words options = {}) {
     options.insert(options.end(), {"--param", "loop=" + loop});
-    add_timed(name, [options](benchmark::State& state) { time_module(state, "locks.c", options); });
+    // Enough rounds, whatever the first trial took, that starting a thread does not show.
+    add_timed(name, [options](benchmark::State& state) {
+        time_module(state, "locks.c", options);
+    })->Iterations(quick() ? 1'000'000 : 5'000'000);
 }
 
 [[maybe_unused]] const bool locks_registered = [] {

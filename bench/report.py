@@ -73,10 +73,11 @@ class Results:
         runs = self.runs[name]
         for run in runs:
             if message := run.get("error_message"):
-                raise NoFigure(message if message.startswith("skipped") else f"FAILED: {message.splitlines()[0]}")
+                raise NoFigure(message if message.startswith("skipped") else f"FAILED: {message.splitlines()[0][:80]}")
             if counter and counter not in run:
                 raise NoFigure(f"FAILED: {name} has no counter {counter}")
-        return float(statistics.median(run[counter] if counter else run["real_time"] * NANOSECONDS[run["time_unit"]] for run in runs))
+        values = [run[counter] if counter else run["real_time"] * NANOSECONDS[run["time_unit"]] for run in runs]
+        return float(statistics.median(values))
 
 
 def worst_member(row: Row, baseline: str, results: Results) -> str:
@@ -86,7 +87,8 @@ def worst_member(row: Row, baseline: str, results: Results) -> str:
     for member in sorted(name.removeprefix(prefix) for name in results.runs if name.startswith(prefix)):
         try:
             row.members[member] = [results.median(f"{prefix}{member}:{column}") for column in row.columns]
-            ratios[member] = results.median(row.figure.replace("*", member)) / results.median(baseline.replace("*", member))
+            value, base = (results.median(source.replace("*", member)) for source in (row.figure, baseline))
+            ratios[member] = value / base
         except NoFigure as reason:
             if str(reason).startswith("FAILED"):
                 raise
@@ -170,10 +172,12 @@ def compare(old_path: Path, new_path: Path) -> None:
     print(f"Old: {old_machine}\n\nNew: {new_machine}\n")
     lines = []
     for name, row in {row.name: row for row in old_rows + new_rows}.items():
-        old, new = (next((one for one in rows if one.name == name), Row(name, "", "", verdict="not run")) for rows in (old_rows, new_rows))
+        absent = Row(name, "", "", verdict="not run")
+        old, new = (next((one for one in rows if one.name == name), absent) for rows in (old_rows, new_rows))
         change = f"{new.value / old.value - 1:+.1%}" if old.value and new.value is not None else ""
         verdict = new.verdict if new.verdict == old.verdict else f"{new.verdict} (was {old.verdict})"
-        lines.append([name, quantity(old.value, row.unit), quantity(new.value, row.unit), change, rounded(old.ratio), rounded(new.ratio), verdict])
+        values = [quantity(old.value, row.unit), quantity(new.value, row.unit)]
+        lines.append([name, *values, change, rounded(old.ratio), rounded(new.ratio), verdict])
     print_table(["Row", "Old", "New", "Change", "Old ratio", "New ratio", "Result"], lines)
 
 
@@ -181,7 +185,7 @@ def load(path: Path) -> tuple[str, list[Row]]:
     try:
         saved = json.loads(path.read_bytes())
         rows = [Row(**row) for row in saved["rows"]]
-        numbers = [number for row in rows for number in (row.value, row.baseline_value, row.ratio, row.at_most, row.at_least)]
+        numbers = [one for row in rows for one in (row.value, row.baseline_value, row.ratio, row.at_most, row.at_least)]
         if saved["version"] == 1 and all(isinstance(number, int | float | None) for number in numbers):
             return saved["machine"], rows
     except OSError as error:
@@ -192,7 +196,8 @@ def load(path: Path) -> tuple[str, list[Row]]:
 
 
 def choose_rows(patterns: list[str]) -> list[Row]:
-    rows = [Row(name, **entry) for name, entry in tomllib.loads((ROOT / "bench/targets.toml").read_text("utf-8")).items()]
+    entries = tomllib.loads((ROOT / "bench/targets.toml").read_text("utf-8"))
+    rows = [Row(name, **entry) for name, entry in entries.items()]
     for pattern in patterns:
         if not any(pattern in row.name for row in rows):
             raise BadInput(f"no row has '{pattern}' in its name (--list shows them)")
@@ -224,7 +229,8 @@ def run_suite(rows: list[Row], quick: bool) -> Json:
         if subprocess.run(command, stdout=sys.stderr, env=environment, check=False).returncode != 0:
             sys.exit("bench/run: the suite died")
         # The library writes a mean of nothing as "nan" or "inf", which are not JSON.
-        results: Json = json.loads(re.sub(rb": -?(nan|inf|NaN|Infinity)\b", b": null", output.read()) or '{"benchmarks": []}')
+        text = re.sub(rb": -?(nan|inf|NaN|Infinity)\b", b": null", output.read())
+        results: Json = json.loads(text) if text else {"benchmarks": []}
         return results
 
 
@@ -251,9 +257,11 @@ def measure(rows: list[Row], quick: bool, path: Path) -> int:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("patterns", nargs="*", metavar="WORD", help="run only the rows with one of these in their names")
+    parser.add_argument("patterns", nargs="*", metavar="WORD", help="run only the rows that have one in their names")
     parser.add_argument("--quick", action="store_true", help="smaller sizes and no repetitions: rough figures")
-    parser.add_argument("--out", type=Path, default=Path("out/bench.json"), metavar="FILE", help="where the run is saved (default: %(default)s)")
+    parser.add_argument(
+        "--out", type=Path, default=Path("out/bench.json"), metavar="FILE", help="where to save (default: %(default)s)"
+    )
     other = parser.add_mutually_exclusive_group()
     other.add_argument("--list", action="store_true", help="name the rows")
     other.add_argument("--show", type=Path, metavar="FILE", help="print a saved run")

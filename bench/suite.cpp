@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -28,8 +27,8 @@ int repetitions() {
     return quick() ? 1 : 3;
 }
 
-double seconds_of(const timeval& time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) * 1e-6;
+int patience_seconds() {
+    return quick() ? 60 : 600;
 }
 
 pid_t start_program(const Words& command, int output) {
@@ -133,7 +132,7 @@ Finished run_program(const Words& command, int status) {
     std::array<char, 4096> buffer{};
     pollfd readable{ends[0], POLLIN, 0};
     for (ssize_t count = 1; count > 0;) {
-        if (poll(&readable, 1, (quick() ? 60 : 300) * 1000) == 0) {
+        if (poll(&readable, 1, (patience_seconds() + 1) * 1000) == 0) {
             output += "(killed after a long silence)";
             kill(pid, SIGKILL);
             break;
@@ -143,15 +142,13 @@ Finished run_program(const Words& command, int status) {
     }
     close(ends[0]);
     int end = 0;
-    rusage usage{};
-    wait4(pid, &end, 0, &usage);
+    waitpid(pid, &end, 0);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     if (!WIFEXITED(end) || WEXITSTATUS(end) != status) {
         throw std::runtime_error(
             fmt::format("{} did not end with status {}:\n{}", sim::join(command, " "), status, output));
     }
-    return {output, elapsed.count(), seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime),
-            static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
+    return {output, elapsed.count()};
 }
 
 std::string verbsim_path() {
@@ -159,8 +156,12 @@ std::string verbsim_path() {
 }
 
 Finished run_verbsim(Words arguments, int status) {
-    arguments.insert(arguments.begin(), verbsim_path());
-    return run_program(arguments, status);
+    // A child's peak memory starts at its parent's, so a small program has to stand between.
+    arguments.insert(arguments.begin(), {"time", "--quiet", "--format=peak_kibibytes=%M", "timeout", "--foreground",
+                                         std::to_string(patience_seconds()), verbsim_path()});
+    Finished run = run_program(arguments, status);
+    run.peak_megabytes = run.number_after("peak_kibibytes=") * 1024 / 1e6;
+    return run;
 }
 
 void time_module(benchmark::State& state, std::string_view module, const Words& options) {

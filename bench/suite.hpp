@@ -39,9 +39,8 @@ struct Finished {
     /// Its stdout and stderr together.
     std::string output;
     double seconds;
-    /// User and system time, with that of its children.
-    double cpu_seconds;
-    double peak_megabytes;
+    /// Only from `run_verbsim`.
+    double peak_megabytes = 0;
 
     /// The number that follows the first `label` in the output. Throws if there is none.
     [[nodiscard]] double number_after(std::string_view label) const;

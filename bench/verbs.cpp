@@ -164,6 +164,9 @@ Finished run_under_exec(const std::string& script) {
 }
 
 void measure_perftest_in_vm(benchmark::State& state) {
+    if (quick()) {
+        throw Skipped("it boots a VM, which a quick run does not");
+    }
     const Finished run =
         run_program({linux_vm(), fmt::format("rdma link add rxe0 type rxe netdev eth0 && {{ {}; }} && {{ {}; }}",
                                              perftest_script("ib_write_bw", message_bytes, 100),

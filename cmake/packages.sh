@@ -9,7 +9,7 @@ packages_for() {
         libfmt-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev patch gdb tshark ibverbs-providers ibverbs-utils iproute2 \
         libibverbs-dev librdmacm-dev perftest python3-pyverbs rdmacm-utils ;;
-    bench) echo libbenchmark-dev libabsl-dev python3 perftest ibverbs-utils ibverbs-providers iproute2 ;;
+    bench) echo libbenchmark-dev libabsl-dev python3 time perftest ibverbs-utils ibverbs-providers iproute2 ;;
     coverage) echo lcov ;;
     fuzz) echo clang libclang-rt-dev ;;
     lint) echo clang-format clang-tidy shellcheck ;;
