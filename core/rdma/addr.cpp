@@ -94,6 +94,9 @@ int look_up(Request& request) {
     if (request.source.family() == AF_INET && request.source.is_wildcard() && request.source.v4.sin_addr.s_addr != 0) {
         return -EINVAL;
     }
+    if (request.source.family() == AF_INET && !request.source.is_zero() && owner_of(request.source) == nullptr) {
+        return -ENETUNREACH;
+    }
     const net_device* interface = find_route(request.destination, bound_index);
     if (interface == nullptr) {
         return -ENETUNREACH;
@@ -111,6 +114,10 @@ int addr_resolve(Request& request) {
     rcu_read_lock();
     const int status = look_up(request);
     rcu_read_unlock();
+    if (request.by_gid) {
+        // The GID's interface is only borrowed for the look-up.
+        request.link->bound_dev_if = 0;
+    }
     return status;
 }
 

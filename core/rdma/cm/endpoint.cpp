@@ -130,6 +130,13 @@ bool claim_handler(Endpoint& endpoint, Work& work) {
         verdict = endpoint.handler(endpoint, next->message);
         kfree(next);
     }
+    if (verdict == -ENOMEM) {
+        // A request that found no memory gets no REJ, so that its sender tries again.
+        const SpinHeld held(endpoint.lock);
+        if (endpoint.state == State::req_received) {
+            become_idle(endpoint);
+        }
+    }
     endpoint.users.put();
     if (verdict != 0) {
         ib_destroy_cm_id(endpoint);

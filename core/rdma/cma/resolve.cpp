@@ -130,21 +130,19 @@ u32 flow_label_of(Id& id) {
     return ((chosen & IB_GRH_FLOWLABEL_MASK) != 0 ? chosen : from_ports) & IB_GRH_FLOWLABEL_MASK;
 }
 
-/// Gives the id a copy of `path` that leads to its next hop, with the interface's MTU if the path has none.
+/// Gives the id a copy of `path`, which on RoCE leads to its next hop.
 int adopt_path(Id& id, sa_path_rec path) {
-    net_device* interface = dev_get_by_index(id.link().net, id.link().bound_dev_if);
-    if (interface == nullptr) {
-        return -ENODEV;
+    if (rdma_protocol_roce(id.device, id.port_num)) {
+        net_device* interface = dev_get_by_index(id.link().net, id.link().bound_dev_if);
+        if (interface == nullptr) {
+            return -ENODEV;
+        }
+        dev_put(interface);
+        const bool over_udp = default_gid_type(*id.device, id.port_num) == IB_GID_TYPE_ROCE_UDP_ENCAP;
+        path.rec_type = over_udp ? SA_PATH_REC_TYPE_ROCE_V2 : SA_PATH_REC_TYPE_ROCE_V1;
+        path.roce.route_resolved = true;
+        std::memcpy(path.roce.dmac, id.link().dst_dev_addr, ETH_ALEN);
     }
-    path.mtu = path.mtu != 0 ? path.mtu : path_mtu_of(*interface);
-    dev_put(interface);
-    if (path.mtu == 0) {
-        return -EINVAL;
-    }
-    path.rec_type = default_gid_type(*id.device, id.port_num) == IB_GID_TYPE_ROCE_UDP_ENCAP ? SA_PATH_REC_TYPE_ROCE_V2
-                                                                                            : SA_PATH_REC_TYPE_ROCE_V1;
-    path.roce.route_resolved = true;
-    std::memcpy(path.roce.dmac, id.link().dst_dev_addr, ETH_ALEN);
     id.route.path_rec = new (kmalloc(sizeof(path), GFP_KERNEL)) sa_path_rec(path);
     id.route.num_pri_alt_paths = 1;
     return 0;
@@ -152,6 +150,15 @@ int adopt_path(Id& id, sa_path_rec path) {
 
 int make_roce_path(Id& id) {
     const Options options = options_of(id);
+    net_device* interface = dev_get_by_index(id.link().net, id.link().bound_dev_if);
+    if (interface == nullptr) {
+        return -ENODEV;
+    }
+    const u8 mtu = path_mtu_of(*interface);
+    dev_put(interface);
+    if (mtu == 0) {
+        return -EINVAL;
+    }
     const bool over_udp = verbsim_port_has(id.device, id.port_num, RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP);
     return adopt_path(id, {.dgid = id.destination().gid(),
                            .sgid = id.source().gid(),
@@ -161,6 +168,7 @@ int make_roce_path(Id& id) {
                            .reversible = 1,
                            .pkey = 0xffff,
                            .mtu_selector = IB_SA_EQ,
+                           .mtu = mtu,
                            .rate_selector = IB_SA_EQ,
                            .rate = IB_RATE_PORT_CURRENT,
                            .packet_life_time_selector = IB_SA_EQ,

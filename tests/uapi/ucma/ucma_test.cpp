@@ -247,7 +247,7 @@ TEST(Ucma, OnlyTheWildcardInfinibandAddressCanBeBound) {
     EXPECT_EQ(cm_findings(body), "");
 }
 
-TEST(Ucma, RequestsBeyondTheBacklogAndThoseNeverReadAreRejected) {
+TEST(Ucma, ARequestBeyondTheBacklogIsRepeatedAndOneNeverReadIsRejected) {
     const auto body = [](CmMachine& machine) {
         CmUser& user = machine.user;
         const int server = user.open();
@@ -258,9 +258,14 @@ TEST(Ucma, RequestsBeyondTheBacklogAndThoseNeverReadAreRejected) {
         EXPECT_EQ(user.connect(client, first), 0);
         user.await_readable(server);
         EXPECT_EQ(user.connect(client, second), 0);
-        EXPECT_EQ(user.expect_event(client, RDMA_CM_EVENT_REJECTED).id, second);
+        msleep(1000);
+        EXPECT_EQ(user.get_event(client, true), -EAGAIN);
+        user.expect_event(server, RDMA_CM_EVENT_CONNECT_REQUEST);
+        EXPECT_EQ(user.get_event(server, true), -EAGAIN);
+        msleep(5000);
+        user.await_readable(server);
         EXPECT_EQ(user.destroy(server, listener), 0);
-        EXPECT_EQ(user.expect_event(client, RDMA_CM_EVENT_REJECTED).id, first);
+        EXPECT_EQ(user.expect_event(client, RDMA_CM_EVENT_REJECTED).id, second);
         EXPECT_EQ(user.get_event(server, true), -EAGAIN);
     };
     EXPECT_EQ(cm_findings(body), "");

@@ -111,6 +111,41 @@ static void the_types_differ(void)
 	close_all();
 }
 
+static void the_server_is_short_of_memory(void)
+{
+	unsigned long start = jiffies;
+
+	start_listener(IB_QPT_RC, HOST(1));
+	server.fatal = BIT(RDMA_CM_EVENT_CONNECT_REQUEST);
+	server.error = -ENOMEM;
+	request(&(struct rdma_conn_param){});
+	server.fatal = 0;
+	NEXT(&server, CONNECT_REQUEST, 0);
+	EXPECT((jiffies - start) / HZ, 4);
+	QUIET(&client);
+	close_all();
+}
+
+static void a_given_path_is_taken_as_it_is(void)
+{
+	EXPECT(rdma_resolve_addr(open_side(&client, IB_QPT_RC), NULL,
+				 IP(HOST(1), port), 2000),
+	       0);
+	NEXT(&client, ADDR_RESOLVED, 0);
+	EXPECT(rdma_set_ib_path(client.id, &(struct sa_path_rec){}), 0);
+	EXPECT(client.id->route.path_rec->mtu, 0);
+	close_all();
+}
+
+static void the_source_is_not_local(void)
+{
+	struct rdma_dev_addr link = { .net = &init_net };
+
+	EXPECT(rdma_resolve_ip(IP(HOST(99), 0), IP(HOST(1), 0), &link, 100,
+			       NULL, false, NULL),
+	       -ENETUNREACH);
+}
+
 /* Sixteen tries, each a little over four seconds. */
 static void nobody_answers_the_dreq(void)
 {
@@ -149,6 +184,9 @@ static int __init start(void)
 	client_gives_up();
 	a_qp_is_offered_twice();
 	the_types_differ();
+	the_server_is_short_of_memory();
+	a_given_path_is_taken_as_it_is();
+	the_source_is_not_local();
 	nobody_answers_the_dreq();
 	if (slowest)
 		nobody_answers_the_req();

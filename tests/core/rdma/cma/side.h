@@ -41,6 +41,8 @@ struct side {
 	struct side *child;
 	/* Bits of the events that the handler answers with an error. */
 	unsigned int fatal;
+	/* That error, if not -ECANCELED. */
+	int error;
 	struct seen seen[8];
 	int arrived;
 	int taken;
@@ -60,15 +62,16 @@ static inline int record(struct rdma_cm_id *id, struct rdma_cm_event *event)
 {
 	const struct rdma_conn_param *conn = &event->param.conn;
 	struct side *side = id->context;
-	bool fatal;
+	int fatal = 0;
 
 	if (event->event == RDMA_CM_EVENT_CONNECT_REQUEST) {
 		side = id->context = side->child;
 		side->id = id;
 	}
-	fatal = side->fatal & BIT(event->event);
-	if (fatal)
+	if (side->fatal & BIT(event->event)) {
+		fatal = side->error ?: -ECANCELED;
 		side->id = NULL;
+	}
 	if (WARN_ON(side->arrived == ARRAY_SIZE(side->seen)))
 		return fatal;
 	side->seen[side->arrived].event = *event;
@@ -77,7 +80,7 @@ static inline int record(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		       conn->private_data_len);
 	smp_store_release(&side->arrived, side->arrived + 1);
 	wake_up_all(&arrivals);
-	return fatal ? -ECANCELED : 0;
+	return fatal;
 }
 
 static inline struct seen *next_event(struct side *side, int type, int status,
