@@ -229,7 +229,10 @@ int pci_alloc_irq_vectors(pci_dev* dev, unsigned least, unsigned most, unsigned 
     const int count =
         (flags & PCI_IRQ_MSIX) != 0 ? enable_msix(function_of(dev), nullptr, least, most, caller()) : -ENOSPC;
     // Linux goes on to try plain MSI, which the function lacks.
-    return count < 0 && (flags & PCI_IRQ_MSI) != 0 ? -EINVAL : count;
+    if (count < 0 && (flags & PCI_IRQ_MSI) != 0) {
+        return most < least && !dev->msix_enabled ? -ERANGE : -EINVAL;
+    }
+    return count;
 }
 
 int pci_enable_msix_range(pci_dev* dev, msix_entry* entries, int least, int most) {

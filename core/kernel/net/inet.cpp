@@ -4,32 +4,36 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #include "core/base/export.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
-/// Reads the characters that such an address can hold; what follows must be the end of the text, or `delimiter`.
-int parse(int family, const char* text, int length, u8* address, int delimiter, const char** end) {
-    std::array<char, INET6_ADDRSTRLEN + 1> word{};
-    const std::size_t size = length < 0 ? std::strlen(text) : static_cast<std::size_t>(length);
-    const char* alphabet = family == AF_INET ? "0123456789." : "0123456789.:abcdefABCDEF";
+/// The characters of `alphabet` that `text` starts with, or none unless the text then ends or has a delimiter. A
+/// `delimiter` of -1 stands for any character that no address has.
+std::string_view leading_address(const char* text, int length, std::string_view alphabet, int delimiter,
+                                 const char** end) {
+    const std::string_view whole(text,
+                                 length < 0 ? std::strlen(text) : strnlen(text, static_cast<std::size_t>(length)));
     std::size_t used = 0;
-    while (used < size && used + 1 < word.size() && text[used] != '\0' && text[used] != delimiter &&
-           std::strchr(alphabet, text[used]) != nullptr) {
-        word[used] = text[used];
+    while (used < whole.size() && whole[used] != delimiter && alphabet.find(whole[used]) != std::string_view::npos) {
         ++used;
     }
     if (end != nullptr) {
         *end = text + used;
     }
-    const bool ends_well = used == size || text[used] == '\0' || text[used] == delimiter || delimiter == -1;
-    return ends_well && inet_pton(family, word.data(), address) == 1 ? 1 : 0;
+    // A colon is left over only after an IPv4 address, where it starts a port.
+    const bool ends_well = used == whole.size() || whole[used] == delimiter || whole[used] == ':' ||
+                           (delimiter == -1 && std::isxdigit(static_cast<unsigned char>(whole[used])) == 0);
+    return whole.substr(0, ends_well ? used : 0);
 }
 
 }  // namespace
@@ -50,11 +54,24 @@ __be32 in_aton(const char* text) {
 }
 
 int in4_pton(const char* text, int length, u8* address, int delimiter, const char** end) {
-    return parse(AF_INET, text, length, address, delimiter, end);
+    // Unlike libc, Linux takes leading zeroes.
+    std::string_view rest = leading_address(text, length, "0123456789.", delimiter, end);
+    std::array<u8, 4> parts{};
+    for (u8& part : parts) {
+        const auto [after, error] = std::from_chars(rest.begin(), rest.end(), part);
+        if (error != std::errc{} || (after == rest.end()) != (&part == &parts.back())) {
+            return 0;
+        }
+        rest = {std::min(after + 1, rest.end()), rest.end()};
+    }
+    std::copy(parts.begin(), parts.end(), address);
+    return 1;
 }
 
 int in6_pton(const char* text, int length, u8* address, int delimiter, const char** end) {
-    return parse(AF_INET6, text, length, address, delimiter, end);
+    std::array<char, INET6_ADDRSTRLEN + 1> word{};
+    leading_address(text, length, "0123456789.:abcdefABCDEF", delimiter, end).copy(word.data(), word.size() - 1);
+    return inet_pton(AF_INET6, word.data(), address) == 1 ? 1 : 0;
 }
 
 }  // extern "C"

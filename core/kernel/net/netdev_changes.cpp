@@ -264,7 +264,7 @@ int dev_set_mtu(net_device* dev, int mtu) {
     if (wanted == dev->mtu) {
         return 0;
     }
-    if (wanted < dev->min_mtu || wanted > dev->max_mtu) {
+    if (mtu < 0 || wanted < dev->min_mtu || (dev->max_mtu != 0 && wanted > dev->max_mtu)) {
         return -EINVAL;
     }
     expect_rtnl(call);
@@ -297,7 +297,8 @@ int dev_set_mac_address(net_device* dev, sockaddr* address, netlink_ext_ack* /*e
         return error;
     }
     if (dev->netdev_ops != nullptr) {
-        if (const int error = call_driver(&net_device_ops::ndo_set_mac_address, dev, address); error != 0) {
+        const bool differs = mac != mac_at(dev->dev_addr);
+        if (const int error = differs ? call_driver(&net_device_ops::ndo_set_mac_address, dev, address) : 0) {
             return error;
         }
     } else if ((mac[0] & 1U) != 0 || mac == MacAddress{}) {

@@ -45,8 +45,8 @@ int error_of(Woken woken, long timeout) {
     return timeout == no_timeout ? -ERESTARTSYS : -EINTR;
 }
 
-/// 0 if the socket now owns the packet.
-int enqueue_if_room(NetlinkSocket& socket, sk_buff& skb, long timeout, Call call) {
+/// 0 if the socket now owns the packet. With `tells_of_loss`, its reader gets ENOBUFS if not.
+int enqueue_if_room(NetlinkSocket& socket, sk_buff& skb, long timeout, bool tells_of_loss, Call call) {
     engine::switch_point(engine::Action::write, &socket, call);
     Guard guard(socket.sk_waiters.guard);
     if (!has_room(socket, skb) && timeout != 0) {
@@ -64,7 +64,9 @@ int enqueue_if_room(NetlinkSocket& socket, sk_buff& skb, long timeout, Call call
         return -ECONNREFUSED;
     }
     if (!has_room(socket, skb)) {
-        overrun(socket);
+        if (tells_of_loss) {
+            overrun(socket);
+        }
         return -EAGAIN;
     }
     enqueue(socket, skb);
@@ -161,7 +163,8 @@ unsigned queued_bytes(NetlinkSocket& socket) {
         netlink_cb(*skb).sk = &sender;
         receiver->input(skb);
         kfree_skb(skb);
-    } else if (const int error = enqueue_if_room(*receiver, *skb, timeout, caller()); error != 0) {
+    } else if (const int error = enqueue_if_room(*receiver, *skb, timeout, sender.input != nullptr, caller());
+               error != 0) {
         kfree_skb(skb);
         result = error;
     }
@@ -173,10 +176,14 @@ unsigned queued_bytes(NetlinkSocket& socket) {
     netlink_cb(*skb).dst_group = group;
     bool delivered = false;
     for (NetlinkSocket* listener : netlink_listeners(sender.protocol, group)) {
+        if (listener == &sender) {
+            sock_put(*listener);
+            continue;
+        }
         sk_buff* copy = skb_copy(*skb, flags);
         if (copy == nullptr) {
             set_error(*listener, ENOBUFS);
-        } else if (enqueue_if_room(*listener, *copy, 0, caller()) == 0) {
+        } else if (enqueue_if_room(*listener, *copy, 0, true, caller()) == 0) {
             delivered = true;
         } else {
             kfree_skb(copy);

@@ -171,7 +171,9 @@ rtable* ip_route_output_flow(net* /*space*/, flowi4* flow, const sock* /*sk*/) {
             return ERR_PTR<rtable>(-EINVAL);
         }
         const net_device* owner = interface_with_address(flow->saddr);
-        if (owner == nullptr) {
+        // Only a named interface, or a multicast's source, reaches what is in no subnet.
+        if (owner == nullptr ||
+            (index == 0 && !is_multicast(destination) && interface_towards(destination, 0) == nullptr)) {
             return ERR_PTR<rtable>(-ENETUNREACH);
         }
         index = index != 0 ? index : owner->ifindex;

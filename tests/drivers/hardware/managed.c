@@ -104,6 +104,7 @@ static void check_configuration(struct pci_dev *pdev)
 	EXPECT(pci_request_region(pdev, 0, "again") == -EBUSY);
 	EXPECT(pci_alloc_irq_vectors(pdev, 3, 4, PCI_IRQ_MSIX) == -ENOSPC);
 	EXPECT(pci_alloc_irq_vectors(pdev, 1, 1, PCI_IRQ_MSI) == -EINVAL);
+	EXPECT(pci_alloc_irq_vectors(pdev, 2, 1, PCI_IRQ_ALL_TYPES) == -ERANGE);
 }
 
 /* An interrupt that comes while the line is disabled waits. */

@@ -70,6 +70,9 @@ static void change_settings(struct net_device *dev)
 	expect_events("_PRECHANGEMTU_CHANGEMTU");
 	WARN_ON(dev_set_mtu(dev, 9001) != -ERANGE || dev->mtu != 9000);
 	expect_events("_PRECHANGEMTU_CHANGEMTU_CHANGEMTU");
+	dev->max_mtu = 0;
+	WARN_ON(dev_set_mtu(dev, -1) != -EINVAL || dev_set_mtu(dev, 1500));
+	expect_events("_PRECHANGEMTU_CHANGEMTU");
 	WARN_ON(dev_set_mac_address(dev, &mac, NULL) ||
 		ether_addr_to_u64(dev->dev_addr) != 0x020102030405);
 	expect_events("_PRE_CHANGEADDR_CHANGEADDR");

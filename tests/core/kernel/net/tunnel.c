@@ -184,6 +184,24 @@ static void check_drops(void)
 	kfree_skb(skb);
 }
 
+static void check_addresses(void)
+{
+	struct flowi4 far = { .saddr = in_aton("192.0.2.1"),
+			      .daddr = in_aton("198.51.100.1") };
+	const char *end;
+	__be32 address;
+
+	WARN_ON(PTR_ERR(ip_route_output_key(&init_net, &far)) != -ENETUNREACH);
+	WARN_ON(!in4_pton("192.000.002.001:4420", -1, (u8 *)&address, 0,
+			  &end) ||
+		address != far.saddr || *end != ':');
+	WARN_ON(in4_pton("192.0.2.1a", -1, (u8 *)&address, -1, NULL) ||
+		in4_pton("192.0.2.256", -1, (u8 *)&address, -1, NULL) ||
+		in4_pton("192.0.2", -1, (u8 *)&address, -1, NULL) ||
+		in4_pton("192.0.2.1.", -1, (u8 *)&address, -1, NULL) ||
+		!in4_pton("192.0.2.1 x", -1, (u8 *)&address, -1, NULL));
+}
+
 static int __init start(void)
 {
 	struct socket *four, *six, *second;
@@ -196,6 +214,7 @@ static int __init start(void)
 		spin_lock(&state_lock);
 		spin_unlock(&state_lock);
 	}
+	check_addresses();
 	check_ipv4();
 	if (!bug) {
 		WARN_ON(open_tunnel(AF_INET, &second) != -EADDRINUSE);
