@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
@@ -48,6 +49,10 @@ int adopt_stats(ib_device& device, u32 port, rdma_hw_stats* stats, Call call) {
                                   stats->num_counters, count),
                       call);
         return -EINVAL;
+    }
+    const auto is_optional = [](const rdma_stat_desc& counter) { return (counter.flags & IB_STAT_FLAG_OPTIONAL) != 0; };
+    if (count >= 0 && !std::is_partitioned(stats->descs, stats->descs + count, std::not_fn(is_optional))) {
+        check::report(Kind::warning, "A driver's optional counters have to come after all its other ones.", call);
     }
     stats->timestamp = kernel::jiffies_now();
     return std::min(count, 0);

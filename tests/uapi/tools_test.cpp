@@ -80,10 +80,16 @@ TEST_F(Tools, ADriversLinkTypeFilesAndCountersAreReached) {
         rdma statistic show link own0/1
         rdma statistic set link own0/1 optional-counters extra
         rdma statistic show link own0/1
+        rdma statistic qp set link own0/1 auto type on
+        rdma statistic qp mode link own0/1
+        rdma statistic qp set link own0/1 auto off
+        rdma statistic qp bind link own0/1 lqpn 99 2>&1 || true
+        echo +20 >$own/ports/1/hw_counters/lifespan
+        cat $own/ports/1/hw_counters/lifespan
         rdma link delete own0 2>&1 || true
     )sh"),
               "9\nport 1\n41\nlifespan\nplain\nlink own0/1 plain 41 \nlink own0/1 plain 41 extra 42 \n"
-              "error: Invalid argument\n");
+              "link own0/1 mode qp auto type on \nerror: No such file or directory\n20\nerror: Invalid argument\n");
 }
 
 TEST_F(Tools, TheStockPortMapperHoldsAPortForEachListener) {

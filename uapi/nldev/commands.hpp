@@ -23,6 +23,8 @@ int nldev_port_get_doit(sk_buff* skb, nlmsghdr* header);
 int nldev_port_get_dumpit(sk_buff* skb, NetlinkCallback* callback);
 int nldev_newlink(sk_buff* skb, nlmsghdr* header);
 int nldev_dellink(sk_buff* skb, nlmsghdr* header);
+int nldev_newdev(sk_buff* skb, nlmsghdr* header);
+int nldev_deldev(sk_buff* skb, nlmsghdr* header);
 int nldev_get_chardev(sk_buff* skb, nlmsghdr* header);
 int nldev_sys_get_doit(sk_buff* skb, nlmsghdr* header);
 int nldev_set_sys_set_doit(sk_buff* skb, nlmsghdr* header);

@@ -192,6 +192,17 @@ int nldev_dellink(sk_buff* skb, nlmsghdr* header) {
     return 0;
 }
 
+int nldev_newdev(sk_buff* skb, nlmsghdr* header) {
+    const Request request(*skb, *header, Validation::strict);
+    // No device has sub-devices.
+    return request.has(RDMA_NLDEV_ATTR_DEV_NAME) && request.has(device_type) && request.device() ? -EOPNOTSUPP
+                                                                                                 : -EINVAL;
+}
+
+int nldev_deldev(sk_buff* skb, nlmsghdr* header) {
+    return Request(*skb, *header, Validation::strict).device() ? -EOPNOTSUPP : -EINVAL;
+}
+
 int nldev_get_chardev(sk_buff* skb, nlmsghdr* header) {
     const Request request(*skb, *header, Validation::liberal);
     if (!request.has(RDMA_NLDEV_ATTR_CHARDEV_TYPE)) {

@@ -4,7 +4,10 @@
 namespace verbsim::uapi::nldev {
 namespace {
 
-using Operations = std::array<rdma::NetlinkOperation, srq_get_raw_command + 1>;
+constexpr unsigned new_device_command = srq_get_raw_command + 1;
+constexpr unsigned delete_device_command = srq_get_raw_command + 2;
+
+using Operations = std::array<rdma::NetlinkOperation, delete_device_command + 1>;
 
 constexpr Operations make_operations() {
     constexpr bool admin_only = true;
@@ -13,6 +16,8 @@ constexpr Operations make_operations() {
     table[RDMA_NLDEV_CMD_SET] = {nldev_set_doit, nullptr, admin_only};
     table[RDMA_NLDEV_CMD_NEWLINK] = {nldev_newlink, nullptr, admin_only};
     table[RDMA_NLDEV_CMD_DELLINK] = {nldev_dellink, nullptr, admin_only};
+    table[new_device_command] = {nldev_newdev, nullptr, admin_only};
+    table[delete_device_command] = {nldev_deldev, nullptr, admin_only};
     table[RDMA_NLDEV_CMD_PORT_GET] = {nldev_port_get_doit, nldev_port_get_dumpit};
     table[RDMA_NLDEV_CMD_GET_CHARDEV] = {nldev_get_chardev};
     table[RDMA_NLDEV_CMD_SYS_GET] = {nldev_sys_get_doit};

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // `rdma statistic`. No QP has a counter of its own, as with a driver that lacks the `counter_*` ops.
+#include <atomic>
+
+#include "core/base/arena_containers.hpp"
+#include "core/base/guard.hpp"
 #include "core/rdma/cm/locking.hpp"
 #include "core/rdma/stats.hpp"
 #include "uapi/nldev/commands.hpp"
@@ -117,17 +121,63 @@ bool is_about(const Request& request, u32 resource) {
     return request.number(RDMA_NLDEV_ATTR_STAT_RES) == resource;
 }
 
-int refuse_binding(const Request& request) {
+/// By which criteria a port's QPs would share counters; 0 unless it is in automatic mode.
+std::atomic<u32>& automatic_criteria(const CountedPort& port) {
+    struct Modes {
+        unsigned guard = 0;
+        arena::Map<std::pair<u32, u32>, std::atomic<u32>> by_port;
+    };
+    auto& modes = arena::part<Modes>();
+    const Guard guard(modes.guard);
+    return modes.by_port[{port.device->index, port.number}];
+}
+
+/// The port that a QP is on, or empty if there is no such QP.
+std::optional<u32> port_of_qp(ib_device& device, u32 number) {
+    rdma_restrack_entry* entry = rdma_restrack_get_byid(&device, RDMA_RESTRACK_QP, number);
+    if (IS_ERR(entry)) {
+        return std::nullopt;
+    }
+    const u32 port = reinterpret_cast<ib_qp*>(reinterpret_cast<std::byte*>(entry) - offsetof(ib_qp, res))->port;
+    rdma_restrack_put(entry);
+    return port;
+}
+
+int set_automatic_mode(const CountedPort& port, u32 criteria) {
+    if (port.stats == nullptr) {
+        return -EOPNOTSUPP;
+    }
+    if ((criteria & ~u32{RDMA_COUNTER_MASK_QP_TYPE | RDMA_COUNTER_MASK_PID}) != 0) {
+        return -EINVAL;
+    }
+    automatic_criteria(port) = criteria;
+    return 0;
+}
+
+/// Linux gives -ENOMEM when all is well but that the driver cannot make a counter.
+int refuse_binding(const CountedPort& port, u32 qp_number, bool names_counter) {
+    if (!names_counter && port.stats == nullptr) {
+        return -EOPNOTSUPP;
+    }
+    if (automatic_criteria(port) != 0) {
+        return -EINVAL;
+    }
+    const auto own_port = port_of_qp(*port.device, qp_number);
+    if (!own_port || names_counter) {
+        return -ENOENT;
+    }
+    return rdma_is_port_valid(port.device.get(), *own_port) && *own_port != port.number ? -EINVAL : -ENOMEM;
+}
+
+int set_counter_mode(const Request& request, const CountedPort& port) {
     if (!is_about(request, RDMA_NLDEV_ATTR_RES_QP)) {
         return -EINVAL;
     }
     if (request.number(RDMA_NLDEV_ATTR_STAT_MODE) == u32{RDMA_COUNTER_MODE_AUTO}) {
-        return -EOPNOTSUPP;
+        return set_automatic_mode(port, request.number(RDMA_NLDEV_ATTR_STAT_AUTO_MODE_MASK).value_or(0));
     }
-    if (!request.has(RDMA_NLDEV_ATTR_RES_LQPN)) {
-        return -EINVAL;
-    }
-    return request.has(RDMA_NLDEV_ATTR_STAT_COUNTER_ID) ? -ENOENT : -EOPNOTSUPP;
+    const auto qp_number = request.number(RDMA_NLDEV_ATTR_RES_LQPN);
+    return qp_number ? refuse_binding(port, *qp_number, request.has(RDMA_NLDEV_ATTR_STAT_COUNTER_ID)) : -EINVAL;
 }
 
 }  // namespace
@@ -149,7 +199,11 @@ int nldev_stat_get_doit(sk_buff* skb, nlmsghdr* header) {
     }
     const auto put_mode = [&](Writer& out) {
         port.put(out);
-        out.put_u32(RDMA_NLDEV_ATTR_STAT_MODE, RDMA_COUNTER_MODE_NONE);
+        const u32 criteria = automatic_criteria(port);
+        out.put_u32(RDMA_NLDEV_ATTR_STAT_MODE, criteria != 0 ? RDMA_COUNTER_MODE_AUTO : RDMA_COUNTER_MODE_NONE);
+        if (criteria != 0) {
+            out.put_u32(RDMA_NLDEV_ATTR_STAT_AUTO_MODE_MASK, criteria);
+        }
     };
     return request.has(RDMA_NLDEV_ATTR_STAT_MODE) ? answer(request, RDMA_NLDEV_CMD_STAT_GET, put_mode) : -EINVAL;
 }
@@ -174,11 +228,15 @@ int nldev_stat_get_counter_status_doit(sk_buff* skb, nlmsghdr* header) {
 int nldev_stat_set_doit(sk_buff* skb, nlmsghdr* header) {
     const Request request(*skb, *header, Validation::strict);
     const CountedPort port(request);
-    if (port.exists && request.has(RDMA_NLDEV_ATTR_STAT_MODE)) {
-        return refuse_binding(request);
-    }
+    const bool sets_mode = request.has(RDMA_NLDEV_ATTR_STAT_MODE);
     const nlattr* list = request.find(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
-    const int error = port.exists && list != nullptr ? choose_counters(port, kernel::nla_payload(*list)) : -EINVAL;
+    if (!port.exists || (!sets_mode && list == nullptr)) {
+        return -EINVAL;
+    }
+    int error = sets_mode ? set_counter_mode(request, port) : 0;
+    if (error == 0 && list != nullptr) {
+        error = choose_counters(port, kernel::nla_payload(*list));
+    }
     return error != 0 ? error : answer(request, RDMA_NLDEV_CMD_STAT_SET, [&](Writer& out) { port.put(out); });
 }
 
@@ -190,12 +248,7 @@ int nldev_stat_del_doit(sk_buff* skb, nlmsghdr* header) {
         !request.has(RDMA_NLDEV_ATTR_STAT_COUNTER_ID)) {
         return -EINVAL;
     }
-    rdma_restrack_entry* qp = rdma_restrack_get_byid(port.device.get(), RDMA_RESTRACK_QP, *qp_number);
-    if (IS_ERR(qp)) {
-        return -ENOENT;
-    }
-    rdma_restrack_put(qp);
-    return -EINVAL;
+    return port_of_qp(*port.device, *qp_number) ? -EINVAL : -ENOENT;
 }
 
 }  // namespace verbsim::uapi::nldev

@@ -160,16 +160,19 @@ long show_lifespan(const Node& self, char* page) {
 }
 
 long store_lifespan(const Node& self, const char* page, std::size_t bytes) {
-    constexpr unsigned longest_ms = 10'000;
-    unsigned milliseconds = 0;
+    constexpr int longest_ms = 10'000;
+    int milliseconds = 0;
     const char* end = page + bytes - (page[bytes - 1] == '\n' ? 1 : 0);
-    const auto parsed = std::from_chars(page, end, milliseconds);
-    if (parsed.ec != std::errc{} || parsed.ptr != end || milliseconds > longest_ms) {
+    const auto parsed = std::from_chars(page + (page[0] == '+' ? 1 : 0), end, milliseconds);
+    if (parsed.ec == std::errc::result_out_of_range) {
+        return -ERANGE;
+    }
+    if (parsed.ec != std::errc{} || parsed.ptr != end || milliseconds < 0 || milliseconds > longest_ms) {
         return -EINVAL;
     }
     rdma_hw_stats& stats = *rdma::stats_of(*self.device, self.port);
     const MutexHeld held(stats.lock);
-    stats.lifespan = rdma::ticks_of(milliseconds);
+    stats.lifespan = rdma::ticks_of(static_cast<unsigned>(milliseconds));
     return static_cast<long>(bytes);
 }
 

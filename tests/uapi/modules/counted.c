@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A driver with a link type, files of its own, and counters, one of them optional. */
 // expect: run --param early=1 --param miscount=1 => warning
+// expect: run --param early=1 --param disorder=1 => warning
 // expect: run --param early=1 => clean
 #include <rdma/ib_sysfs.h>
 
 #include "../../core/rdma/device/toy.h"
 
-static bool early, miscount;
+static bool early, miscount, disorder;
 module_param(early, bool, 0);
 module_param(miscount, bool, 0);
+module_param(disorder, bool, 0);
 
 static int knob = 7;
 
@@ -43,10 +45,10 @@ ATTRIBUTE_GROUPS(port);
 static struct rdma_hw_stats *alloc_stats(struct ib_device *device, u32 port)
 {
 	static const struct rdma_stat_desc counters[] = {
-		{ "plain" }, { "extra", IB_STAT_FLAG_OPTIONAL }
+		{ "plain" }, { "extra", IB_STAT_FLAG_OPTIONAL }, { "late" }
 	};
 	struct rdma_hw_stats *stats =
-		rdma_alloc_hw_stats_struct(counters, 2, 0);
+		rdma_alloc_hw_stats_struct(counters + disorder, 2, 0);
 
 	if (stats)
 		set_bit(1, stats->is_disabled);

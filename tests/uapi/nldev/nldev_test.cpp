@@ -130,6 +130,8 @@ TEST(Nldev, BadRequestsGetLinuxsErrors) {
         EXPECT_EQ(user.error_of(RDMA_NLDEV_CMD_RES_QP_GET, {{index, 0}, {RDMA_NLDEV_ATTR_RES_LQPN, 9}}), -EINVAL);
         EXPECT_EQ(user.error_of(RDMA_NLDEV_CMD_GET_CHARDEV, {{RDMA_NLDEV_ATTR_CHARDEV_TYPE, 'x'}}), -EOPNOTSUPP);
         EXPECT_EQ(user.error_of(RDMA_NLDEV_CMD_SET, {{index, 0}, {999, 0}}), -EINVAL) << "it is strict";
+        constexpr unsigned delete_device_command = RDMA_NLDEV_CMD_STAT_GET_STATUS + 3;
+        EXPECT_EQ(user.error_of(delete_device_command, {{index, 0}}), -EOPNOTSUPP);
         user.process.privileged = false;
         user.open();
         EXPECT_EQ(user.error_of(RDMA_NLDEV_CMD_DELLINK, {{index, 0}}), -EPERM);
