@@ -89,6 +89,8 @@ Tool::Tool(std::vector<std::string> command, const std::filesystem::path& folder
     }
     std::vector<char*> arguments = null_terminated(command);
     std::vector<char*> variables = null_terminated(environment);
+    // If SIGCHLD was inherited as ignored, the tool's status would be thrown away.
+    std::signal(SIGCHLD, SIG_DFL);
     if (output_.get() >= 0) {
         process_ = fork();
     }

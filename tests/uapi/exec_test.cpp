@@ -74,8 +74,8 @@ TEST_P(Client, SeesLinux) {
 INSTANTIATE_TEST_SUITE_P(Exec, Client,
                          testing::Values("files readiness", "files signals", "files cancel", "files threads",
                                          "files copies", "files numbers", "files release", "files pointers",
-                                         "files transfer", "files paths", "addresses v4", "addresses v6",
-                                         "addresses interfaces"),
+                                         "files transfer", "files paths", "files pieces", "addresses v4",
+                                         "addresses v6", "addresses interfaces"),
                          [](const auto& parameter) {
                              const std::string command = parameter.param;
                              return command.substr(command.find(' ') + 1);

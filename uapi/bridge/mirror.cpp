@@ -51,8 +51,10 @@ int Mirror::copy_file(const std::string& path, unsigned depth, bridge_node& node
     // Whoever has the old text open keeps it whole.
     const std::string draft = folder_ + "/draft" + std::to_string(drafts_++);
     const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0));
+    // A short count sets no errno.
+    errno = file.get() < 0 ? errno : ENOSPC;
     if (file.get() < 0 || fchmod(file.get(), node.mode & ACCESSPERMS) != 0 ||
-        (length > 0 && write(file.get(), text.data(), static_cast<std::size_t>(length)) < 0) ||
+        (length > 0 && write(file.get(), text.data(), static_cast<std::size_t>(length)) != length) ||
         std::rename(draft.c_str(), place.c_str()) != 0) {
         return -errno;
     }

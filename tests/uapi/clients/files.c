@@ -3,8 +3,10 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/netlink.h>
 #include <poll.h>
 #include <rdma/rdma_cma.h>
+#include <rdma/rdma_netlink.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -14,6 +16,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -361,6 +364,28 @@ static void paths(void)
 	CHECK(!access("ports/1/state", R_OK));
 }
 
+static void pieces(void)
+{
+	const int netlink =
+		socket(AF_NETLINK, SOCK_RAW | SOCK_NONBLOCK, NETLINK_RDMA);
+	const int state =
+		open("/sys/class/infiniband/roce0/ports/1/state", O_RDONLY);
+	struct nlmsghdr header = {
+		.nlmsg_len = sizeof(header),
+		.nlmsg_type =
+			RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_SYS_GET),
+		.nlmsg_flags = NLM_F_REQUEST,
+	};
+	char rest[200] = "";
+	const struct iovec request[] = { { &header, 4 },
+					 { &header.nlmsg_type, 12 } };
+	const struct iovec reply[] = { { &header, 4 }, { rest, sizeof(rest) } };
+
+	CHECK(writev(netlink, request, 2) == sizeof(header));
+	CHECK(readv(netlink, reply, 2) > 4 && header.nlmsg_len > 16);
+	CHECK(readv(state, reply, 2) == 10 && !memcmp(rest, "CTIVE", 5));
+}
+
 static void undumpable(void)
 {
 	prctl(PR_SET_DUMPABLE, 0);
@@ -370,19 +395,13 @@ static void undumpable(void)
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		{ "readiness", readiness },
-		{ "signals", signals },
-		{ "cancel", cancel },
-		{ "threads", threads },
-		{ "copies", copies },
-		{ "inherited", inherited },
-		{ "numbers", numbers },
-		{ "release", release },
-		{ "pointers", pointers },
-		{ "transfer", transfer },
-		{ "paths", paths },
-		{ "undumpable", undumpable },
-		{ 0 },
+		{ "readiness", readiness },   { "signals", signals },
+		{ "cancel", cancel },	      { "threads", threads },
+		{ "copies", copies },	      { "inherited", inherited },
+		{ "numbers", numbers },	      { "release", release },
+		{ "pointers", pointers },     { "transfer", transfer },
+		{ "paths", paths },	      { "pieces", pieces },
+		{ "undumpable", undumpable }, { 0 },
 	};
 
 	return run_case(cases, argc, argv);

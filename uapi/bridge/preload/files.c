@@ -2,10 +2,12 @@
 /* Calls on descriptors. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 
 #include "uapi/bridge/preload/preload.h"
@@ -38,12 +40,28 @@ STAND_IN(ssize_t, write, int descriptor, const void *buffer, size_t bytes)
 	return result;
 }
 
-/* As Linux does for a file that has only read() and write(). */
+/* A socket takes the pieces as one datagram, and other files one at a time. */
 static ssize_t each_piece(int descriptor, const struct iovec *pieces, int count,
 			  bool writes)
 {
-	ssize_t total = 0;
+	struct msghdr message = { .msg_iov = (struct iovec *)pieces,
+				  .msg_iovlen = count };
+	const int saved = errno;
+	ssize_t total;
 
+	if (count < 0 || count > IOV_MAX) {
+		errno = EINVAL;
+		return -1;
+	}
+	total = count ? CALL_FILE(descriptor, file_inode(descriptor),
+				  writes ? BRIDGE_SENDMSG : BRIDGE_RECVMSG,
+				  (uintptr_t)&message, 0) :
+			0;
+	if (total >= 0 || errno != ENOTSOCK)
+		return total;
+
+	errno = saved;
+	total = 0;
 	for (int index = 0; index < count; index++) {
 		void *buffer = pieces[index].iov_base;
 		const size_t bytes = pieces[index].iov_len;
