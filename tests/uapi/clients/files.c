@@ -384,6 +384,8 @@ static void pieces(void)
 	CHECK(writev(netlink, request, 2) == sizeof(header));
 	CHECK(readv(netlink, reply, 2) > 4 && header.nlmsg_len > 16);
 	CHECK(readv(state, reply, 2) == 10 && !memcmp(rest, "CTIVE", 5));
+	FAILS(shutdown(netlink, SHUT_RD), EOPNOTSUPP);
+	FAILS(shutdown(state, SHUT_RD), ENOTSOCK);
 }
 
 static void undumpable(void)

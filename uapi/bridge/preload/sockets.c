@@ -109,9 +109,14 @@ STAND_IN(int, accept4, int socket, struct sockaddr *address, socklen_t *bytes,
 
 STAND_IN(int, shutdown, int socket, int how)
 {
-	if (!file_inode(socket))
+	const uint32_t inode = file_inode(socket);
+
+	if (!inode)
 		return NEXT(shutdown)(socket, how);
-	errno = EOPNOTSUPP;
+	/* Only the simulator knows whether it is a socket. */
+	if (CALL_FILE(socket, inode, BRIDGE_GETSOCKNAME, 0, 0) >= 0 ||
+	    errno != ENOTSOCK)
+		errno = EOPNOTSUPP;
 	return -1;
 }
 
