@@ -20,6 +20,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # GCC 12 warns falsely inside std::string's own code (its bug 105329).
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)
+  # It takes a source file that a unity build includes for a header.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()
 if(VERBSIM_WERROR)
   add_compile_options(-Werror)

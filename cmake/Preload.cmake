@@ -7,5 +7,6 @@ target_compile_definitions(verbsim-preload PRIVATE _GNU_SOURCE)
 target_compile_options(verbsim-preload PRIVATE -U_FORTIFY_SOURCE -fvisibility=hidden -fasynchronous-unwind-tables
   -fno-delete-null-pointer-checks -fno-sanitize=all -fno-lto)
 target_link_options(verbsim-preload PRIVATE -fno-sanitize=all LINKER:-z,now,-z,defs,-Bsymbolic-functions)
-set_target_properties(verbsim-preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/verbsim)
+set_target_properties(verbsim-preload PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/verbsim
+  UNITY_BUILD OFF)
 add_dependencies(verbsim verbsim-preload)

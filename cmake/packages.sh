@@ -12,7 +12,7 @@ packages_for() {
     bench) echo libbenchmark-dev libabsl-dev python3 time perftest ibverbs-utils ibverbs-providers iproute2 ;;
     coverage) echo lcov ;;
     fuzz) echo clang libclang-rt-dev ;;
-    lint) echo clang-format clang-tidy shellcheck ;;
+    lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;
     esac
 }
 

@@ -124,6 +124,11 @@ int run(int argc, const char* const* argv) {
         ctl_command(request->setup.targets);
         return EXIT_SUCCESS;
     }
+    if (request->command == Command::compile) {
+        const Verdict verdict = compile_command(*request);
+        print(request->json ? json_report(verdict, nullptr) : join(verdict.notes, "\n") + "\n");
+        return EXIT_SUCCESS;
+    }
     // The launcher says how the user called it.
     const char* launcher = std::getenv("VERBSIM_LAUNCHER");
     const std::string program = shell_quoted(launcher != nullptr ? launcher : argv[0]);

@@ -10,7 +10,8 @@ add_executable(verbsim_tests EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(verbsim_tests PRIVATE ${VERBSIM_LAYERS} GTest::gmock GTest::gtest_main rapidcheck)
 # The tests spend their time in the product's code, and compile in half the time unoptimised.
 target_compile_options(verbsim_tests PRIVATE -O0)
-set_target_properties(verbsim_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+verbsim_group_by_folder(verbsim_tests)
+set_target_properties(verbsim_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin UNITY_BUILD ON)
 add_dependencies(verbsim_tests verbsim)
 
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS

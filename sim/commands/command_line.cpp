@@ -201,6 +201,7 @@ constexpr std::array commands{
     CommandHelp{"bench", "DRIVER [TARGET...]", "Time a driver's verbs and locks", 1, SIZE_MAX},
     CommandHelp{"exec", "[TARGET...] -- COMMAND", "Run real programs on simulated devices", 0, SIZE_MAX},
     CommandHelp{"ctl", "link|unplug|fabric ...", "Under exec: change the machine", 1, SIZE_MAX},
+    CommandHelp{"compile", "TARGET...", "Build and bind modules without running them", 1, SIZE_MAX},
 };
 
 std::string describe_commands() {

@@ -19,6 +19,8 @@ Verdict repro_command(const Request& request, SessionSlot& session);
 Verdict replay_command(const Request& request, SessionSlot& session);
 Verdict conform_command(const Request& request, SessionSlot& session);
 Verdict bench_command(const Request& request, SessionSlot& session);
+/// Its notes name what was built.
+Verdict compile_command(const Request& request);
 
 /// Goes on from the verdict of `run` or `explore` to sweep faults, unless that has a finding already.
 Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& session);

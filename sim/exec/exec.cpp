@@ -175,6 +175,9 @@ int exec_command(const Request& request) {
     if (capture) {
         tell(capture->save(request.pcap));
     }
+    if (setup.coverage) {
+        tell(save_coverage(request.out));
+    }
     if (status.value_or(0) != 0) {
         return *status;
     }

@@ -19,7 +19,7 @@ namespace verbsim::sim {
 namespace {
 
 constexpr rlim_t most_memory_bytes = rlim_t{2} << 30U;
-constexpr rlim_t most_file_bytes = rlim_t{1} << 30U;
+constexpr rlim_t most_written_bytes = rlim_t{1} << 30U;
 constexpr unsigned most_seconds = 120;
 constexpr off_t most_output_bytes = off_t{1} << 20U;
 
@@ -50,7 +50,7 @@ void lower_limit(int resource, rlim_t most) {
     dup2(output, STDERR_FILENO);
     close(STDIN_FILENO);
     lower_limit(RLIMIT_AS, most_memory_bytes);
-    lower_limit(RLIMIT_FSIZE, most_file_bytes);
+    lower_limit(RLIMIT_FSIZE, most_written_bytes);
     lower_limit(RLIMIT_CPU, most_seconds);
     lower_limit(RLIMIT_CORE, 0);
     alarm(most_seconds);

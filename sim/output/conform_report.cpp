@@ -16,7 +16,7 @@ std::size_t count(const Verdict& verdict, CaseStatus status) {
                                                   [status](const CaseResult& each) { return each.status == status; }));
 }
 
-std::string tally(const Verdict& verdict) {
+std::string case_tally(const Verdict& verdict) {
     std::string text = fmt::format("{} passed, {} failed, {} skipped",
                                    count(verdict, CaseStatus::passed) + count(verdict, CaseStatus::unexpected_pass),
                                    count(verdict, CaseStatus::failed), count(verdict, CaseStatus::skipped));
@@ -136,7 +136,7 @@ void write_conform_report(Page& page, const Verdict& verdict, Symbols& symbols, 
     for (const std::string& note : verdict.notes) {
         page.paragraph(0, note, Ink::caution);
     }
-    page.line(0, tally(verdict), verdict.findings.empty() ? Ink::good : Ink::alarm);
+    page.line(0, case_tally(verdict), verdict.findings.empty() ? Ink::good : Ink::alarm);
 }
 
 std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::string& program) {
@@ -159,7 +159,7 @@ std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::str
     for (const std::string& note : verdict.notes) {
         page.line(0, "# " + note);
     }
-    page.line(0, "# " + tally(verdict));
+    page.line(0, "# " + case_tally(verdict));
     return page.text();
 }
 

@@ -11,7 +11,7 @@
 namespace verbsim::sim::reader {
 namespace {
 
-struct Spelling {
+struct LockSpelling {
     /// The macro that defines one statically, its type, and the call that sets up one on the heap.
     std::string_view define;
     std::string_view type;
@@ -19,7 +19,7 @@ struct Spelling {
     std::string_view header;
 };
 
-Spelling spelling_of(Type type) {
+LockSpelling spelling_of(Type type) {
     switch (type) {
         case Type::rwsem:
             return {"static DECLARE_RWSEM", "struct rw_semaphore", "init_rwsem", "rwsem"};
@@ -109,7 +109,7 @@ private:
     void declare(std::size_t index) {
         const Lock& lock = model_.locks[index];
         const std::string& variable = variables_[index];
-        const Spelling spelling = spelling_of(lock.type);
+        const LockSpelling spelling = spelling_of(lock.type);
         headers_.insert(spelling.header);
         if (lock.type == Type::rcu) {
             return;

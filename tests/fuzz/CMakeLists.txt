@@ -40,6 +40,7 @@ verbsim_fuzzer(uapi undefined ${uapi_sources} tests/support/uapi_bench.cpp
 # Never built: it gives clang-tidy a compile command for each target's source.
 file(GLOB targets CONFIGURE_DEPENDS *.cpp)
 add_library(verbsim_fuzz_sources OBJECT EXCLUDE_FROM_ALL ${targets})
+set_target_properties(verbsim_fuzz_sources PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(verbsim_fuzz_sources PRIVATE ${VERBSIM_LAYERS})
 
 file(GLOB reader_sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sim/reader/*.cpp)

@@ -33,13 +33,14 @@ TEST(Install, AMovedTreeRunsModulesProgramsAndACMakeProject) {
         verbsim_add_explore_test(fine TARGETS mine DEVICES roce OPTIONS --schedules 5)
         verbsim_add_explore_test(broken TARGETS broken.c)
         verbsim_add_conform_test(no-device DRIVER mine OPTIONS --case device --schedules 1))");
-    const Outcome configured =
-        run_program({"cmake", "-G", "Ninja", "-S", "my project", "-B", "built", "-DCMAKE_PREFIX_PATH=" + prefix.string()}, here);
+    const Outcome configured = run_program(
+        {"cmake", "-G", "Ninja", "-S", "my project", "-B", "built", "-DCMAKE_PREFIX_PATH=" + prefix.string()}, here);
     ASSERT_EQ(configured.status, 0) << configured;
     const Outcome built = run_program({"cmake", "--build", "built"}, here);
     ASSERT_EQ(built.status, 0) << built;
-    EXPECT_THAT(run_program({"ctest", "--test-dir", "built", "-E", "no-device"}, here).out,
-                testing::AllOf(testing::ContainsRegex("fine [. ]*Passed"), testing::ContainsRegex("broken [.*]*Failed")));
+    EXPECT_THAT(
+        run_program({"ctest", "--test-dir", "built", "-E", "no-device"}, here).out,
+        testing::AllOf(testing::ContainsRegex("fine [. ]*Passed"), testing::ContainsRegex("broken [.*]*Failed")));
     EXPECT_THAT(run_program({"ctest", "--test-dir", "built", "-N", "-V"}, here).out,
                 testing::ContainsRegex("\"conform\" \"[^\"]*/my project/fine.c\" \"--case\""));
 

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <set>
 #include <sstream>
@@ -79,8 +80,11 @@ TEST(Layering, LinkSymbolsPointDown) {
     std::multimap<std::string, std::string> users;
     const std::string objects = contents_of(build_root() / "objects.txt");
     for (const std::string_view object : sim::split(objects, '\n')) {
-        const std::string file(object.substr(object.rfind(".dir/") + 5));
-        const std::string source = fs::path(file).lexically_normal();
+        // A unity build's objects are named by target alone: verbsim_kernel.dir/Unity/...
+        const std::string target(
+            object.substr(object.rfind("CMakeFiles/verbsim_") + std::strlen("CMakeFiles/verbsim_")));
+        const std::string rest = target.substr(0, target.find('.')) + "/" + fs::path(object).filename().string();
+        const std::string source = layer_of(rest) != no_layer ? rest : "core/" + rest;
         ASSERT_NE(layer_of(source), no_layer) << object;
         const sim::ElfFile elf(object);
         for (const sim::ElfFile::Symbol& symbol : elf.symbols()) {

@@ -79,7 +79,7 @@ Outcome run_program(const std::vector<std::string>& command, const Options& opti
 }
 
 Outcome run_verbsim(std::vector<std::string> arguments, Options options) {
-    arguments.insert(arguments.begin(), build_root() / "bin/verbsim");
+    arguments.insert(arguments.begin(), program_folder() / "verbsim");
     options.environment.insert(options.environment.begin(), "VERBSIM_CACHE=" + (build_root() / "test-cache").string());
     return run_program(arguments, options);
 }

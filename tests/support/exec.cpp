@@ -21,8 +21,8 @@ Outcome run_isolated(const std::vector<std::string>& command, Privilege privileg
     const char* path = std::getenv("PATH");
     options.environment.insert(options.environment.begin(),
                                {"VERBSIM_CACHE=" + (build_root() / "test-cache").string(),
-                                "PATH=" + (build_root() / "bin").string() + ":" + (build_root() / "clients").string() +
-                                    ":" + (path != nullptr ? path : "/usr/bin") + ":/usr/sbin"});
+                                "PATH=" + program_folder().string() + ":" + (build_root() / "clients").string() + ":" +
+                                    (path != nullptr ? path : "/usr/bin") + ":/usr/sbin"});
     return run_program(words, options);
 }
 

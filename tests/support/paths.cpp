@@ -19,6 +19,11 @@ fs::path build_root() {
     return VERBSIM_BUILD_DIR;
 }
 
+fs::path program_folder() {
+    const char* other_build = std::getenv("VERBSIM_UNDER_TEST");
+    return (other_build != nullptr ? fs::absolute(other_build) : build_root()) / "bin";
+}
+
 fs::path shared_root() {
     const char* elsewhere = std::getenv("VERBSIM_SHARED");
     return elsewhere != nullptr ? fs::absolute(elsewhere) : source_root().parent_path() / "shared";

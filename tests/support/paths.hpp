@@ -10,6 +10,8 @@ namespace verbsim::test {
 
 std::filesystem::path source_root();
 std::filesystem::path build_root();
+/// The folder of the verbsim that tests run: this build's, or where VERBSIM_UNDER_TEST says.
+std::filesystem::path program_folder();
 /// The reference material beside the checkout, or where VERBSIM_SHARED says. It may be absent.
 std::filesystem::path shared_root();
 /// Linux 6.12's source, where VERBSIM_LINUX says or where the reference VM keeps it. It may be absent.

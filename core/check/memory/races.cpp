@@ -17,7 +17,7 @@ namespace {
 using engine::Action;
 using VectorClock = arena::Vector<std::uint32_t>;
 
-constexpr std::uintptr_t granule_bytes = 8;
+constexpr std::uintptr_t cell_bytes = 8;
 /// Of a longer copy, only the start is watched.
 constexpr std::size_t most_traced_bytes = 512;
 /// Later tasks share positions with earlier ones, which can hide a race between the two but not invent one.
@@ -156,9 +156,9 @@ void trace_access(const TracedAccess& access) {
         return;
     }
     const std::uintptr_t end = start + std::min(access.bytes, most_traced_bytes);
-    for (std::uintptr_t granule = start & ~(granule_bytes - 1); granule < end; granule += granule_bytes) {
+    for (std::uintptr_t granule = start & ~(cell_bytes - 1); granule < end; granule += cell_bytes) {
         const std::uintptr_t first = std::max(start, granule) - granule;
-        const std::uintptr_t last = std::min(end - granule, granule_bytes);
+        const std::uintptr_t last = std::min(end - granule, cell_bytes);
         record.byte_mask = static_cast<std::uint8_t>((1U << last) - (1U << first));
         auto& records = granules[granule];
         compare(records, record, state, access.address);

@@ -28,10 +28,12 @@ s64 clock_now(const hrtimer& timer) {
     return static_cast<s64>(engine::get().now()) + timer.clock_offset;
 }
 
-void expire(void* object);
+void expire_hrtimer(void* object);
 
-constexpr HandlerKind hard_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer", engine::Context::hardirq, expire};
-constexpr HandlerKind soft_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer", engine::Context::softirq, expire};
+constexpr HandlerKind hard_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer", engine::Context::hardirq,
+                                 expire_hrtimer};
+constexpr HandlerKind soft_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer", engine::Context::softirq,
+                                 expire_hrtimer};
 
 void arm(hrtimer& timer, Call call) {
     const s64 offset = timer.clock_offset;
@@ -45,7 +47,7 @@ bool step(Action action, const hrtimer* timer, Call call) {
     return check::use(timer, call);
 }
 
-void expire(void* object) {
+void expire_hrtimer(void* object) {
     auto* timer = static_cast<hrtimer*>(object);
     const Call call = call_into("__run_hrtimer", timer->function);
     const CallbackFrame frame;

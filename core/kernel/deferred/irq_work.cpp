@@ -11,7 +11,7 @@ namespace {
 
 using engine::Action;
 
-void run(void* object) {
+void run_irq_work(void* object) {
     auto* work = static_cast<irq_work*>(object);
     const Call call = call_into("irq_work_single", work->func);
     const CallbackFrame frame;
@@ -23,7 +23,7 @@ constexpr HandlerKind irq_work_kind{.task_name = "irq_work",
                                     .dispatcher = "irq_work_single",
                                     .description = "a pending irq_work",
                                     .context = engine::Context::hardirq,
-                                    .run = run,
+                                    .run = run_irq_work,
                                     .reentrant = true,
                                     .touched_afterwards = true};
 

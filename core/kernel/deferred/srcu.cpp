@@ -113,7 +113,7 @@ void synchronize(srcu_struct* srcu, Call call) {
 }
 
 /// The kernel invokes SRCU callbacks from a work item, with bottom halves off.
-void invoke_callbacks(void* argument) {
+void srcu_invoke_callbacks(void* argument) {
     auto& domain = *static_cast<Domain*>(argument);
     Guard guard(domain.guard);
     std::uint64_t ripe = domain.callbacks.finished();
@@ -235,7 +235,7 @@ void call_srcu(srcu_struct* srcu, rcu_head* head, rcu_callback_t func) {
     Domain& domain = step(Action::write, srcu, call);
     const Guard guard(domain.guard);
     if (check::use(head, call) && domain.callbacks.add({head, func, nullptr, call}) && domain.worker == nullptr) {
-        domain.worker = &engine::get().spawn({"kworker/rcu_gp", invoke_callbacks, &domain});
+        domain.worker = &engine::get().spawn({"kworker/rcu_gp", srcu_invoke_callbacks, &domain});
     }
 }
 

@@ -11,7 +11,7 @@
 namespace verbsim::rdma {
 namespace {
 
-[[gnu::noinline]] void event_handler(ib_event* event, void* /*context*/) {
+[[gnu::noinline]] void qp_event_handler(ib_event* event, void* /*context*/) {
     const Call call = caller();
     ib_qp* qp = event->element.qp;
     if (!check::use(qp, call)) {
@@ -59,7 +59,7 @@ void initialise(ib_qp* qp, ib_pd* pd, const ib_qp_init_attr& attr) {
     qp->recv_cq = attr.recv_cq;
     qp->srq = attr.srq;
     qp->rwq_ind_tbl = attr.rwq_ind_tbl;
-    qp->event_handler = event_handler;
+    qp->event_handler = qp_event_handler;
     qp->registered_event_handler = attr.event_handler;
     qp->qp_context = attr.qp_context;
     qp->rdma_mrs = {&qp->rdma_mrs, &qp->rdma_mrs};

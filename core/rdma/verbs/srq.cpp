@@ -5,7 +5,7 @@
 namespace verbsim::rdma {
 namespace {
 
-[[gnu::noinline]] void event_handler(ib_event* event, void* context) {
+[[gnu::noinline]] void srq_event_handler(ib_event* event, void* context) {
     const Call call = caller();
     expect_deferred("SRQ event handler", call);
     if (check::use(event->element.srq, call)) {
@@ -36,7 +36,7 @@ ib_srq* create_srq(ib_pd* pd, ib_srq_init_attr* attr, ib_usrq_object* uobject, i
     srq->srq_type = attr->srq_type;
     srq->srq_context = attr->srq_context;
     srq->registered_event_handler = attr->event_handler;
-    srq->event_handler = attr->event_handler != nullptr ? event_handler : nullptr;
+    srq->event_handler = attr->event_handler != nullptr ? srq_event_handler : nullptr;
     srq->ext.cq = ib_srq_has_cq(attr->srq_type) ? attr->ext.cq : nullptr;
     add_to_parents(srq, 1, call);
     rdma_restrack_new(&srq->res, RDMA_RESTRACK_SRQ);

@@ -19,7 +19,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 /// Datagrams are written in hexadecimal, with spaces anywhere.
-std::string packed(std::string text) {
+std::string without_spaces(std::string text) {
     std::erase(text, ' ');
     return text;
 }
@@ -79,7 +79,7 @@ Exchange talk(const std::vector<std::string>& requests, Fixes fixes = {}) {
     return exchange;
 }
 
-Fixes fixed() {
+Fixes hello_fixed() {
     Fixes fixes;
     fixes.apply(Fix::iwpm_hello);
     return fixes;
@@ -90,17 +90,17 @@ std::string hello(const std::string& abi = "04", const std::string& port = "4a")
 }
 
 std::string answer(const std::string& sequence = "01", const std::string& abi = "04") {
-    return packed("18000000 0808 0100 " + sequence + "000000 00000000 0600 0100 " + abi + "00 0000");
+    return without_spaces("18000000 0808 0100 " + sequence + "000000 00000000 0600 0100 " + abi + "00 0000");
 }
 
 std::string done(const std::string& error = "00000000") {
-    return packed("14000000 0300 0200 07000000 4a000000" + error);
+    return without_spaces("14000000 0300 0200 07000000 4a000000" + error);
 }
 
-const std::string invalid = "eaffffff";
+const std::string einval = "eaffffff";
 
 TEST(IwpmHello, IsAnsweredAsLinuxAnswersItWithAndWithoutTheFix) {
-    for (const Fixes fixes : {Fixes{}, fixed()}) {
+    for (const Fixes fixes : {Fixes{}, hello_fixed()}) {
         const Exchange exchange = talk({hello()}, fixes);
         EXPECT_THAT(exchange.replies, ElementsAre(answer(), done()));
         EXPECT_EQ(exchange.daemon, (IwpmDaemon{0x4a, 4, IwpmDaemon::Registration::incomplete, 7}));
@@ -123,7 +123,7 @@ TEST(IwpmHello, FromPortZeroDeadlocksOnTheKernelSocketsMutex) {
 }
 
 TEST(IwpmHello, FromPortZeroIsAnsweredToItsSenderWithTheFix) {
-    const Exchange exchange = talk({hello("04", "00")}, fixed());
+    const Exchange exchange = talk({hello("04", "00")}, hello_fixed());
     EXPECT_THAT(exchange.replies, ElementsAre(answer(), done()));
     EXPECT_TRUE(exchange.findings.empty());
 }
@@ -139,7 +139,7 @@ TEST(IwpmHello, WithoutAUsableVersionFailsAndChangesNothing) {
           "18000000 0808 0100 07000000 4a000000 0900 0100 0400 0000",
           "18000000 0808 0100 07000000 4a000000 0300 0100 0400 0000"}) {
         const Exchange exchange = talk({request});
-        EXPECT_THAT(exchange.replies, ElementsAre(done(invalid))) << request;
+        EXPECT_THAT(exchange.replies, ElementsAre(done(einval))) << request;
         EXPECT_EQ(exchange.daemon, IwpmDaemon{}) << request;
     }
 }
@@ -161,14 +161,14 @@ TEST(RdmaNetlink, QuotesARequestThatNobodyHandles) {
     for (const std::string type : {"0908", "0308", "0010", "0018"}) {
         const std::string request = "14000000" + type + "0100 07000000 4a000000 01020304";
         EXPECT_THAT(talk({request}).replies,
-                    ElementsAre(packed("28000000 0200 0000 07000000 4a000000" + invalid + request)));
+                    ElementsAre(without_spaces("28000000 0200 0000 07000000 4a000000" + einval + request)));
     }
 }
 
 TEST(RdmaNetlink, HandlesEachMessageOfADatagramAndAcksOnRequest) {
     const std::string noop = "10000000 0100 0500 09000000 4a000000";
     EXPECT_THAT(talk({noop + hello()}).replies,
-                ElementsAre(packed("24000000 0200 0001 09000000 4a000000 00000000" + noop), answer(), done()));
+                ElementsAre(without_spaces("24000000 0200 0001 09000000 4a000000 00000000" + noop), answer(), done()));
 }
 
 int dump_two_messages(sk_buff* skb, kernel::NetlinkCallback* callback) {
@@ -191,9 +191,10 @@ TEST(RdmaNetlink, ContinuesADumpAsItIsReadAndRefusesASecond) {
         send(socket, privileged);
         drain(socket, replies);
     });
-    EXPECT_THAT(replies, ElementsAre(packed("10000000 0114 0200 01000000 00000000"),
-                                     packed(error + "f0ffffff" + request), packed(error + "ffffffff" + privileged),
-                                     packed("10000000 0114 0200 02000000 00000000") + done()));
+    EXPECT_THAT(replies, ElementsAre(without_spaces("10000000 0114 0200 01000000 00000000"),
+                                     without_spaces(error + "f0ffffff" + request),
+                                     without_spaces(error + "ffffffff" + privileged),
+                                     without_spaces("10000000 0114 0200 02000000 00000000") + done()));
 }
 
 sk_buff* empty_message() {

@@ -121,7 +121,8 @@ TEST_F(BadInput, AnUnwritableFolderIsNamed) {
 }
 
 TEST_F(BadInput, RunsAtOnceShareAnEmptyCache) {
-    const Options options{.folder = folder.path(), .environment = {"VERBSIM_CACHE=" + (folder.path() / "a cache").string()}};
+    const Options options{.folder = folder.path(),
+                          .environment = {"VERBSIM_CACHE=" + (folder.path() / "a cache").string()}};
     std::vector<std::future<Outcome>> runs(4);
     for (std::future<Outcome>& run : runs) {
         run = std::async(std::launch::async, [&] { return run_verbsim({"run", "good.c"}, options); });
