@@ -113,7 +113,7 @@ int ib_umem_copy_from(void* to, ib_umem* umem, size_t offset, size_t length) {
 
 /// A block size fits if, in each contiguous piece, the user's address and the device's agree below that size, and if
 /// each piece but the first starts a block. Of the sizes that hold the whole region, only the smallest is of use.
-unsigned long ib_umem_find_best_pgsz(ib_umem* umem, unsigned long sizes, unsigned long iova) {
+unsigned long ib_umem_find_best_pgsz(ib_umem* umem, unsigned long sizes, u64 iova) {
     umem->iova = iova;
     const u64 last = iova + umem->length - 1;
     if (last < iova) {

@@ -229,8 +229,9 @@ struct ib_qp *ib_create_qp(struct ib_pd *pd, struct ib_qp_init_attr *attr,
 int ib_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask);
 int ib_modify_qp_with_udata(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 			    struct ib_udata *udata);
+/* To C, this mask is an enum ib_qp_attr_mask, so a patch may declare it as Linux does. */
 bool ib_modify_qp_is_ok(enum ib_qp_state cur_state, enum ib_qp_state next_state,
-			enum ib_qp_type type, int mask);
+			enum ib_qp_type type, unsigned int mask);
 int ib_query_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 		struct ib_qp_init_attr *init_attr);
 int ib_destroy_qp(struct ib_qp *qp);

@@ -66,7 +66,8 @@ struct ib_srq *ib_create_srq_user(struct ib_pd *pd,
 				  struct ib_usrq_object *uobject,
 				  struct ib_udata *udata);
 /* Takes a set of ib_srq_attr_mask. */
-int ib_modify_srq(struct ib_srq *srq, struct ib_srq_attr *attr, int mask);
+int ib_modify_srq(struct ib_srq *srq, struct ib_srq_attr *attr,
+		  unsigned int mask);
 int ib_query_srq(struct ib_srq *srq, struct ib_srq_attr *attr);
 void ib_destroy_srq(struct ib_srq *srq);
 int ib_destroy_srq_user(struct ib_srq *srq, struct ib_udata *udata);

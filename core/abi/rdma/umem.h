@@ -37,7 +37,7 @@ void ib_umem_release(struct ib_umem *umem);
 int ib_umem_copy_from(void *to, struct ib_umem *umem, size_t offset,
 		      size_t length);
 unsigned long ib_umem_find_best_pgsz(struct ib_umem *umem, unsigned long sizes,
-				     unsigned long iova);
+				     u64 iova);
 
 void __rdma_block_iter_start(struct ib_block_iter *iterator,
 			     struct scatterlist *list, unsigned int count,

@@ -90,13 +90,13 @@ bool is_state(ib_qp_state state) {
 
 }  // namespace
 
-extern "C" bool ib_modify_qp_is_ok(ib_qp_state cur_state, ib_qp_state next_state, ib_qp_type type, int mask) {
+extern "C" bool ib_modify_qp_is_ok(ib_qp_state cur_state, ib_qp_state next_state, ib_qp_type type, unsigned mask) {
     const bool may_be_assumed = cur_state >= IB_QPS_RTR && cur_state <= IB_QPS_SQE;
     if (!is_state(cur_state) || !is_state(next_state) || ((mask & IB_QP_CUR_STATE) != 0 && !may_be_assumed)) {
         return false;
     }
     const std::optional<Transition> transition = find_transition(cur_state, next_state, Service(type));
-    return transition && (mask & ~(transition->optional | IB_QP_STATE)) == transition->required;
+    return transition && (static_cast<int>(mask) & ~(transition->optional | IB_QP_STATE)) == transition->required;
 }
 
 VERBSIM_EXPORT(ib_modify_qp_is_ok);

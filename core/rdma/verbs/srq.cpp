@@ -80,7 +80,7 @@ ib_srq* ib_create_srq_user(ib_pd* pd, ib_srq_init_attr* attr, ib_usrq_object* uo
     return create_srq(pd, attr, uobject, udata, caller());
 }
 
-int ib_modify_srq(ib_srq* srq, ib_srq_attr* attr, int mask) {
+int ib_modify_srq(ib_srq* srq, ib_srq_attr* attr, unsigned mask) {
     const Call call = caller();
     if (!check::use(srq, call)) {
         return -EINVAL;

@@ -16,7 +16,7 @@ void ib_drain_sq(struct ib_qp *qp)
 EXPORT_SYMBOL(ib_drain_sq);
 
 bool ib_modify_qp_is_ok(enum ib_qp_state from, enum ib_qp_state to,
-			enum ib_qp_type type, int mask)
+			enum ib_qp_type type, enum ib_qp_attr_mask mask)
 {
 	transitions++;
 	return true;
