@@ -68,7 +68,7 @@ public:
         write_confirmation();
         page_.gap();
         if (!reported_.replay.empty()) {
-            page_.command(margin, {"Replay: " + program, "replay", shell_quoted(reported_.replay)}, Ink::strong);
+            page_.command(margin, {"Replay: " + program, "replay " + shell_quoted(reported_.replay)}, Ink::strong);
             page_.gap();
         }
     }
