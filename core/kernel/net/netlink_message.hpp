@@ -16,7 +16,7 @@ namespace verbsim::kernel {
 using Bytes = std::span<const unsigned char>;
 
 template <class T>
-Bytes bytes_of(const T& value) {
+Bytes bytes_of(const T& value) requires(!std::is_pointer_v<T>) {
     return {reinterpret_cast<const unsigned char*>(&value), sizeof(T)};
 }
 
