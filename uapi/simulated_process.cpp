@@ -9,6 +9,7 @@
 #include "core/base/guard.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/engine/engine.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
 #include "core/kernel/task.hpp"
@@ -106,6 +107,7 @@ long SimulatedProcess::with_file(int descriptor, Use use) {
     }
     const long result = use(*file);
     put_file(*file);
+    engine::touch_watchdog();
     check::expect_no_locks("returns to user space", caller());
     return result == -ERESTARTSYS ? -EINTR : result;
 }

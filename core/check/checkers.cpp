@@ -11,6 +11,8 @@
 #include "core/check/memory/races.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
+#include "core/engine/lockup.hpp"
+#include "core/engine/traps.hpp"
 
 namespace verbsim::check {
 namespace {
@@ -43,10 +45,21 @@ std::string describe_fault(const engine::Fault& fault) {
         case Cause::bad_instruction:
             return "runs an invalid instruction";
         case Cause::watchdog:
-            return "spins in a loop that touches no memory and calls nothing";
+            return threads_are_real ? "is locked up: it spins in a loop that never sleeps or offers its CPU"
+                                    : "spins in a loop that touches no memory and calls nothing";
         default:
             return "starts a task when the machine is at its limit of " + counted(engine::most_tasks, "live task");
     }
+}
+
+std::string advice_on(const engine::Fault& fault) {
+    if (fault.cause != Cause::watchdog || !threads_are_real) {
+        return "";
+    }
+    return fmt::format(
+        "The limit is {} seconds of CPU time, or {} for a loop that touches no memory. A loop that is meant to run "
+        "longer needs cond_resched().",
+        engine::soft_lockup_seconds, engine::watchdog_seconds);
 }
 
 }  // namespace
@@ -89,7 +102,8 @@ void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
     report({.kind = fault.cause == Cause::watchdog ? Kind::livelock : Kind::crash,
             .summary = fmt::format("{} {}.", task.name.data(), describe_fault(fault)),
             .origin = fault.origin,
-            .evidence = {{"It happens here", fault.origin}}});
+            .evidence = {{"It happens here", fault.origin}},
+            .advice = advice_on(fault)});
 }
 
 void Checkers::on_step(engine::Task& task) {

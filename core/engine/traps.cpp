@@ -8,6 +8,7 @@
 
 #include "core/base/random.hpp"
 #include "core/engine/engine.hpp"
+#include "core/engine/lockup.hpp"
 
 namespace verbsim::engine {
 namespace {
@@ -102,8 +103,13 @@ bool Traps::watchdog_expired(const ucontext_t& context) {
 
 void Traps::on_signal(int signal, siginfo_t* information, void* context) {
     const auto& interrupted = *static_cast<const ucontext_t*>(context);
+    const greg_t* registers = interrupted.uc_mcontext.gregs;
+    const Trap trap{cause_of(signal, *information), reinterpret_cast<std::uintptr_t>(information->si_addr),
+                    static_cast<std::uintptr_t>(registers[REG_RIP]), reinterpret_cast<const void*>(registers[REG_RBP]),
+                    reinterpret_cast<const void*>(registers[REG_RSP])};
     if (signal == SIGVTALRM) {
-        if (!in_task() || !installed->watchdog_expired(interrupted)) {
+        if (!in_task() ||
+            !(threads_are_real ? LockupDetector::stops_here(trap) : installed->watchdog_expired(interrupted))) {
             return;
         }
     } else if (!in_task()) {
@@ -111,11 +117,7 @@ void Traps::on_signal(int signal, siginfo_t* information, void* context) {
         std::raise(signal);
         return;
     }
-    const greg_t* registers = interrupted.uc_mcontext.gregs;
-    installed->target_.on_trap({cause_of(signal, *information), reinterpret_cast<std::uintptr_t>(information->si_addr),
-                                static_cast<std::uintptr_t>(registers[REG_RIP]),
-                                reinterpret_cast<const void*>(registers[REG_RBP]),
-                                reinterpret_cast<const void*>(registers[REG_RSP])});
+    installed->target_.on_trap(trap);
 }
 
 }  // namespace verbsim::engine

@@ -7,6 +7,7 @@
 #include <bit>
 
 #include "core/check/report.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/kernel/faults.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "drivers/transport/adapter.hpp"
@@ -175,6 +176,7 @@ void Slot::run(void* slot) {
             const Action action = std::move(self.actions_.extract(first).mapped());
             self.blame_ = action.blame;
             action.run();
+            engine::touch_watchdog();
         }
     }
     self.task_ = nullptr;

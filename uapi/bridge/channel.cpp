@@ -12,6 +12,7 @@
 #include "core/base/guard.hpp"
 #include "core/base/history.hpp"
 #include "core/check/lockdep.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/kernel/sched/thread.hpp"
 #include "uapi/bridge/client.hpp"
 #include "uapi/bridge/placement.hpp"
@@ -137,6 +138,7 @@ void Channel::serve() {
         }
         reply_ = {BRIDGE_DONE};
         reply_.values[0] = carry_out();
+        engine::touch_watchdog();
         check::expect_no_locks("returns to user space", {});
         while (!emptied_.empty()) {
             const auto open = server_.file(emptied_.back());

@@ -39,7 +39,9 @@ void ThreadedEngine::keep_time() {
     for (Nanoseconds next_check = now() + hang_check_period_ns; !state.halted;) {
         const Nanoseconds next_alarm = state.alarms.empty() ? never : state.alarms.begin()->first.deadline;
         if (next_check <= now()) {
-            state.halted = reports_hang();
+            if (reports_hang()) {
+                state.halted = true;
+            }
             next_check = now() + hang_check_period_ns;
         } else if (next_alarm <= now()) {
             const ThreadedState::Alarm alarm = state.alarms.extract(state.alarms.begin()).mapped();

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/base/random.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/engine/threaded/rcu.hpp"
 #include "core/engine/threaded/state.hpp"
 
@@ -40,6 +41,9 @@ bool ThreadedEngine::park(const Wait& wait, Nanoseconds deadline) {
     ThreadedState& state = *state_;
     ThreadTask& self = as_thread(current());
     ++state.steps;
+    if (!wait.spins) {
+        touch_watchdog();
+    }
     const Origin origin = origin_of(wait.call);
     Lock lock(state.mutex);
     if (!self.permit) {
@@ -135,6 +139,7 @@ void ThreadedEngine::leave_atomic(Task& task) {
 void ThreadedEngine::wait_for_grace_period(const Wait& /*wait*/) {
     // An atomic caller has been reported already, and must not wait for itself.
     Task& self = current();
+    touch_watchdog();
     leave_atomic(self);
     rcu::synchronize();
     if (self.atomic()) {

@@ -12,7 +12,7 @@ struct ThreadedState;
 
 /// Runs each task, handlers too, on a real thread in real time, with liburcu for grace periods. The host decides the
 /// schedule, so a run cannot be replayed. A cycle of lock waits is noticed while other tasks run; any other hang, once
-/// all of them are parked. A livelock is not noticed.
+/// all of them are parked. A loop is noticed only if it keeps its CPU: see lockup.hpp.
 class ThreadedEngine final : public DrivenEngine, Traps::Target {
 public:
     /// Needs a Machine.

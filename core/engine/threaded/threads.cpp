@@ -6,6 +6,7 @@
 
 #include "core/base/guard.hpp"
 #include "core/base/history.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "core/engine/threaded/rcu.hpp"
 #include "core/engine/threaded/state.hpp"
@@ -31,9 +32,18 @@ std::span<std::byte> own_stack() {
 /// No thread leaves its stack until all have stopped, because waiters on one are linked from another.
 /// The caller of `run` counts as one more, so that it can first read the stack of a task that has trapped.
 void wait_for_all_to_stop(ThreadedState& state, Lock& lock) {
-    ++state.stopped_threads;
-    state.thread_stopped.notify_all();
+    if (++state.stopped_threads >= state.threads.size()) {
+        state.thread_stopped.notify_all();
+    }
     state.thread_stopped.wait(lock, [&] { return state.stopped_threads > state.threads.size(); });
+}
+
+void note_trap(ThreadedState& state, const Trap& trap) {
+    const Lock lock(state.mutex);
+    if (state.trapped_task == nullptr) {
+        state.trap = trap;
+        state.trapped_task = &current();
+    }
 }
 
 }  // namespace
@@ -100,6 +110,7 @@ void ThreadedEngine::start_thread(Task& first_task) {
 void ThreadedEngine::serve(Task* task) {
     ThreadedState& state = *state_;
     const SignalStack signal_stack;
+    LockupDetector lockup_detector;
     const std::span<std::byte> stack = own_stack();
     rcu::register_thread();
     sigjmp_buf way_out;
@@ -126,6 +137,7 @@ void ThreadedEngine::serve(Task* task) {
         if (self.atomic()) {
             enter_atomic(self);
         }
+        touch_watchdog();
         self.body(self.argument);
         exit_task();
     }
@@ -135,6 +147,10 @@ void ThreadedEngine::serve(Task* task) {
 void ThreadedEngine::exit_task() {
     ThreadedState& state = *state_;
     ThreadTask& self = as_thread(current());
+    if (LockupDetector::take_verdict()) {
+        note_trap(state, {Fault::Cause::watchdog, 0, 0, __builtin_frame_address(0), nullptr});
+        halt();
+    }
     if (self.on_exit != nullptr) {
         self.on_exit(self);
     }
@@ -160,6 +176,9 @@ void ThreadedEngine::exit_task() {
 void ThreadedEngine::halt() {
     ThreadedState& state = *state_;
     ThreadTask& self = as_thread(current());
+    if (LockupDetector::take_verdict()) {
+        note_trap(state, {Fault::Cause::watchdog, 0, 0, __builtin_frame_address(0), nullptr});
+    }
     leave_atomic(self);
     {
         Lock lock(state.mutex);
@@ -171,12 +190,9 @@ void ThreadedEngine::halt() {
 }
 
 void ThreadedEngine::on_trap(const Trap& trap) {
-    {
-        const Lock lock(state_->mutex);
-        if (state_->trapped_task == nullptr) {
-            state_->trap = trap;
-            state_->trapped_task = &current();
-        }
+    // The detector also stops a task that is merely slow to notice that the run is over.
+    if (trap.cause != Fault::Cause::watchdog || LockupDetector::take_verdict()) {
+        note_trap(*state_, trap);
     }
     halt();
 }
@@ -185,13 +201,22 @@ void ThreadedEngine::end_threads() {
     ThreadedState& state = *state_;
     {
         Lock lock(state.mutex);
-        if (const Task* task = state.trapped_task) {
-            observer_.on_fault(diagnose(state.trap, *task), *task);
-        }
+        const auto reports_trap = [&] {
+            if (const Task* task = state.trapped_task) {
+                observer_.on_fault(diagnose(state.trap, *task), *task);
+            }
+            return state.trapped_task != nullptr;
+        };
+        const bool reported = reports_trap();
         for (Task* task : state.live) {
             as_thread(*task).woken.notify_one();
         }
         state.task_queued.notify_all();
+        if (!reported) {
+            // A task that is locked up may halt the run before it gets to where it can stop.
+            state.thread_stopped.wait(lock, [&] { return state.stopped_threads == state.threads.size(); });
+            reports_trap();
+        }
         wait_for_all_to_stop(state, lock);
     }
     // No thread is started once the run has halted.

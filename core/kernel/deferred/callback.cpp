@@ -3,6 +3,7 @@
 
 #include "core/check/lockdep.hpp"
 #include "core/check/report.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/kernel/preempt.hpp"
 
 namespace verbsim::kernel {
@@ -14,6 +15,7 @@ CallbackFrame::CallbackFrame()
       irqs_off_(engine::current().irqs_off) {}
 
 void CallbackFrame::check_return(const char* occasion, Call call) const {
+    engine::touch_watchdog();
     const bool kept_locks = check::held_count() > locks_;
     check::expect_no_locks(occasion, call, locks_);
 

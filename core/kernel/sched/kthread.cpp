@@ -8,6 +8,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/sched/completion.hpp"
@@ -201,6 +202,7 @@ extern "C" bool kthread_should_stop() {
         return true;
     }
     engine::current().daemon = true;
+    engine::touch_watchdog();
     engine::get().relax(loop_turn_ns, call);
     return false;
 }

@@ -6,12 +6,18 @@
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/report.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/kernel/sched/thread.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
 constexpr engine::Nanoseconds relax_ns = 5'000;
+
+void offer_cpu(Call call) {
+    engine::touch_watchdog();
+    engine::get().relax(relax_ns, call);
+}
 
 long sleep_in_state(unsigned state, long ticks, Call call) {
     check::might_sleep(call);
@@ -56,7 +62,7 @@ bool schedule_until(engine::Nanoseconds deadline, const void* object, Call call)
     if (self.__state == TASK_RUNNING || self.signal_ends(self.__state)) {
         self.__state = TASK_RUNNING;
         guard.unlock();
-        engine::get().relax(relax_ns, call);
+        offer_cpu(call);
         guard.lock();
         return true;
     }
@@ -155,13 +161,13 @@ VERBSIM_EXPORT(schedule_timeout_idle);
 extern "C" int cond_resched() {
     const Call call = caller();
     check::might_sleep(call);
-    engine::get().relax(relax_ns, call);
+    offer_cpu(call);
     return 0;
 }
 VERBSIM_EXPORT(cond_resched);
 
 extern "C" bool need_resched() {
-    engine::get().relax(relax_ns, caller());
+    offer_cpu(caller());
     return false;
 }
 VERBSIM_EXPORT(need_resched);
@@ -170,7 +176,7 @@ extern "C" void yield() {
     const Call call = caller();
     check::might_sleep(call);
     set_state(TASK_RUNNING, call);
-    engine::get().relax(relax_ns, call);
+    offer_cpu(call);
 }
 VERBSIM_EXPORT(yield);
 
