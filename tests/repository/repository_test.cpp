@@ -62,13 +62,18 @@ TEST(Layering, TheRuleRefusesWhatItShould) {
 
 TEST(Layering, IncludesPointDownAndNeverAtKernelHeaders) {
     for (const std::string& file : source_files()) {
-        // A hardware model is a user's code: it is in no layer, and includes its own folder's headers.
-        if (!file.ends_with("pp") || file.find("/model/") != std::string::npos) {
+        const bool is_c = file.ends_with(".c") || file.ends_with(".h");
+        if (!file.ends_with("pp") && !(is_c && layer_of(file) != no_layer)) {
             continue;
         }
         for (const std::string& rest : lines_starting(file, "#include ")) {
-            const std::string header = rest.substr(1, rest.find_first_of("\">", 1) - 1);
-            if (rest.starts_with('"') || fs::is_regular_file(source_root() / header)) {
+            std::string header = rest.substr(1, rest.find_first_of("\">", 1) - 1);
+            // Modules and hardware models are built outside this tree too, so they name their neighbours.
+            if (const fs::path beside = fs::path(file).parent_path() / header;
+                rest.starts_with('"') && fs::is_regular_file(source_root() / beside)) {
+                header = beside.lexically_normal();
+            }
+            if ((rest.starts_with('"') && !is_c) || fs::is_regular_file(source_root() / header)) {
                 EXPECT_TRUE(may_include(file, header)) << file << " includes " << header;
             }
         }
