@@ -14,6 +14,7 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/faults.hpp"
+#include "core/kernel/memory/page.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
 #include "core/kernel/reclaim.hpp"
 
@@ -28,7 +29,6 @@ namespace {
 using check::Access;
 
 constexpr std::size_t largest_kmalloc_bytes = std::size_t{4} << 20;
-constexpr std::size_t page_bytes = 4096;
 constexpr std::uintptr_t zero_size_pointer = 16;
 
 /// Their addresses name the families of allocators; a cache is a family of its own.
@@ -69,7 +69,7 @@ void* allocate_pages(std::size_t bytes, gfp_t flags, Call call) {
     if (bytes == 0 || bytes > check::heap_limit_bytes || module_call_fails(flags, call)) {
         return nullptr;
     }
-    return allocate_from(&vmalloc_family, (bytes + page_bytes - 1) & ~(page_bytes - 1), flags, call);
+    return allocate_from(&vmalloc_family, (bytes + page_size - 1) & ~(page_size - 1), flags, call);
 }
 
 /// `accepts` says whether this way of freeing suits a block's family.
@@ -89,7 +89,7 @@ void release_to(const void* memory, Predicate accepts, Call call) {
                        .evidence = {{"It happens here", origin}},
                        .object = memory});
     }
-    if (block && block->start == memory && block->bytes >= page_bytes) {
+    if (block && block->start == memory && block->bytes >= page_size) {
         withdraw_from_users(memory, block->bytes);
     }
     check::free_block(memory, call);
@@ -134,7 +134,7 @@ void* try_allocate(std::size_t bytes, gfp_t flags, Call call) {
 void release(const void* memory, Call call) {
     // kvmalloc only falls back to vmalloc above a page.
     const auto from_slab = [](const check::Block& block) {
-        return block.family != &vmalloc_family && (block.family != &kvmalloc_family || block.bytes <= page_bytes);
+        return block.family != &vmalloc_family && (block.family != &kvmalloc_family || block.bytes <= page_size);
     };
     release_to(memory, from_slab, call);
 }
@@ -236,7 +236,7 @@ void* vzalloc(unsigned long size) {
 void* vmalloc_user(unsigned long size) {
     const Call call = caller();
     void* memory = allocate_pages(size, GFP_KERNEL | __GFP_ZERO, call);
-    if (memory != nullptr && !offer_to_users(memory, (size + page_bytes - 1) & ~(page_bytes - 1))) {
+    if (memory != nullptr && !offer_to_users(memory, (size + page_size - 1) & ~(page_size - 1))) {
         release_any(memory, call);
         return nullptr;
     }

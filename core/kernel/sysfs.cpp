@@ -10,11 +10,12 @@
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/lib/format.hpp"
+#include "core/kernel/memory/page.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
-constexpr int attribute_page_bytes = 4096;
+constexpr int attribute_page_bytes = page_size;
 
 int emit_attribute(char* buffer, int at, const char* pattern, va_list arguments, Call call) {
     if (buffer == nullptr || reinterpret_cast<std::uintptr_t>(buffer) % attribute_page_bytes != 0 || at < 0 ||

@@ -14,6 +14,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/deferred/workqueue.hpp"
+#include "core/kernel/named_locks.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/net/route.hpp"
 
@@ -35,14 +36,11 @@ struct Request {
 };
 
 struct Resolver {
-    Resolver() { check::init_lock(lock.dep_map, "lock", &lock_key, LD_WAIT_CONFIG); }
-
     workqueue_struct* queue = kernel::make_permanent_queue("ib_addr", WQ_UNBOUND | __WQ_ORDERED, 1);
-    lock_class_key lock_key{};
     lock_class_key work_key{};
     lock_class_key timer_key{};
     /// Guards `pending`. Whoever takes a request out of that frees it.
-    spinlock_t lock{};
+    kernel::NamedSpinlock lock{"lock"};
     arena::Vector<Request*> pending;
 };
 

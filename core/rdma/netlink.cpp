@@ -165,10 +165,6 @@ kernel::NetlinkSocket& kernel_socket() {
     return kernel::netlink_broadcast(kernel_socket(), skb, group, flags);
 }
 
-bool rdma_nl_chk_listeners(unsigned group) {
-    return kernel::netlink_has_listeners(kernel_socket(), group);
-}
-
 kernel::NetlinkSocket& open_netlink_socket(bool net_admin) {
     kernel_socket();
     return kernel::netlink_create(NETLINK_RDMA, net_admin);

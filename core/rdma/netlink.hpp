@@ -30,7 +30,6 @@ void rdma_nl_unregister(unsigned client);
 int rdma_nl_unicast(sk_buff* skb, u32 port);
 int rdma_nl_unicast_wait(sk_buff* skb, u32 port);
 int rdma_nl_multicast(sk_buff* skb, unsigned group, gfp_t flags);
-bool rdma_nl_chk_listeners(unsigned group);
 
 /// A simulated process's `socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA)`.
 kernel::NetlinkSocket& open_netlink_socket(bool net_admin = false);

@@ -69,8 +69,6 @@ struct Opcode {
         return is_atomic() || operation == Operation::read_request || operation == Operation::flush ||
                operation == Operation::atomic_write;
     }
-    /// The responder takes a receive request for this packet.
-    [[nodiscard]] constexpr bool takes_receive() const { return operation == Operation::send ? first : has_immediate; }
     /// The responder completes a receive request with this packet.
     [[nodiscard]] constexpr bool completes_receive() const {
         return operation == Operation::send ? last : has_immediate;

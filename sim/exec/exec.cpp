@@ -118,9 +118,8 @@ std::optional<int> host(Session& session, uapi::bridge::Server& server, Family& 
 }
 
 void print_log_line(std::uint64_t time_ns, std::string_view line) {
-    constexpr std::uint64_t second_ns = 1'000'000'000;
     Page page(false);
-    page.line(0, fmt::format("[{:5}.{:06}] {}", time_ns / second_ns, time_ns % second_ns / 1000, line));
+    page.line(0, stamped(time_ns, line));
     std::fputs(page.text().c_str(), stderr);
 }
 

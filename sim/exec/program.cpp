@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "core/base/text.hpp"
+#include "sim/support/strings.hpp"
 #include "uapi/bridge/obstacle.h"
 
 namespace verbsim::sim {
@@ -22,11 +23,6 @@ int objection_to_running(const std::string& path) {
         return errno;
     }
     return S_ISREG(status.st_mode) ? 0 : EACCES;
-}
-
-std::string variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
 }
 
 std::string joined_by_colon(const std::string& first, const std::string& second) {
@@ -48,7 +44,7 @@ std::string find_program(const std::string& name) {
         }
         return name;
     }
-    const std::string folders = std::getenv("PATH") != nullptr ? variable("PATH") : "/bin:/usr/bin";
+    const std::string folders = std::getenv("PATH") != nullptr ? environment_variable("PATH") : "/bin:/usr/bin";
     for (std::size_t start = 0; start <= folders.size();) {
         const std::size_t end = std::min(folders.find(':', start), folders.size());
         std::string path = (end == start ? "." : folders.substr(start, end - start)) + '/' + name;
@@ -77,9 +73,10 @@ Preload::Preload() : path_(library_path()), file_(open(path_.c_str(), O_RDONLY |
 }
 
 std::vector<std::string> Preload::environment(std::vector<std::string> settings) const {
-    settings.push_back("LD_PRELOAD=" + joined_by_colon(variable("LD_PRELOAD"), path_));
+    settings.push_back("LD_PRELOAD=" + joined_by_colon(environment_variable("LD_PRELOAD"), path_));
     // A program with AddressSanitizer would refuse to start behind any preloaded library.
-    settings.push_back("ASAN_OPTIONS=" + joined_by_colon("verify_asan_link_order=0", variable("ASAN_OPTIONS")));
+    settings.push_back("ASAN_OPTIONS=" +
+                       joined_by_colon("verify_asan_link_order=0", environment_variable("ASAN_OPTIONS")));
     std::vector<std::string> all;
     for (char** entry = environ; *entry != nullptr; ++entry) {
         const std::string_view text = *entry;

@@ -8,26 +8,22 @@
 #include <cstring>
 
 #include "core/base/text.hpp"
+#include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path variable(const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-}
-
 /// Empty if the environment names none.
 fs::path configured_root() {
-    if (const fs::path own = variable("VERBSIM_CACHE"); !own.empty()) {
+    if (const fs::path own = environment_variable("VERBSIM_CACHE"); !own.empty()) {
         return fs::absolute(own);
     }
-    if (const fs::path caches = variable("XDG_CACHE_HOME"); caches.is_absolute()) {
+    if (const fs::path caches = environment_variable("XDG_CACHE_HOME"); caches.is_absolute()) {
         return caches / "verbsim";
     }
-    const fs::path home = variable("HOME");
+    const fs::path home = environment_variable("HOME");
     return home.is_absolute() ? home / ".cache/verbsim" : fs::path();
 }
 
@@ -61,7 +57,7 @@ Cache::Cache() : root_(configured_root()) {
                                               : fmt::format("cannot write the cache {}: {}", root_.string(),
                                                             error ? error.message() : std::strerror(errno));
     fmt::print(stderr, "verbsim: {}; building in a temporary folder\n", problem);
-    const fs::path temporary = variable("TMPDIR");
+    const fs::path temporary = environment_variable("TMPDIR");
     stand_in_ = std::make_unique<ScratchFolder>(temporary.empty() ? "/tmp" : temporary);
     root_ = stand_in_->path();
 }

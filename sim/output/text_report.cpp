@@ -8,6 +8,7 @@
 #include "sim/output/leads.hpp"
 #include "sim/output/moments.hpp"
 #include "sim/output/places.hpp"
+#include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -19,20 +20,9 @@ std::string location(const Frame& frame) {
     return frame.line == 0 ? frame.file : fmt::format("{}:{}", frame.file, frame.line);
 }
 
-std::string join(const std::vector<std::string>& words) {
-    std::string text;
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        text += (index == 0 ? "" : index + 1 == words.size() ? " and " : ", ") + words[index];
-    }
-    return text;
-}
-
 void write_log(Page& page, const Recording& recording, bool is_table) {
-    constexpr std::uint64_t second_ns = 1'000'000'000;
     for (const LogLine& line : recording.log) {
-        page.line(0, is_table ? "  " + line.text
-                              : fmt::format("[{:5}.{:06}] {}", line.time_ns / second_ns,
-                                            line.time_ns % second_ns / 1000, line.text));
+        page.line(0, is_table ? "  " + line.text : stamped(line.time_ns, line.text));
     }
     if (recording.dropped_log_lines != 0) {
         page.line(0, fmt::format("({} left out)", counted(recording.dropped_log_lines, "more line")), Ink::faint);
@@ -76,7 +66,7 @@ public:
 private:
     static std::string title(const Finding& finding) {
         const auto& locks = is_hang(finding.kind) ? finding.awaited_locks : finding.locks;
-        return std::string(name_of(finding.kind)) + (locks.empty() ? "" : ": " + join(locks));
+        return std::string(name_of(finding.kind)) + (locks.empty() ? "" : ": " + in_words(locks));
     }
 
     /// One that would pass the page's edge goes on in the next line.
@@ -186,7 +176,7 @@ private:
             hangs.push_back(fmt::format("#{}", hang + 1));
         }
         if (!hangs.empty()) {
-            page_.paragraph(margin, fmt::format("This warning is confirmed by a real hang: {}.", join(hangs)),
+            page_.paragraph(margin, fmt::format("This warning is confirmed by a real hang: {}.", in_words(hangs)),
                             Ink::strong);
         } else if (verdict_.searched) {
             page_.paragraph(
@@ -244,6 +234,11 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
         page.paragraph(0, note);
     }
     write_findings(page, verdict, symbols, program);
+}
+
+std::string stamped(std::uint64_t time_ns, std::string_view line) {
+    constexpr std::uint64_t second_ns = 1'000'000'000;
+    return fmt::format("[{:5}.{:06}] {}", time_ns / second_ns, time_ns % second_ns / 1000, line);
 }
 
 void write_findings(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program) {

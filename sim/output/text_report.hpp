@@ -15,4 +15,7 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
 /// Only its sections on the findings.
 void write_findings(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program);
 
+/// A line of the kernel's log as dmesg shows it.
+std::string stamped(std::uint64_t time_ns, std::string_view line);
+
 }  // namespace verbsim::sim

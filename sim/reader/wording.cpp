@@ -6,6 +6,7 @@
 #include <array>
 
 #include "sim/reader/characters.hpp"
+#include "sim/support/strings.hpp"
 
 namespace verbsim::sim::reader {
 namespace {
@@ -47,11 +48,12 @@ std::string capitalised(std::string text) {
 }
 
 std::string names_of(const std::vector<Link>& links) {
-    std::string text;
-    for (std::size_t index = 0; index < links.size(); ++index) {
-        text += (index == 0 ? "" : index + 1 == links.size() ? " and " : ", ") + links[index].lock.name;
+    std::vector<std::string> names;
+    names.reserve(links.size());
+    for (const Link& link : links) {
+        names.push_back(link.lock.name);
     }
-    return text;
+    return in_words(names);
 }
 
 std::string atomic_context(const Claim& claim, bool has_lock) {

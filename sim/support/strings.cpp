@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/support/strings.hpp"
 
+#include <cstdlib>
+
 namespace verbsim::sim {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -22,6 +24,19 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
         text += piece;
     }
     return text;
+}
+
+std::string in_words(const std::vector<std::string>& items) {
+    std::string text;
+    for (std::size_t index = 0; index < items.size(); ++index) {
+        text += (index == 0 ? "" : index + 1 == items.size() ? " and " : ", ") + items[index];
+    }
+    return text;
+}
+
+std::string environment_variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
 }
 
 }  // namespace verbsim::sim

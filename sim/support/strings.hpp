@@ -12,4 +12,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
+/// "a", "a and b", "a, b and c".
+std::string in_words(const std::vector<std::string>& items);
+
+/// Empty if it is not set.
+std::string environment_variable(const char* name);
+
 }  // namespace verbsim::sim

@@ -52,7 +52,6 @@ NetlinkSocket* netlink_kernel_create(int protocol, void (*input)(sk_buff* skb));
 int netlink_unicast(NetlinkSocket& sender, sk_buff* skb, u32 port, long timeout);
 /// 0, or -ESRCH if nobody got it.
 int netlink_broadcast(NetlinkSocket& sender, sk_buff* skb, u32 group, gfp_t flags);
-bool netlink_has_listeners(const NetlinkSocket& socket, u32 group);
 /// Whether the request's sender has CAP_NET_ADMIN.
 bool netlink_capable(sk_buff& request);
 /// Answers with NLMSG_ERROR. For an error it quotes the whole message, and otherwise only the header.

@@ -159,14 +159,6 @@ arena::Vector<NetlinkSocket*> netlink_listeners(int protocol, u32 group) {
     return listeners;
 }
 
-bool netlink_has_listeners(const NetlinkSocket& socket, u32 group) {
-    const arena::Vector<NetlinkSocket*> listeners = netlink_listeners(socket.protocol, group);
-    for (NetlinkSocket* listener : listeners) {
-        sock_put(*listener);
-    }
-    return !listeners.empty();
-}
-
 void sock_put(NetlinkSocket& socket) {
     if (--socket.references != 0) {
         return;

@@ -4,13 +4,13 @@
 #include "core/abi/rtnetlink.h"
 #include "core/base/export.hpp"
 #include "core/kernel/lock.hpp"
+#include "core/kernel/named_locks.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
 struct Rtnl {
-    lock_class_key key{};
-    mutex lock{{}, {&key, nullptr, "rtnl_mutex", LD_WAIT_INV, LD_WAIT_SLEEP}};
+    NamedMutex lock{"rtnl_mutex"};
 };
 
 mutex* rtnl_mutex() {

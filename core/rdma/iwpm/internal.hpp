@@ -8,6 +8,7 @@
 #include "core/abi/semaphore.h"
 #include "core/base/guard.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/named_locks.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/netlink.hpp"
 
@@ -18,18 +19,9 @@ inline bool fixed(Fix fix) {
     return machine().fixes.applied(fix);
 }
 
-/// A spinlock that Linux defines statically, with a class of its own.
-struct StaticLock {
-    explicit StaticLock(const char* name) : lock{{}, {&key, nullptr, name, LD_WAIT_INV, LD_WAIT_CONFIG}} {}
-
-    lock_class_key key{};
-    spinlock_t lock;
-};
-
 class Locked {
 public:
-    [[gnu::always_inline]] explicit Locked(StaticLock& lock)
-        : lock_(lock.lock), flags_(_spin_lock_irqsave(&lock_, 0)) {}
+    [[gnu::always_inline]] explicit Locked(spinlock_t& lock) : lock_(lock), flags_(_spin_lock_irqsave(&lock_, 0)) {}
     Locked(const Locked&) = delete;
     Locked& operator=(const Locked&) = delete;
     [[gnu::always_inline]] ~Locked() { spin_unlock_irqrestore(&lock_, flags_); }

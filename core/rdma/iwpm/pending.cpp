@@ -22,7 +22,7 @@ constexpr const char* leak_advice = "This is a defect of Linux's port mapper. `-
 
 struct Pending {
     /// Guards the list, which has the newest first.
-    StaticLock lock{"iwpm_nlmsg_req_lock"};
+    kernel::NamedSpinlock lock{"iwpm_nlmsg_req_lock"};
     Request* first = nullptr;
 };
 

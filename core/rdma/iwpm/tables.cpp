@@ -34,12 +34,12 @@ struct Peer {
 
 struct Tables {
     /// Guards `mappings` and `mappings_made`.
-    iwpm::StaticLock mapping_lock{"iwpm_mapinfo_lock"};
+    kernel::NamedSpinlock mapping_lock{"iwpm_mapinfo_lock"};
     Mapping* mappings = nullptr;
     u32 mappings_made = 0;
 
     /// Guards `peers`.
-    iwpm::StaticLock peer_lock{"iwpm_reminfo_lock"};
+    kernel::NamedSpinlock peer_lock{"iwpm_reminfo_lock"};
     Peer* peers = nullptr;
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Draining: move the QP to the error state, post one more request as a marker, and wait for that to be flushed.
+// Draining: put the QP in ERR, post one more request as a marker, and wait for that to be flushed.
 #include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/sched/completion.hpp"
