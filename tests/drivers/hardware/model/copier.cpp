@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "copier.h"
+#include "../copier.h"
 
 #include <cstring>
 #include <map>
