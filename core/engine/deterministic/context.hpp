@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include <pthread.h>
 #include <sanitizer/asan_interface.h>
 
 #include <boost/context/detail/fcontext.hpp>
@@ -9,20 +8,13 @@
 #include <span>
 
 #include "core/engine/deterministic/stacks.hpp"
+#include "core/engine/own_stack.hpp"
 
 namespace verbsim::engine {
 
 #if defined(__SANITIZE_ADDRESS__)
 inline std::span<std::byte> host_stack() {
-    static const std::span<std::byte> stack = [] {
-        pthread_attr_t attributes;
-        void* start = nullptr;
-        std::size_t bytes = 0;
-        pthread_getattr_np(pthread_self(), &attributes);
-        pthread_attr_getstack(&attributes, &start, &bytes);
-        pthread_attr_destroy(&attributes);
-        return std::span(static_cast<std::byte*>(start), bytes);
-    }();
+    static const std::span<std::byte> stack = own_stack();
     return stack;
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/guard.hpp"
 #include "core/base/history.hpp"
 #include "core/engine/lockup.hpp"
+#include "core/engine/own_stack.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "core/engine/threaded/rcu.hpp"
 #include "core/engine/threaded/state.hpp"
@@ -18,16 +19,6 @@ using Lock = ThreadedState::Lock;
 
 /// The sanitizers keep large per-thread data on a thread's stack.
 constexpr std::size_t thread_stack_bytes = std::size_t{2} << 20;
-
-std::span<std::byte> own_stack() {
-    pthread_attr_t attributes;
-    void* start = nullptr;
-    std::size_t bytes = 0;
-    pthread_getattr_np(pthread_self(), &attributes);
-    pthread_attr_getstack(&attributes, &start, &bytes);
-    pthread_attr_destroy(&attributes);
-    return {static_cast<std::byte*>(start), bytes};
-}
 
 /// No thread leaves its stack until all have stopped, because waiters on one are linked from another.
 /// The caller of `run` counts as one more, so that it can first read the stack of a task that has trapped.
