@@ -51,6 +51,15 @@ std::string read_input(const std::string& path) {
     return text;
 }
 
+reader::Reproducer read_reproducer(const std::string& path, std::size_t number) {
+    const std::string text = read_input(path);
+    try {
+        return reader::read_report(text, number);
+    } catch (const InputError& error) {
+        throw InputError("{}: {}", path == "-" ? "standard input" : path, error.what());
+    }
+}
+
 void keep_copy(const Request& request, const std::string& source) {
     std::error_code error;
     if (fs::equivalent(request.emit, request.setup.targets.front(), error)) {
@@ -73,8 +82,7 @@ bool names_report(const std::string& argument) {
 }
 
 Verdict repro_report_command(const Request& request, SessionSlot& slot) {
-    reader::Reproducer reproducer =
-        reader::read_report(read_input(request.setup.targets.front()), request.report_number);
+    reader::Reproducer reproducer = read_reproducer(request.setup.targets.front(), request.report_number);
     if (!request.emit.empty()) {
         keep_copy(request, reproducer.source);
     }

@@ -6,9 +6,9 @@
 
 #include <cstring>
 
-#include "core/abi/netdev.h"
 #include "core/base/random.hpp"
 #include "core/kernel/net/fabric.hpp"
+#include "core/kernel/net/interfaces.hpp"
 #include "sim/output/pcap.hpp"
 #include "sim/support/strings.hpp"
 #include "tests/support/command.hpp"
@@ -293,7 +293,7 @@ TEST(Wire, WiresharkDecodesACaptureOfEveryOpcodeThatItKnows) {
     sim::Capture capture;  // NOLINT(misc-const-correctness): the fabric writes to it.
     std::string expected;
     run_in_machine([&] {
-        net_device device{};
+        kernel::Interface device{};
         device.state = 1UL << __LINK_STATE_START;
         for (const Opcode* opcode : all_opcodes()) {
             if (opcode->operation == Operation::flush || opcode->operation == Operation::atomic_write) {

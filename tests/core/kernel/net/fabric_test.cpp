@@ -7,9 +7,9 @@
 #include <cstring>
 #include <numeric>
 
-#include "core/abi/netdev.h"
 #include "core/engine/engine.hpp"
 #include "core/kernel/net/fabric_faults.hpp"
+#include "core/kernel/net/interfaces.hpp"
 #include "tests/support/machine.hpp"
 
 namespace verbsim::test {
@@ -61,7 +61,7 @@ struct Station {
     }
 
     MacAddress mac;
-    net_device device{};
+    kernel::Interface device{};
     fabric::Receiver* receiver;
     int rings = 0;
 };
