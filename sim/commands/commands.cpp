@@ -11,7 +11,6 @@
 #include "sim/commands/findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/commands/repro_report.hpp"
-#include "sim/module/model.hpp"
 #include "sim/scenarios/catalog.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/search.hpp"
@@ -217,15 +216,9 @@ Verdict repro_command(const Request& request, SessionSlot& slot) {
 Verdict compile_command(const Request& request) {
     const Session session(request.setup);
     Verdict verdict;
-    std::set<std::filesystem::path> models;
     for (const Target& target : session.targets()) {
         if (target.image >= 0) {
             verdict.notes.push_back(fmt::format("{}: {}", target.name, target.module.binary.string()));
-        }
-        const std::filesystem::path model = target.module.source / "model";
-        if (target.image >= 0 && target.driver.empty() && !model_sources(model).empty() &&
-            models.insert(model).second) {
-            load_model(model);
         }
     }
     return verdict;
