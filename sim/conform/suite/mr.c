@@ -53,21 +53,28 @@ static void stops_at_gap(int variant)
 }
 
 /* A driver may round an MR's size up, but not to a thousand pages. */
-static void stops_when_full(int variant)
+static void overfill(u32 pages)
 {
 	const int count = 1024;
 	struct scatterlist *list = allocate(count * sizeof(*list));
 	struct buffer *buffer = make_buffer(PAGE_SIZE);
-	struct ib_mr *mr = make_mr(make_pd(), 2);
+	struct ib_mr *mr = make_mr(make_pd(), pages);
 	int i, mapped;
 
 	sg_init_table(list, count);
 	for (i = 0; i < count; i++)
 		set_mapped_entry(&list[i], buffer, 0, PAGE_SIZE);
 	mapped = ib_map_mr_sg(mr, list, count, NULL, PAGE_SIZE);
-	CHECK(mapped < count, "an MR for 2 pages took %d", mapped);
+	CHECK(mapped < count, "an MR for %u pages took %d", pages, mapped);
 	if (mapped >= 0)
 		CHECK_EQ(mr->length, mapped * PAGE_SIZE);
+}
+
+/* A list of 512 addresses fills a page, so no slack hides one too many. */
+static void stops_when_full(int variant)
+{
+	overfill(2);
+	overfill(min(dut.attrs->max_fast_reg_page_list_len, 512U));
 }
 
 static void scattered_pages(int variant)
