@@ -62,7 +62,7 @@ void write_caveat(Page& page, const Verdict& verdict, const std::string& program
     page.paragraph(2, report.assumptions.front());
     page.gap();
     if (const std::string& replay = verdict.findings.back().replay; !replay.empty()) {
-        page.line(2, "Replay: " + program + " replay " + shell_quoted(replay), Ink::strong);
+        page.command(2, {"Replay: " + program, "replay " + shell_quoted(replay)}, Ink::strong);
     }
 }
 

@@ -42,6 +42,15 @@ std::string failure_text(const CaseResult& result, Symbols& symbols, const std::
     return page.text().substr(0, page.text().find_last_not_of('\n') + 1);
 }
 
+/// The same for two cases that have the same findings.
+std::string signature_of(const CaseResult& result) {
+    std::string signature;
+    for (const Reported& entry : result.findings) {
+        signature += fmt::format("{} {}\n", key_of(entry.finding()), entry.finding().summary);
+    }
+    return signature;
+}
+
 /// Empty for a case that counts.
 std::string excuse(const CaseResult& result) {
     return result.status == CaseStatus::known_failure ? "known failure: " + result.rule : result.skip_reason;
@@ -122,15 +131,14 @@ void write_conform_report(Page& page, const Verdict& verdict, Symbols& symbols, 
         page.gap();
         page.line(0, "FAIL " + result.name, Ink::alarm);
         const Reported& first = result.findings.front();
-        const auto [earlier, is_new] =
-            first_with.try_emplace(fmt::format("{} {}", key_of(first.finding()), first.finding().summary), result.name);
-        if (is_new || result.findings.size() > 1) {
+        const auto [earlier, is_new] = first_with.try_emplace(signature_of(result), result.name);
+        if (is_new) {
             write_failure(page, result, symbols, program);
             continue;
         }
         page.paragraph(0, "Rule: " + result.rule, Ink::strong);
         page.paragraph(2, fmt::format("As in {}: {}", earlier->second, first.finding().summary));
-        page.line(2, "Replay: " + program + " replay " + shell_quoted(first.replay), Ink::strong);
+        page.command(2, {"Replay: " + program, "replay " + shell_quoted(first.replay)}, Ink::strong);
     }
     page.gap();
     for (const std::string& note : verdict.notes) {

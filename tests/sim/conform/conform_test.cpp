@@ -109,6 +109,20 @@ TEST(Conform, AFailureGivesItsRuleFindingAndReplay) {
     }
 }
 
+TEST(Conform, FailuresThatRepeatAreToldOnceAndFitThePage) {
+    TemporaryFolder folder;
+    const auto twice = folder.write("twice.c",
+                                    "#include <linux/module.h>\nstatic int start(void)\n{\n"
+                                    "\tWARN(1, \"one\");\n\tWARN(1, \"two\");\n\treturn 0;\n}\nmodule_init(start);\n");
+    const Outcome outcome =
+        run_verbsim({"conform", "roce", twice, "--case", "qp.create", "--case", "qp.refusal-changes-nothing"},
+                    {.folder = folder.path()});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_TRUE(contains(outcome.out, "#2 warning") && contains(outcome.out, "As in qp.create")) << outcome;
+    EXPECT_EQ(outcome.out.find("#2 warning"), outcome.out.rfind("#2 warning"));
+    EXPECT_TRUE(contains(outcome.out, "\\\n    replay out/conform-qp.refusal-changes-nothing.schedule")) << outcome;
+}
+
 TEST(Conform, KtapHasAPlanAndOnlyCommentsBesideResults) {
     const Outcome outcome = conform_broken(
         "markup", {"--format=ktap", "--case=device.load", "--case=qp.create", "--case=mr.read-with-invalidate"});
