@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "core/base/machine.hpp"
 #include "sim/installation.hpp"
@@ -61,8 +62,10 @@ std::vector<Frame> Places::stack(const Origin& origin) const {
         sites = {&origin.call.site, 1};
     }
     for (const Site site : sites) {
+        std::string_view inner;
         for (const Frame& frame : symbols_.frames(site)) {
-            if (is_of_interest(frame, site)) {
+            // An optimizer that splits a function and joins it again records it as inlined in itself.
+            if (is_of_interest(frame, site) && frame.function != std::exchange(inner, frame.function)) {
                 frames.push_back(shortened(frame));
             }
         }

@@ -142,9 +142,13 @@ bool needs_kernel(const TutorialStep& step) {
 
 void follow_tutorial(const fs::path& folder) {
     int whole_suites = 0;
-    for (const TutorialStep& step : tutorial_steps()) {
+    for (TutorialStep step : tutorial_steps()) {
         if (needs_kernel(step)) {
             continue;
+        }
+        // The run with --faults begins with these same searches, at their full depth.
+        if (step.commands.ends_with("verbsim conform acme\n")) {
+            step.commands.insert(step.commands.size() - 1, " --schedules 1");
         }
         const std::string out = follow(step, folder).out;
         ASSERT_FALSE(testing::Test::HasFailure());
@@ -209,6 +213,7 @@ void plant_each_bug(const fs::path& folder) {
         const Outcome found = run_verbsim(command, {.folder = folder});
         EXPECT_EQ(found.status, 1) << found;
         EXPECT_THAT(found.out, testing::ContainsRegex("\n(#1 )?" + heading_of(patch, "finds") + "[:\n]"));
+        EXPECT_THAT(found.out, testing::Not(testing::ContainsRegex("ib_post_recv core[^\n]*\n *ib_post_recv ")));
         const std::string place = heading_of(patch, "at");
         const std::size_t colon = place.find(": ");
         EXPECT_TRUE(names_line(found.out, folder / "acme" / place.substr(0, colon), place.substr(colon + 2))) << found;
@@ -221,6 +226,8 @@ void plant_each_bug(const fs::path& folder) {
 TEST(Tutorial, ItsDriverPassesAndEachPlantedBugIsFoundAtItsLine) {
     const TemporaryFolder folder;
     ASSERT_NO_FATAL_FAILURE(follow_tutorial(folder.path()));
+    const Outcome compiled = run_verbsim({"compile", "acme"}, {.folder = folder.path()});
+    EXPECT_EQ(compiled.status, 0) << compiled;
     const Outcome explored =
         run_verbsim({"explore", "uverbs-unplug", "--device", "acme", "--schedules", "100"}, {.folder = folder.path()});
     EXPECT_EQ(explored.status, 0) << explored;
