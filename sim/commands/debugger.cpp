@@ -20,6 +20,8 @@ extern "C" {
 const char* verbsim_gdb_finding;
 const char* verbsim_gdb_tasks;
 unsigned long verbsim_gdb_culprit;
+/// The culprit again if it was dropped at a trap, or else 0.
+unsigned long verbsim_gdb_trapped;
 /// For each task: its number, then rip, rsp and rbp in its innermost frame of interest. A 0 ends them.
 const unsigned long* verbsim_gdb_frames;
 
@@ -54,6 +56,7 @@ public:
         verbsim_gdb_finding = finding.c_str();
         verbsim_gdb_tasks = tasks.c_str();
         verbsim_gdb_culprit = finding_.origin.task;
+        verbsim_gdb_trapped = trapped_;
         verbsim_gdb_frames = frames_.data();
         verbsim_gdb_stop();
     }
@@ -88,13 +91,15 @@ private:
 
     void describe(const engine::Task& task) {
         const bool is_culprit = task.id == finding_.origin.task;
-        listing_.line(
-            0, fmt::format("{} {} {} {}", is_culprit ? '*' : ' ', task.id, task.name.data(), condition_of(task)));
+        // A task that trapped was dropped with no registers saved, but the finding has its stack.
+        const bool has_trapped = is_culprit && !engine::in_task();
+        const bool has_crashed = has_trapped && finding_.kind == Kind::crash;
+        trapped_ = has_crashed ? task.id : trapped_;
+        listing_.line(0, fmt::format("{} {} {} {}", is_culprit ? '*' : ' ', task.id, task.name.data(),
+                                     has_crashed ? "has crashed" : condition_of(task)));
         for (const check::HeldLock& lock : check::really_held_by(task)) {
             listing_.line(4, "holds " + check::describe(lock));
         }
-        // A task that trapped was dropped with no registers saved, but the finding has its stack.
-        const bool has_trapped = is_culprit && !engine::in_task();
         for (const Frame& frame : places_.stack(has_trapped ? finding_.origin : walk(task))) {
             listing_.line(6, fmt::format("{} {}:{}", frame.function, frame.file, frame.line));
         }
@@ -104,6 +109,7 @@ private:
     Places places_;
     Page listing_{false};
     std::vector<unsigned long> frames_;
+    unsigned long trapped_ = 0;
 };
 
 }  // namespace

@@ -17,8 +17,16 @@ define verbsim-restore
   end
 end
 
+define verbsim-too-early
+  printf "There is no finding yet. At a crash, `continue` gets to it.\n"
+end
+
 define tasks
-  printf "%s", *(char **)&verbsim_gdb_tasks
+  if *(char **)&verbsim_gdb_tasks
+    printf "%s", *(char **)&verbsim_gdb_tasks
+  else
+    verbsim-too-early
+  end
 end
 document tasks
 List the simulated tasks at the latest finding, with their locks and stacks.
@@ -26,11 +34,19 @@ end
 
 define task
   set $verbsim_frame = *(unsigned long **)&verbsim_gdb_frames
-  while $verbsim_frame[0] != 0 && $verbsim_frame[0] != $arg0
+  while $verbsim_frame && $verbsim_frame[0] != 0 && $verbsim_frame[0] != $arg0
     set $verbsim_frame = $verbsim_frame + 4
   end
-  if $verbsim_frame[0] == 0
-    printf "Task %d has no frame in a module or in the RDMA core.\n", $arg0
+  if !$verbsim_frame || $verbsim_frame[0] == 0
+    if !$verbsim_frame
+      verbsim-too-early
+    else
+      if $arg0 == *(long *)&verbsim_gdb_trapped
+        printf "Task %d has crashed, and its registers are gone; `run` goes back to them.\n", $arg0
+      else
+        printf "Task %d has no frame in a module or in the RDMA core.\n", $arg0
+      end
+    end
   else
     select-frame 0
     if !$verbsim_borrowed

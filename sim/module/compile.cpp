@@ -122,6 +122,27 @@ std::string object_entry(const Record& record) {
     return "objects/" + record.object_digest + ".o";
 }
 
+/// gcc takes a function that our headers lack for a slip of the pen.
+std::string warnings_or_throw(Tool& compiler, const fs::path& source) {
+    try {
+        return compiler.output_or_throw(source.string() + " does not compile");
+    } catch (const InputError& error) {
+        constexpr std::string_view lead = "error: implicit declaration of function '";
+        std::vector<std::string> names;
+        for (std::string_view line : split(error.what(), '\n')) {
+            if (const std::size_t start = line.find(lead); start != std::string_view::npos) {
+                line.remove_prefix(start + lead.size());
+                names.push_back(std::string(line.substr(0, line.find('\''))) + "()");
+            }
+        }
+        if (names.empty()) {
+            throw;
+        }
+        throw InputError("{}\nUnless a name is misspelt or an #include is missing, verbsim lacks {}.", error.what(),
+                         join(names, ", "));
+    }
+}
+
 class Compiler {
 public:
     Compiler(const Recipe& recipe, const Cache& cache)
@@ -203,7 +224,7 @@ private:
     void finish_oldest_job() {
         Job& job = jobs_.front();
         Record& record = records_[job.unit];
-        record.warnings = job.compiler.output_or_throw(recipe_.units[job.unit].source.string() + " does not compile");
+        record.warnings = warnings_or_throw(job.compiler, recipe_.units[job.unit].source);
         record.object_digest = digest_of(read_file(job.scratch.path() / "unit.o", most_file_bytes));
         bool edited_meanwhile = false;
         for (const std::string& file : prerequisites(read_file(job.scratch.path() / "unit.d", most_file_bytes))) {

@@ -58,7 +58,7 @@ std::string save_coverage(const std::filesystem::path& folder) {
     }
     write_file_atomically(folder / "coverage.info", text);
     const std::string summary =
-        fmt::format("Coverage: {} of {} ({:.1f}%), in {}", hit, counted(lines, "line"),
+        fmt::format("Coverage: {} of {} ({:.1f}%), in {}", counted(hit, "line"), counted(lines, "line"),
                     100.0 * static_cast<double>(hit) / static_cast<double>(lines), (folder / "coverage.info").string());
     if (!has_genhtml()) {
         return summary + "; install lcov to get pages too.";

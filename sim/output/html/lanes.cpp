@@ -20,7 +20,7 @@ constexpr double usual_width = 1080;
 constexpr double row_height = 24;
 constexpr double pin_radius = 9;
 
-/// A numbered moment, or the finding itself.
+/// A numbered moment, or else the finding itself and the lettered places of its evidence.
 struct Pin {
     Origin origin;
     std::string text;
@@ -58,9 +58,10 @@ public:
             R"(<div class="figure"><svg class="lanes" width="{:.0f}" height="{:.0f}" role="img">{}</svg></div>)"
             R"(<p class="legend"><b class="hold">holds</b> <b class="hold shared">holds for reading</b> )"
             R"(<b class="wait">waits</b> <b class="wait open">still waits</b> Time runs to the right, not to scale, )"
-            R"(from step {} to step {}.{}</p>)",
+            R"(from step {} to step {}.{}</p>{})",
             right_, y_, lanes, *steps_.begin(), subject_.last_step,
-            left_out_ == 0 ? "" : fmt::format(" {} earlier spans are left out; --trace has them.", left_out_));
+            left_out_ == 0 ? "" : fmt::format(" {} earlier spans are left out; --trace has them.", left_out_),
+            key_.empty() ? "" : "<table>" + key_ + "</table>");
     }
 
 private:
@@ -81,7 +82,21 @@ private:
             }
         }
         if (const Origin& origin = subject_.finding.origin; pins_.empty() && is_in_this_run(origin)) {
+            pin_evidence();
             pins_.push_back({origin, "!", subject_.finding.summary});
+        }
+    }
+
+    /// The evidence goes back in time, from the access to the free to the allocation.
+    void pin_evidence() {
+        const Finding& finding = subject_.finding;
+        char letter = 'A';
+        for (auto each = finding.evidence.rbegin(); each != finding.evidence.rend() && letter <= 'Z'; ++each) {
+            if (is_in_this_run(each->origin) && each->origin.stack != finding.origin.stack) {
+                const Pin& pin = pins_.emplace_back(Pin{each->origin, {letter++}, subject_.places.text(*each)});
+                key_ +=
+                    fmt::format(R"(<tr><td><b class="pin">{}</b></td><td>{}</td></tr>)", pin.text, html_text(pin.tip));
+            }
         }
     }
 
@@ -190,6 +205,8 @@ private:
 
     const Subject& subject_;
     std::vector<Pin> pins_;
+    /// Table rows that explain the letters.
+    std::string key_;
     std::set<std::uint32_t> tasks_;
     std::vector<const Span*> spans_;
     std::size_t left_out_ = 0;

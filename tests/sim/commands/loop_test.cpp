@@ -52,6 +52,10 @@ module_init(start);
 module_exit(unload);
 )";
 
+bool gdb_works() {
+    return run_program({"gdb", "-batch", "-ex", "run", "-return-child-result", "true"}).status == 0;
+}
+
 class Loop : public testing::Test {
 protected:
     Loop() { folder.write("crossed.c", crossed_locks); }
@@ -114,7 +118,7 @@ TEST_F(Loop, CoverageAddsUpOverSchedulesAndJobs) {
 }
 
 TEST_F(Loop, GdbStopsAtAFindingAndShowsEveryTask) {
-    if (run_program({"gdb", "-batch", "-ex", "run", "-return-child-result", "true"}).status != 0) {
+    if (!gdb_works()) {
         GTEST_SKIP() << "gdb cannot run a program here";
     }
     const Outcome outcome = verbsim({"replay", schedule_of_hang(), "--gdb"},
@@ -124,6 +128,41 @@ TEST_F(Loop, GdbStopsAtAFindingAndShowsEveryTask) {
                       HasSubstr("holds &pair[0 > 1]"), HasSubstr("other crossed.c:19"), HasSubstr("$1 = 0"),
                       ContainsRegex("#1 .* start "), HasSubstr("$2 = 1"), HasSubstr("It ended as recorded.")))
         << outcome;
+}
+
+TEST_F(Loop, GdbStopsAtACrashAndThenAtItsFinding) {
+    if (!gdb_works()) {
+        GTEST_SKIP() << "gdb cannot run a program here";
+    }
+    folder.write("null.c",
+                 "#include <linux/module.h>\nint *nowhere;\n"
+                 "static int start(void) { return *nowhere; }\nmodule_init(start);\n");
+    const Outcome crashed = verbsim({"run", "null.c", "--json"});
+    ASSERT_EQ(crashed.kinds(), std::vector<std::string>{"crash"}) << crashed;
+    const Outcome outcome = verbsim({"replay", crashed.findings()[0].replay, "--gdb"},
+                                    "print nowhere\ntasks\ntask 1\ncontinue\ntasks\ncontinue\n");
+    EXPECT_THAT(outcome.out, AllOf(HasSubstr("$1 = (int *) 0x0"), ContainsRegex("no finding yet.*no finding yet"),
+                                   HasSubstr("Task 1 has crashed"), HasSubstr("* 1 insmod has crashed"),
+                                   HasSubstr("start null.c:3")))
+        << outcome;
+}
+
+TEST_F(Loop, AFunctionThatWeLackIsNamedWithItsLine) {
+    folder.write("odd.c", "#include <linux/module.h>\nstatic int start(void) { return pci_frob(); }\n");
+    const Outcome outcome = verbsim({"compile", "odd.c"});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("odd.c:2:"), HasSubstr("verbsim lacks pci_frob().")));
+}
+
+TEST_F(Loop, ThePageMarksAnObjectsAllocationAndFree) {
+    folder.write("stale.c",
+                 "#include <linux/module.h>\n#include <linux/slab.h>\nstatic int start(void)\n{\n"
+                 "\tint *number = kzalloc(4, GFP_KERNEL);\n\tkfree(number);\n\treturn *number;\n}\n"
+                 "module_init(start);\n");
+    ASSERT_EQ(verbsim({"run", "stale.c", "--html", "page.html"}).status, 1);
+    EXPECT_THAT(contents_of(folder.path() / "page.html"),
+                AllOf(HasSubstr(">A</text><title>The object was allocated"),
+                      HasSubstr(">B</text><title>The object was freed"), HasSubstr(">!</text>")));
 }
 
 TEST_F(Loop, ThePageShowsTheHangAndKeepsTextAsText) {
