@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/abi/time.h"
 #include "core/check/lockdep.hpp"
+#include "core/kernel/net/fabric_faults.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/rdma/cm/patience.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "drivers/iwarp/connection.hpp"
 #include "drivers/iwarp/iwarp.hpp"
@@ -115,6 +118,14 @@ int destroy_listen(iw_cm_id* id) {
     return 0;
 }
 
+/// TCP's handshake takes a round trip. Without it a connect would overtake the data that was sent before it.
+void await_handshake() {
+    constexpr engine::Nanoseconds microsecond = 1000;
+    if (const unsigned long round_trip_us = 2 * kernel::fabric::longest_delay_ns() / microsecond; round_trip_us != 0) {
+        usleep_range(round_trip_us, round_trip_us);
+    }
+}
+
 /// As with siw's blocking TCP connect, a missing listener is an error at once.
 int send_request(iw_cm_id* id, const iw_cm_conn_param& parameters, Call call) {
     mock::Driver& driver = driver_of(id->device);
@@ -166,6 +177,12 @@ int connect(iw_cm_id* id, iw_cm_conn_param* parameters) {
     if (!is_internet(id->m_local_addr) || id->m_remote_addr.ss_family != id->m_local_addr.ss_family) {
         return -EAFNOSUPPORT;
     }
+    await_handshake();
+    rdma::await_listener(engine::get().now(), [id] {
+        const net_device* target = interface_at(id->m_remote_addr, driver_of(id->device).netdev);
+        const Guard held(network().guard);
+        return target == nullptr || network().find_listener(target, id->m_remote_addr) != nullptr;
+    });
     id->add_ref(id);
     const int error = send_request(id, *parameters, call);
     if (error != 0) {

@@ -48,6 +48,7 @@ void enqueue(Receiver& receiver, FramePtr frame) {
 struct Switch {
     void accept(const net_device& from, FramePtr frame);
     void change(const Faults& changed);
+    [[nodiscard]] const Faults& faults() const { return faults_; }
 
     unsigned guard = 0;
     arena::Vector<Receiver*> receivers;
@@ -265,6 +266,12 @@ void set_faults(const Faults& faults, Call call) {
 
 void restore_faults(Call call) {
     set_faults(arena::part<Switch>().preset, call);
+}
+
+std::uint64_t longest_delay_ns() {
+    auto& fabric = arena::part<Switch>();
+    const Guard held(fabric.guard);
+    return fabric.faults().most_delay_ns;
 }
 
 verbsim_fabric_counts counts(Call call) {

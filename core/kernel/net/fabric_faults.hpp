@@ -54,6 +54,9 @@ void set_faults(const Faults& faults, Call call);
 /// Goes back to those of `preset_faults`. A switch point.
 void restore_faults(Call call);
 
+/// The longest that a frame which keeps its place takes now. No switch point.
+std::uint64_t longest_delay_ns();
+
 /// What has happened to frames since the schedule began. A switch point.
 verbsim_fabric_counts counts(Call call);
 

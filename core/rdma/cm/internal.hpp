@@ -14,6 +14,8 @@ struct Work {
     Message message;
     unsigned retries_left;
     unsigned timeout_ms;
+    /// When the fabric's delay is over.
+    std::uint64_t arrival = 0;
 };
 
 struct Service {

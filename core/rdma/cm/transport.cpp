@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // How messages reach a device, and are sent again if nobody answers.
 #include "core/abi/slab.h"
+#include "core/abi/time.h"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/deferred/workqueue.hpp"
+#include "core/kernel/net/fabric_faults.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/task.hpp"
 #include "core/rdma/addr.hpp"
 #include "core/rdma/cm/internal.hpp"
+#include "core/rdma/cm/patience.hpp"
 
 namespace verbsim::rdma::cm {
 namespace {
@@ -42,11 +45,25 @@ const ib_gid_attr* find_destination(const sa_path_rec& path) {
     return nullptr;
 }
 
+/// A message takes as long as a frame does, or it would overtake the data that was sent before it.
+void await_arrival(const Work& work) {
+    constexpr engine::Nanoseconds microsecond = 1000;
+    if (const engine::Nanoseconds now = engine::get().now(); now < work.arrival) {
+        const unsigned long microseconds = (work.arrival - now + microsecond - 1) / microsecond;
+        usleep_range(microseconds, microseconds);
+    }
+}
+
 [[gnu::noinline]] void cm_work_handler(work_struct* item) {
     Work& work = work_of(item);
+    await_arrival(work);
     if (work.message.type != Type::req && work.message.type != Type::sidr_req) {
         receive(work);
     } else if (const ib_gid_attr* gid = find_destination(work.message.path)) {
+        await_listener(work.arrival, [&] {
+            const SpinHeld held(tables().lock);
+            return tables().services.contains({gid->device->index, work.message.path.service_id});
+        });
         cm_req_handler(work, *gid);
         rdma_put_gid_attr(gid);
     } else {
@@ -55,8 +72,9 @@ const ib_gid_attr* find_destination(const sa_path_rec& path) {
 }
 
 /// The queue runs one item at a time on each CPU, so a CPU for each sender keeps its messages in order.
-void enqueue(const Message& message) {
+void enqueue(const Message& message, engine::Nanoseconds delay = 0) {
     Work& work = make_work(message);
+    work.arrival = engine::get().now() + delay;
     __init_work_key(&work.item.work, cm_work_handler, "(work_completion)(&(&work->work)->work)", &tables().keys.work);
     queue_work_on(static_cast<int>(message.sender % WORK_CPU_UNBOUND), tables().queue, &work.item.work);
 }
@@ -135,7 +153,7 @@ ib_client& client() {
 
 void post(const Message& message) {
     if (passes_traffic(message.path.sgid) && passes_traffic(message.path.dgid)) {
-        enqueue(message);
+        enqueue(message, kernel::fabric::longest_delay_ns());
     }
 }
 

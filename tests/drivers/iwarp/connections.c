@@ -11,6 +11,7 @@
 // expect: run --device strict_sink.toml --param test=faults --param strict_sink=1 => clean
 // expect: explore --device iwarp --schedules 200 --param test=teardown => clean
 // expect: run --device iwarp --engine threaded => clean
+// expect: explore --device iwarp --schedules 30 --fabric delay=200us --param round_trip_us=400 => clean
 //
 // The port mapper:
 // expect: explore --device iwarp --schedules 50 --iwpmd normal --fix all --param mapped=1 => clean
@@ -35,6 +36,7 @@
 // expect: run --device iwarp --param test=destroy_qp_in_handler => deadlock
 // expect: run --device iwarp --param test=leak => leak
 #include <linux/delay.h>
+#include <linux/ktime.h>
 #include <linux/module.h>
 #include <rdma/iw_cm.h>
 
@@ -50,6 +52,9 @@ module_param(wildcard, bool, 0);
 /* The buffer of a READ is expected to need IB_ACCESS_REMOTE_WRITE. */
 static bool strict_sink;
 module_param(strict_sink, bool, 0);
+/* A connect is expected to take at least this long. */
+static int round_trip_us;
+module_param(round_trip_us, int, 0);
 
 static struct end {
 	struct ib_device *device;
@@ -179,10 +184,12 @@ static int call(u32 host, u16 port, u32 ird)
 
 static void request(void)
 {
+	const ktime_t start = ktime_get();
 	struct iw_cm_event *event;
 
 	destroy_id(&server);
 	WARN_ON(call(server_host, SERVER_PORT, 5));
+	WARN_ON(ktime_us_delta(ktime_get(), start) < round_trip_us);
 	event = expect(&server, IW_CM_EVENT_CONNECT_REQUEST, 0, "hello");
 	WARN_ON(event->ord != 3 || event->ird != 5);
 	WARN_ON(port_of(&event->local_addr) != SERVER_PORT);

@@ -6,7 +6,14 @@
 // expect: run --device iwarp --device iwarp --param listen_host=2 => clean
 // expect: explore --device roce --schedules 100 => clean
 // expect: explore --device iwarp --schedules 100 => clean
+// expect: explore --device roce --schedules 30 --fabric delay=200us --param delay_us=200 => clean
+#include <linux/ktime.h>
+
 #include "side.h"
+
+/* A request is expected to take at least this long. */
+static int delay_us;
+module_param(delay_us, int, 0);
 
 static const u8 filler[255] = {
 	'h', 'i', [55] = 55, [147] = 147, [195] = 195, [254] = 254
@@ -51,10 +58,13 @@ static void whole_life(u32 host)
 					 .rnr_retry_count = 3 };
 	struct sockaddr_in *from, *to;
 	struct seen *seen;
+	ktime_t start;
 	bool iwarp;
 
 	start_listener(IB_QPT_RC, host);
+	start = ktime_get();
 	seen = request(&terms);
+	EXPECT(ktime_us_delta(ktime_get(), start) >= delay_us, true);
 	iwarp = is_iwarp(&client);
 	expect_data(seen, 2, 56, iwarp);
 	EXPECT(seen->event.param.conn.responder_resources, 2);
