@@ -81,6 +81,17 @@ int query_device(ib_device* device, ib_device_attr* attributes, ib_udata* udata)
     return 0;
 }
 
+int modify_device(ib_device* device, int mask, ib_device_modify* changes) {
+    if ((mask & ~IB_DEVICE_MODIFY_NODE_DESC) != 0) {
+        return -EOPNOTSUPP;
+    }
+    if (mask != 0) {
+        const Visit visit(driver_of(device).adapter, consumer_call("ib_modify_device"));
+        std::ranges::copy(changes->node_desc, device->node_desc);
+    }
+    return 0;
+}
+
 int query_port(ib_device* device, std::uint32_t port, ib_port_attr* attributes) {
     if (port != only_port) {
         return -EINVAL;
@@ -155,6 +166,7 @@ void add_query_ops(ib_device_ops& ops, const Traits& traits) {
         ops.query_gid = query_iwarp_gid;
     } else {
         ops.query_pkey = query_pkey;
+        ops.modify_device = modify_device;
     }
 }
 

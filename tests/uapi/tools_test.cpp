@@ -38,6 +38,20 @@ TEST_F(Tools, ConnectOnBothTransports) {
     EXPECT_THAT(output_of({"--device", "iwarp"}, connected), ContainsRegex("1024 +5 "));
 }
 
+// perftest's server starts its second listener only when its last message has been acknowledged.
+TEST_F(Tools, AConnectWaitsForALateListenerAndIsThenRefused) {
+    const std::string script =
+        both("ib_send_bw -R -F -n 5 -s 64", 18515, "ib_send_bw -R -F -n 5 -s 64 192.0.2.1") + R"sh(
+        start=$(date +%s%3N)
+        rdma_client -s 192.0.2.1 2>&1 || echo refused
+        test $(($(date +%s%3N) - start)) -ge 500
+    )sh";
+    for (const char* device : {"roce", "iwarp"}) {
+        EXPECT_THAT(output_of({"--device", device, "--fabric", "delay=200us"}, script),
+                    ContainsRegex("64 +5 .*refused"));
+    }
+}
+
 TEST_F(Tools, RdmaAddsRenamesAndDeletesLinks) {
     EXPECT_EQ(output_of({}, R"sh(
         rdma link add rxe1 type rxe netdev eth1
@@ -53,6 +67,15 @@ TEST_F(Tools, RdmaAddsRenamesAndDeletesLinks) {
     )sh"),
               "error: File exists\nerror: Invalid argument\nerror: No such device\n"
               "mlx5_0/1 ACTIVE eth1\nsiw0/1 ACTIVE eth0\nmlx5_0\n4: RNIC\n0000:0000:0000:0000:0000:ffff:c000:0202\n");
+}
+
+TEST_F(Tools, OnlyARoceDeviceTakesADescription) {
+    EXPECT_EQ(output_of({"--device", "roce", "--device", "iwarp"}, R"sh(
+        cd /sys/class/infiniband
+        printf rack7 | tee roce0/node_desc iwarp0/node_desc 2>&1 >/dev/null || true
+        cat roce0/node_desc iwarp0/node_desc
+    )sh"),
+              "tee: iwarp0/node_desc: Operation not supported\nrack7\nverbsim iWARP\n");
 }
 
 TEST_F(Tools, RdmaShowsWhoHasEachResource) {
