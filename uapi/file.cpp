@@ -40,7 +40,8 @@ void File::watch(Watcher watcher, void* context) {
 
 void File::set_readiness(Readiness readiness) {
     const Guard held(guard_);
-    if (readiness == readiness_) {
+    // Each further event is an edge for EPOLLET.
+    if (readiness == readiness_ && !readiness.readable) {
         return;
     }
     readiness_ = readiness;

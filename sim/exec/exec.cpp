@@ -12,6 +12,7 @@
 #include "core/base/text.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/rdma/cm/patience.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "sim/devices/slots.hpp"
 #include "sim/exec/control.hpp"
@@ -28,6 +29,8 @@
 
 namespace verbsim::sim {
 namespace {
+
+constexpr engine::Nanoseconds patience_with_programs_ns = 500'000'000;
 
 void tell(const std::string& sentence) {
     std::fprintf(stderr, "verbsim: %s\n", sentence.c_str());
@@ -139,6 +142,7 @@ int exec_command(const Request& request) {
     Session session(setup);
     rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
     kernel::share_with_host();
+    rdma::listener_patience_ns() = patience_with_programs_ns;
     machine().snapshot();
 
     std::optional<Capture> capture;
@@ -157,7 +161,8 @@ int exec_command(const Request& request) {
     uapi::bridge::Server server;
     server.control = control_machine;
     server.on_complaint = tell;
-    Family family(program, request.program, preload.environment(server.environment(kernel::ethernet_count())));
+    Family family(program, request.program, preload.environment(server.environment(kernel::ethernet_count())),
+                  [&] { server.remove_folder(); });
     raise_descriptor_limit();
     const std::optional<int> status = host(session, server, family, mix(request.search.seed, 0));
 
@@ -167,9 +172,6 @@ int exec_command(const Request& request) {
         throw InputError("{} failed to load: {}", failure.target->name, std::strerror(-failure.error));
     } else if (!status) {
         tell("the machine could not go on after a finding that is suppressed.");
-    }
-    if (setup.coverage) {
-        tell(save_coverage(request.out));
     }
     if (capture) {
         tell(capture->save(request.pcap));

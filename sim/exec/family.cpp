@@ -78,8 +78,9 @@ bool asks_to_stop(int signal) {
 }  // namespace
 
 Family::Family(const std::string& program, const std::vector<std::string>& command,
-               const std::vector<std::string>& environment)
+               const std::vector<std::string>& environment, const std::function<void()>& clean_up)
     : strangers_(own_children()) {
+    const pid_t simulator = getpid();
     // Orphans become our children. That also keeps them our descendants, which is what Yama asks for.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const auto child_action = std::signal(SIGCHLD, SIG_DFL);
@@ -98,6 +99,15 @@ Family::Family(const std::string& program, const std::vector<std::string>& comma
         return;
     }
     close(gate[1]);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    command_ = fork();
+    if (command_ < 0) {
+        std::fprintf(stderr, "verbsim: cannot start %s: %s\n", program.c_str(), std::strerror(errno));
+        _exit(2);
+    }
+    if (command_ != 0) {
+        keep(simulator, clean_up);
+    }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::signal(SIGCHLD, child_action);
     sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
@@ -106,6 +116,28 @@ Family::Family(const std::string& program, const std::vector<std::string>& comma
         std::fprintf(stderr, "verbsim: cannot run %s: %s\n", program.c_str(), std::strerror(errno));
     }
     _exit(2);
+}
+
+void Family::keep(pid_t simulator, const std::function<void()>& clean_up) {
+    // `timeout -s KILL` and CI runners kill verbsim's whole group.
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "keeper");
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+    strangers_.clear();
+    const sigset_t signals = handled_signals();
+    while (!status_ && getppid() == simulator) {
+        siginfo_t sent{};
+        const int signal = sigwaitinfo(&signals, &sent);
+        if (signal == SIGCHLD) {
+            reap();
+        } else if (signal > 0) {
+            kill(sent.si_pid == simulator ? command_ : simulator, signal);
+        }
+    }
+    kill_all();
+    // Always: one signal may have killed both, and COMMAND be the first to go.
+    clean_up();
+    _exit(status_.value_or(2));
 }
 
 Family::~Family() {

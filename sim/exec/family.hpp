@@ -16,11 +16,14 @@ namespace verbsim::sim {
 
 /// COMMAND and every process that descends from it, daemons too. Make it while verbsim has one thread: it blocks the
 /// signals that it handles, and later threads inherit that.
+///
+/// A keeper process stands between verbsim and COMMAND, so that someone is left to end them all if verbsim is killed.
+/// It has a copy of this object, passes signals on both ways, and ends with COMMAND's status.
 class Family {
 public:
-    /// COMMAND's process waits for `start`. Throws InputError.
+    /// COMMAND's process waits for `start`. The keeper calls `clean_up` when all have ended. Throws InputError.
     Family(const std::string& program, const std::vector<std::string>& command,
-           const std::vector<std::string>& environment);
+           const std::vector<std::string>& environment, const std::function<void()>& clean_up);
     Family(const Family&) = delete;
     Family& operator=(const Family&) = delete;
     ~Family();
@@ -41,6 +44,7 @@ private:
         bool from_terminal = false;
     };
 
+    [[noreturn]] void keep(pid_t simulator, const std::function<void()>& clean_up);
     Signal next_signal();
     void reap();
     void kill_all();
@@ -51,6 +55,7 @@ private:
     Descriptor gate_{-1};
     /// Children that are not COMMAND's: those that verbsim started with, and those that it may not kill.
     std::set<pid_t> strangers_;
+    /// The keeper, and in the keeper COMMAND.
     pid_t command_ = 0;
     std::optional<int> status_;
 };

@@ -74,8 +74,8 @@ TEST_P(Client, SeesLinux) {
 INSTANTIATE_TEST_SUITE_P(Exec, Client,
                          testing::Values("files readiness", "files signals", "files cancel", "files threads",
                                          "files copies", "files numbers", "files release", "files pointers",
-                                         "files transfer", "files paths", "files pieces", "addresses v4",
-                                         "addresses v6", "addresses interfaces"),
+                                         "files transfer", "files paths", "files pieces", "files edges",
+                                         "files survivor", "addresses v4", "addresses v6", "addresses interfaces"),
                          [](const auto& parameter) {
                              const std::string command = parameter.param;
                              return command.substr(command.find(' ') + 1);
@@ -116,6 +116,57 @@ TEST_F(Exec, LeavesNoProcessAndNoFile) {
             EXPECT_FALSE(std::filesystem::exists("/proc/" + pid)) << pid;
         }
     }
+}
+
+TEST_F(Exec, LeavesNothingWhenItIsKilled) {
+    TemporaryFolder folder;
+    folder.write("inner", R"sh(
+        setsid sh -c 'ibv_asyncwatch >/dev/null & echo $$ $! >pids; wait' &
+        exec sleep 60
+    )sh");
+    const std::string script = R"sh(
+        mkdir tmp
+        for group in "" -; do
+            rm -f pids
+            TMPDIR=$PWD/tmp setsid verbsim exec -- sh inner &
+            until test -s pids; do sleep 0.02; done
+            test -n "$(ls tmp)"
+            kill -KILL $group$!
+            while test -n "$(ls tmp)"; do sleep 0.02; done
+            for pid in $(cat pids); do test ! -e /proc/$pid; done
+        done
+    )sh";
+    expect_clean(
+        run_isolated({"sh", "-ec", script}, Privilege::root, {.folder = folder.path(), .timeout_seconds = 15}));
+}
+
+TEST_F(Exec, FailsACallWhoseFileItCannotWatch) {
+    TemporaryFolder folder;
+    folder.write("full.c", R"c(
+        #include <errno.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int epoll_ctl(int set, int change, int file, void *event)
+        {
+            errno = ENOSPC;
+            return access("full", F_OK) ? syscall(SYS_epoll_ctl, set, change, file, event) : -1;
+        }
+    )c");
+    ASSERT_EQ(run_program({"gcc", "-shared", "-fPIC", "full.c", "-o", "full.so"}, {.folder = folder.path()}).status, 0);
+    // The shell has a channel by then, and `cat` has none.
+    const std::string script = R"sh(
+        node=/dev/infiniband/uverbs0
+        true <$node; touch full
+        true <$node || cat $node || rm full
+        true <$node
+    )sh";
+    const Outcome outcome = run_isolated({"env", "ASAN_OPTIONS=verify_asan_link_order=0", "LD_PRELOAD=./full.so",
+                                          "verbsim", "exec", "--", "sh", "-c", script},
+                                         Privilege::root, {.folder = folder.path()});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr("verbsim: the simulator cannot watch another file"));
+    EXPECT_THAT(outcome.err, HasSubstr("uverbs0: Too many open files in system"));
+    EXPECT_THAT(outcome.err, HasSubstr("uverbs0: Input/output error"));
 }
 
 TEST_F(Exec, ControlsLinksAndDevices) {

@@ -207,7 +207,9 @@ int Channel::install(File& file, int flags, const bridge_node& node, std::string
     Descriptor theirs(ends[1]);
     const std::uint32_t inode = inode_of(theirs.get());
     auto open = std::make_shared<OpenFile>(file, Descriptor(ends[0]), inode, node, std::string(path));
-    server_.add(open);
+    if (!server_.add(open)) {
+        return -ENFILE;
+    }
     const long descriptor = errand(BRIDGE_INSTALL, {flags}, theirs.get());
     client_->set_has(inode, descriptor >= 0);
     return descriptor == -ECONNRESET ? -EMFILE : static_cast<int>(descriptor);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "uapi/bridge/client.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -17,8 +19,25 @@ namespace verbsim::uapi::bridge {
 
 using check::Access;
 
+namespace {
+
+std::vector<int> threads_of(int process) {
+    std::vector<int> threads;
+    if (DIR* folder = opendir(fmt::format("/proc/{}/task", process).c_str())) {
+        while (const dirent* entry = readdir(folder)) {
+            if (const auto thread = static_cast<int>(std::strtol(entry->d_name, nullptr, 10)); thread > 0) {
+                threads.push_back(thread);
+            }
+        }
+        closedir(folder);
+    }
+    return threads;
+}
+
+}  // namespace
+
 Client::Client(Server& server, int process_id, std::uintptr_t anchor, std::string_view name)
-    : anchor(anchor), server_(server) {
+    : anchor(anchor), server_(server), live_thread_(process_id) {
     pid = process_id;
     name.copy(comm.data(), comm.size() - 1);
 }
@@ -32,7 +51,19 @@ std::size_t Client::transfer(std::span<iovec> local, std::span<iovec> remote, Ac
     local[0] = {&token, 1};
     remote[0] = {reinterpret_cast<void*>(anchor), 1};
     const auto call = access == Access::write ? process_vm_writev : process_vm_readv;
-    const ssize_t done = call(pid, local.data(), local.size(), remote.data(), remote.size(), 0);
+    const auto through = [&](int thread) {
+        return call(thread, local.data(), local.size(), remote.data(), remote.size(), 0);
+    };
+    ssize_t done = through(live_thread_);
+    if (done < 0 && errno == ESRCH) {
+        for (const int thread : threads_of(pid)) {
+            if (done = through(thread); done > 0) {
+                live_thread_ = thread;
+                break;
+            }
+        }
+        return done > 0 ? static_cast<std::size_t>(done) - 1 : 0;
+    }
     if (done < 0 && (errno == EPERM || errno == ENOSYS || errno == EACCES)) {
         server_.complain_once(
             fmt::format("the host forbids access to the memory of {} (pid {}), so it cannot use RDMA: "

@@ -3,6 +3,7 @@
 
 #include <sys/uio.h>
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -64,6 +65,8 @@ private:
     std::size_t transfer(std::uintptr_t address, std::span<const std::byte> bytes, check::Access access);
 
     Server& server_;
+    /// The host reaches memory by way of a thread, and the main one may end before the others.
+    std::atomic<int> live_thread_;
     /// Guards the two below.
     std::mutex mutex_;
     std::set<std::uint32_t> inodes_;

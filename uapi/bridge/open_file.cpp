@@ -50,9 +50,9 @@ void OpenFile::on_readiness(void* context, Readiness readiness) {
     auto& self = *static_cast<OpenFile*>(context);
     const Guard guard(self.guard_);
     self.readable_ = readiness.readable || readiness.hung_up;
-    if (self.readable_ && !self.signalled_) {
+    if (self.readable_) {
         self.signal();
-    } else if (Channel* channel = Channel::current(); channel != nullptr && !self.readable_ && self.signalled_) {
+    } else if (Channel* channel = Channel::current(); channel != nullptr && self.signalled_) {
         channel->note_emptied(self.inode);
     }
 }

@@ -141,9 +141,16 @@ void Server::disconnect() {
     eventfd_write(stop_event_.get(), 1);
 }
 
-void Server::watch(int socket, std::uint64_t tag) {
-    add_to(events_, socket, EPOLLONESHOT, tag);
-    add_to(departures_, socket, 0, tag);
+/// After a failure the caller closes the socket, which takes it out of both sets.
+bool Server::watch(int socket, std::uint64_t tag) {
+    if (add_to(events_, socket, EPOLLONESHOT, tag) && add_to(departures_, socket, 0, tag)) {
+        return true;
+    }
+    complain_once(
+        fmt::format("the simulator cannot watch another file ({}), so a program's call fails; raise "
+                    "fs.epoll.max_user_watches",
+                    std::strerror(errno)));
+    return false;
 }
 
 void Server::accept_channel() {
@@ -162,8 +169,10 @@ void Server::accept_channel() {
         return;
     }
     const std::uint64_t tag = first_channel_tag + last_channel_tag_++;
+    if (!watch(socket.get(), tag)) {
+        return;
+    }
     Channel& channel = *(channels_[tag] = std::make_unique<Channel>(*this, std::move(socket), peer.pid));
-    watch(channel.socket(), tag);
     lock.unlock();
     ++tasks_;
     engine::get().spawn({"client", Channel::run, &channel});
@@ -227,12 +236,13 @@ void Server::leave(Client& client) {
     kernel::use_user_memory(nullptr);
 }
 
-void Server::add(const std::shared_ptr<OpenFile>& open) {
+bool Server::add(const std::shared_ptr<OpenFile>& open) {
     const std::lock_guard lock(mutex_);
-    if (!disconnected_) {
-        files_[open->inode] = open;
-        watch(open->socket(), open->inode);
+    if (disconnected_ || !watch(open->socket(), open->inode)) {
+        return false;
     }
+    files_[open->inode] = open;
+    return true;
 }
 
 std::shared_ptr<OpenFile> Server::file(std::uint32_t inode) {

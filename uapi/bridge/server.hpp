@@ -63,8 +63,8 @@ public:
     /// The last thing that a channel's task does.
     void forget(Channel& channel);
 
-    /// The file is released when the other end of its socket closes.
-    void add(const std::shared_ptr<OpenFile>& open);
+    /// The file is released when the other end of its socket closes. False if that could not be noticed.
+    [[nodiscard]] bool add(const std::shared_ptr<OpenFile>& open);
     /// Null for an unknown inode.
     std::shared_ptr<OpenFile> file(std::uint32_t inode);
     /// Takes one from its `closers`. If it has been abandoned, the caller is left to release it.
@@ -79,7 +79,7 @@ private:
 
     void accept_channel();
     void on_hang_up(std::uint64_t tag);
-    void watch(int socket, std::uint64_t tag);
+    [[nodiscard]] bool watch(int socket, std::uint64_t tag);
     void release(std::shared_ptr<OpenFile> open);
 
     const std::string folder_;

@@ -61,6 +61,23 @@ static void readiness(void)
 	CHECK(!is_readable(events, 0));
 }
 
+static void edges(void)
+{
+	const struct loop loop = open_loop(open_first_device());
+	struct epoll_event event = { EPOLLIN | EPOLLET };
+	const int set = epoll_create1(0);
+
+	CHECK(!epoll_ctl(set, EPOLL_CTL_ADD, loop.channel->fd, &event));
+	for (int unread = 0; unread < 3; unread++) {
+		raise_event(&loop);
+		CHECK(epoll_wait(set, &event, 1, 5000) == 1);
+		CHECK(epoll_wait(set, &event, 1, 0) == 0);
+	}
+	for (int unread = 3; unread > 0; unread--)
+		CHECK(!take_event(&loop));
+	CHECK(!is_readable(loop.channel->fd, 0));
+}
+
 static struct loop shared;
 static sigjmp_buf escape;
 
@@ -388,6 +405,27 @@ static void pieces(void)
 	FAILS(shutdown(state, SHUT_RD), ENOTSOCK);
 }
 
+static void *outlive(void *main_thread)
+{
+	struct loop loop;
+
+	CHECK(!pthread_join((pthread_t)main_thread, NULL));
+	usleep(20000);
+	loop = open_loop(shared.context);
+	raise_event(&loop);
+	CHECK(!take_event(&loop));
+	exit(0);
+}
+
+static void survivor(void)
+{
+	pthread_t thread;
+
+	shared.context = open_first_device();
+	CHECK(!pthread_create(&thread, NULL, outlive, (void *)pthread_self()));
+	pthread_exit(NULL);
+}
+
 static void undumpable(void)
 {
 	prctl(PR_SET_DUMPABLE, 0);
@@ -403,6 +441,7 @@ int main(int argc, char **argv)
 		{ "numbers", numbers },	      { "release", release },
 		{ "pointers", pointers },     { "transfer", transfer },
 		{ "paths", paths },	      { "pieces", pieces },
+		{ "edges", edges },	      { "survivor", survivor },
 		{ "undumpable", undumpable }, { 0 },
 	};
 
