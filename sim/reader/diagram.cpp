@@ -15,7 +15,7 @@ constexpr std::size_t most_diagrams = 256;
 
 enum class Verb : std::uint8_t { take, drop, await, signal, interrupt };
 
-struct Step {
+struct DiagramStep {
     Verb verb;
     std::string name = {};
     Operation operation = {};
@@ -24,7 +24,7 @@ struct Step {
     bool may_fail = false;
 };
 
-using Column = std::vector<Step>;
+using Column = std::vector<DiagramStep>;
 
 std::string expanded(std::string_view line) {
     std::string text;
@@ -88,8 +88,8 @@ std::string default_name(Type type) {
     }
 }
 
-std::optional<Step> step_of(std::string_view function, std::string_view argument) {
-    Step step{Verb::take, std::string(argument), operation_named(function)};
+std::optional<DiagramStep> step_of(std::string_view function, std::string_view argument) {
+    DiagramStep step{Verb::take, std::string(argument), operation_named(function)};
     Operation& operation = step.operation;
     if (operation.type == Type::rcu) {
         return std::nullopt;
@@ -175,12 +175,12 @@ public:
 private:
     struct Edge {
         std::size_t column;
-        Step held;
-        Step wanted;
+        DiagramStep held;
+        DiagramStep wanted;
         bool across_interrupt;
     };
 
-    static std::string_view key(const Step& step) {
+    static std::string_view key(const DiagramStep& step) {
         return std::string_view(step.name).substr(step.name.starts_with('&') ? 1 : 0);
     }
 
@@ -195,7 +195,7 @@ private:
     }
 
     void add_call(std::size_t position, std::string_view function, std::string_view argument, bool in_loop = false) {
-        if (std::optional<Step> step = step_of(function, argument)) {
+        if (std::optional<DiagramStep> step = step_of(function, argument)) {
             step->operation.caller = callers_[column_at(position)];
             step->may_fail = step->may_fail && !in_loop;
             add(position, std::move(*step));
@@ -206,7 +206,7 @@ private:
         }
     }
 
-    void add(std::size_t position, Step&& step) {
+    void add(std::size_t position, DiagramStep&& step) {
         if (steps_ < most_steps) {
             ++steps_;
             columns_[column_at(position)].push_back(std::move(step));
@@ -223,13 +223,13 @@ private:
 
     /// What another column waits for is, in effect, held by this one until it signals it.
     [[nodiscard]] Column awaited_from(std::size_t column) const {
-        const auto has = [](const Column& steps, Verb verb, const Step& other) {
+        const auto has = [](const Column& steps, Verb verb, const DiagramStep& other) {
             return std::any_of(steps.begin(), steps.end(),
-                               [&](const Step& step) { return step.verb == verb && key(step) == key(other); });
+                               [&](const DiagramStep& step) { return step.verb == verb && key(step) == key(other); });
         };
         Column held;
         for (std::size_t other = 0; other < columns_.size(); ++other) {
-            for (const Step& step : columns_[other]) {
+            for (const DiagramStep& step : columns_[other]) {
                 const bool is_named = std::any_of(columns_.begin(), columns_.end(), [&](const Column& steps) {
                     return has(steps, Verb::signal, step) || has(steps, Verb::take, step);
                 });
@@ -245,14 +245,14 @@ private:
     void collect_edges(std::size_t column) {
         Column held = awaited_from(column);
         Column interrupted;
-        for (const Step& step : columns_[column]) {
+        for (const DiagramStep& step : columns_[column]) {
             if (step.verb == Verb::interrupt) {
                 interrupted = std::exchange(held, {});
             } else if (step.verb == Verb::drop || step.verb == Verb::signal) {
-                std::erase_if(held, [&](const Step& entry) { return key(entry) == key(step); });
+                std::erase_if(held, [&](const DiagramStep& entry) { return key(entry) == key(step); });
             } else {
                 for (const Column* outer : {&held, &interrupted}) {
-                    for (const Step& entry : *outer) {
+                    for (const DiagramStep& entry : *outer) {
                         if (!step.may_fail && (step.operation.type != Type::srcu || step.verb == Verb::await)) {
                             edges_.push_back({column, entry, step, outer == &interrupted});
                         }
@@ -296,8 +296,8 @@ private:
         std::rotate(path.begin(), interrupts ? crossing : path.begin(), path.end());
         Claim claim{.source = Source::diagram};
         for (std::size_t index = 0; index < path.size(); ++index) {
-            const Step& wanted = path[index]->wanted;
-            const Step& held = path[(index + 1) % path.size()]->held;
+            const DiagramStep& wanted = path[index]->wanted;
+            const DiagramStep& held = path[(index + 1) % path.size()]->held;
             claim.links.push_back({.lock = {.name = wanted.name, .wait_type = wanted.verb == Verb::await ? 0 : -1},
                                    .taken = wanted.operation,
                                    .held_mode = held.operation.mode,
