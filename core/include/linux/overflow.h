@@ -25,7 +25,7 @@
 			__too_far || __value < 0;                              \
 	})
 #define overflows_type(value, type) \
-	__builtin_add_overflow_p(value, 0, (typeof(type))0)
+	__builtin_add_overflow(value, 0, &(typeof(type)){ 0 })
 
 /* Sizes saturate at SIZE_MAX, which no allocator grants. */
 static __always_inline size_t size_add(size_t left, size_t right)
@@ -35,8 +35,7 @@ static __always_inline size_t size_add(size_t left, size_t right)
 
 static __always_inline size_t size_mul(size_t left, size_t right)
 {
-	return __builtin_mul_overflow_p(left, right, left) ? SIZE_MAX :
-							     left * right;
+	return right && left > SIZE_MAX / right ? SIZE_MAX : left * right;
 }
 
 static __always_inline size_t size_sub(size_t left, size_t right)
