@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Makes a test of each "// expect: COMMAND => FINDINGS" line in the modules under tests/. The line 7 of
-// tests/core/kernel/mutex.c is named core_kernel_mutex.line_7. FINDINGS is "clean", or kinds in order, each with an
+// tests/core/kernel/mutex.c is named core_kernel_mutex.line_7, or threaded_line_7 if it runs on real threads.
+// FINDINGS is "clean", or kinds in order, each with an
 // optional set of locks, as in "circular-locking(a;b), deadlock"; a last "..." allows more.
 #include <gtest/gtest.h>
 
@@ -92,8 +93,10 @@ void register_file(const std::string& file) {
     for (const std::string_view line : sim::split(text, '\n')) {
         ++number;
         if (line.starts_with(marker)) {
-            testing::RegisterTest(suite.c_str(), ("line_" + std::to_string(number)).c_str(), nullptr, nullptr,
-                                  file.c_str(), number, [file, rest = std::string(line.substr(marker.size()))] {
+            const bool is_threaded = line.find("--engine threaded") != std::string_view::npos;
+            const std::string name = (is_threaded ? "threaded_line_" : "line_") + std::to_string(number);
+            testing::RegisterTest(suite.c_str(), name.c_str(), nullptr, nullptr, file.c_str(), number,
+                                  [file, rest = std::string(line.substr(marker.size()))] {
                                       return new Expectation(source_root() / file, rest);
                                   });
         }
