@@ -82,8 +82,8 @@ public:
 
     static constexpr std::size_t most_events = 100'000;
 
-    /// Real threads hold a Guard on this around every call.
-    unsigned guard = 0;
+    /// Real threads hold a Guard on this around every call. It is no part of a copy, which is made under it.
+    static inline unsigned guard = 0;
     /// Only ever set in the deterministic engine.
     bool keeps_marks = false;
 

@@ -186,13 +186,15 @@ TEST_F(Exec, ControlsLinksAndDevices) {
 }
 
 Outcome run_with_bug(int bug, const std::string& then, std::vector<std::string> arguments = {}) {
-    arguments.insert(arguments.end(),
-                     {source_root() / "tests/uapi/modules/event_bugs.c", "--param", "bug=" + std::to_string(bug)});
-    return run_exec(arguments, "verbsim ctl link eth0 down; " + then);
+    arguments.insert(arguments.end(), {source_root() / "tests/uapi/modules/event_bugs.c", "--log", "--param",
+                                       "bug=" + std::to_string(bug)});
+    return run_exec(
+        arguments,
+        "verbsim ctl link eth0 down; until grep -q 'port error' /proc/$$/fd/2; do sleep 0.02; done; " + then);
 }
 
 TEST_F(Exec, PrintsAFindingWhenItHappens) {
-    const Outcome fixed = run_with_bug(0, "true", {"--log"});
+    const Outcome fixed = run_with_bug(0, "true");
     expect_clean(fixed);
     EXPECT_THAT(fixed.err, HasSubstr("event_bugs: port error"));
 
@@ -207,7 +209,7 @@ TEST_F(Exec, PrintsAFindingWhenItHappens) {
 
 TEST_F(Exec, EndsAtADeadlockAndReportsLeaks) {
     const Outcome hung = run_with_bug(2, "ibv_asyncwatch");
-    EXPECT_EQ(hung.status, 1);
+    EXPECT_EQ(hung.status, 1) << hung;
     EXPECT_THAT(hung.err, HasSubstr("deadlock: outer"));
     const Outcome leaked = run_with_bug(3, "true");
     EXPECT_EQ(leaked.status, 1);

@@ -132,7 +132,8 @@ void Channel::serve() {
     server_.with_mutex([&] { thread_ = &thread; });
     Placement placement;
     for (bool connected = true; connected && receive();) {
-        thread.pid = incoming_.request.thread;
+        // nldev reads it, of the task that made a resource.
+        std::atomic_ref(thread.pid).store(incoming_.request.thread, std::memory_order_relaxed);
         if (incoming_.request.operation == BRIDGE_WRITE) {
             placement.note_write(incoming_.request.cpu, incoming_.request.hurried != 0);
         }

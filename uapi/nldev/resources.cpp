@@ -32,7 +32,7 @@ void put_owner(Writer& out, const rdma_restrack_entry& entry) {
     if (rdma_is_kernel_res(&entry)) {
         out.put_text(RDMA_NLDEV_ATTR_RES_KERN_NAME, entry.kern_name != nullptr ? entry.kern_name : "");
     } else if (entry.task != nullptr) {
-        out.put_u32(RDMA_NLDEV_ATTR_RES_PID, static_cast<u32>(entry.task->pid));
+        out.put_u32(RDMA_NLDEV_ATTR_RES_PID, static_cast<u32>(std::atomic_ref(entry.task->pid).load()));
     }
 }
 
