@@ -17,8 +17,9 @@ add_dependencies(verbsim_tests verbsim)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
-# For the layering test: the object files of the product, one a line.
-list(TRANSFORM VERBSIM_LAYERS REPLACE "(.+)" "$<JOIN:$<TARGET_OBJECTS:\\1>,\n>" OUTPUT_VARIABLE objects)
+# For the layering test: the object files of the product, one a line. CMake counts a precompiled header as one.
+list(TRANSFORM VERBSIM_LAYERS REPLACE "(.+)" "$<JOIN:$<FILTER:$<TARGET_OBJECTS:\\1>,INCLUDE,[.]o$>,\n>"
+  OUTPUT_VARIABLE objects)
 list(JOIN objects "\n" objects)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/objects.txt CONTENT "${objects}")
 
