@@ -2,11 +2,13 @@
 #include "sim/search/workers.hpp"
 
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -48,11 +50,16 @@ void transfer(Channel& channel, SearchResult& result) {
     });
 }
 
-bool send(int pipe, SearchResult& result) {
+/// Its length, then its fields.
+Words encode(SearchResult& result) {
     Words words{0};
     auto writer = [&](const auto& value) { words.push_back(static_cast<std::uint64_t>(value)); };
     transfer(writer, result);
     words.front() = words.size() - 1;
+    return words;
+}
+
+bool send(int pipe, const Words& words) {
     for (auto bytes = std::as_bytes(std::span(words)); !bytes.empty();) {
         const ssize_t written = write(pipe, bytes.data(), bytes.size());
         if (written < 0 && errno != EINTR) {
@@ -63,10 +70,39 @@ bool send(int pipe, SearchResult& result) {
     return true;
 }
 
+void require_clean_exit(pid_t pid) {
+    siginfo_t end{};
+    waitid(P_PID, static_cast<id_t>(pid), &end, WEXITED | WNOWAIT);
+    if (end.si_code != CLD_EXITED || end.si_status != 0) {
+        throw InputError("a job of the search died ({}), so the search is incomplete",
+                         end.si_code == CLD_EXITED ? "it failed" : strsignal(end.si_status));
+    }
+}
+
+/// A count from zero that child processes share.
+class SharedCount {
+public:
+    SharedCount()
+        : page_(mmap(nullptr, sizeof(std::uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) {
+        if (page_ == MAP_FAILED) {
+            throw InputError("cannot start the jobs: {}", std::strerror(errno));
+        }
+    }
+    SharedCount(const SharedCount&) = delete;
+    SharedCount& operator=(const SharedCount&) = delete;
+    ~SharedCount() { munmap(page_, sizeof(std::uint64_t)); }
+
+    std::uint64_t take() { return std::atomic_ref(*static_cast<std::uint64_t*>(page_))++; }
+
+private:
+    void* page_;
+};
+
 }  // namespace
 
 Workers::Workers(unsigned count, const std::function<std::optional<SearchResult>(std::uint64_t)>& run) {
     const pid_t parent = getpid();
+    SharedCount batches;
     for (unsigned index = 0; index < count; ++index) {
         std::array<int, 2> ends{};
         const pid_t pid = pipe(ends.data()) == 0 ? fork() : -1;
@@ -81,9 +117,10 @@ Workers::Workers(unsigned count, const std::function<std::optional<SearchResult>
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         std::signal(SIGINT, SIG_IGN);
         engine::Traps::restart_watchdog();
-        for (std::uint64_t batch = index; getppid() == parent && !interrupted(); batch += count) {
-            std::optional<SearchResult> result = run(batch);
-            if (!result || !send(ends[1], *result) || result->stopped) {
+        while (getppid() == parent && !interrupted()) {
+            const std::uint64_t batch = batches.take();
+            std::optional<SearchResult> result = send(ends[1], {batch}) ? run(batch) : std::nullopt;
+            if (!result || !send(ends[1], encode(*result)) || result->stopped) {
                 break;
             }
         }
@@ -115,6 +152,7 @@ bool Workers::receive(const Worker& worker, void* data, std::size_t bytes) {
         }
         const ssize_t count = read(worker.pipe, next, bytes);
         if (count == 0 || (count < 0 && errno != EINTR)) {
+            require_clean_exit(worker.pid);
             return false;
         }
         next += std::max<ssize_t>(count, 0);
@@ -124,21 +162,24 @@ bool Workers::receive(const Worker& worker, void* data, std::size_t bytes) {
 }
 
 std::optional<SearchResult> Workers::next() {
-    const Worker& worker = workers_[next_batch_++ % workers_.size()];
-    std::uint64_t size = 0;
-    Words words;
-    if (receive(worker, &size, sizeof(size))) {
-        words.resize(size);
-    }
-    if (words.empty() || !receive(worker, words.data(), size * sizeof(size))) {
-        siginfo_t end{};
-        waitid(P_PID, static_cast<id_t>(worker.pid), &end, WEXITED | WNOWAIT);
-        if (end.si_code != CLD_EXITED || end.si_status != 0) {
-            throw InputError("a job of the search died ({}), so the search is incomplete",
-                             end.si_code == CLD_EXITED ? "it failed" : strsignal(end.si_status));
+    Worker* first = nullptr;
+    for (Worker& worker : workers_) {
+        if (std::uint64_t batch = 0; !worker.batch && receive(worker, &batch, sizeof(batch))) {
+            worker.batch = batch;
         }
+        if (worker.batch && (first == nullptr || worker.batch < first->batch)) {
+            first = &worker;
+        }
+    }
+    std::uint64_t size = 0;
+    if (first == nullptr || !receive(*first, &size, sizeof(size))) {
         return std::nullopt;
     }
+    Words words(size);
+    if (!receive(*first, words.data(), size * sizeof(size))) {
+        return std::nullopt;
+    }
+    first->batch.reset();
     SearchResult result;
     auto reader = [position = words.begin()]<class Value>(Value& value) mutable {
         value = static_cast<Value>(*position++);

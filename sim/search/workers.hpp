@@ -15,26 +15,29 @@ namespace verbsim::sim {
 /// all, so addresses mean the same in both.
 class Workers {
 public:
-    /// Worker N runs the batches N, N + `count`, ... until `run` gives nothing.
+    /// Each takes the lowest batch that is left, until `run` gives nothing: so a slow core holds up no other.
     Workers(unsigned count, const std::function<std::optional<SearchResult>(std::uint64_t)>& run);
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;
     /// Ends them, wherever they are.
     ~Workers();
 
-    /// The batches' results in order; nothing once a worker has ended. After Ctrl-C, each gives what it had so far.
+    /// The batches' results in order; nothing after the last. After Ctrl-C, each gives what it had so far.
     std::optional<SearchResult> next();
 
 private:
     struct Worker {
         pid_t pid;
+        /// It carries each batch's number, as the batch is taken, and then its result.
         int pipe;
+        /// The batch whose result comes next.
+        std::optional<std::uint64_t> batch;
     };
 
+    /// False if the worker has finished. Throws if it died.
     bool receive(const Worker& worker, void* data, std::size_t bytes);
 
     std::vector<Worker> workers_;
-    std::uint64_t next_batch_ = 0;
     bool told_to_stop_ = false;
 };
 
