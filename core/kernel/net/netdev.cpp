@@ -2,7 +2,7 @@
 /// Finding interfaces, and references to them.
 #include "core/kernel/net/netdev.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
