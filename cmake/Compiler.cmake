@@ -14,8 +14,14 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 # Reports show stacks through verbsim's own code, so every build keeps frames and line tables.
-add_compile_options(-g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing
-  "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
+add_compile_options(-g1 -fno-omit-frame-pointer -fno-optimize-sibling-calls -fno-strict-aliasing)
+# Those name each file from the top of the source tree, wherever the build is. Of two maps that fit, GCC takes the later.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options("-ffile-prefix-map=${CMAKE_BINARY_DIR}=.")
+else()
+  add_compile_options(-fdebug-compilation-dir=.)
+endif()
+add_compile_options("-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # GCC 12 warns falsely inside std::string's own code (its bug 105329).
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

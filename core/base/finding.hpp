@@ -51,6 +51,8 @@ struct Finding {
     std::string advice = {};
     /// Further sites that set this finding apart from others of its kind, locks and origin.
     std::vector<Site> other_sites = {};
+    /// Sets apart the different warnings that one call can give.
+    unsigned variant = 0;
     /// The memory concerned, for picking the steps that matter.
     const void* object = nullptr;
     std::size_t object_bytes = 0;

@@ -38,7 +38,7 @@ std::string identity(const Finding& finding, const Recording& recording, Symbols
             parts.insert(fmt::format("{}:{}", frames.front().file, frames.front().line));
         }
     }
-    std::string text(name_of(finding.kind));
+    std::string text = fmt::format("{} {}", name_of(finding.kind), finding.variant);
     for (const std::string& part : parts) {
         text += '\n' + part;
     }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// The installed tree, moved to a path with a space; the manual page; completion.
+// The installed tree, moved to a path with a space; builds in other folders; the manual page; completion.
 #include <gmock/gmock.h>
 
+#include "sim/module/debug_info.hpp"
 #include "sim/support/strings.hpp"
 #include "tests/support/exec.hpp"
 #include "tests/support/paths.hpp"
@@ -47,6 +48,38 @@ TEST(Install, AMovedTreeRunsModulesProgramsAndACMakeProject) {
     VERBSIM_SKIP_WITHOUT_NAMESPACES();
     const Outcome devices = run_isolated({program, "exec", "--", "ibv_devinfo"});
     EXPECT_THAT(devices.out, testing::HasSubstr("PORT_ACTIVE")) << devices;
+}
+
+// Reports show these names, and --patch knows the RDMA core's functions by them.
+void expect_files_named_from_the_top(const std::string& compiler) {
+    TemporaryFolder folder;
+    folder.write("source/core/rdma/tiny.cpp", "int main() { return 0; }\n");
+    folder.write("source/CMakeLists.txt",
+                 "cmake_minimum_required(VERSION 3.25)\nproject(tiny CXX)\ninclude(${RULES})\n"
+                 "add_executable(tiny core/rdma/tiny.cpp)\n");
+    for (const std::string built : {"elsewhere", "source/build/nested"}) {
+        const Options here{.folder = folder.path()};
+        run_program({"cmake", "-G", "Ninja", "-S", "source", "-B", built, "-DCMAKE_CXX_COMPILER=" + compiler,
+                     "-DRULES=" + (source_root() / "cmake/Compiler.cmake").string()},
+                    here);
+        const Outcome outcome = run_program({"cmake", "--build", built}, here);
+        ASSERT_EQ(outcome.status, 0) << outcome;
+        const auto statements = sim::DebugInfo(folder.path() / built / "tiny").statements();
+        ASSERT_FALSE(statements.empty());
+        EXPECT_EQ(statements.front().second.file, "core/rdma/tiny.cpp") << built;
+    }
+}
+
+TEST(Build, GccNamesFilesFromTheTopOfTheTree) {
+    expect_files_named_from_the_top("g++");
+}
+
+TEST(Build, ClangNamesFilesFromTheTopOfTheTree) {
+    const Outcome found = run_program({"sh", "-c", "command -v clang++ || command -v clang++-14"});
+    if (found.status != 0) {
+        GTEST_SKIP() << "clang++ is not installed";
+    }
+    expect_files_named_from_the_top(found.out.substr(0, found.out.find('\n')));
 }
 
 TEST(Manual, NamesEveryCommandAndOption) {

@@ -115,7 +115,7 @@ int drain_with_write(ib_qp* qp, Call call) {
     return error;
 }
 
-[[gnu::noinline]] void drain_sq(ib_qp* qp, Call call) {
+void drain_sq(ib_qp* qp, Call call) {
     if (qp->device->ops.drain_sq != nullptr) {
         call_op(drain_op, "drain_sq", qp->device->ops.drain_sq, call, qp);
         return;
@@ -135,7 +135,7 @@ int drain_with_write(ib_qp* qp, Call call) {
     }
 }
 
-[[gnu::noinline]] void drain_rq(ib_qp* qp, Call call) {
+void drain_rq(ib_qp* qp, Call call) {
     if (qp->device->ops.drain_rq != nullptr) {
         call_op(drain_op, "drain_rq", qp->device->ops.drain_rq, call, qp);
         return;

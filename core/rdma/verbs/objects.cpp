@@ -9,7 +9,7 @@
 
 namespace verbsim::rdma {
 
-[[gnu::noinline]] void warn_once(Once which, Call call, const char* message, int value, const char* advice) {
+void warn_once(Once which, Call call, const char* message, int value, const char* advice) {
     // A drain has no way to fail but this warning, so under --faults nobody is to blame for it.
     if (kernel::faults::struck() && std::string_view(message).starts_with("failed to drain")) {
         return;
@@ -25,8 +25,7 @@ namespace verbsim::rdma {
                    .origin = origin,
                    .evidence = {{"It happens", origin}},
                    .advice = advice,
-                   // One call can fire two warnings, as ib_drain_qp does for a QP in RESET.
-                   .other_sites = {call.site, caller().site}});
+                   .variant = bit});
 }
 
 void* allocate_object(const char* type, std::size_t declared_bytes, std::size_t least_bytes, gfp_t flags, Call call) {
