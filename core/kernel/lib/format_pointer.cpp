@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "core/abi/io.h"
 #include "core/base/random.hpp"
 #include "core/check/memory.hpp"
 #include "core/engine/engine.hpp"
@@ -41,15 +42,20 @@ void write_hash(TextWriter& out, const void* pointer) {
     out.number(IS_ERR_OR_NULL(pointer) ? address : mix(0, stable_address(pointer)) >> 32U, 16, 16);
 }
 
+/// Null for a number without a name. The host knows those below ERESTARTSYS.
+const char* error_name(int error) {
+    constexpr std::array<const char*, 19> internal{
+        "ERESTARTSYS",  "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",    "ERESTART_RESTARTBLOCK",
+        "EPROBE_DEFER", "EOPENSTALE",     "ENOPARAM",       nullptr,          "EBADHANDLE",
+        "ENOTSYNC",     "EBADCOOKIE",     "ENOTSUPP",       "ETOOSMALL",      "ESERVERFAULT",
+        "EBADTYPE",     "EJUKEBOX",       "EIOCBQUEUED",    "ERECALLCONFLICT"};
+    const auto index = static_cast<std::size_t>(error - ERESTARTSYS);
+    return index < internal.size() ? internal[index] : strerrorname_np(error);
+}
+
 void write_error(TextWriter& out, int error) {
     out.put('-');
-    if (error == ENOTSUPP) {
-        out.put("ENOTSUPP");
-    } else if (error == ERESTARTSYS) {
-        out.put("ERESTARTSYS");
-    } else if (error == EPROBE_DEFER) {
-        out.put("EPROBE_DEFER");
-    } else if (const char* name = strerrorname_np(error)) {
+    if (const char* name = error_name(error)) {
         out.put(name);
     } else {
         out.number(static_cast<unsigned>(error));
@@ -72,13 +78,47 @@ void write_ipv4(TextWriter& out, Bytes bytes, bool zeroes, std::string_view flag
     }
 }
 
+/// Unlike inet_ntop(), Linux ends an ISATAP address with a dotted quad, and an IPv4-compatible one without.
+void write_short_ipv6(TextWriter& out, Bytes bytes) {
+    const auto group = [&](std::size_t index) { return unsigned{bytes[2 * index]} << 8U | bytes[2 * index + 1]; };
+    const auto zeroes_from = [&](std::size_t start) {
+        std::size_t end = start;
+        while (end < 8 && group(end) == 0) {
+            ++end;
+        }
+        return end - start;
+    };
+    const bool mapped = zeroes_from(0) == 5 && group(5) == 0xffff;
+    const bool isatap = (group(4) & ~0x200U) == 0 && group(5) == 0x5efe;
+    const std::size_t groups = mapped || isatap ? 6 : 8;
+    std::size_t gap = groups;
+    std::size_t gap_length = 1;
+    for (std::size_t index = 0; index < groups; ++index) {
+        if (zeroes_from(index) > gap_length) {
+            gap = index;
+            gap_length = zeroes_from(index);
+        }
+    }
+    for (std::size_t index = 0; index < groups; ++index) {
+        if (index == gap) {
+            out.put("::");
+        } else if (index < gap || index >= gap + gap_length) {
+            out.put(index != 0 && index != gap + gap_length ? ":" : "");
+            out.number(group(index), 16);
+        }
+    }
+    if (groups == 6) {
+        out.put(':');
+        write_ipv4(out, bytes.subspan(12), false, "");
+    }
+}
+
 void write_ipv6(TextWriter& out, Bytes bytes, bool bare, std::string_view flags) {
     if (bare || !has(flags, 'c')) {
         write_hex(out, bytes, bare ? "" : ":", 2);
-        return;
+    } else {
+        write_short_ipv6(out, bytes);
     }
-    std::array<char, INET6_ADDRSTRLEN> text{};
-    out.put(inet_ntop(AF_INET6, bytes.data(), text.data(), text.size()));
 }
 
 void write_uuid(TextWriter& out, Bytes bytes, std::string_view flags) {
@@ -112,6 +152,27 @@ void write_bit_mask(TextWriter& out, Bytes bytes, std::size_t bits) {
         out.number(bytes[digit / 2] >> (digit % 2 * 4) & mask, 16);
         out.put(digit != 0 && digit % 8 == 0 ? "," : "");
     }
+}
+
+void write_resource(TextWriter& out, const resource& range, bool decoded) {
+    const bool ports = (range.flags & IORESOURCE_IO) != 0;
+    const bool known = ports || (range.flags & IORESOURCE_MEM) != 0;
+    const int digits = ports ? 4 : 8;
+    const char* space = ports ? "[io  0x" : "[mem 0x";
+    out.put(known ? space : "[??? 0x");
+    out.number(range.start, 16, digits);
+    if (range.end != range.start) {
+        out.put("-0x");
+        out.number(range.end, 16, digits);
+    }
+    if (decoded && known) {
+        out.put((range.flags & IORESOURCE_MEM_64) != 0 ? " 64bit" : "");
+        out.put((range.flags & IORESOURCE_PREFETCH) != 0 ? " pref" : "");
+    } else {
+        out.put(" flags 0x");
+        out.number(range.flags, 16);
+    }
+    out.put(']');
 }
 
 /// The memory that an extension prints, checked as it is read.
@@ -196,6 +257,9 @@ void write_pointee(TextWriter& out, Pointee pointee, char kind, std::string_view
             return write_hex(out, pointee.bytes(count < 0 ? 1 : std::min<std::size_t>(bits, 64)), hex_separator(flags));
         case 'U':
             return write_uuid(out, pointee.bytes(16), flags);
+        case 'R':
+        case 'r':
+            return write_resource(out, pointee.as<resource>(), kind == 'R');
         case 'b':
             return (has(flags, 'l') ? write_bit_ranges : write_bit_mask)(out, pointee.bytes((bits + 7) / 8), bits);
         default:
@@ -221,7 +285,7 @@ void write_pointer(TextWriter& out, const void* pointer, std::string_view extens
         // As in a kernel without kallsyms: only the reports know symbols.
         out.put("0x");
         out.number(stable_address(pointer), 16);
-    } else if (!has("IiMmhUbaV", kind)) {
+    } else if (!has("IiMmhURrbaV", kind)) {
         write_hash(out, pointer);
     } else if (const char* stand_in = describe_bad_pointer(pointer)) {
         out.put(stand_in);
