@@ -57,7 +57,7 @@ struct Function : pci_dev {
 
     pci_bus own_bus{};
     std::array<std::uint8_t, 256> config{};
-    std::uint16_t saved_command = 0;
+    std::array<std::uint8_t, 256> saved_config{};
     bool present = true;
     bool unplugged = false;
     /// `pcim_enable_device` has made its regions and vectors managed.

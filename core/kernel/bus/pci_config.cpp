@@ -90,12 +90,18 @@ int write_config(const pci_dev* dev, int where, u32 value, unsigned bytes, Call 
 
 void save_state(Function& function, Call call) {
     const FunctionStep step(function, call);
-    function.saved_command = command_of(function);
+    function.saved_config = function.config;
 }
 
 void restore_state(Function& function, Call call) {
     const FunctionStep step(function, call);
-    set_command(function, function.saved_command);
+    const auto& saved = function.saved_config;
+    for (unsigned offset = 0; offset < saved.size(); ++offset) {
+        if (is_plain_storage(offset)) {
+            function.config[offset] = saved[offset];
+        }
+    }
+    set_command(function, static_cast<u16>(saved[command_offset] | saved[command_offset + 1] << 8U));
 }
 
 int reset_hardware(Function& function, Call call) {
@@ -157,6 +163,7 @@ void fill_config(Function& function) {
     put_config(function, express_offset + 0x0c, sixteen_lanes_at_16_gts);
     put_config(function, express_offset + 0x12, sixteen_lanes_at_16_gts);
     put_config<u8>(function, msix_offset, function.vector_count != 0 ? msix_id : 0);
+    function.saved_config = function.config;
 }
 
 std::uint16_t command_of(const Function& function) {

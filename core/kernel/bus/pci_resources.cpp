@@ -68,6 +68,9 @@ void* map_into_table(pci_dev* dev, int bar, std::uint64_t most, Call call) {
     void* address = map_managed_bar(dev, bar, most, call);
     if (address != nullptr) {
         void*& entry = function_of(dev).iomap_table[static_cast<std::size_t>(bar)];
+        if (entry != nullptr) {
+            check::report(Kind::warning, "This maps a BAR that pcim_iomap_table() has a mapping of already.", call);
+        }
         entry = address;
         add_resource(dev->dev, {.release = clear, .object = &entry, .call = call});
     }
@@ -101,6 +104,12 @@ void free_vectors(Function& function, Call call) {
     }
 }
 
+bool repeats_a_vector(std::span<const msix_entry> entries) {
+    return std::any_of(entries.begin(), entries.end(), [&](const msix_entry& one) {
+        return std::any_of(entries.data(), &one, [&](const msix_entry& other) { return other.entry == one.entry; });
+    });
+}
+
 /// Without `entries`, the vectors are the first ones.
 int enable_msix(Function& function, msix_entry* entries, unsigned least, unsigned most, Call call) {
     check::might_sleep(call);
@@ -113,7 +122,9 @@ int enable_msix(Function& function, msix_entry* entries, unsigned least, unsigne
         return -EINVAL;
     }
     const unsigned count = std::min(most, function.vector_count);
-    if (count == 0) {
+    const std::span asked(entries, entries != nullptr ? most : 0);
+    check::use(entries, asked.size_bytes(), check::Access::write, call);
+    if (count == 0 || repeats_a_vector(asked)) {
         return -EINVAL;
     }
     if (count < least || faults::strikes(faults::Type::interrupt_request, call)) {
@@ -121,9 +132,8 @@ int enable_msix(Function& function, msix_entry* entries, unsigned least, unsigne
     }
     const auto vector_of = [&](unsigned index) { return entries != nullptr ? entries[index].entry : index; };
     arena::Vector<unsigned> irqs(function.vector_count);
-    check::use(entries, entries != nullptr ? count * sizeof(msix_entry) : 0, check::Access::write, call);
     for (unsigned index = 0; index < count; ++index) {
-        if (vector_of(index) >= irqs.size() || irqs[vector_of(index)]++ != 0) {
+        if (vector_of(index) >= irqs.size()) {
             return -EINVAL;
         }
     }
