@@ -75,7 +75,8 @@ INSTANTIATE_TEST_SUITE_P(Exec, Client,
                          testing::Values("files readiness", "files signals", "files cancel", "files threads",
                                          "files copies", "files numbers", "files release", "files pointers",
                                          "files transfer", "files paths", "files pieces", "files edges",
-                                         "files survivor", "addresses v4", "addresses v6", "addresses interfaces"),
+                                         "files survivor", "files options", "addresses v4", "addresses v6",
+                                         "addresses interfaces"),
                          [](const auto& parameter) {
                              const std::string command = parameter.param;
                              return command.substr(command.find(' ') + 1);

@@ -78,6 +78,15 @@ TEST_F(Tools, OnlyARoceDeviceTakesADescription) {
               "tee: iwarp0/node_desc: Operation not supported\nrack7\nverbsim iWARP\n");
 }
 
+TEST_F(Tools, SysfsShowsADevicesPciFunction) {
+    EXPECT_EQ(output_of({source_root() / "drivers/skeleton"}, R"sh(
+        cd /sys/class/infiniband/*/device
+        cat vendor device subsystem_vendor subsystem_device modalias numa_node
+        test "$(ls net)" = "$(cat ../ports/1/gid_attrs/ndevs/0)"
+    )sh"),
+              "0x1234\n0x7e57\n0x0000\n0x0000\npci:v00001234d00007E57sv00000000sd00000000bc02sc00i00\n-1\n");
+}
+
 TEST_F(Tools, RdmaShowsWhoHasEachResource) {
     const std::string shown = output_of({}, R"sh(
         ibv_srq_pingpong -g 1 -q 3 -r 16 >/dev/null & pid=$!

@@ -90,12 +90,14 @@ int NetlinkFile::set_socket_option(int option, UserAddress value, int bytes) {
             return fetch_timeout(send_timeout_, value, bytes);
         case SO_RCVTIMEO:
             return fetch_timeout(receive_timeout_, value, bytes);
-        // These mean nothing to netlink.
         case SO_REUSEADDR:
         case SO_BROADCAST:
         case SO_KEEPALIVE:
-        case SO_DONTROUTE:
+        case SO_DONTROUTE: {
+            const unsigned bit = 1U << static_cast<unsigned>(option);
+            number != 0 ? idle_switches_ |= bit : idle_switches_ &= ~bit;
             return 0;
+        }
         default:
             return -ENOPROTOOPT;
     }
@@ -155,6 +157,11 @@ int NetlinkFile::get_socket_option(int option, UserAddress value, UserAddress by
             return give(time_of(send_timeout_));
         case SO_RCVTIMEO:
             return give(time_of(receive_timeout_));
+        case SO_REUSEADDR:
+        case SO_BROADCAST:
+        case SO_KEEPALIVE:
+        case SO_DONTROUTE:
+            return give(idle_switches_ >> static_cast<unsigned>(option) & 1U);
         default:
             return -ENOPROTOOPT;
     }

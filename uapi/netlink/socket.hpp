@@ -54,6 +54,8 @@ private:
     std::atomic<u32> peer_group_ = 0;
     /// A bit for each of SOL_NETLINK's switches, by its number.
     std::atomic<unsigned> flags_ = 0;
+    /// A bit for each SOL_SOCKET option that means nothing to netlink and is only read back.
+    std::atomic<unsigned> idle_switches_ = 0;
     std::atomic<unsigned> send_buffer_bytes_ = 212'992;
     /// In jiffies.
     std::atomic<long> send_timeout_ = kernel::no_timeout;

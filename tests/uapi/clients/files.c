@@ -405,6 +405,74 @@ static void pieces(void)
 	FAILS(shutdown(state, SHUT_RD), ENOTSOCK);
 }
 
+static int option_of(int socket, int level, int option)
+{
+	int value[2] = { -1, -1 };
+	socklen_t bytes = sizeof(value);
+
+	CHECK(!getsockopt(socket, level, option, value, &bytes));
+	CHECK(bytes == sizeof(int) && value[1] == -1);
+	return value[0];
+}
+
+static int set_option(int socket, int level, int option, int value)
+{
+	return setsockopt(socket, level, option, &value, sizeof(value));
+}
+
+static void check_timeout(int netlink, int option)
+{
+	struct timeval time = { 0, 1000000 };
+	socklen_t bytes = sizeof(time);
+
+	FAILS(set_option(netlink, SOL_SOCKET, option, 1), EINVAL);
+	FAILS(setsockopt(netlink, SOL_SOCKET, option, &time, bytes), EDOM);
+	CHECK(!getsockopt(netlink, SOL_SOCKET, option, &time, &bytes));
+	CHECK(!time.tv_sec && !time.tv_usec);
+	/* It is rounded up to ticks of 4 ms. */
+	time.tv_usec = 4001;
+	CHECK(!setsockopt(netlink, SOL_SOCKET, option, &time, bytes));
+	CHECK(!getsockopt(netlink, SOL_SOCKET, option, &time, &bytes));
+	CHECK(!time.tv_sec && time.tv_usec == 8000);
+}
+
+static void options(void)
+{
+	const int netlink = socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA);
+	const int switches[][2] = { { SOL_SOCKET, SO_REUSEADDR },
+				    { SOL_SOCKET, SO_BROADCAST },
+				    { SOL_SOCKET, SO_KEEPALIVE },
+				    { SOL_SOCKET, SO_DONTROUTE },
+				    { SOL_NETLINK, NETLINK_CAP_ACK },
+				    { SOL_NETLINK, NETLINK_EXT_ACK } };
+	socklen_t bytes = 1;
+	char byte;
+
+	CHECK(option_of(netlink, SOL_SOCKET, SO_TYPE) == SOCK_RAW);
+	CHECK(option_of(netlink, SOL_SOCKET, SO_DOMAIN) == AF_NETLINK);
+	CHECK(option_of(netlink, SOL_SOCKET, SO_PROTOCOL) == NETLINK_RDMA);
+	CHECK(!option_of(netlink, SOL_SOCKET, SO_ERROR));
+	CHECK(!set_option(netlink, SOL_SOCKET, SO_SNDBUF, 1));
+	CHECK(option_of(netlink, SOL_SOCKET, SO_SNDBUF) == 4608);
+	CHECK(!set_option(netlink, SOL_SOCKET, SO_RCVBUF, 5000));
+	CHECK(option_of(netlink, SOL_SOCKET, SO_RCVBUF) == 10000);
+	for (size_t i = 0; i < sizeof(switches) / sizeof(*switches); i++) {
+		CHECK(!option_of(netlink, switches[i][0], switches[i][1]));
+		CHECK(!set_option(netlink, switches[i][0], switches[i][1], 7));
+		CHECK(option_of(netlink, switches[i][0], switches[i][1]) == 1);
+	}
+	FAILS(getsockopt(netlink, SOL_NETLINK, NETLINK_CAP_ACK, &byte, &bytes),
+	      EINVAL);
+	FAILS(set_option(netlink, SOL_NETLINK, 99, 1), ENOPROTOOPT);
+	FAILS(set_option(netlink, SOL_NETLINK, NETLINK_ADD_MEMBERSHIP, 33),
+	      EINVAL);
+	CHECK(!set_option(netlink, SOL_NETLINK, NETLINK_ADD_MEMBERSHIP, 3));
+	CHECK(option_of(netlink, SOL_NETLINK, NETLINK_LIST_MEMBERSHIPS) == 4);
+	check_timeout(netlink, SO_SNDTIMEO);
+	check_timeout(netlink, SO_RCVTIMEO);
+	FAILS(recv(netlink, &byte, 1, 0), EAGAIN);
+}
+
 static void *outlive(void *main_thread)
 {
 	struct loop loop;
@@ -435,14 +503,23 @@ static void undumpable(void)
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		{ "readiness", readiness },   { "signals", signals },
-		{ "cancel", cancel },	      { "threads", threads },
-		{ "copies", copies },	      { "inherited", inherited },
-		{ "numbers", numbers },	      { "release", release },
-		{ "pointers", pointers },     { "transfer", transfer },
-		{ "paths", paths },	      { "pieces", pieces },
-		{ "edges", edges },	      { "survivor", survivor },
-		{ "undumpable", undumpable }, { 0 },
+		{ "readiness", readiness },
+		{ "signals", signals },
+		{ "cancel", cancel },
+		{ "threads", threads },
+		{ "copies", copies },
+		{ "inherited", inherited },
+		{ "numbers", numbers },
+		{ "release", release },
+		{ "pointers", pointers },
+		{ "transfer", transfer },
+		{ "paths", paths },
+		{ "pieces", pieces },
+		{ "edges", edges },
+		{ "survivor", survivor },
+		{ "undumpable", undumpable },
+		{ "options", options },
+		{ 0 },
 	};
 
 	return run_case(cases, argc, argv);
