@@ -272,6 +272,41 @@ static void endless_allocation(void)
 	kfree(shared);
 }
 
+// expect: run --param bug=1 --param variant=19 => use-after-free
+// expect: run --param variant=19 => clean
+static void pointer_from_before_krealloc(void)
+{
+	char *small = kmalloc(8, GFP_KERNEL);
+	char *large = krealloc(small, 4096, GFP_KERNEL);
+
+	*(bug ? small : large) = 1;
+	kfree(large);
+}
+
+// expect: run --param bug=1 --param variant=20 => warning
+// expect: run --param variant=20 => clean
+static void free_to_another_cache(void)
+{
+	struct kmem_cache *own = KMEM_CACHE(object, 0);
+	struct kmem_cache *other = kmem_cache_create("other", 8, 0, 0, NULL);
+
+	kmem_cache_free(bug ? other : own, kmem_cache_zalloc(own, GFP_KERNEL));
+	kmem_cache_destroy(other);
+	kmem_cache_destroy(own);
+}
+
+// expect: run --param bug=1 --param variant=21 => leak
+// expect: run --param variant=21 => clean
+static void destroy_a_cache_in_use(void)
+{
+	struct kmem_cache *cache = KMEM_CACHE(object, 0);
+
+	shared = kmem_cache_alloc(cache, GFP_KERNEL);
+	if (!bug)
+		kmem_cache_free(cache, shared);
+	kmem_cache_destroy(cache);
+}
+
 static void (*const variants[])(void) = {
 	write_after_free,
 	lock_after_free,
@@ -292,6 +327,9 @@ static void (*const variants[])(void) = {
 	free_after_the_unlock,
 	thread_outlives_the_module,
 	endless_allocation,
+	pointer_from_before_krealloc,
+	free_to_another_cache,
+	destroy_a_cache_in_use,
 };
 
 static int __init test_init(void)

@@ -18,6 +18,8 @@ static void timer_fn(struct timer_list *timer)
 static enum hrtimer_restart hrtimer_fn(struct hrtimer *timer)
 {
 	WARN_ON(!in_hardirq());
+	WARN_ON(!hrtimer_callback_running(timer) || hrtimer_is_queued(timer));
+	WARN_ON(hrtimer_try_to_cancel(timer) != -1);
 	if (atomic_inc_return(&runs) == 2) {
 		complete(&fired);
 		return HRTIMER_NORESTART;
@@ -65,6 +67,11 @@ static int __init test_init(void)
 
 	hrtimer_init_on_stack(&hrtimer, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	hrtimer.function = hrtimer_fn;
+	hrtimer_start(&hrtimer, 60 * NSEC_PER_SEC, HRTIMER_MODE_REL);
+	WARN_ON(!hrtimer_is_queued(&hrtimer) ||
+		hrtimer_callback_running(&hrtimer));
+	WARN_ON(hrtimer_try_to_cancel(&hrtimer) != 1);
+	WARN_ON(hrtimer_try_to_cancel(&hrtimer) || hrtimer_is_queued(&hrtimer));
 	hrtimer_start(&hrtimer, 1000, HRTIMER_MODE_REL);
 	wait_for_completion(&fired);
 	WARN_ON(hrtimer_cancel(&hrtimer) || hrtimer_active(&hrtimer));

@@ -61,6 +61,8 @@ static void pending_work_can_be_cancelled_and_disabled(void)
 	queue_work(wq, &blocker);
 	WARN_ON(!queue_work(wq, &work) || queue_work(wq, &work));
 	WARN_ON(!work_pending(&work));
+	WARN_ON(!cancel_work(&work) || cancel_work(&work) ||
+		!queue_work(wq, &work));
 	WARN_ON(!cancel_work_sync(&work) || cancel_work_sync(&work));
 	WARN_ON(disable_work(&work) || queue_work(wq, &work));
 	WARN_ON(!enable_work(&work) || flush_work(&work));
@@ -89,6 +91,26 @@ static void delays_can_be_cut_short(void)
 	WARN_ON(cancel_delayed_work_sync(&later) + atomic_xchg(&runs, 0) != 1);
 }
 
+static void disabling_nests(void)
+{
+	WARN_ON(!queue_delayed_work_on(0, wq, &later, 60 * HZ));
+	WARN_ON(!disable_delayed_work(&later) || disable_delayed_work(&later));
+	WARN_ON(timer_pending(&later.timer) || enable_delayed_work(&later));
+	WARN_ON(queue_delayed_work(wq, &later, 0));
+	WARN_ON(!enable_delayed_work(&later) || atomic_read(&runs));
+}
+
+static void work_can_name_a_cpu(void)
+{
+	WARN_ON(!schedule_work_on(0, &work));
+	flush_work(&work);
+	WARN_ON(!schedule_delayed_work_on(0, &later, 60 * HZ));
+	WARN_ON(schedule_delayed_work_on(0, &later, 0));
+	WARN_ON(!mod_delayed_work_on(0, system_wq, &later, 0));
+	flush_work(&later.work);
+	WARN_ON(atomic_xchg(&runs, 0) != 2);
+}
+
 static void rcu_work_runs(void)
 {
 	struct rcu_work deferred;
@@ -108,6 +130,8 @@ static int __init test_init(void)
 	pending_work_can_be_cancelled_and_disabled();
 	work_is_not_reentered();
 	delays_can_be_cut_short();
+	disabling_nests();
+	work_can_name_a_cpu();
 	rcu_work_runs();
 
 	INIT_WORK(owned, frees_itself);

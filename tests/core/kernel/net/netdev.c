@@ -6,6 +6,7 @@
 // expect: run --param bug=keep-notifier => use-after-free
 // expect: run --param bug=keep-reference => leak, deadlock
 // expect: run --param bug=put-twice => refcount
+// expect: run --param bug=free-registered => crash
 #include <linux/etherdevice.h>
 #include <linux/if_arp.h>
 #include <linux/inet.h>
@@ -96,6 +97,36 @@ static void change_settings(struct net_device *dev)
 		dev_mc_del(dev, dev->broadcast) != -ENOENT);
 }
 
+static void own_interface(void)
+{
+	static const struct net_device_ops ops;
+	struct sockaddr mac = { ARPHRD_ETHER, { 3, 9, 9, 9, 9, 9 } };
+	struct net_device *dev = alloc_etherdev(16);
+
+	WARN_ON(memchr_inv(netdev_priv(dev), 0, 16) || dev->mtu != 1500);
+	WARN_ON(eth_mac_addr(dev, &mac) != -EADDRNOTAVAIL);
+	mac.sa_data[0] = 2;
+	WARN_ON(eth_mac_addr(dev, &mac) || netif_queue_stopped(dev));
+	dev->netdev_ops = &ops;
+	WARN_ON(register_netdev(dev));
+	netif_stop_queue(dev);
+	WARN_ON(!netif_queue_stopped(dev));
+	netif_start_queue(dev);
+	WARN_ON(netif_queue_stopped(dev));
+
+	rcu_read_lock();
+	WARN_ON(dev_getbyhwaddr_rcu(&init_net, ARPHRD_ETHER, mac.sa_data) !=
+		dev);
+	WARN_ON(dev_getbyhwaddr_rcu(&init_net, ARPHRD_INFINIBAND, mac.sa_data));
+	rcu_read_unlock();
+	rtnl_lock();
+	WARN_ON(dev_open(dev, NULL) || eth_mac_addr(dev, &mac) != -EBUSY);
+	rtnl_unlock();
+	if (!BUG_IS("free-registered"))
+		unregister_netdev(dev);
+	free_netdev(dev);
+}
+
 static int __init test_init(void)
 {
 	struct net_device *dev = ip_dev_find(&init_net, in_aton("192.0.2.2"));
@@ -121,6 +152,7 @@ static int __init test_init(void)
 	unregister_netdev(dev);
 	expect_events("_GOING_DOWN_DOWN-192.0.2.2-10.0.0.1_UNREGISTER");
 	WARN_ON(dev_get_by_name(&init_net, "eth1"));
+	own_interface();
 	return 0;
 }
 

@@ -127,12 +127,67 @@ static void check_exclusive_waiters(void)
 		remove_wait_queue(&queue, &entries[i]);
 }
 
+static int tell_name(struct wait_queue_entry *entry, unsigned int mode,
+		     int flags, void *key)
+{
+	strlcat(key, entry->private, 8);
+	return 1;
+}
+
+static void check_order_of_waiters(void)
+{
+	struct wait_queue_entry entries[3];
+	char *names[] = { "p", "n", "x" }, heard[8] = "";
+
+	for (int i = 0; i < 3; i++) {
+		init_waitqueue_func_entry(&entries[i], tell_name);
+		entries[i].private = names[i];
+	}
+	add_wait_queue_exclusive(&queue, &entries[2]);
+	add_wait_queue_priority(&queue, &entries[0]);
+	spin_lock_irq(&queue.lock);
+	__add_wait_queue(&queue, &entries[1]);
+	/* The one with priority is first, and exclusive. */
+	__wake_up_locked_key(&queue, TASK_NORMAL, heard);
+	spin_unlock_irq(&queue.lock);
+	WARN_ON(__wake_up(&queue, TASK_NORMAL, 3, heard) != 2);
+	WARN_ON(strcmp(heard, "ppnx"));
+	for (int i = 0; i < 3; i++)
+		remove_wait_queue(&queue, &entries[i]);
+}
+
+static void check_wake_functions(void)
+{
+	DEFINE_WAIT_FUNC(marked, woken_wake_function);
+	DEFINE_WAIT(first);
+	DEFINE_WAIT(second);
+
+	WARN_ON(!prepare_to_wait_exclusive(&queue, &first,
+					   TASK_UNINTERRUPTIBLE));
+	WARN_ON(prepare_to_wait_exclusive(&queue, &second,
+					  TASK_UNINTERRUPTIBLE));
+	WARN_ON(wake_up_interruptible_all(&queue));
+	WARN_ON(wake_up(&queue) != 1 || !list_empty(&first.entry));
+	WARN_ON(prepare_to_wait_event(&queue, &second, TASK_INTERRUPTIBLE));
+	WARN_ON(default_wake_function(&second, TASK_NORMAL, 0, NULL) != 1);
+	WARN_ON(default_wake_function(&second, TASK_NORMAL, 0, NULL));
+	WARN_ON(list_empty(&second.entry));
+	finish_wait(&queue, &second);
+
+	/* A wake-up that comes early is kept for one wait. */
+	WARN_ON(woken_wake_function(&marked, TASK_NORMAL, 0, NULL));
+	WARN_ON(wait_woken(&marked, TASK_UNINTERRUPTIBLE, 5) != 5);
+	WARN_ON(wait_woken(&marked, TASK_UNINTERRUPTIBLE, 5));
+}
+
 static int __init results_init(void)
 {
 	check_time();
 	check_timeouts();
 	check_kthreads();
 	check_exclusive_waiters();
+	check_order_of_waiters();
+	check_wake_functions();
 	return 0;
 }
 module_init(results_init);

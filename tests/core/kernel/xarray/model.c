@@ -157,6 +157,41 @@ static void id_allocators(void)
 	WARN_ON(idr_remove(&idr, 5) != &xa || !idr_is_empty(&idr));
 }
 
+static void under_the_callers_lock(void)
+{
+	static DEFINE_XARRAY_ALLOC1(ids);
+	void *one = xa_mk_value(1), *two = xa_mk_value(2);
+	XA_STATE(cursor, &ids, 2);
+	u32 id, next = 2;
+
+	xa_lock(&ids);
+	WARN_ON(__xa_alloc(&ids, &id, one, XA_LIMIT(0, 1), GFP_ATOMIC) ||
+		id != 1);
+	WARN_ON(__xa_alloc(&ids, &id, one, XA_LIMIT(0, 1), GFP_ATOMIC) !=
+		-EBUSY);
+	WARN_ON(__xa_cmpxchg(&ids, 1, two, NULL, GFP_ATOMIC) != one);
+	WARN_ON(__xa_cmpxchg(&ids, 1, one, NULL, GFP_ATOMIC) != one);
+	WARN_ON(__xa_alloc_cyclic(&ids, &id, one, XA_LIMIT(1, 2), &next,
+				  GFP_ATOMIC) ||
+		id != 2);
+	WARN_ON(__xa_alloc_cyclic(&ids, &id, one, XA_LIMIT(1, 2), &next,
+				  GFP_ATOMIC) != 1 ||
+		id != 1);
+
+	__xa_set_mark(&ids, 3, XA_MARK_1);
+	WARN_ON(xa_marked(&ids, XA_MARK_1));
+	__xa_set_mark(&ids, 2, XA_MARK_1);
+	__xa_set_mark(&ids, 2, XA_MARK_2);
+	__xa_clear_mark(&ids, 2, XA_MARK_2);
+	WARN_ON(xas_load(&cursor) != one || xas_store(&cursor, two) != one);
+	WARN_ON(!xa_marked(&ids, XA_MARK_1) || xa_marked(&ids, XA_MARK_2));
+	WARN_ON(xas_store(&cursor, NULL) != two || xa_marked(&ids, XA_MARK_1));
+	WARN_ON(__xa_alloc(&ids, &id, one, xa_limit_32b, GFP_ATOMIC) ||
+		id != 2);
+	xa_unlock(&ids);
+	xa_destroy(&ids);
+}
+
 static int __init test_init(void)
 {
 	xa_init_flags(&xa, allocating ? XA_FLAGS_ALLOC : 0);
@@ -166,6 +201,7 @@ static int __init test_init(void)
 	WARN_ON(!xa_empty(&xa));
 	cyclic_ids_and_cursors();
 	id_allocators();
+	under_the_callers_lock();
 	return 0;
 }
 module_init(test_init);
