@@ -69,6 +69,8 @@ struct Function : pci_dev {
     Origin vectors_origin;
     Origin enabled_at;
     std::array<void*, PCI_STD_NUM_BARS> iomap_table{};
+    /// The managed mappings that came with their BAR's region, and go only with it.
+    std::array<void*, PCI_STD_NUM_BARS> region_mappings{};
 };
 
 /// Gives it addresses and puts it on the bus. It may sleep.

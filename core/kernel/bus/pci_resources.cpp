@@ -63,31 +63,48 @@ void* map_managed_bar(pci_dev* dev, int bar, std::uint64_t most, Call call) {
     return range.end != 0 ? map_managed(dev->dev, range.start, span_of(range, 0, most), call) : nullptr;
 }
 
-void* map_into_table(pci_dev* dev, int bar, std::uint64_t most, Call call) {
+/// Until the device loses its driver.
+void remember(pci_dev* dev, void*& entry, void* address, Call call) {
     const auto clear = [](device& /*dev*/, const Resource& self) { *static_cast<void**>(self.object) = nullptr; };
-    void* address = map_managed_bar(dev, bar, most, call);
+    entry = address;
+    add_resource(dev->dev, {.release = clear, .object = &entry, .call = call});
+}
+
+/// Gives `address` back. A null one is left out.
+void* enter_in_table(pci_dev* dev, int bar, void* address, Call call) {
     if (address != nullptr) {
         void*& entry = function_of(dev).iomap_table[static_cast<std::size_t>(bar)];
         if (entry != nullptr) {
             check::report(Kind::warning, "This maps a BAR that pcim_iomap_table() has a mapping of already.", call);
         }
-        entry = address;
-        add_resource(dev->dev, {.release = clear, .object = &entry, .call = call});
+        remember(dev, entry, address, call);
     }
     return address;
 }
 
-void unmap_from_table(pci_dev* dev, void* address, Call call) {
-    auto& table = function_of(dev).iomap_table;
-    std::replace(table.begin(), table.end(), address, static_cast<void*>(nullptr));
-    unmap_managed(dev->dev, address, call);
+/// The mapping, or an error pointer.
+void* request_and_map(pci_dev* dev, int bar, const char* name, Call call) {
+    if (const int error = bar_of(dev, bar).end != 0 ? request_bars(dev, 1 << bar, name, true, call) : -EINVAL) {
+        return ERR_PTR(error);
+    }
+    void* address = map_managed_bar(dev, bar, 0, call);
+    if (address == nullptr) {
+        release_bars(dev, 1 << bar, call);
+        return ERR_PTR(-EINVAL);
+    }
+    remember(dev, function_of(dev).region_mappings[static_cast<std::size_t>(bar)], address, call);
+    return address;
 }
 
 void unmap_and_release(pci_dev* dev, int bars, Call call) {
+    Function& function = function_of(dev);
     for (int bar = 0; bar < PCI_STD_NUM_BARS; ++bar) {
-        if (void* address = function_of(dev).iomap_table[static_cast<std::size_t>(bar)];
-            is_selected(bars, bar) && address != nullptr) {
-            unmap_from_table(dev, address, call);
+        if (!is_selected(bars, bar)) {
+            continue;
+        }
+        function.iomap_table[static_cast<std::size_t>(bar)] = nullptr;
+        if (void* address = std::exchange(function.region_mappings[static_cast<std::size_t>(bar)], nullptr)) {
+            unmap_managed(dev->dev, address, call);
             release_bars(dev, 1 << bar, call);
         }
     }
@@ -180,11 +197,18 @@ void pci_iounmap(pci_dev* /*dev*/, void* address) {
 }
 
 void* pcim_iomap(pci_dev* dev, int bar, unsigned long most) {
-    return map_into_table(dev, bar, most, caller());
+    const Call call = caller();
+    return enter_in_table(dev, bar, map_managed_bar(dev, bar, most, call), call);
 }
 
 void pcim_iounmap(pci_dev* dev, void* address) {
-    unmap_from_table(dev, address, caller());
+    Function& function = function_of(dev);
+    for (std::size_t bar = 0; bar < PCI_STD_NUM_BARS && address != nullptr; ++bar) {
+        if (function.iomap_table[bar] == address && function.region_mappings[bar] != address) {
+            function.iomap_table[bar] = nullptr;
+            unmap_managed(dev->dev, address, caller());
+        }
+    }
 }
 
 int pcim_request_region(pci_dev* dev, int bar, const char* name) {
@@ -192,16 +216,7 @@ int pcim_request_region(pci_dev* dev, int bar, const char* name) {
 }
 
 void* pcim_iomap_region(pci_dev* dev, int bar, const char* name) {
-    const Call call = caller();
-    if (const int error = bar_of(dev, bar).end != 0 ? request_bars(dev, 1 << bar, name, true, call) : -EINVAL) {
-        return ERR_PTR(error);
-    }
-    void* address = map_managed_bar(dev, bar, 0, call);
-    if (address == nullptr) {
-        release_bars(dev, 1 << bar, call);
-        return ERR_PTR(-EINVAL);
-    }
-    return address;
+    return request_and_map(dev, bar, name, caller());
 }
 
 int pcim_iomap_regions(pci_dev* dev, int bars, const char* name) {
@@ -210,15 +225,12 @@ int pcim_iomap_regions(pci_dev* dev, int bars, const char* name) {
         if (!is_selected(bars, bar)) {
             continue;
         }
-        int error = request_bars(dev, 1 << bar, name, true, call);
-        if (error == 0 && map_into_table(dev, bar, 0, call) == nullptr) {
-            release_bars(dev, 1 << bar, call);
-            error = -EINVAL;
-        }
-        if (error != 0) {
+        void* address = request_and_map(dev, bar, name, call);
+        if (IS_ERR(address)) {
             unmap_and_release(dev, bars & ((1 << bar) - 1), call);
-            return error;
+            return PTR_ERR(address);
         }
+        enter_in_table(dev, bar, address, call);
     }
     return 0;
 }
@@ -246,9 +258,8 @@ int pci_alloc_irq_vectors(pci_dev* dev, unsigned least, unsigned most, unsigned 
 }
 
 int pci_enable_msix_range(pci_dev* dev, msix_entry* entries, int least, int most) {
-    return least < 0 || most < 0 ? -ERANGE
-                                 : enable_msix(function_of(dev), entries, static_cast<unsigned>(least),
-                                               static_cast<unsigned>(most), caller());
+    const auto count = [](int bound) { return static_cast<unsigned>(std::max(bound, 0)); };
+    return most < least ? -ERANGE : enable_msix(function_of(dev), entries, count(least), count(most), caller());
 }
 
 int pci_irq_vector(pci_dev* dev, unsigned number) {

@@ -84,6 +84,12 @@ static void by_bar(struct pci_dev *pdev)
 	pcim_iounmap(pdev, regs);
 	WARN_ON(table[0] || pcim_iomap_regions(pdev, BIT(0), "table"));
 	WARN_ON(PTR_ERR(pcim_iomap_region(pdev, 0, "again")) != -EBUSY);
+	/* It ignores an address that is gone, and one that has a region. */
+	pcim_iounmap(pdev, regs);
+	pcim_iounmap(pdev, table[0]);
+	WARN_ON(!table[0]);
+	pcim_iounmap_regions(pdev, BIT(0));
+	WARN_ON(IS_ERR(pcim_iomap_region(pdev, 0, "brief")));
 	pcim_iounmap_regions(pdev, BIT(0));
 
 	WARN_ON(IS_ERR(pcim_iomap_region(pdev, 0, "own")) || table[0]);
@@ -106,7 +112,8 @@ static void vectors(struct pci_dev *pdev)
 	entries[2].entry = 2;
 	WARN_ON(pci_enable_msix_range(pdev, entries, 3, 3) != -ENOSPC);
 	WARN_ON(pci_enable_msix_range(pdev, entries, 2, 1) != -ERANGE);
-	WARN_ON(pci_enable_msix_range(pdev, entries, 1, 3) != 2);
+	WARN_ON(pci_enable_msix_range(pdev, entries, -2, -1) != -EINVAL);
+	WARN_ON(pci_enable_msix_range(pdev, entries, -1, 3) != 2);
 	WARN_ON(entries[1].vector != pci_irq_vector(pdev, 1) ||
 		entries[2].vector);
 	pci_disable_msix(pdev);
