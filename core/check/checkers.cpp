@@ -46,7 +46,7 @@ std::string describe_fault(const engine::Fault& fault) {
             return "runs an invalid instruction";
         case Cause::watchdog:
             return threads_are_real ? "is locked up: it spins in a loop that never sleeps or offers its CPU"
-                                    : "spins in a loop that touches no memory and calls nothing";
+                                    : "spins in a loop that touches no memory and reaches no switch point";
         default:
             return "starts a task when the machine is at its limit of " + counted(engine::most_tasks, "live task");
     }

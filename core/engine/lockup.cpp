@@ -82,6 +82,10 @@ bool LockupDetector::stops_here(const Trap& place) {
     return in_module;
 }
 
+bool LockupDetector::has_verdict() {
+    return own_detector->locked_up_;
+}
+
 bool LockupDetector::take_verdict() {
     return own_detector->locked_up_.exchange(false);
 }

@@ -35,7 +35,9 @@ public:
     /// holds no Guard. A task that is found locked up elsewhere halts the run, and so stops at its next switch point.
     static bool stops_here(const Trap& place);
 
-    /// Whether the calling thread's task has been found locked up. True only once.
+    /// Whether the calling thread's task has been found locked up.
+    static bool has_verdict();
+    /// The same, but true only once.
     static bool take_verdict();
 
 private:

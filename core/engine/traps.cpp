@@ -18,6 +18,24 @@ constexpr int ticks_per_second = 10;
 /// A loop whose registers are the same at this many ticks in a row is going nowhere.
 constexpr int frozen_limit_ticks = 3;
 
+/// How far a task that is to be stopped is followed at one tick.
+constexpr int most_single_steps = 20'000;
+constexpr greg_t single_step_flag = 0x100;
+
+thread_local int single_steps_left = 0;
+
+/// The processor raises SIGTRAP after each of the next `steps` instructions.
+void step_singly(ucontext_t& context, int steps) {
+    greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
+    flags = steps != 0 ? flags | single_step_flag : flags & ~single_step_flag;
+    single_steps_left = steps;
+}
+
+bool interrupts_a_handler(const Trap& place, const ucontext_t& context) {
+    const auto bottom = reinterpret_cast<std::uintptr_t>(context.uc_stack.ss_sp);
+    return reinterpret_cast<std::uintptr_t>(place.stack_pointer) - bottom < context.uc_stack.ss_size;
+}
+
 /// A signal handler has no argument of its own.
 Traps* installed = nullptr;
 
@@ -27,9 +45,10 @@ void set_watchdog_period(suseconds_t microseconds) {
 }
 
 Fault::Cause cause_of(int signal, const siginfo_t& information) {
+    if (signal == SIGVTALRM || (signal == SIGTRAP && information.si_code == TRAP_TRACE && single_steps_left != 0)) {
+        return Fault::Cause::watchdog;
+    }
     switch (signal) {
-        case SIGVTALRM:
-            return Fault::Cause::watchdog;
         case SIGFPE:
             return Fault::Cause::arithmetic;
         case SIGILL:
@@ -98,18 +117,40 @@ bool Traps::watchdog_expired(const ucontext_t& context) {
     const bool frozen = std::exchange(last_registers_, hash) == hash;
     silent_ticks_ = silent ? silent_ticks_ + 1 : 0;
     frozen_ticks_ = silent && frozen ? frozen_ticks_ + 1 : 0;
-    return in_module && (frozen_ticks_ >= frozen_limit_ticks || silent_ticks_ >= watchdog_seconds * ticks_per_second);
+    return (in_module && frozen_ticks_ >= frozen_limit_ticks) || silent_ticks_ >= watchdog_seconds * ticks_per_second;
+}
+
+// A loop may spend nearly all its time in a kernel function, where no tick can stop it. So it is followed back out.
+bool Traps::watchdog_stops(int signal, const Trap& place, ucontext_t& context) {
+    const bool tick = signal == SIGVTALRM;
+    bool expired = false;
+    if (in_task() && threads_are_real) {
+        if (tick && LockupDetector::stops_here(place)) {
+            return true;
+        }
+        expired = LockupDetector::has_verdict();
+    } else if (in_task()) {
+        expired = tick ? watchdog_expired(context) : last_heartbeat_ == target_.heartbeat();
+    }
+    if (expired && machine().image_of(place.instruction) >= 0) {
+        return true;
+    }
+    if (!tick) {
+        step_singly(context, expired ? single_steps_left - 1 : 0);
+    } else if (expired && !interrupts_a_handler(place, context)) {
+        step_singly(context, most_single_steps);
+    }
+    return false;
 }
 
 void Traps::on_signal(int signal, siginfo_t* information, void* context) {
-    const auto& interrupted = *static_cast<const ucontext_t*>(context);
+    auto& interrupted = *static_cast<ucontext_t*>(context);
     const greg_t* registers = interrupted.uc_mcontext.gregs;
     const Trap trap{cause_of(signal, *information), reinterpret_cast<std::uintptr_t>(information->si_addr),
                     static_cast<std::uintptr_t>(registers[REG_RIP]), reinterpret_cast<const void*>(registers[REG_RBP]),
                     reinterpret_cast<const void*>(registers[REG_RSP])};
-    if (signal == SIGVTALRM) {
-        if (!in_task() ||
-            !(threads_are_real ? LockupDetector::stops_here(trap) : installed->watchdog_expired(interrupted))) {
+    if (trap.cause == Fault::Cause::watchdog) {
+        if (!installed->watchdog_stops(signal, trap, interrupted)) {
             return;
         }
     } else if (!in_task()) {
@@ -117,6 +158,7 @@ void Traps::on_signal(int signal, siginfo_t* information, void* context) {
         std::raise(signal);
         return;
     }
+    single_steps_left = 0;
     installed->target_.on_trap(trap);
 }
 

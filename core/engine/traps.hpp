@@ -66,6 +66,8 @@ public:
 private:
     static void on_signal(int signal, siginfo_t* information, void* context);
     [[nodiscard]] bool watchdog_expired(const ucontext_t& context);
+    /// At a tick or a single step: whether the task ends here.
+    [[nodiscard]] bool watchdog_stops(int signal, const Trap& place, ucontext_t& context);
 
     Target& target_;
     SignalStack stack_;

@@ -49,7 +49,7 @@ private:
         const Session::Outcome outcome = session_.rerun(
             {best_.seed, best_.racing_sites, {std::move(candidate), best_.decisions.numbers}, best_.fault});
         const engine::RunResult& result = outcome.result;
-        spent_steps_ += result.steps + overhead_steps;
+        spent_steps_ += result.spun ? budget_steps : result.steps + overhead_steps;
         const Cost cost{result.preemptions, result.decisions().turns.size(), result.steps};
         if (cost >= best_cost_ || std::none_of(outcome.findings.begin(), outcome.findings.end(),
                                                [&](const Finding& finding) { return key_of(finding) == key_; })) {

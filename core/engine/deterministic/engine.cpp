@@ -90,6 +90,7 @@ std::uint64_t DeterministicEngine::heartbeat() const {
 /// The fault is reported back on the host's stack, with the task's own still intact.
 void DeterministicEngine::on_trap(const Trap& trap) {
     trap_ = trap;
+    result_.spun = trap.cause == Fault::Cause::watchdog;
     trapped_task_ = &current();
     halt();
 }

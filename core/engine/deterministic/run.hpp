@@ -33,6 +33,8 @@ struct RunResult {
     bool had_choice = false;
     /// The engine made such a choice itself, so the strategy did not see them all.
     bool chose_alone = false;
+    /// The watchdog ended it, so it took far longer than its steps suggest.
+    bool spun = false;
     /// Of the sequence of tasks and sites; comparable within one process.
     std::uint64_t digest = 0;
     /// What the strategy answered: each step's task, and the numbers.

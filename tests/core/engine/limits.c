@@ -85,9 +85,20 @@ static void crash_beside_a_loop(void)
 	BUG();
 }
 
+/* Next to none of its time is spent in the module's own code. */
+// expect: run --param bug=1 --param variant=5 => livelock
+// expect: run --param variant=5 => clean
+static void endless_printing(void)
+{
+	if (bug)
+		for (;;)
+			dump_stack();
+	dump_stack();
+}
+
 static void (*const variants[])(void) = {
 	two_empty_loops,  recursion,	       endless_allocation,
-	endless_spawning, crash_beside_a_loop,
+	endless_spawning, crash_beside_a_loop, endless_printing,
 };
 
 static int __init test_init(void)
