@@ -6,9 +6,12 @@ The status is 0 whether or not the targets are met, 1 if a benchmark failed, and
 
 import argparse
 import dataclasses
+import difflib
 import json
+import math
 import os
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -18,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+MOST_BYTES = 16 << 20
 NANOSECONDS = {"ns": 1.0, "us": 1e3, "ms": 1e6, "s": 1e9}
 # What the library adds to a benchmark's name.
 SETTINGS = re.compile(r"/(iterations:|repeats:|min_time:|threads:|real_time|manual_time|process_time).*")
@@ -181,16 +185,31 @@ def compare(old_path: Path, new_path: Path) -> None:
     print_table(["Row", "Old", "New", "Change", "Old ratio", "New ratio", "Result"], lines)
 
 
+def is_well_formed(row: Row) -> bool:
+    lists = [values for values in row.members.values() if not isinstance(values, str)]
+    numbers = [row.value, row.baseline_value, row.ratio, row.at_most, row.at_least]
+    numbers += [number for values in lists for number in values]
+    texts = [row.name, row.work, row.against, row.unit, row.verdict, *row.columns]
+    return (
+        all(number is None or math.isfinite(number) for number in numbers)
+        and all(isinstance(text, str) for text in texts)
+        and all(len(values) == len(row.columns) for values in lists)
+    )
+
+
 def load(path: Path) -> tuple[str, list[Row]]:
     try:
-        saved = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            text = file.read(MOST_BYTES + 1)
+        if len(text) > MOST_BYTES:
+            raise BadInput(f"{path} is larger than the limit of {MOST_BYTES >> 20} MiB")
+        saved = json.loads(text)
         rows = [Row(**row) for row in saved["rows"]]
-        numbers = [one for row in rows for one in (row.value, row.baseline_value, row.ratio, row.at_most, row.at_least)]
-        if saved["version"] == 1 and all(isinstance(number, int | float | None) for number in numbers):
+        if saved["version"] == 1 and all(map(is_well_formed, rows)):
             return saved["machine"], rows
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from error
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         pass
     raise BadInput(f"{path} is not a run that this bench/run saved")
 
@@ -200,7 +219,9 @@ def choose_rows(patterns: list[str]) -> list[Row]:
     rows = [Row(name, **entry) for name, entry in entries.items()]
     for pattern in patterns:
         if not any(pattern in row.name for row in rows):
-            raise BadInput(f"no row has '{pattern}' in its name (--list shows them)")
+            near = difflib.get_close_matches(pattern, entries, 1)
+            hint = f"did you mean {near[0]}?" if near else "--list shows them"
+            raise BadInput(f"no row has '{pattern}' in its name; {hint}")
     return [row for row in rows if not patterns or any(pattern in row.name for pattern in patterns)]
 
 
@@ -244,13 +265,18 @@ def measure(rows: list[Row], quick: bool, path: Path) -> int:
         results = Results(suite["benchmarks"])
         for row in rows:
             judge(row, results)
-        show(machine, rows)
         saved = {"version": 1, "machine": machine, "rows": [dataclasses.asdict(row) for row in rows], "suite": suite}
         partial = path.with_name(path.name + ".partial")
-        partial.write_text(json.dumps(saved, indent=1) + "\n")
-        partial.replace(path)
+        try:
+            partial.write_text(json.dumps(saved, indent=1) + "\n")
+            partial.replace(path)
+        except OSError:
+            partial.unlink(missing_ok=True)
+            show(machine, rows)
+            raise
     except OSError as error:
-        raise BadInput(f"{error.filename}: {error.strerror}") from error
+        raise BadInput(f"{error.filename or path}: {error.strerror}") from error
+    show(machine, rows)
     print(f"\nSaved as {path}", file=sys.stderr)
     return int(any(row.verdict.startswith("FAILED") for row in rows))
 
@@ -267,6 +293,8 @@ def main() -> int:
     other.add_argument("--show", type=Path, metavar="FILE", help="print a saved run")
     other.add_argument("--compare", type=Path, nargs=2, metavar=("OLD", "NEW"), help="compare two saved runs")
     options = parser.parse_args()
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    status = 0
     try:
         if options.compare:
             compare(*options.compare)
@@ -276,13 +304,18 @@ def main() -> int:
             for row in choose_rows(options.patterns):
                 print(f"{row.name:24}{row.work}" + (f", against {row.against}" if row.against else ""))
         else:
-            return measure(choose_rows(options.patterns), options.quick, options.out)
+            status = measure(choose_rows(options.patterns), options.quick, options.out)
+        sys.stdout.flush()
+    except OSError as error:
+        print(f"bench/run: {error.filename or 'cannot print'}: {error.strerror}", file=sys.stderr)
+        # Python would try to flush again as it exits, and change the status.
+        os._exit(2)
     except BadInput as error:
         print(f"bench/run: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0
+    return status
 
 
 if __name__ == "__main__":

@@ -23,11 +23,17 @@ TEST(BenchReport, ComparesTwoRunsAndRefusesOtherFiles) {
     EXPECT_THAT(run_program({program, "--compare", before, after}).out,
                 ContainsRegex(R"(locks +\| 40 ns \| 50 ns \| \+25.0% .* missed \(was met\))"));
 
-    for (const std::string& text : {std::string("{"), std::string("[]"), saved_run("\"fast\"", "met")}) {
+    for (const std::string& text :
+         {std::string("{"), std::string("[]"), saved_run("\"fast\"", "met"), saved_run("1, \"unit\": 5", "met"),
+          saved_run("1, \"members\": [1]", "met"), std::string(100'000, '[')}) {
         const Outcome refused = run_program({program, "--compare", before, folder.write("bad.json", text)});
         EXPECT_EQ(refused.status, 2) << refused;
         EXPECT_THAT(refused.err, HasSubstr("bad.json"));
     }
+    EXPECT_THAT(run_program({program, "--show", "/dev/zero"}).err, HasSubstr("limit of 16 MiB"));
+    EXPECT_THAT(run_program({program, "--list", "serch"}).err, HasSubstr("did you mean search?"));
+    const Outcome full = run_program({"sh", "-c", R"("$0" --show "$1" >/dev/full)", program, before});
+    EXPECT_EQ(full.status, 2) << full;
 }
 
 }  // namespace
