@@ -15,8 +15,16 @@
 namespace verbsim::sim {
 namespace {
 
+constexpr unsigned long long most_milliseconds = 10'000;
+
 Setup bench_setup(const Request& request) {
     Setup setup = request.setup;
+    for (const auto& [name, value] : setup.parameters) {
+        if ((name == "milliseconds" || name == "bench.milliseconds") &&
+            std::strtoull(value.c_str(), nullptr, 0) > most_milliseconds) {
+            throw InputError("a measurement lasts up to {}, not {}", counted(most_milliseconds, "millisecond"), value);
+        }
+    }
     setup.devices = {setup.targets.front()};
     setup.targets.erase(setup.targets.begin());
     setup.targets.push_back(data_root() / "sim/bench/workload");

@@ -128,7 +128,7 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
     Verdict verdict{.schedules = result.schedules,
                     .seconds = stopwatch.seconds(),
                     .searched = true,
-                    .exhaustive = result.exhaustive,
+                    .exhaustive = result.exhaustive && options.shard == 0,
                     .covered_preemptions = result.covered_preemptions,
                     .interrupted = interrupted()};
     if (options.strategy == StrategyName::exhaustive && !result.exhaustive && !result.stopped && !verdict.interrupted) {
@@ -137,6 +137,9 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
                 ? "The exhaustive search is not finished; raise --schedules or lower --preemptions."
                 : "That is not everything: the module draws random numbers, has tasks that spin at once, or runs too "
                   "long.");
+    }
+    if (result.exhaustive && options.shard != 0) {
+        verdict.notes.emplace_back("There is only one schedule, and shard 1 runs it.");
     }
     note_init_failure(verdict, session);
     if (skips) {

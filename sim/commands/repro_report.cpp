@@ -60,14 +60,6 @@ reader::Reproducer read_reproducer(const std::string& path, std::size_t number) 
     }
 }
 
-void keep_copy(const Request& request, const std::string& source) {
-    std::error_code error;
-    if (fs::equivalent(request.emit, request.setup.targets.front(), error)) {
-        throw InputError("--emit would overwrite the report itself");
-    }
-    write_file_atomically(request.emit, source);
-}
-
 /// For the kinds that predict a hang, nothing less than the hang will do.
 bool shows(Kind claimed, const Finding& finding) {
     return finding.kind == (predicts_hang(claimed) ? Kind::deadlock : claimed);
@@ -84,7 +76,7 @@ bool names_report(const std::string& argument) {
 Verdict repro_report_command(const Request& request, SessionSlot& slot) {
     reader::Reproducer reproducer = read_reproducer(request.setup.targets.front(), request.report_number);
     if (!request.emit.empty()) {
-        keep_copy(request, reproducer.source);
+        write_file_atomically(request.emit, reproducer.source);
     }
     // Schedules refer to this copy. It is named after its contents, so neither an edit nor another report spoils them.
     const fs::path module =

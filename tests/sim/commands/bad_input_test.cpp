@@ -77,6 +77,19 @@ TEST_F(BadInput, NumbersAreRefusedWithTheirRange) {
             expect_refusal("explore good.c " + option + " @", number, option);
         }
     }
+    expect_refusal("bench roce --param @", "milliseconds=4000000000", "up to 10,000 milliseconds");
+}
+
+TEST_F(BadInput, NoOutputOverwritesAnInputOrAnotherOutput) {
+    std::filesystem::create_symlink("good.c", folder.path() / "link.c");
+    for (const char* line : {"run good.c --html @", "explore good.c --trace @", "run good.c --pcap @",
+                             "run iwpm-hello --patch good.c --html @", "repro good.c --emit @"}) {
+        for (const char* output : {"./good.c", "link.c"}) {
+            expect_refusal(line, output, "would overwrite good.c");
+        }
+    }
+    expect_refusal("run good.c --html new --trace @", "./new", "--trace would overwrite new");
+    EXPECT_EQ(contents_of(folder.path() / "good.c"), harmless_module);
 }
 
 TEST_F(BadInput, UnknownNamesGetTheNearestKnownOne) {

@@ -86,6 +86,15 @@ TEST(Search, ShardsShareOutTheSchedules) {
     EXPECT_EQ(total, 3000);
 }
 
+TEST(Search, OnlyTheShardThatRunsALoneScheduleClaimsToBeExhaustive) {
+    TemporaryFolder folder;
+    const std::string module = folder.write(
+        "lone.c", "#include <linux/module.h>\nstatic int start(void) { return 0; }\nmodule_init(start);\n");
+    EXPECT_THAT(run_verbsim({"explore", module, "--shard", "1/2"}).out, HasSubstr("covers every"));
+    EXPECT_THAT(run_verbsim({"explore", module, "--shard", "2/2"}).out,
+                testing::AllOf(HasSubstr("shard 1 runs it"), testing::Not(HasSubstr("covers every"))));
+}
+
 TEST(Search, CtrlCPrintsWhatWasFound) {
     const TemporaryFolder folder;
     const Outcome outcome =
