@@ -29,6 +29,7 @@ verbsim_layer(rdma core/rdma)
 # what it does.
 target_compile_options(verbsim_rdma PRIVATE -fPIC -fsemantic-interposition -fvisibility-inlines-hidden
   -ftls-model=local-exec -falign-functions=16)
+target_compile_definitions(verbsim_rdma PUBLIC VERBSIM_EXPORTER=builtin_core)
 verbsim_layer(drivers drivers)
 # A driver's hardware model is compiled later, and finds this interface in the executable.
 target_link_options(verbsim_drivers INTERFACE "LINKER:--export-dynamic-symbol=_Z*7verbsim8hardware*")

@@ -5,6 +5,9 @@
 
 namespace verbsim {
 
+/// The part of verbsim that an export belongs to. A module sees the built-in core's only when that core is loaded.
+enum class Exporter : unsigned char { kernel, builtin_core };
+
 /// A symbol that modules may import. The loader binds nothing else, so a function that verbsim lacks fails by name.
 struct Export {
     const char* name;
@@ -12,16 +15,23 @@ struct Export {
     /// an arena part.
     void (*function)();
     const void* (*variable)();
+    Exporter exporter;
 };
 
+/// Those of every exporter.
 std::span<const Export> kernel_exports();
 
 }  // namespace verbsim
 
+// The build sets it for each layer above the kernel.
+#ifndef VERBSIM_EXPORTER
+#define VERBSIM_EXPORTER kernel
+#endif
+
 #define VERBSIM_EXPORT_ENTRY(name, function, variable)                                      \
     [[gnu::used, gnu::section("verbsim_exports"),                                           \
       gnu::aligned(alignof(void*))]] static const ::verbsim::Export verbsim_export_##name { \
-#name, function, variable                                                           \
+#name, function, variable, ::verbsim::Exporter::VERBSIM_EXPORTER                    \
     }
 
 /// Exports `function` as `name`: for names that the host's libraries have too, such as memcpy.

@@ -37,8 +37,9 @@ void Machine::snapshot() {
     arena.save();
     heap.save();
     shadow.save();
-    for (auto& [image, data] : images_) {
-        data.assign(image.data.begin(), image.data.end());
+    saved_data_.clear();
+    for (const Image& image : images()) {
+        saved_data_.emplace_back(image.data.begin(), image.data.end());
     }
 }
 
@@ -46,8 +47,8 @@ void Machine::reset() {
     arena.restore();
     heap.restore();
     shadow.restore();
-    for (auto& [image, data] : images_) {
-        std::copy(data.begin(), data.end(), image.data.begin());
+    for (std::size_t index = 0; index < saved_data_.size(); ++index) {
+        std::copy(saved_data_[index].begin(), saved_data_[index].end(), images()[index].data.begin());
     }
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/base/area.hpp"
 #include "core/base/fixes.hpp"
+#include "core/base/image.hpp"
 
 namespace verbsim {
 
@@ -27,13 +28,6 @@ public:
     [[noreturn]] virtual void on_arena_full() = 0;
 };
 
-/// A loaded module's memory.
-struct Image {
-    std::span<const std::byte> mapping;
-    /// The writable part, which a reset restores.
-    std::span<std::byte> data;
-};
-
 /// False for a machine that is being timed: it has no lock validator, no memory checker and no stacks in its findings,
 /// and its modules are built without hooks. Only real threads can run such a machine.
 inline bool checks_are_on = true;
@@ -49,18 +43,13 @@ public:
     Machine& operator=(const Machine&) = delete;
     ~Machine();
 
-    void add_image(Image image) { images_.push_back({image, {}}); }
-    /// The position, in order of addition, of the image that holds `address`; -1 if none does.
-    [[nodiscard]] int image_of(std::uintptr_t address) const {
-        for (std::size_t index = 0; index < images_.size(); ++index) {
-            const auto mapping = images_[index].image.mapping;
-            if (address - reinterpret_cast<std::uintptr_t>(mapping.data()) < mapping.size()) {
-                return static_cast<int>(index);
-            }
-        }
-        return -1;
-    }
-    [[nodiscard]] const Image& image(int index) const { return images_[static_cast<std::size_t>(index)].image; }
+    /// Gives its position: images count in order of addition.
+    int add_image(const Image& image) { return images_.add(image); }
+    /// The position of the image that holds `address`; -1 if none does.
+    [[nodiscard]] int image_of(std::uintptr_t address) const { return images_.find(address); }
+    [[nodiscard]] Owner owner_of(std::uintptr_t address) const { return images_.owner_of(address); }
+    [[nodiscard]] const Image& image(int index) const { return images_[index]; }
+    [[nodiscard]] std::span<const Image> images() const { return images_.all(); }
 
     /// Makes the present state the one that `reset()` returns to. No task may be alive.
     void snapshot();
@@ -80,11 +69,9 @@ public:
     Fixes fixes;
 
 private:
-    struct SavedImage {
-        Image image;
-        std::vector<std::byte> data;
-    };
-    std::vector<SavedImage> images_;
+    Images images_;
+    /// Of each image that there was at the snapshot.
+    std::vector<std::vector<std::byte>> saved_data_;
 };
 
 namespace detail {
