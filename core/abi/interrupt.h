@@ -10,6 +10,7 @@ extern "C" {
 #endif
 
 struct tasklet_struct {
+	void *unused[2];
 	/* How many times it is disabled. */
 	atomic_t count;
 	bool use_callback;
@@ -34,6 +35,7 @@ void tasklet_unlock_wait(struct tasklet_struct *tasklet);
 void tasklet_kill(struct tasklet_struct *tasklet);
 
 struct irq_work {
+	void *unused[2];
 	void (*func)(struct irq_work *work);
 };
 

@@ -27,10 +27,15 @@ enum lockdep_wait_type {
 
 enum { LOCK_STATE_UNKNOWN = -1, LOCK_STATE_NOT_HELD = 0, LOCK_STATE_HELD = 1 };
 
-/* With no key, a static lock is a class of its own. */
+/*
+ * With no key, a static lock is a class of its own. The layout is Linux's, as
+ * are those of work items, timers, tasklets and irq_work, so that code built
+ * against a tree's headers can hand them over as they are.
+ */
 struct lockdep_map {
 	const struct lock_class_key *key;
 	void *class_cache;
+	void *unused;
 	const char *name;
 	u8 wait_type_outer;
 	u8 wait_type_inner;

@@ -16,6 +16,7 @@ enum {
 };
 
 struct timer_list {
+	struct hlist_node unused;
 	unsigned long expires;
 	void (*function)(struct timer_list *timer);
 	u32 flags;
@@ -67,8 +68,8 @@ struct hrtimer {
 	s64 expires;
 	enum hrtimer_restart (*function)(struct hrtimer *timer);
 	/* How far its clock is ahead of the monotonic one. */
-	s64 clock_offset;
-	bool is_soft;
+	s64 clock_offset : 63;
+	u64 is_soft : 1;
 };
 
 void hrtimer_init(struct hrtimer *timer, int clock, enum hrtimer_mode mode);

@@ -36,12 +36,13 @@ struct work_struct;
 typedef void (*work_func_t)(struct work_struct *work);
 
 struct work_struct {
-	work_func_t func;
 	/* Tells its runs from those of an earlier item at the same address. */
 	u64 first_ticket;
 	unsigned int disable_depth;
 	/* It was last queued on a WQ_BH queue. */
 	bool in_bottom_half;
+	void *unused;
+	work_func_t func;
 	struct lockdep_map lockdep_map;
 };
 

@@ -76,10 +76,10 @@ void expect_no_locks_within(const void* start, std::size_t bytes, Call call);
 
 /// The pseudo-locks of `rcu_read_lock` and its flavours, which `might_sleep` looks for.
 struct RcuMaps {
-    lockdep_map normal{nullptr, nullptr, "rcu_read_lock", LD_WAIT_FREE, LD_WAIT_CONFIG};
-    lockdep_map bh{nullptr, nullptr, "rcu_read_lock_bh", LD_WAIT_FREE, LD_WAIT_CONFIG};
-    lockdep_map sched{nullptr, nullptr, "rcu_read_lock_sched", LD_WAIT_FREE, LD_WAIT_SPIN};
-    lockdep_map callback{nullptr, nullptr, "rcu_callback", LD_WAIT_INV, LD_WAIT_INV};
+    lockdep_map normal{nullptr, nullptr, nullptr, "rcu_read_lock", LD_WAIT_FREE, LD_WAIT_CONFIG};
+    lockdep_map bh{nullptr, nullptr, nullptr, "rcu_read_lock_bh", LD_WAIT_FREE, LD_WAIT_CONFIG};
+    lockdep_map sched{nullptr, nullptr, nullptr, "rcu_read_lock_sched", LD_WAIT_FREE, LD_WAIT_SPIN};
+    lockdep_map callback{nullptr, nullptr, nullptr, "rcu_callback", LD_WAIT_INV, LD_WAIT_INV};
 };
 
 }  // namespace verbsim::check

@@ -18,6 +18,7 @@ namespace verbsim::kernel {
 struct LockRef {
     template <class Lock>
     LockRef(Lock* lock) : state(lock->state), map(lock->dep_map) {}  // NOLINT(google-explicit-constructor)
+    LockRef(verbsim_lock& state, lockdep_map& map) : state(state), map(map) {}
 
     verbsim_lock& state;
     lockdep_map& map;

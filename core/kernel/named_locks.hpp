@@ -10,7 +10,7 @@ namespace verbsim::kernel {
 
 template <class Lock, lockdep_wait_type Wait>
 struct NamedLock : Lock {
-    explicit NamedLock(const char* name) : Lock{{}, {&key, nullptr, name, LD_WAIT_INV, Wait}} {}
+    explicit NamedLock(const char* name) : Lock{{}, {.key = &key, .name = name, .wait_type_inner = Wait}} {}
     NamedLock(const NamedLock&) = delete;
     NamedLock& operator=(const NamedLock&) = delete;
     ~NamedLock() = default;
@@ -24,7 +24,7 @@ using NamedSpinlock = NamedLock<spinlock_t, LD_WAIT_CONFIG>;
 
 struct NamedWork : work_struct {
     NamedWork(const char* name, work_func_t function)
-        : work_struct{function, 0, 0, false, {&key, nullptr, name, LD_WAIT_INV, LD_WAIT_INV}} {}
+        : work_struct{.func = function, .lockdep_map = {.key = &key, .name = name}} {}
     NamedWork(const NamedWork&) = delete;
     NamedWork& operator=(const NamedWork&) = delete;
     ~NamedWork() = default;

@@ -10,7 +10,7 @@ namespace verbsim::kernel {
 namespace {
 
 struct Reclaim {
-    lockdep_map map{nullptr, nullptr, "fs_reclaim", LD_WAIT_INV, LD_WAIT_INV};
+    lockdep_map map{.name = "fs_reclaim"};
 };
 
 lockdep_map& reclaim_map() {

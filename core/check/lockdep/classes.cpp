@@ -70,7 +70,7 @@ LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
 
 void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, std::uint8_t inner_wait,
                std::uint8_t outer_wait) {
-    map = {key, nullptr, name, outer_wait, inner_wait};
+    map = {key, nullptr, nullptr, name, outer_wait, inner_wait};
 }
 
 bool is_initialised(const lockdep_map& map) {

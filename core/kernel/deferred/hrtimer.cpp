@@ -38,7 +38,7 @@ constexpr HandlerKind soft_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer"
 void arm(hrtimer& timer, Call call) {
     const s64 offset = timer.clock_offset;
     const auto deadline = static_cast<engine::Nanoseconds>(std::max(timer.expires, offset) - offset);
-    handlers().arm(timer.is_soft ? soft_timer : hard_timer, &timer, reinterpret_cast<const void*>(timer.function),
+    handlers().arm(timer.is_soft != 0 ? soft_timer : hard_timer, &timer, reinterpret_cast<const void*>(timer.function),
                    timer.expires == end_of_time ? engine::never : deadline, call);
 }
 
@@ -69,7 +69,7 @@ void hrtimer_init(hrtimer* timer, int clock, hrtimer_mode mode) {
     const Call call = caller();
     check::use(timer, call);
     handlers().expect_idle(timer, call);
-    *timer = {.is_soft = (mode & HRTIMER_MODE_SOFT) != 0};
+    *timer = {.is_soft = (mode & HRTIMER_MODE_SOFT) != 0 ? 1U : 0U};
     // A relative timer must not move when the wall clock is set, so the kernel puts it on the monotonic clock.
     if (clock == tai_clock || (clock == realtime_clock && (mode & HRTIMER_MODE_REL) == 0)) {
         const s64 wall_time = ktime_get_real();
@@ -86,7 +86,7 @@ void hrtimer_start(hrtimer* timer, s64 time, hrtimer_mode mode) {
         check::report(Kind::warning, "This starts an hrtimer that has no function.", call);
         return;
     }
-    if (((mode & HRTIMER_MODE_SOFT) != 0) != timer->is_soft) {
+    if (((mode & HRTIMER_MODE_SOFT) != 0) != (timer->is_soft != 0)) {
         check::report(Kind::warning, "HRTIMER_MODE_SOFT differs between hrtimer_init() and this start.", call);
     }
     const Guard guard(handlers().guard);

@@ -213,6 +213,16 @@ void srcu_read_unlock(srcu_struct* srcu, int index) {
     }
 }
 
+/// These two leave the validator to their caller, as Linux's inline functions expect.
+int __srcu_read_lock(srcu_struct* srcu) {
+    return enter(step(Action::lock, srcu, caller("srcu_read_lock")), &engine::current());
+}
+
+void __srcu_read_unlock(srcu_struct* srcu, int index) {
+    const Call call = caller("srcu_read_unlock");
+    leave(step(Action::unlock, srcu, call), engine::current().id, index, call);
+}
+
 int srcu_down_read(srcu_struct* srcu) {
     return enter(step(Action::lock, srcu, caller()), nullptr);
 }
@@ -253,6 +263,8 @@ VERBSIM_EXPORT(__init_srcu_struct);
 VERBSIM_EXPORT(cleanup_srcu_struct);
 VERBSIM_EXPORT(srcu_read_lock);
 VERBSIM_EXPORT(srcu_read_unlock);
+VERBSIM_EXPORT(__srcu_read_lock);
+VERBSIM_EXPORT(__srcu_read_unlock);
 VERBSIM_EXPORT(srcu_down_read);
 VERBSIM_EXPORT(srcu_up_read);
 VERBSIM_EXPORT(synchronize_srcu);

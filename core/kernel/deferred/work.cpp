@@ -204,7 +204,7 @@ void __init_work_key(work_struct* work, work_func_t func, const char* name, lock
     if (cancel_pending(work)) {
         check::report(Kind::warning, "This initialises a pending work item, which corrupts its queue.", call);
     }
-    *work = {.func = func, .first_ticket = pool().next_ticket()};
+    *work = {.first_ticket = pool().next_ticket(), .func = func};
     check::init_lock(work->lockdep_map, name, key);
 }
 

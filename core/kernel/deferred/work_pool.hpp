@@ -117,5 +117,5 @@ struct workqueue_struct {
 
     std::array<char, class_prefix.size() + name_bytes> class_name{};
     lock_class_key key{};
-    lockdep_map map{&key, nullptr, class_name.data(), LD_WAIT_INV, LD_WAIT_INV};
+    lockdep_map map{.key = &key, .name = class_name.data()};
 };

@@ -73,6 +73,7 @@ void put_thread(Thread& thread, Call call) {
         last = --thread.references == 0;
     }
     if (last) {
+        release(thread.extension, call);
         release(&thread, call);
     }
 }
@@ -83,6 +84,12 @@ extern "C" task_struct* get_current() {
     return &self;
 }
 VERBSIM_EXPORT(get_current);
+
+/// Where a core keeps memory from kmalloc that lasts as long as the task's record.
+extern "C" void** verbsim_task_extension(task_struct* task) {
+    return &thread_of(task).extension;
+}
+VERBSIM_EXPORT(verbsim_task_extension);
 
 extern "C" task_struct* get_task_struct(task_struct* task) {
     Thread& thread = thread_of(task);

@@ -36,6 +36,8 @@ struct Thread : task_struct {
     const void* queue = nullptr;
     /// A module has seen it as `current`, so RCU readers may know its address.
     bool published = false;
+    /// A tree's core keeps its own `task_struct` here. It is freed with this one.
+    void* extension = nullptr;
     /// The process on whose behalf it runs; null for the simulated one.
     UserMemory* user_memory = nullptr;
 
