@@ -37,7 +37,7 @@ verbsim_layer(uapi uapi)
 verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
   ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 
-set_source_files_properties(sim/installation.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(sim/support/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_DATA_DIR=\"../share/verbsim\"")
 
 add_executable(verbsim sim/main.cpp)

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "bench/suite.hpp"
-#include "sim/scenarios/catalog.hpp"
+#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::bench {
 namespace {

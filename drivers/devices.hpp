@@ -8,7 +8,7 @@
 struct ib_device;
 struct net_device;
 
-/// Profiles are read by `sim::load_profile` and `sim::builtin_profiles`, in sim/devices/profile_file.hpp.
+/// Profiles are read by `sim::load_profile` and `sim::builtin_profiles`, in sim/setup/profile_file.hpp.
 namespace verbsim::drivers {
 
 /// Makes a mock device on `netdev` and registers it as `name`, which may hold a `%d`. Gives an ERR_PTR on failure.

@@ -12,16 +12,16 @@
 #include "sim/commands/capture.hpp"
 #include "sim/commands/command_line.hpp"
 #include "sim/commands/commands.hpp"
-#include "sim/devices/profile_file.hpp"
-#include "sim/exec/control.hpp"
-#include "sim/exec/exec.hpp"
+#include "sim/commands/exec/control.hpp"
+#include "sim/commands/exec/exec.hpp"
+#include "sim/commands/new_driver/new_driver.hpp"
 #include "sim/output/bench_report.hpp"
 #include "sim/output/conform_report.hpp"
 #include "sim/output/json_report.hpp"
 #include "sim/output/text_report.hpp"
-#include "sim/scenarios/catalog.hpp"
-#include "sim/skeleton/new_driver.hpp"
+#include "sim/setup/profile_file.hpp"
 #include "sim/support/strings.hpp"
+#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
 namespace {

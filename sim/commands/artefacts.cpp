@@ -9,7 +9,7 @@
 #include "sim/output/lcov.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/output/trace.hpp"
-#include "sim/search/strategies/random_walk.hpp"
+#include "sim/session/typical_walk.hpp"
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {

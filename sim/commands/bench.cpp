@@ -3,12 +3,12 @@
 #include <chrono>
 
 #include "core/base/text.hpp"
-#include "sim/bench/results.hpp"
 #include "sim/commands/commands.hpp"
+#include "sim/commands/conform/catalog.hpp"
 #include "sim/commands/findings.hpp"
-#include "sim/conform/catalog.hpp"
-#include "sim/installation.hpp"
+#include "sim/output/bench_results.hpp"
 #include "sim/search/suppressions.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/interrupt.hpp"
 #include "sim/support/strings.hpp"
 
@@ -27,7 +27,7 @@ Setup bench_setup(const Request& request) {
     }
     setup.devices = {setup.targets.front()};
     setup.targets.erase(setup.targets.begin());
-    setup.targets.push_back(data_root() / "sim/bench/workload");
+    setup.targets.push_back(data_root() / "sim/workloads/bench/workload");
     setup.threaded = true;
     setup.checks = false;
     return setup;

@@ -2,7 +2,7 @@
 #include "sim/commands/capture.hpp"
 
 #include "core/base/text.hpp"
-#include "sim/search/strategies/random_walk.hpp"
+#include "sim/session/typical_walk.hpp"
 
 namespace verbsim::sim {
 

@@ -9,8 +9,8 @@
 
 #include "core/base/text.hpp"
 #include "sim/commands/repro_report.hpp"
-#include "sim/installation.hpp"
-#include "sim/session/fabric_option.hpp"
+#include "sim/setup/fabric_option.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/suggest.hpp"
 
 namespace verbsim::sim {

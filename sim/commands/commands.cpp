@@ -11,14 +11,14 @@
 #include "sim/commands/findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/commands/repro_report.hpp"
-#include "sim/scenarios/catalog.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/search.hpp"
-#include "sim/search/strategies/random_walk.hpp"
 #include "sim/search/suppressions.hpp"
 #include "sim/session/schedule_file.hpp"
+#include "sim/session/typical_walk.hpp"
 #include "sim/support/interrupt.hpp"
 #include "sim/support/suggest.hpp"
+#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
 namespace {

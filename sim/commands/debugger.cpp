@@ -11,9 +11,9 @@
 #include "core/check/hang/story.hpp"
 #include "core/check/lockdep/explain.hpp"
 #include "core/engine/deterministic/inspect.hpp"
-#include "sim/installation.hpp"
 #include "sim/output/page.hpp"
 #include "sim/output/places.hpp"
+#include "sim/support/installation.hpp"
 
 /// All that verbsim.gdb reads. The program has no types in its debug information, so these are plain words.
 extern "C" {

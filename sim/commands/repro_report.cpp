@@ -15,8 +15,8 @@
 #include "sim/module/digest.hpp"
 #include "sim/output/page.hpp"
 #include "sim/reader/reader.hpp"
-#include "sim/scenarios/catalog.hpp"
 #include "sim/support/files.hpp"
+#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
 namespace {

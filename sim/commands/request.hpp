@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sim/search/options.hpp"
-#include "sim/session/setup.hpp"
+#include "sim/setup/setup.hpp"
 
 namespace verbsim::sim {
 

@@ -8,11 +8,11 @@
 
 #include "core/base/machine.hpp"
 #include "core/base/text.hpp"
-#include "sim/installation.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/model.hpp"
 #include "sim/module/tool.hpp"
 #include "sim/support/files.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {

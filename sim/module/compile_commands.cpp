@@ -2,11 +2,11 @@
 #include "sim/module/compile_commands.hpp"
 
 #include "core/base/text.hpp"
-#include "sim/installation.hpp"
 #include "sim/module/compile.hpp"
 #include "sim/module/model.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {

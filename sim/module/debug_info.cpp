@@ -8,8 +8,8 @@
 #include <map>
 #include <optional>
 
-#include "sim/installation.hpp"
 #include "sim/module/function_name.hpp"
+#include "sim/support/installation.hpp"
 
 namespace verbsim::sim {
 namespace {

@@ -6,11 +6,11 @@
 #include <set>
 
 #include "core/base/text.hpp"
-#include "sim/installation.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/recipe.hpp"
 #include "sim/module/tool.hpp"
 #include "sim/support/files.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {

@@ -8,9 +8,9 @@
 
 #include "core/base/text.hpp"
 #include "drivers/hardware/runtime.hpp"
-#include "sim/installation.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/mapping.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {

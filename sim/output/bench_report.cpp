@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "sim/bench/results.hpp"
+#include "sim/output/bench_results.hpp"
 #include "sim/output/text_report.hpp"
 
 namespace verbsim::sim {

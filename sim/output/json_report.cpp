@@ -3,12 +3,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/bench/results.hpp"
-#include "sim/devices/profile_file.hpp"
+#include "sim/output/bench_results.hpp"
 #include "sim/output/claim_report.hpp"
 #include "sim/output/leads.hpp"
 #include "sim/output/places.hpp"
-#include "sim/scenarios/catalog.hpp"
+#include "sim/setup/profile_file.hpp"
+#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
 namespace {

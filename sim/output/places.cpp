@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/machine.hpp"
-#include "sim/installation.hpp"
+#include "sim/support/installation.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -30,7 +30,7 @@ bool is_of_interest(const Frame& frame, Site site) {
         return !is_header(frame);
     }
     const std::string file = within_tree(frame.file);
-    for (const char* folder : {"core/rdma/", "core/kernel/net/", "drivers/", "uapi/", "sim/scenarios/"}) {
+    for (const char* folder : {"core/rdma/", "core/kernel/net/", "drivers/", "uapi/", "sim/workloads/scenarios/"}) {
         if (file.starts_with(folder)) {
             return true;
         }

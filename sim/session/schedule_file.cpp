@@ -5,7 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "sim/module/model.hpp"
-#include "sim/session/fabric_option.hpp"
+#include "sim/setup/fabric_option.hpp"
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {

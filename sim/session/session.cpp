@@ -7,14 +7,14 @@
 #include "core/base/text.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
-#include "sim/conform/catalog.hpp"
-#include "sim/devices/cards.hpp"
-#include "sim/iwpmd/daemon.hpp"
 #include "sim/module/parameters.hpp"
-#include "sim/search/strategies/random_walk.hpp"
-#include "sim/session/fabric_option.hpp"
 #include "sim/session/injection.hpp"
 #include "sim/session/replay.hpp"
+#include "sim/session/typical_walk.hpp"
+#include "sim/setup/fabric_option.hpp"
+#include "sim/workloads/conform/suite.hpp"
+#include "sim/workloads/init/cards.hpp"
+#include "sim/workloads/iwpmd/daemon.hpp"
 
 namespace verbsim::sim {
 namespace {

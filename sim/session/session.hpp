@@ -8,8 +8,9 @@
 #include "core/engine/deterministic/run.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "sim/module/symbols.hpp"
-#include "sim/session/lifecycle.hpp"
 #include "sim/session/run.hpp"
+#include "sim/session/targets.hpp"
+#include "sim/workloads/init/lifecycle.hpp"
 
 namespace verbsim::sim {
 

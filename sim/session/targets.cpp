@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "sim/installation.hpp"
-#include "sim/scenarios/catalog.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/suggest.hpp"
+#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -101,7 +101,7 @@ std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoic
             refuse_unknown_name(word);
             add_source(word);
         } else if (scenario->init == nullptr) {
-            add_source(data_root() / "sim/scenarios" / (word + ".c"));
+            add_source(data_root() / "sim/workloads/scenarios" / (word + ".c"));
             if (!scenario->fix.empty() && wants_fix(setup, word)) {
                 std::string module_name = word;
                 std::replace(module_name.begin(), module_name.end(), '-', '_');

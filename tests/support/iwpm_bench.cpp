@@ -8,7 +8,7 @@
 #include "core/abi/time.h"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/netlink.hpp"
-#include "sim/iwpmd/message.hpp"
+#include "sim/workloads/iwpmd/message.hpp"
 #include "tests/support/machine.hpp"
 
 namespace verbsim::test {

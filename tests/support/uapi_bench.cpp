@@ -7,7 +7,7 @@
 #include "core/kernel/memory/user_memory.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "drivers/devices.hpp"
-#include "sim/devices/profile_file.hpp"
+#include "sim/setup/profile_file.hpp"
 #include "tests/support/machine.hpp"
 #include "uapi/nodes.hpp"
 #include "uapi/uverbs/uverbs.hpp"

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "sim/clients/verbs.hpp"
+#include "sim/workloads/clients/verbs.hpp"
 
 namespace verbsim::test {
 

@@ -6,7 +6,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/netlink.hpp"
-#include "sim/clients/connections.hpp"
+#include "sim/workloads/clients/connections.hpp"
 #include "tests/support/uapi_bench.hpp"
 #include "uapi/socket.hpp"
 #include "uapi/ucma/ucma.hpp"

@@ -2,12 +2,12 @@
 #include "sim/output/html/report.hpp"
 
 #include "core/base/text.hpp"
-#include "sim/installation.hpp"
 #include "sim/output/html/figures.hpp"
 #include "sim/output/leads.hpp"
 #include "sim/output/moments.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim::html {

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
-#include "sim/installation.hpp"
 #include "sim/module/recipe.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
+#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim::html {

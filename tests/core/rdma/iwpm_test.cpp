@@ -9,8 +9,8 @@
 #include "core/abi/kthread.h"
 #include "core/abi/time.h"
 #include "core/rdma/netlink.hpp"
-#include "sim/iwpmd/daemon.hpp"
-#include "sim/iwpmd/message.hpp"
+#include "sim/workloads/iwpmd/daemon.hpp"
+#include "sim/workloads/iwpmd/message.hpp"
 #include "tests/support/iwpm_bench.hpp"
 #include "tests/support/machine.hpp"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "sim/skeleton/rename.hpp"
+#include "sim/commands/new_driver/rename.hpp"
 #include "sim/support/strings.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/paths.hpp"

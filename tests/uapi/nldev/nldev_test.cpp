@@ -9,7 +9,7 @@
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/netlink.hpp"
 #include "drivers/devices.hpp"
-#include "sim/devices/profile_file.hpp"
+#include "sim/setup/profile_file.hpp"
 #include "tests/support/machine.hpp"
 #include "uapi/nodes.hpp"
 #include "uapi/simulated_process.hpp"

@@ -15,7 +15,7 @@
 #include "core/rdma/addr.hpp"
 #include "core/rdma/cma/cma.hpp"
 #include "drivers/devices.hpp"
-#include "sim/devices/profile_file.hpp"
+#include "sim/setup/profile_file.hpp"
 #include "tests/support/machine.hpp"
 #include "uapi/simulated_process.hpp"
 

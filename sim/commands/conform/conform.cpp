@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "sim/commands/commands.hpp"
+#include "sim/commands/conform/catalog.hpp"
+#include "sim/commands/conform/runner.hpp"
+#include "sim/commands/findings.hpp"
+#include "sim/search/suppressions.hpp"
+#include "sim/setup/device_choice.hpp"
+#include "sim/support/interrupt.hpp"
+#include "sim/support/suggest.hpp"
+#include "sim/workloads/conform/suite.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+Setup setup_for(const Request& request) {
+    Setup setup = request.setup;
+    setup.devices = {setup.targets.front()};
+    setup.targets.erase(setup.targets.begin());
+    setup.targets.push_back(suite_folder());
+    // No driver can help these defects.
+    for (const FixDescription& fix : known_fixes) {
+        if (fix.name.starts_with("iwpm-")) {
+            setup.fixes.emplace_back(fix.name);
+        }
+    }
+    return setup;
+}
+
+std::vector<std::string> known_failures_of(const std::string& driver, const std::vector<std::string>& names) {
+    std::vector<std::string> known = choose_devices({driver}).front().profile.known_failures;
+    for (const std::string& name : known) {
+        if (std::find(names.begin(), names.end(), name) == names.end()) {
+            throw InputError("{}: known_failures has '{}', which is no conformance case{}", driver, name,
+                             did_you_mean(name, names));
+        }
+    }
+    return known;
+}
+
+}  // namespace
+
+Verdict conform_command(const Request& request, SessionSlot& slot) {
+    Suppressions suppressions;
+    for (const std::string& file : request.suppression_files) {
+        suppressions.add_file(file);
+    }
+    Verdict verdict;
+    verdict.driver = request.setup.targets.front();
+    std::vector<CaseResult> cases = list_cases();
+    const std::vector<std::string> known_failures = known_failures_of(verdict.driver, names_of(cases));
+    select_cases(cases, request.case_patterns);
+
+    Session& session = slot.emplace(setup_for(request));
+    SearchOptions options = request.search;
+    options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
+    CaseRunner runner(session, options, request.out, request.faults);
+    catch_interrupts();
+    for (CaseResult& result : cases) {
+        runner.run(result, std::count(known_failures.begin(), known_failures.end(), result.name) != 0);
+        if (interrupted()) {
+            verdict.interrupted = true;
+            break;
+        }
+        verdict.schedules += result.schedules;
+        verdict.seconds += result.seconds;
+        if (result.status == CaseStatus::failed) {
+            for (const Reported& entry : result.findings) {
+                verdict.findings.push_back({entry.recording, entry.position, entry.replay});
+            }
+        }
+        if (result.status == CaseStatus::unexpected_pass) {
+            verdict.notes.push_back(
+                fmt::format("{} passed, though the profile lists it as a known failure.", result.name));
+        }
+        verdict.cases.push_back(std::move(result));
+    }
+    if (const FaultSweep* sweep = runner.sweep()) {
+        verdict.faults = sweep->faults();
+        verdict.notes.push_back(sweep->summary());
+    }
+    relate(verdict.findings, session.symbols());
+    return verdict;
+}
+
+}  // namespace verbsim::sim

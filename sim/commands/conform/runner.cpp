@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/conform/runner.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/base/random.hpp"
+#include "core/base/text.hpp"
+#include "sim/commands/findings.hpp"
+#include "sim/search/search.hpp"
+#include "sim/search/shrink.hpp"
+#include "sim/search/strategies/random_walk.hpp"
+#include "sim/session/schedule_file.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+/// For a case that is not explored, after the schedule with no preemption.
+constexpr std::uint64_t random_schedules = 2;
+/// Shrinking takes about a second, and one fault in a driver can fail every case.
+constexpr unsigned most_shrunk = 3;
+
+/// What follows the case's name in its "ok" line; nothing if it has none.
+std::optional<std::string> directive_of(const CaseResult& result, const Recording& recording) {
+    const std::string lead = "ok 1 " + result.name;
+    for (const LogLine& line : recording.log) {
+        if (line.text.starts_with(lead)) {
+            return line.text.substr(lead.size());
+        }
+    }
+    return std::nullopt;
+}
+
+[[noreturn]] void refuse_unfinished(const CaseResult& result, const Session& session) {
+    if (const InitFailure& failure = session.init_failure(); failure.target != nullptr) {
+        throw InputError("{} failed to load: its init function returned {}", failure.target->name, failure.error);
+    }
+    throw InputError("the case {} gave no result", result.name);
+}
+
+}  // namespace
+
+CaseRunner::CaseRunner(Session& session, SearchOptions options, std::filesystem::path out, bool faults)
+    : session_(session), options_(std::move(options)), out_(std::move(out)) {
+    options_.ends_search = [](const Finding& /*finding*/) { return true; };
+    if (faults) {
+        sweep_.emplace(session, options_, FaultSweep::Effort::glance, session.targets().back().image);
+    }
+}
+
+bool CaseRunner::counts(const Finding& finding) const {
+    return !options_.is_suppressed || !options_.is_suppressed(finding);
+}
+
+void CaseRunner::run(CaseResult& result, bool known_to_fail) {
+    constexpr std::string_view skip_directive = " # SKIP ";
+    const auto start = std::chrono::steady_clock::now();
+    session_.set_parameter({"conform.only", result.name});
+    // With no decisions, no task is preempted: the simplest schedule goes first.
+    std::shared_ptr<const Recording> recording = session_.record(Schedule{mix(options_.seed, 0), {}, {}});
+    result.schedules = 1;
+    take_findings(result, recording);
+    if (result.findings.empty()) {
+        const std::optional<std::string> directive = directive_of(result, *recording);
+        if (!directive && recording->findings.empty()) {
+            refuse_unfinished(result, session_);
+        }
+        if (directive && directive->starts_with(skip_directive)) {
+            result.status = CaseStatus::skipped;
+            result.skip_reason = directive->substr(skip_directive.size());
+            return;
+        }
+    }
+    std::optional<Schedule> schedule = result.findings.empty() ? find_failure(result) : std::nullopt;
+    if (!schedule && result.findings.empty() && sweep_ && !known_to_fail) {
+        schedule = first_failure(result, sweep_->run());
+    }
+    if (schedule) {
+        recording = session_.record(*schedule);
+        take_findings(result, recording);
+        if (result.findings.empty()) {
+            refuse_nondeterminism();
+        }
+    }
+
+    if (result.findings.empty()) {
+        result.status = known_to_fail ? CaseStatus::unexpected_pass : CaseStatus::passed;
+    } else {
+        result.status = known_to_fail ? CaseStatus::known_failure : CaseStatus::failed;
+    }
+    if (result.status == CaseStatus::failed) {
+        const std::filesystem::path path = out_ / ("conform-" + result.name + ".schedule");
+        save_schedule(path, session_, *recording);
+        for (Reported& entry : result.findings) {
+            entry.replay = path;
+        }
+    }
+    result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+Schedule CaseRunner::simplified(const Schedule& schedule, FindingKey key) {
+    return shrunk_++ < most_shrunk ? shrink(session_, schedule, key) : schedule;
+}
+
+std::optional<Schedule> CaseRunner::first_failure(CaseResult& result, const SearchResult& found) {
+    if (found.nondeterministic) {
+        refuse_nondeterminism();
+    }
+    result.schedules += found.schedules;
+    for (const Sighting& sighting : found.sightings) {
+        if (!sighting.suppressed) {
+            return simplified(sighting.schedule, sighting.key);
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Schedule> CaseRunner::find_failure(CaseResult& result) {
+    if (result.explored) {
+        return first_failure(result, search(session_, options_));
+    }
+    RandomWalk strategy;
+    for (std::uint64_t number = 1; number <= random_schedules; ++number) {
+        const std::uint64_t seed = mix(options_.seed, number);
+        const Session::Outcome outcome = session_.run(strategy, seed, false);
+        ++result.schedules;
+        for (const Finding& finding : outcome.findings) {
+            if (counts(finding)) {
+                return simplified({seed, {}, outcome.result.decisions()}, key_of(finding));
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+void CaseRunner::take_findings(CaseResult& result, const std::shared_ptr<const Recording>& recording) {
+    for (std::size_t position = 0; position < recording->findings.size(); ++position) {
+        if (counts(recording->findings[position])) {
+            result.findings.push_back({recording, position});
+        }
+    }
+    relate(result.findings, session_.symbols());
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/exec/control.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "core/abi/fabric.h"
+#include "core/abi/rdma/plug.h"
+#include "core/abi/rtnetlink.h"
+#include "core/base/text.hpp"
+#include "core/kernel/net/netdev.hpp"
+#include "core/rdma/device.hpp"
+#include "sim/setup/fabric_option.hpp"
+#include "sim/support/suggest.hpp"
+#include "uapi/bridge/server.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr const char* ctl_usage = "ctl takes `link INTERFACE up|down`, `unplug DEVICE` or `fabric FAULT,...|reset`";
+
+std::string set_link(const std::string& name, bool up) {
+    rtnl_lock();
+    net_device* interface = __dev_get_by_name(kernel::initial_net(), name.c_str());
+    int error = 0;
+    if (interface != nullptr && up) {
+        error = dev_open(interface, nullptr);
+    } else if (interface != nullptr) {
+        dev_close(interface);
+    }
+    rtnl_unlock();
+    if (interface == nullptr) {
+        return fmt::format("there is no simulated interface '{}'; device N is on ethN", name);
+    }
+    return error != 0 ? fmt::format("cannot bring {} up: {}", name, std::strerror(-error)) : "";
+}
+
+std::string unplug_named(const std::string& name) {
+    std::vector<std::string> names;
+    for (ib_device* device : rdma::registered_devices()) {
+        if (name == device->name) {
+            const int error = verbsim_unplug(device);
+            return error != 0 ? fmt::format("cannot unplug {}: {}", name, std::strerror(-error)) : "";
+        }
+        names.emplace_back(device->name);
+    }
+    return fmt::format("there is no device '{}'{}", name, did_you_mean(name, names));
+}
+
+}  // namespace
+
+void ctl_command(const std::vector<std::string>& words) {
+    const char* folder = std::getenv(BRIDGE_FOLDER_VARIABLE);
+    if (folder == nullptr) {
+        throw InputError("ctl changes the machine of a `verbsim exec`, so only a program under one can use it");
+    }
+    if (words.size() == 2 && words[0] == "fabric" && words[1] != "reset") {
+        read_fabric_option(words[1]);
+    }
+    if (const std::string error = uapi::bridge::ask_server(folder, words); !error.empty()) {
+        throw InputError("{}", error);
+    }
+}
+
+std::string control_machine(const std::vector<std::string>& words) {
+    if (words.size() == 3 && words[0] == "link" && (words[2] == "up" || words[2] == "down")) {
+        return set_link(words[1], words[2] == "up");
+    }
+    if (words.size() == 2 && words[0] == "unplug") {
+        return unplug_named(words[1]);
+    }
+    if (words.size() == 2 && words[0] == "fabric") {
+        return verbsim_fabric_set(words[1] == "reset" ? nullptr : words[1].c_str()) == 0 ? "" : ctl_usage;
+    }
+    return ctl_usage;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/exec/exec.hpp"
+
+#include <sys/resource.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstring>
+#include <thread>
+
+#include "core/base/guard.hpp"
+#include "core/base/text.hpp"
+#include "core/kernel/memory/user_mapping.hpp"
+#include "core/kernel/net/netdev.hpp"
+#include "core/rdma/cm/patience.hpp"
+#include "core/rdma/iwpm/iwpm.hpp"
+#include "sim/commands/exec/control.hpp"
+#include "sim/commands/exec/family.hpp"
+#include "sim/commands/exec/program.hpp"
+#include "sim/output/lcov.hpp"
+#include "sim/output/pcap.hpp"
+#include "sim/output/text_report.hpp"
+#include "sim/search/suppressions.hpp"
+#include "sim/session/session.hpp"
+#include "sim/session/typical_walk.hpp"
+#include "sim/workloads/init/slots.hpp"
+#include "uapi/bridge/server.hpp"
+#include "uapi/nodes.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr engine::Nanoseconds patience_with_programs_ns = 500'000'000;
+
+void tell(const std::string& sentence) {
+    std::fprintf(stderr, "verbsim: %s\n", sentence.c_str());
+}
+
+/// Prints each finding as it happens.
+class LiveReport {
+public:
+    LiveReport(Session& session, const Suppressions& suppressions) : session_(session), suppressions_(suppressions) {}
+
+    void add(const Finding& finding) {
+        if (suppressions_.match(finding, session_.symbols())) {
+            return;
+        }
+        ++count_;
+        auto recording = std::make_shared<Recording>();
+        recording->findings = {finding};
+        {
+            const Guard guard(machine().history->guard);
+            recording->history = *machine().history;
+        }
+        Page page(wants_colour(STDERR_FILENO));
+        write_findings(page, {.findings = {{recording, 0}}, .live = true}, session_.symbols(), "");
+        std::fprintf(stderr, "\nverbsim: %s\n", page.text().c_str());
+    }
+
+    [[nodiscard]] std::size_t count() const { return count_; }
+
+private:
+    Session& session_;
+    const Suppressions& suppressions_;
+    std::size_t count_ = 0;
+};
+
+/// Each shared queue and each open file takes one of the simulator's.
+void raise_descriptor_limit() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+/// The processes have gone, so a call or a release that cannot end is a hang.
+void wait_for_releases(const uapi::bridge::Server& server, engine::DrivenEngine& engine) {
+    constexpr engine::Nanoseconds round_ns = 1'000'000;
+    constexpr engine::Nanoseconds limit_ns = 60'000'000'000;
+    constexpr std::uint64_t round_steps = 50;
+    const engine::Nanoseconds deadline = engine.now() + limit_ns;
+    while (server.busy()) {
+        if ((!engine.settle(round_ns, round_steps) || engine.now() > deadline) && server.busy()) {
+            engine.stall(engine::Stall::nothing_can_run);
+        }
+        std::this_thread::sleep_for(std::chrono::nanoseconds(round_ns / 10));
+    }
+}
+
+/// Runs the machine for as long as COMMAND lasts. Gives COMMAND's status, or none if the machine stopped first.
+std::optional<int> host(Session& session, uapi::bridge::Server& server, Family& family, std::uint64_t seed) {
+    std::atomic<bool> started = false;
+    std::atomic<bool> over = false;
+    session.while_loaded = [&] {
+        uapi::start();
+        offer_mock_links();
+        started = true;
+        family.start();
+        server.serve();
+        wait_for_releases(server, session.engine());
+        uapi::stop();
+    };
+    std::optional<int> status;
+    // Tasks that wait for a client notice a halt only when it has gone, so this is no task.
+    std::thread watcher([&] {
+        status = family.wait([&] { return over || (started && engine::ThreadedEngine::halted()); });
+        server.disconnect();
+        if (const int signal = family.await_signal([&] { return over.load(); }); signal != 0) {
+            server.remove_folder();
+            _exit(128 + signal);
+        }
+    });
+    TypicalWalk unused;
+    session.record(unused, seed);
+    over = true;
+    family.nudge();
+    watcher.join();
+    session.while_loaded = nullptr;
+    return status;
+}
+
+void print_log_line(std::uint64_t time_ns, std::string_view line) {
+    Page page(false);
+    page.line(0, stamped(time_ns, line));
+    std::fputs(page.text().c_str(), stderr);
+}
+
+}  // namespace
+
+int exec_command(const Request& request) {
+    const std::string program = find_program(request.program.front());
+    Suppressions suppressions;
+    for (const std::string& file : request.suppression_files) {
+        suppressions.add_file(file);
+    }
+    const Preload preload;
+    Setup setup = request.setup;
+    if (setup.devices.empty()) {
+        setup.devices = {"roce"};
+    }
+    Session session(setup);
+    rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
+    kernel::share_with_host();
+    rdma::listener_patience_ns() = patience_with_programs_ns;
+    machine().snapshot();
+
+    std::optional<Capture> capture;
+    if (!request.pcap.empty()) {
+        // A path that cannot be written is refused before COMMAND runs.
+        std::ignore = capture.emplace().save(request.pcap);
+    }
+    if (const std::string obstacle = why_unreachable(program); !obstacle.empty()) {
+        tell(obstacle);
+    }
+    LiveReport report(session, suppressions);
+    session.on_new_finding = [&](const Finding& finding) { report.add(finding); };
+    if (request.log) {
+        session.on_log_line = print_log_line;
+    }
+    uapi::bridge::Server server;
+    server.control = control_machine;
+    server.on_complaint = tell;
+    Family family(program, request.program, preload.environment(server.environment(kernel::ethernet_count())),
+                  [&] { server.remove_folder(); });
+    raise_descriptor_limit();
+    const std::optional<int> status = host(session, server, family, mix(request.search.seed, 0));
+
+    if (report.count() != 0) {
+        tell(counted(report.count(), "finding") + (status ? "." : "; the machine could not go on."));
+    } else if (const InitFailure& failure = session.init_failure(); failure.target != nullptr) {
+        throw InputError("{} failed to load: {}", failure.target->name, std::strerror(-failure.error));
+    } else if (!status) {
+        tell("the machine could not go on after a finding that is suppressed.");
+    }
+    if (capture) {
+        tell(capture->save(request.pcap));
+    }
+    if (setup.coverage) {
+        tell(save_coverage(request.out));
+    }
+    if (status.value_or(0) != 0) {
+        return *status;
+    }
+    return status && report.count() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace verbsim::sim

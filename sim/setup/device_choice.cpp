@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/setup/device_choice.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/kernel/net/netdev.hpp"
+#include "sim/module/digest.hpp"
+#include "sim/module/model.hpp"
+#include "sim/setup/profile_file.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t longest_name = 63;
+
+bool is_valid_name(const std::string& name) {
+    return !name.empty() && name.size() <= longest_name &&
+           std::all_of(name.begin(), name.end(), [](unsigned char letter) {
+               return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.';
+           });
+}
+
+DeviceChoice choose(const std::string& word) {
+    DeviceChoice choice;
+    choice.source = word;
+    std::error_code error;
+    if (const std::size_t colon = word.rfind(':'); colon != std::string::npos && !fs::exists(word, error)) {
+        choice.source = word.substr(0, colon);
+        choice.name = word.substr(colon + 1);
+        if (!is_valid_name(choice.name)) {
+            throw InputError(
+                "in --device {}, the name after the colon must be 1 to {} letters, digits, '_', '-' or '.'", word,
+                longest_name);
+        }
+    }
+    if (choice.source.empty()) {
+        throw InputError("--device takes a profile's name or file, or a driver (`verbsim list` shows the profiles)");
+    }
+    const std::vector<std::string> builtin = builtin_profile_names();
+    if (std::find(builtin.begin(), builtin.end(), choice.source) != builtin.end()) {
+        choice.profile = load_profile(choice.source);
+        return choice;
+    }
+    const fs::path path = choice.source;
+    if (!model_sources(path).empty() && !fs::exists(path / "Kbuild", error) && !fs::exists(path / "Makefile", error)) {
+        choice.kind = DeviceChoice::Kind::card;
+    } else if (fs::is_directory(path, error) || path.extension() == ".c" || path.extension() == ".so" ||
+               path.extension() == ".ko") {
+        choice.kind = DeviceChoice::Kind::driver;
+    } else {
+        choice.kind = DeviceChoice::Kind::profile_file;
+        choice.profile = load_profile(choice.source);
+    }
+    choice.source = fs::weakly_canonical(fs::absolute(path, error), error).string();
+    choice.model_folder =
+        choice.kind == DeviceChoice::Kind::card ? fs::path(choice.source) : model_folder_of(choice.source);
+    if (choice.kind == DeviceChoice::Kind::card && !choice.name.empty()) {
+        throw InputError("in --device {}, a model with no driver gives no RDMA device to name", word);
+    }
+    return choice;
+}
+
+}  // namespace
+
+fs::path model_folder_of(const fs::path& driver) {
+    std::error_code error;
+    return model_sources(driver / "model").empty() ? fs::path() : fs::canonical(driver / "model", error);
+}
+
+std::string DeviceChoice::profile_digest() const {
+    return digest_of(profile_text(profile));
+}
+
+std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& words) {
+    if (words.size() > kernel::most_interfaces) {
+        throw InputError("a machine takes at most {} devices", kernel::most_interfaces);
+    }
+    std::vector<DeviceChoice> choices;
+    for (const std::string& word : words) {
+        DeviceChoice choice = choose(word);
+        if (!choice.name.empty() && std::any_of(choices.begin(), choices.end(),
+                                                [&](const DeviceChoice& other) { return other.name == choice.name; })) {
+            throw InputError("two devices are to be named {}", choice.name);
+        }
+        choices.push_back(std::move(choice));
+    }
+    return choices;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace verbsim::sim {
+
+std::string_view version();
+
+/// The folder under which core/include, core/abi, drivers/profiles and sim/workloads/scenarios are found at run time.
+/// It is share/verbsim beside an installed program's folder, and otherwise the source tree.
+const std::filesystem::path& data_root();
+
+/// Whether it is one of the modules that come with verbsim: a scenario, or the conformance suite.
+bool is_built_in(const std::filesystem::path& module_source);
+
+}  // namespace verbsim::sim
