@@ -3,7 +3,6 @@
 
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -20,15 +19,6 @@ Area::Area(std::uintptr_t preferred_address, std::size_t capacity_bytes)
 
 Area::~Area() {
     munmap(base_, capacity_);
-}
-
-void Area::save() {
-    saved_.assign(base_, base_ + used_);
-}
-
-void Area::restore() {
-    std::copy(saved_.begin(), saved_.end(), base_);
-    used_ = saved_.size();
 }
 
 }  // namespace verbsim

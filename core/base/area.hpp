@@ -3,12 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <span>
 
 namespace verbsim {
 
-/// A reserved address range that fills from the bottom, and can go back to a saved state by copying only what was
-/// in use then. Memory that it hands out holds garbage.
+/// A reserved address range that fills from the bottom. Memory that it hands out holds garbage.
 class Area {
 public:
     /// The range sits at `preferred_address` if that is free, so that simulated pointers repeat between processes.
@@ -37,14 +36,14 @@ public:
         return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(base_);
     }
 
-    void save();
-    void restore();
+    [[nodiscard]] std::span<std::byte> in_use() const { return {base_, used_}; }
+    /// Takes back all but the first `bytes`.
+    void truncate(std::size_t bytes) { used_ = bytes; }
 
 private:
     std::byte* base_;
     std::size_t capacity_;
     std::size_t used_ = 0;
-    std::vector<std::byte> saved_;
 };
 
 }  // namespace verbsim

@@ -38,6 +38,10 @@ struct Origin {
     std::uint32_t stack = 0;
     std::uint32_t task = 0;
     std::uint64_t step = 0;
+
+    /// Added to `task` for a call made before the snapshot, whose `step` is 0. A schedule uses those numbers again.
+    static constexpr std::uint32_t boot_task = 1U << 31U;
+    [[nodiscard]] bool is_from_boot() const { return task >= boot_task; }
 };
 
 }  // namespace verbsim

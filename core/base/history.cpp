@@ -5,6 +5,11 @@
 
 namespace verbsim {
 
+History::History(Scope scope, std::shared_ptr<const History> boot)
+    : scope_(scope),
+      boot_(std::move(boot)),
+      boot_stacks_(boot_ ? static_cast<std::uint32_t>(boot_->stacks_.size()) : 0) {}
+
 void History::add(const Event& event) {
     if (events_.size() == most_events) {
         events_.pop_front();
@@ -32,7 +37,7 @@ std::uint32_t History::intern(std::span<const Site> stack) {
         hash = fold(hash + site);
     }
     const auto [entry, added] =
-        stack_numbers_by_hash_.try_emplace(hash, static_cast<std::uint32_t>(stacks_.size() + 1));
+        stack_numbers_by_hash_.try_emplace(hash, boot_stacks_ + static_cast<std::uint32_t>(stacks_.size() + 1));
     if (added) {
         stacks_.emplace_back(stack.begin(), stack.end());
     }
@@ -40,7 +45,10 @@ std::uint32_t History::intern(std::span<const Site> stack) {
 }
 
 std::span<const Site> History::stack(std::uint32_t number) const {
-    return number == 0 ? std::span<const Site>{} : stacks_[number - 1];
+    if (number == 0) {
+        return {};
+    }
+    return number <= boot_stacks_ ? boot_->stacks_[number - 1] : stacks_[number - boot_stacks_ - 1];
 }
 
 void History::name_task(std::uint32_t task, std::string name) {
@@ -52,13 +60,21 @@ void History::name_task(std::uint32_t task, std::string name) {
 }
 
 std::string History::task_name(std::uint32_t task) const {
-    const auto found = task_names_.find(task);
-    return found == task_names_.end() ? std::string{} : found->second;
+    if (task >= Origin::boot_task) {
+        const std::string name = (boot_ ? *boot_ : *this).task_name(task - Origin::boot_task);
+        return name.empty() ? name : name + " at boot";
+    }
+    if (const auto found = task_names_.find(task); found != task_names_.end()) {
+        return found->second;
+    }
+    return boot_ ? boot_->task_name(task) : std::string{};
 }
 
 std::string History::object_name(const void* object) const {
-    const auto found = object_names_.find(object);
-    return found == object_names_.end() ? std::string{} : found->second;
+    if (const auto found = object_names_.find(object); found != object_names_.end()) {
+        return found->second;
+    }
+    return boot_ ? boot_->object_name(object) : std::string{};
 }
 
 }  // namespace verbsim

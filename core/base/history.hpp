@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "core/base/call.hpp"
+#include "core/base/machine.hpp"
 
 namespace verbsim {
 
@@ -18,6 +20,19 @@ namespace verbsim {
 /// simulated code never reads it, so a run goes the same way with and without it.
 class History {
 public:
+    enum class Scope : std::uint8_t {
+        /// A run in the deterministic engine, of which everything is kept.
+        schedule,
+        /// What comes before the snapshot. It has only stacks and names.
+        boot,
+        /// A run on real threads. It has only names, and the stacks that are worth their time.
+        threads,
+    };
+
+    /// The stacks and names of `boot`, which must not change any more, are this history's too.
+    explicit History(Scope scope = Scope::schedule, std::shared_ptr<const History> boot = nullptr);
+    [[nodiscard]] Scope scope() const { return scope_; }
+
     struct Event {
         Origin origin;
         const void* object;
@@ -84,10 +99,12 @@ public:
 
     /// Real threads hold a Guard on this around every call. It is no part of a copy, which is made under it.
     static inline unsigned guard = 0;
-    /// Only ever set in the deterministic engine.
-    bool keeps_marks = false;
 
 private:
+    Scope scope_;
+    std::shared_ptr<const History> boot_;
+    /// How many of the stacks' numbers are the boot's.
+    std::uint32_t boot_stacks_;
     std::deque<Event> events_;
     std::deque<Mark> marks_;
     std::deque<DriverCall> driver_calls_;
@@ -96,5 +113,11 @@ private:
     std::map<std::uint32_t, std::string> task_names_;
     std::map<const void*, std::string> object_names_;
 };
+
+/// The run's history if it keeps steps, marks and driver calls, and otherwise null.
+inline History* schedule_history() {
+    History* history = machine().history;
+    return history != nullptr && history->scope() == History::Scope::schedule ? history : nullptr;
+}
 
 }  // namespace verbsim

@@ -40,7 +40,15 @@ std::optional<Kind> kind_named(std::string_view name);
 
 /// A lock-order warning: it says that a hang could happen, and a search goes on to look for that hang.
 constexpr bool predicts_hang(Kind kind) {
-    return kind <= Kind::irq_inversion;
+    return kind == Kind::recursive_locking || kind == Kind::circular_locking || kind == Kind::irq_inconsistent ||
+           kind == Kind::irq_inversion;
+}
+
+/// What the lock validator warns of. Nothing has gone wrong yet.
+constexpr bool is_lock_warning(Kind kind) {
+    return predicts_hang(kind) || kind == Kind::invalid_wait_context || kind == Kind::sleep_in_atomic ||
+           kind == Kind::rcu_usage || kind == Kind::bad_unlock || kind == Kind::held_lock_freed ||
+           kind == Kind::lock_held_at_exit || kind == Kind::assert_held;
 }
 
 constexpr bool is_hang(Kind kind) {

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/base/machine.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 
 #include "core/base/arena.hpp"
+#include "core/base/saved_range.hpp"
 
 namespace verbsim {
 namespace {
@@ -13,12 +17,22 @@ constexpr std::size_t gibibyte = std::size_t{1} << 30;
 // Free under the address layouts of AddressSanitizer and ThreadSanitizer too.
 constexpr std::uintptr_t first_address = 0x7e90'0000'0000;
 
+/// `usual`, or under `ulimit -v` or `-d` one of so many parts of what that allows.
+std::size_t capacity(std::size_t usual, std::size_t parts) {
+    for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+        rlimit limit{};
+        getrlimit(resource, &limit);
+        usual = std::min(usual, std::bit_floor(limit.rlim_cur / parts));
+    }
+    return usual;
+}
+
 }  // namespace
 
 Machine::Machine(Sink& sink, bool with_checks)
-    : arena(first_address, 2 * gibibyte),
-      heap(first_address + 4 * gibibyte, 4 * gibibyte),
-      shadow(first_address + 12 * gibibyte, gibibyte / 2),
+    : arena(first_address, capacity(2 * gibibyte, 8)),
+      heap(first_address + 4 * gibibyte, capacity(4 * gibibyte, 4)),
+      shadow(first_address + 12 * gibibyte, heap.capacity() / 8),
       sink(sink) {
     if (detail::active_machine != nullptr) {
         throw std::logic_error("a process runs one machine at a time");
@@ -34,22 +48,26 @@ Machine::~Machine() {
 }
 
 void Machine::snapshot() {
-    arena.save();
-    heap.save();
-    shadow.save();
-    saved_data_.clear();
+    saved_.clear();
+    for (const Area* area : {&arena, &heap, &shadow}) {
+        saved_.emplace_back(area->in_use());
+    }
     for (const Image& image : images()) {
-        saved_data_.emplace_back(image.data.begin(), image.data.end());
+        saved_.emplace_back(image.data);
     }
 }
 
 void Machine::reset() {
-    arena.restore();
-    heap.restore();
-    shadow.restore();
-    for (std::size_t index = 0; index < saved_data_.size(); ++index) {
-        std::copy(saved_data_[index].begin(), saved_data_[index].end(), images()[index].data.begin());
+    arena.truncate(saved_[0].size());
+    heap.truncate(saved_[1].size());
+    shadow.truncate(saved_[2].size());
+    for (SavedRange& range : saved_) {
+        range.restore();
     }
+}
+
+bool Machine::allow_write(const void* address) {
+    return std::any_of(saved_.begin(), saved_.end(), [&](SavedRange& range) { return range.allow_write(address); });
 }
 
 }  // namespace verbsim

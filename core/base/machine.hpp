@@ -15,6 +15,7 @@ namespace verbsim {
 
 struct Finding;
 class History;
+class SavedRange;
 
 /// Where a machine's results go. It lives outside the machine, so a reset leaves it alone.
 class Sink {
@@ -51,9 +52,12 @@ public:
     [[nodiscard]] const Image& image(int index) const { return images_[index]; }
     [[nodiscard]] std::span<const Image> images() const { return images_.all(); }
 
-    /// Makes the present state the one that `reset()` returns to. No task may be alive.
+    /// Makes the present state the one that `reset()` returns to. Call it between runs. Tasks may be alive only if
+    /// an engine's boot has left them.
     void snapshot();
     void reset();
+    /// For the handler of SIGSEGV. True if the fault was only the first write to a page since the snapshot.
+    bool allow_write(const void* address);
 
     /// verbsim's own state.
     Area arena;
@@ -70,8 +74,8 @@ public:
 
 private:
     Images images_;
-    /// Of each image that there was at the snapshot.
-    std::vector<std::vector<std::byte>> saved_data_;
+    /// The three areas, then the data of each image that there was at the snapshot.
+    std::vector<SavedRange> saved_;
 };
 
 namespace detail {

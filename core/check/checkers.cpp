@@ -8,6 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/check/hang/hang.hpp"
 #include "core/check/lockdep/classes.hpp"
+#include "core/check/memory/heap.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
@@ -88,6 +89,10 @@ void Checkers::on_exit(engine::Task& task) {
     if (task.checks != nullptr) {
         arena::destroy(static_cast<TaskState*>(std::exchange(task.checks, nullptr)));
     }
+}
+
+void Checkers::on_booted() {
+    set_boot_blocks_aside();
 }
 
 bool Checkers::find_deadlock(std::span<engine::Task* const> tasks) {

@@ -32,6 +32,7 @@ public:
     void on_unseen_site(Site site);
 
     void on_exit(engine::Task& task) override;
+    void on_booted() override;
     bool find_deadlock(std::span<engine::Task* const> tasks) override;
     void on_stall(engine::Stall stall, std::span<engine::Task* const> tasks) override;
     void on_fault(const engine::Fault& fault, const engine::Task& task) override;

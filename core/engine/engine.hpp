@@ -96,7 +96,7 @@ public:
 namespace detail {
 inline Engine* active_engine = nullptr;
 inline thread_local Task* current_task = nullptr;
-std::uint32_t record_stack(Site site);
+Origin record_origin(Call call);
 void switch_point_on_fiber(Action action, const void* object, Call call);
 }  // namespace detail
 
@@ -122,10 +122,28 @@ inline void switch_point(Action action, const void* object, Call call) {
     }
 }
 
+/// A switch point in what may be a loop that waits for someone else. On fibers it is `relax`. Real threads need no
+/// help to run, and yielding the CPU would cost the caller a time slice.
+inline void poll_point(Nanoseconds cost, Call call) {
+    if (threads_are_real) {
+        current().accesses = 0;
+        switch_point(Action::pause, nullptr, call);
+    } else {
+        get().relax(cost, call);
+    }
+}
+
+/// Whether a strategy decides the schedule, so that nothing happens between one switch point and the next.
+inline bool is_deterministic() {
+    return !threads_are_real;
+}
+
 /// `call` as the current task makes it now, with its stack if the run keeps a history.
 inline Origin origin_of(Call call) {
-    const bool with_stack = checks_are_on && machine().history != nullptr;
-    return {call, with_stack ? detail::record_stack(call.site) : 0, in_task() ? current().id : 0, get().steps()};
+    if (checks_are_on && machine().history != nullptr) {
+        return detail::record_origin(call);
+    }
+    return {call, 0, in_task() ? current().id : 0, get().steps()};
 }
 
 }  // namespace verbsim::engine

@@ -6,8 +6,9 @@
 #include "core/engine/engine.hpp"
 
 namespace verbsim::engine {
+namespace {
 
-std::uint32_t detail::record_stack(Site site) {
+std::uint32_t record_stack(Site site) {
     if (!in_task() || site == 0) {
         return 0;
     }
@@ -23,6 +24,16 @@ std::uint32_t detail::record_stack(Site site) {
     History& history = *machine().history;
     const Guard guard(history.guard);
     return history.intern(trace.sites());
+}
+
+}  // namespace
+
+Origin detail::record_origin(Call call) {
+    const std::uint32_t task = in_task() ? current().id : 0;
+    if (machine().history->scope() == History::Scope::boot) {
+        return {call, record_stack(call.site), Origin::boot_task + task, 0};
+    }
+    return {call, record_stack(call.site), task, get().steps()};
 }
 
 }  // namespace verbsim::engine

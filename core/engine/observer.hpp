@@ -42,6 +42,8 @@ public:
 
     /// In the task, after its body.
     virtual void on_exit(Task& task) = 0;
+    /// After a boot, in no task. What exists now is there before every schedule.
+    virtual void on_booted() = 0;
     /// Looks for tasks that wait for one another. True ends the run.
     virtual bool find_deadlock(std::span<Task* const> tasks) = 0;
     /// The run ends after these two.

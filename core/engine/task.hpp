@@ -42,6 +42,11 @@ struct Step {
     Call call;
 };
 
+/// Whether it is a primitive's step or a marked access, which can order one task after another.
+constexpr bool synchronises(Action action) {
+    return action != Action::plain_read && action != Action::plain_write && action != Action::sweep;
+}
+
 constexpr bool only_reads(const Step& step) {
     return step.action == Action::read || step.action == Action::plain_read;
 }
@@ -80,7 +85,7 @@ struct Wait {
 /// A thread of execution: a kernel thread, a process inside a system call, a worker running its items, or one
 /// run of an interrupt handler. It is freed when it ends.
 struct Task {
-    /// From 1, in order of creation.
+    /// In order of creation. A schedule's tasks count on from the last that the boot left alive, or from 1.
     std::uint32_t id = 0;
     Context context = Context::process;
     std::array<char, 32> name{};

@@ -144,6 +144,9 @@ bool Traps::watchdog_stops(int signal, const Trap& place, ucontext_t& context) {
 }
 
 void Traps::on_signal(int signal, siginfo_t* information, void* context) {
+    if (signal == SIGSEGV && machine().allow_write(information->si_addr)) {
+        return;
+    }
     auto& interrupted = *static_cast<ucontext_t*>(context);
     const greg_t* registers = interrupted.uc_mcontext.gregs;
     const Trap trap{cause_of(signal, *information), reinterpret_cast<std::uintptr_t>(information->si_addr),

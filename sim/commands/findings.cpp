@@ -79,7 +79,7 @@ std::vector<Reported> record_sightings(Session& session, const std::vector<Sight
     for (const bool warnings : {false, true}) {
         for (std::size_t index = 0; index < sightings.size(); ++index) {
             const Sighting& sighting = sightings[index];
-            if (sighting.suppressed || (sighting.kind < Kind::deadlock) != warnings) {
+            if (sighting.suppressed || is_lock_warning(sighting.kind) != warnings) {
                 continue;
             }
             auto shown = std::find_if(recordings.begin(), recordings.end(),
@@ -109,7 +109,7 @@ void relate(std::vector<Reported>& findings, Symbols& symbols) {
         Reported& entry = findings[index];
         const Finding& finding = entry.finding();
         // Only the validator's warnings are folded under their cause; a fault is always shown whole.
-        if (finding.cause && finding.kind < Kind::deadlock) {
+        if (finding.cause && is_lock_warning(finding.kind)) {
             const Finding& cause = entry.recording->findings[static_cast<std::size_t>(*finding.cause)];
             const auto found = positions.find(identity(cause, *entry.recording, symbols));
             if (found != positions.end() && found->second < index) {

@@ -28,7 +28,8 @@ bool is_at_switch(const std::vector<const History::Event*>& events, std::size_t 
 }  // namespace
 
 std::vector<Moment> moments_of(const Finding& finding, const Recording& recording) {
-    if (!finding.moments.empty() || finding.kind <= Kind::livelock || finding.kind == Kind::leak) {
+    if (!finding.moments.empty() || is_lock_warning(finding.kind) || is_hang(finding.kind) ||
+        finding.kind == Kind::leak) {
         return finding.moments;
     }
     std::vector<const History::Event*> events;

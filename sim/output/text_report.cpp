@@ -44,7 +44,7 @@ public:
 
     void write(const std::string& program) {
         const std::string number = verdict_.findings.size() > 1 ? fmt::format("#{} ", position_ + 1) : "";
-        page_.paragraph(0, number + title(finding_), finding_.kind < Kind::deadlock ? Ink::caution : Ink::alarm, 4);
+        page_.paragraph(0, number + title(finding_), is_lock_warning(finding_.kind) ? Ink::caution : Ink::alarm, 4);
         page_.gap();
         page_.paragraph(margin, finding_.summary);
         page_.gap();
@@ -125,7 +125,8 @@ private:
         const std::vector<Frame> frames = places_.stack(evidence.origin);
         std::string text = places_.text(evidence);
         const std::string task = places_.task(evidence.origin);
-        if (evidence.origin.task != finding_.origin.task && !task.empty() && finding_.kind > Kind::livelock) {
+        if (evidence.origin.task != finding_.origin.task && !task.empty() && !is_lock_warning(finding_.kind) &&
+            !is_hang(finding_.kind)) {
             text += ", in " + task;
         }
         page_.paragraph(margin, text + (frames.empty() ? "." : ":"), Ink::plain, margin);

@@ -72,7 +72,9 @@ void Session::bring_up_devices() {
         self.failed_device_ = boot(self.engine(), self.devices_);
     };
     const std::uint64_t step_limit = std::exchange(setup_.step_limit, 0);
-    run_first_task("insmod", first_task, strategy, 0);
+    machine_.history = boot_history_.get();
+    run_first_task("insmod", first_task, strategy, 0, true);
+    machine_.history = nullptr;
     setup_.step_limit = step_limit;
     if (!findings_.empty()) {
         throw InputError("the devices cannot be brought up: {}", findings_.front().summary);
@@ -103,7 +105,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
         }
         load_and_unload(self.engine(), self.targets_, self.devices_, self.failure_, self.while_loaded);
     };
-    const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed);
+    const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed, false);
     if (failure_.target != nullptr && !kernel::faults::struck()) {
         last_failure_ = failure_;
     }
@@ -115,17 +117,18 @@ engine::DrivenEngine& Session::engine() const {
 }
 
 const engine::RunResult& Session::run_first_task(std::string_view name, void (*body)(void*), engine::Strategy& strategy,
-                                                 std::uint64_t seed) {
+                                                 std::uint64_t seed, bool boots) {
     if (threaded_) {
         static const engine::RunResult no_schedule;
-        threaded_->run({name, body, this}, seed);
+        boots ? threaded_->boot({name, body, this}) : threaded_->run({name, body, this}, seed);
         return no_schedule;
     }
     return deterministic_->run({name, body, this}, strategy,
                                {.seed = seed,
                                 .step_limit = setup_.step_limit != 0 ? setup_.step_limit : engine::default_step_limit,
                                 .race_timeouts = setup_.race_timeouts,
-                                .trace_order = checkers_.trace_order});
+                                .trace_order = checkers_.trace_order,
+                                .boot = boots});
 }
 
 void Session::set_parameter(const Parameter& setting) {
@@ -159,7 +162,7 @@ Session::Outcome Session::rerun(const Schedule& schedule) {
 std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint64_t seed) {
     auto recording = std::make_shared<Recording>();
     recording_ = recording.get();
-    recording->history.keeps_marks = !setup_.threaded;
+    recording->history = History(setup_.threaded ? History::Scope::threads : History::Scope::schedule, boot_history_);
     machine_.history = &recording->history;
     machine_.logging = true;
     const Outcome outcome = run(strategy, seed, false);
@@ -225,7 +228,9 @@ void Session::on_log(int level, std::uint64_t time_ns, std::string_view line) {
 void Session::on_arena_full() {
     const Origin origin = engine::in_task() ? engine::origin_of(engine::current().step.call) : Origin{};
     on_finding({.kind = Kind::crash,
-                .summary = "Out of memory: the machine's own records of locks, tasks and objects have filled 2 GiB.",
+                .summary = fmt::format(
+                    "Out of memory: the machine's own records of locks, tasks and objects have filled {} MiB.",
+                    machine_.arena.capacity() >> 20U),
                 .origin = origin,
                 .evidence = {{"It happens here", origin}}});
     engine().halt();

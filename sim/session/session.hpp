@@ -60,9 +60,10 @@ private:
     int on_finding(Finding&& finding) override;
     void on_log(int level, std::uint64_t time_ns, std::string_view line) override;
     [[noreturn]] void on_arena_full() override;
-    /// Runs `body`, with this session as its argument, as a first task on whichever engine there is.
+    /// Runs `body`, with this session as its argument, as a first task on whichever engine there is. If it
+    /// `boots`, the tasks and timers that it leaves stay for the snapshot.
     const engine::RunResult& run_first_task(std::string_view name, void (*body)(void*), engine::Strategy& strategy,
-                                            std::uint64_t seed);
+                                            std::uint64_t seed, bool boots);
     /// Adds the mock devices in a run of their own, so that the snapshot has them.
     void bring_up_devices();
     void use_sites(const std::vector<Site>& racing_sites);
@@ -77,6 +78,7 @@ private:
     std::vector<Target> targets_;
     Symbols symbols_;
 
+    std::shared_ptr<History> boot_history_ = std::make_shared<History>(History::Scope::boot);
     std::vector<Finding> findings_;
     std::vector<FindingKey> keys_;
     InitFailure failure_;

@@ -86,7 +86,7 @@ unsigned checked_subclass(unsigned subclass, Call call) {
 }
 
 bool keeps_marks() {
-    return machine().history != nullptr && machine().history->keeps_marks;
+    return schedule_history() != nullptr;
 }
 
 [[gnu::cold]] void leave_mark(History::Mark::Type type, const HeldLock& lock, const Origin& origin) {

@@ -46,6 +46,9 @@ struct Heap {
     std::array<FreeList, 32> free_by_size;
     std::size_t live_bytes = 0;
     std::size_t latest_found = 0;
+    /// How many of the blocks, and of the area's bytes, are from before the snapshot. They are never reused.
+    std::size_t boot_blocks = 0;
+    std::size_t boot_bytes = 0;
 };
 
 std::uint8_t* shadow_of(const void* address) {
@@ -67,7 +70,8 @@ Heap::FreeList& free_list(Heap& heap, std::size_t capacity) {
 
 Block* obtain_block(Heap& heap, std::size_t capacity) {
     Area& area = machine().heap;
-    const bool reuses = area.used() >= (checks_are_on ? quarantine_bytes : unchecked_quarantine_bytes);
+    const bool reuses =
+        area.used() - heap.boot_bytes >= (checks_are_on ? quarantine_bytes : unchecked_quarantine_bytes);
     if (Heap::FreeList& list = free_list(heap, capacity); reuses && list.first != 0) {
         Block& block = heap.blocks[list.first - 1];
         list.first = block.next_free;
@@ -196,10 +200,11 @@ void free_block(const void* memory, Call call) {
     block.freed_at = origin;
     heap.live_bytes -= block.bytes + overhead_bytes;
     std::memset(shadow_of(block.start), 0, (block.bytes + granule_bytes - 1) / granule_bytes);
-    Heap::FreeList& list = free_list(heap, block.capacity_bytes);
-    const auto number = static_cast<std::uint32_t>(&block - heap.blocks.data() + 1);
-    (list.first == 0 ? list.first : heap.blocks[list.last - 1].next_free) = number;
-    list.last = number;
+    if (const auto number = static_cast<std::uint32_t>(&block - heap.blocks.data() + 1); number > heap.boot_blocks) {
+        Heap::FreeList& list = free_list(heap, block.capacity_bytes);
+        (list.first == 0 ? list.first : heap.blocks[list.last - 1].next_free) = number;
+        list.last = number;
+    }
 }
 
 std::optional<Block> find_block(const void* address) {
@@ -224,6 +229,16 @@ bool is_usable(const void* address, std::size_t bytes) {
     return lies_in_live_block(machine().heap.offset_of(address), bytes);
 }
 
+void set_boot_blocks_aside() {
+    if (Heap* heap = arena::part_if_started<Heap>()) {
+        heap->boot_blocks = heap->blocks.size();
+        heap->boot_bytes = machine().heap.used();
+        heap->free_by_size = {};
+        // Otherwise each schedule might start by moving them all.
+        heap->blocks.reserve(2 * heap->boot_blocks);
+    }
+}
+
 void report_leaks() {
     const Heap* heap = arena::part_if_started<Heap>();
     if (heap == nullptr || heap->live_bytes == 0) {
@@ -235,7 +250,7 @@ void report_leaks() {
         std::size_t bytes = 0;
     };
     std::map<Site, Leak> leaks;
-    for (const Block& block : heap->blocks) {
+    for (const Block& block : std::span(heap->blocks).subspan(heap->boot_blocks)) {
         if (!block.freed && machine().image_of(block.allocated_at.call.site) >= 0) {
             Leak& leak = leaks.try_emplace(block.allocated_at.call.site, Leak{block.allocated_at}).first->second;
             ++leak.count;

@@ -43,6 +43,8 @@ bool is_usable(const void* address, std::size_t bytes);
 /// The block that holds the address or, for one in a red zone, the nearest.
 std::optional<Block> find_block(const void* address);
 
+/// The blocks so far are no module's leak, and do not shorten a schedule's quarantine.
+void set_boot_blocks_aside();
 /// Reports the live blocks that the modules allocated, once for each place.
 void report_leaks();
 

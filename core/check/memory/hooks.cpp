@@ -247,6 +247,7 @@ ATOMIC_HOOKS(64);
 VERBSIM_EXPORT_AS(__tsan_read_range, range_hook<Access::read>);
 VERBSIM_EXPORT_AS(__tsan_write_range, range_hook<Access::write>);
 VERBSIM_EXPORT_AS(__tsan_atomic_thread_fence, fence);
+VERBSIM_EXPORT_AS(verbsim_barrier, fence);
 VERBSIM_EXPORT_AS(__tsan_atomic_signal_fence, fence);
 VERBSIM_EXPORT_AS(__ubsan_handle_out_of_bounds, index_out_of_bounds);
 VERBSIM_EXPORT_AS(verbsim_data_race_begin, tolerate_races);

@@ -192,7 +192,7 @@ void order_step(engine::Task& task) {
     if (step.action == Action::sweep && step.object == nullptr) {
         join(clocked_state(task).clock, arena::part<Races>().atomic_accesses);
     }
-    if (step.object == nullptr || step.action > Action::pause) {
+    if (step.object == nullptr || !synchronises(step.action)) {
         return;
     }
     TaskState& state = clocked_state(task);

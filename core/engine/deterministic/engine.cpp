@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/base/history.hpp"
 #include "core/engine/deterministic/context.hpp"
 #include "core/engine/deterministic/cpus.hpp"
 #include "core/engine/deterministic/state.hpp"
@@ -48,7 +49,7 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     strategy_ = &strategy;
     options_ = options;
     ++runs_;
-    observed_ = options.trace_order || machine().history != nullptr;
+    observed_ = options.trace_order || schedule_history() != nullptr;
     result_.picks.clear();
     result_.numbers.clear();
     result_ = {.picks = std::move(result_.picks), .numbers = std::move(result_.numbers)};
@@ -58,7 +59,7 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     state_.entropy = Random(mix(options.seed, 2));
     // An earlier run may have made the machine's state. Time goes on from there; what counts a run's own steps and
     // tasks does not.
-    state_.last_task_id = 0;
+    state_.last_task_id = options.boot ? state_.last_task_id : state_.last_resident_id;
     state_.extra_steps = 0;
     state_.next_health_check_step = 0;
     state_.plain_until_step = 0;
@@ -74,7 +75,23 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     if (trap_) {
         observer_.on_fault(diagnose(*std::exchange(trap_, std::nullopt), *trapped_task_), *trapped_task_);
     }
+    if (options.boot) {
+        end_boot();
+    }
     return result_;
+}
+
+void DeterministicEngine::end_boot() {
+    stacks_.save(tasks());
+    state_.last_resident_id = 0;
+    for (Task* task : tasks()) {
+        state_.last_resident_id = std::max(state_.last_resident_id, task->id);
+        task->first_step = 0;
+        task->priority = 0;
+        task->origin.task = task->id;
+        task->origin.step = 0;
+    }
+    observer_.on_booted();
 }
 
 void DeterministicEngine::halt() {
@@ -163,6 +180,7 @@ void DeterministicEngine::exit_task() {
     remove_from(state_.ready, self, &Fiber::ready_index);
     remove_from(state_.live, self, &Fiber::live_index);
     if (&self == state_.first_task) {
+        stacks_.give_back(self.stack);
         halt();
     }
     if (self.host != nullptr) {

@@ -22,8 +22,8 @@ public:
     explicit DeterministicEngine(Observer& observer);
     ~DeterministicEngine() override;
 
-    /// Runs from the machine's present state until `first` ends or the run cannot go on. The tasks that are left are
-    /// dropped, so reset the machine before the next run unless there were none. The result lasts until that run.
+    /// Runs from the machine's present state until `first` ends or the run cannot go on. Unless it is a boot, the tasks
+    /// that are left are dropped, so reset the machine before the next run. The result lasts until that run.
     const RunResult& run(const Spawn& first, Strategy& strategy, const RunOptions& options);
 
     bool settle(Nanoseconds span, std::uint64_t steps) override;
@@ -54,6 +54,7 @@ public:
 private:
     // engine.cpp: tasks and their fibers.
     [[nodiscard]] std::span<Task* const> tasks() const;
+    void end_boot();
     void* context_of(Fiber& task);
     void land(Fiber& handler);
     void track(Task& task);

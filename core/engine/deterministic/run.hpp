@@ -24,6 +24,8 @@ struct RunOptions {
     bool race_timeouts = false;
     /// Tell the observer of every step and handover.
     bool trace_order = false;
+    /// The tasks and alarms that are left stay, for the machine's snapshot, which must be taken next.
+    bool boot = false;
 };
 
 struct RunResult {

@@ -52,6 +52,8 @@ struct RunState {
     /// Neither parked nor under a handler. A pinned handler is here even while its CPU has it masked.
     arena::Vector<Task*> ready;
     std::uint32_t last_task_id = 0;
+    /// Of the tasks that the boot left alive.
+    std::uint32_t last_resident_id = 0;
     std::uint32_t pinned_handlers = 0;
     Fiber* first_task = nullptr;
 

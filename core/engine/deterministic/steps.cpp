@@ -57,7 +57,7 @@ void DeterministicEngine::observe_step(Fiber& self) {
     if (options_.trace_order) {
         observer_.on_step(self);
     }
-    if (machine().history != nullptr) {
+    if (schedule_history() != nullptr) {
         // Stacks cost more than steps, and only the last steps are kept: a long run's are those near the limit.
         constexpr std::uint64_t steps_with_stacks = 10 * History::most_events;
         const bool with_stack =
@@ -144,7 +144,7 @@ bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
     self.timed = deadline != never;
     self.timed_out = false;
     self.origin = origin_of(wait.call);
-    if (History* history = machine().history; history != nullptr && history->keeps_marks) [[unlikely]] {
+    if (History* history = schedule_history()) [[unlikely]] {
         mark_wait(*history, wait, self.origin);
     }
     if (self.timed) {

@@ -10,6 +10,7 @@ namespace {
 using Lock = ThreadedState::Lock;
 
 constexpr Nanoseconds hang_check_period_ns = 50'000'000;
+constexpr Nanoseconds parking_check_period_ns = 200'000;
 
 }  // namespace
 
@@ -38,6 +39,11 @@ void ThreadedEngine::keep_time() {
     Lock lock(state.mutex);
     for (Nanoseconds next_check = now() + hang_check_period_ns; !state.halted;) {
         const Nanoseconds next_alarm = state.alarms.empty() ? never : state.alarms.begin()->first.deadline;
+        const bool parking = state.phase == ThreadedState::Phase::parking;
+        if (parking && state.running == 0) {
+            state.phase = state.live.empty() ? ThreadedState::Phase::running : ThreadedState::Phase::paused;
+            return;
+        }
         if (next_check <= now()) {
             if (reports_hang()) {
                 state.halted = true;
@@ -51,7 +57,8 @@ void ThreadedEngine::keep_time() {
             lock.lock();
             --state.running;
         } else {
-            state.clock_changed.wait_until(lock, state.time_point(std::min(next_alarm, next_check)));
+            const Nanoseconds next_look = parking ? now() + parking_check_period_ns : next_check;
+            state.clock_changed.wait_until(lock, state.time_point(std::min(next_alarm, next_look)));
         }
     }
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/engine/threaded/engine.hpp"
 
+#include <malloc.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -20,9 +21,14 @@ ThreadedEngine::ThreadedEngine(Observer& observer)
     : observer_(observer), state_(std::make_unique<ThreadedState>()), traps_(*this, Traps::Watchdog::off) {
     detail::active_engine = this;
     state_->steps = 0;
+    // Each of malloc's arenas takes 64 MiB of address space, and it would make eight for each CPU.
+    mallopt(M_ARENA_MAX, 4);
 }
 
 ThreadedEngine::~ThreadedEngine() {
+    if (state_->phase == ThreadedState::Phase::paused) {
+        end_threads();
+    }
     detail::active_engine = nullptr;
 }
 
@@ -54,6 +60,7 @@ bool ThreadedEngine::park(const Wait& wait, Nanoseconds deadline) {
         self.deadline = deadline;
         --state.running;
         self.woken.wait_until(lock, state.time_point(deadline), [&] { return self.permit || state.halted; });
+        self.woken.wait(lock, [&] { return state.phase != ThreadedState::Phase::paused || state.halted; });
         state.running += std::exchange(self.wait, nullptr) != nullptr ? 1 : 0;
         self.deadline = never;
     }

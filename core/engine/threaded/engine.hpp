@@ -22,6 +22,9 @@ public:
     /// Runs from the machine's present state until `first` ends or the run cannot go on. The tasks that are left are
     /// dropped at their next switch point, so reset the machine before the next run unless there were none.
     void run(const Spawn& first, std::uint64_t seed);
+    /// As `run`, but once `first` has ended and all other tasks are parked, they and the alarms stand still until the
+    /// next boot or run. Threads cannot be copied, so a machine that has such tasks has only one run.
+    void boot(const Spawn& first);
 
     /// Whether the run has ended or is ending. From any thread.
     [[nodiscard]] static bool halted() { return detail::threads_halted; }
@@ -50,6 +53,8 @@ public:
 
 private:
     // threads.cpp: the life of a thread.
+    void run_until_paused(const Spawn& first, bool boots);
+    Task& spawn_locked(const Spawn& spawn);
     void start_thread(Task& first_task);
     void serve(Task* task);
     void end_threads();

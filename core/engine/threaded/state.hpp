@@ -81,6 +81,18 @@ struct ThreadedState {
     std::condition_variable task_queued;
     std::condition_variable thread_stopped;
 
+    enum class Phase : std::uint8_t {
+        running,
+        booting,
+        /// The boot's first task has ended, and the others have yet to park.
+        parking,
+        /// No task leaves `park`.
+        paused,
+    };
+    Phase phase = Phase::running;
+    /// The boot left tasks alive.
+    bool has_residents = false;
+
     std::vector<Task*> live;
     std::uint32_t last_task_id = 0;
     Task* first_task = nullptr;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <stdexcept>
 
 #include "core/base/guard.hpp"
 #include "core/base/history.hpp"
@@ -16,6 +17,7 @@ namespace verbsim::engine {
 namespace {
 
 using Lock = ThreadedState::Lock;
+using Phase = ThreadedState::Phase;
 
 /// The sanitizers keep large per-thread data on a thread's stack.
 constexpr std::size_t thread_stack_bytes = std::size_t{2} << 20;
@@ -40,14 +42,37 @@ void note_trap(ThreadedState& state, const Trap& trap) {
 }  // namespace
 
 void ThreadedEngine::run(const Spawn& first, std::uint64_t seed) {
+    state_->seed = seed;
+    run_until_paused(first, false);
+}
+
+void ThreadedEngine::boot(const Spawn& first) {
+    run_until_paused(first, true);
+    state_->has_residents = state_->phase == Phase::paused;
+    observer_.on_booted();
+}
+
+void ThreadedEngine::run_until_paused(const Spawn& first, bool boots) {
     ThreadedState& state = *state_;
-    threads_are_real = true;
-    state.halted = false;
-    state.seed = seed;
-    spawn(first);
+    if (state.phase != Phase::paused) {
+        if (state.has_residents) {
+            throw std::logic_error("the tasks that the boot left alive have ended with an earlier run");
+        }
+        threads_are_real = true;
+    }
+    {
+        const Lock lock(state.mutex);
+        state.halted = false;
+        state.phase = boots ? Phase::booting : Phase::running;
+        state.first_task = &spawn_locked(first);
+        for (Task* task : state.live) {
+            as_thread(*task).woken.notify_one();
+        }
+    }
     keep_time();
-    end_threads();
-    threads_are_real = false;
+    if (state.phase != Phase::paused) {
+        end_threads();
+    }
 }
 
 Task& ThreadedEngine::spawn(const Spawn& spawn) {
@@ -57,15 +82,17 @@ Task& ThreadedEngine::spawn(const Spawn& spawn) {
         lock.unlock();
         on_trap({Fault::Cause::too_many_tasks, 0, 0, __builtin_frame_address(0), nullptr});
     }
+    return spawn_locked(spawn);
+}
+
+Task& ThreadedEngine::spawn_locked(const Spawn& spawn) {
+    ThreadedState& state = *state_;
     auto& task = *new ThreadTask;
     prepare(task, spawn, ++state.last_task_id, ++state.steps);
     task.tracked = true;
     task.live_index = state.live.size();
     state.live.push_back(&task);
     ++state.running;
-    if (state.first_task == nullptr) {
-        state.first_task = &task;
-    }
     if (state.spare_threads > state.queue.size()) {
         state.queue.push_back(&task);
         state.task_queued.notify_one();
@@ -155,7 +182,12 @@ void ThreadedEngine::exit_task() {
         state.live.pop_back();
         --state.running;
         if (&self == state.first_task) {
-            state.halted = true;
+            state.first_task = nullptr;
+            if (state.phase == Phase::booting && !state.live.empty()) {
+                state.phase = Phase::parking;
+            } else {
+                state.halted = true;
+            }
             state.clock_changed.notify_one();
         }
     }
@@ -192,6 +224,7 @@ void ThreadedEngine::end_threads() {
     ThreadedState& state = *state_;
     {
         Lock lock(state.mutex);
+        state.halted = true;
         const auto reports_trap = [&] {
             if (const Task* task = state.trapped_task) {
                 observer_.on_fault(diagnose(state.trap, *task), *task);
@@ -223,6 +256,7 @@ void ThreadedEngine::end_threads() {
     state.trapped_task = nullptr;
     state.running = 0;
     state.stopped_threads = 0;
+    threads_are_real = false;
 }
 
 }  // namespace verbsim::engine

@@ -303,5 +303,13 @@ VERBSIM_EXPORT(writeb);
 VERBSIM_EXPORT(writew);
 VERBSIM_EXPORT(writel);
 VERBSIM_EXPORT(writeq);
+VERBSIM_EXPORT_AS(verbsim_readb_relaxed, readb);
+VERBSIM_EXPORT_AS(verbsim_readw_relaxed, readw);
+VERBSIM_EXPORT_AS(verbsim_readl_relaxed, readl);
+VERBSIM_EXPORT_AS(verbsim_readq_relaxed, readq);
+VERBSIM_EXPORT_AS(verbsim_writeb_relaxed, writeb);
+VERBSIM_EXPORT_AS(verbsim_writew_relaxed, writew);
+VERBSIM_EXPORT_AS(verbsim_writel_relaxed, writel);
+VERBSIM_EXPORT_AS(verbsim_writeq_relaxed, writeq);
 
 }  // namespace verbsim::kernel::pci

@@ -14,6 +14,7 @@ namespace verbsim::kernel {
 
 void report_outstanding(std::vector<Origin> origins, std::string_view noun, std::string_view state,
                         std::string_view undo) {
+    std::erase_if(origins, [](const Origin& origin) { return origin.is_from_boot(); });
     std::stable_sort(origins.begin(), origins.end(),
                      [](const Origin& left, const Origin& right) { return left.step < right.step; });
     std::map<Site, std::size_t> counts;

@@ -66,7 +66,7 @@ public:
 
 private:
     [[nodiscard]] bool is_in_this_run(const Origin& origin) const {
-        return origin.task != 0 && origin.stack != 0 && origin.step <= subject_.last_step;
+        return origin.task != 0 && !origin.is_from_boot() && origin.stack != 0 && origin.step <= subject_.last_step;
     }
 
     [[nodiscard]] bool is_named_lock(const Span& span) const {

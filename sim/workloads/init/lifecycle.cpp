@@ -69,11 +69,6 @@ const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceCho
     const DeviceChoice* failed = plug_mock_devices(devices);
     engine.settle(settle_ns, settle_steps);
     wait_for_busy_tasks(engine);
-    engine.visit_others([](const Task& task) {
-        check::report(Kind::leak,
-                      fmt::format("The task {} outlives the boot, and no snapshot can hold it.", task.name.data()),
-                      task.step.call);
-    });
     return failed;
 }
 
