@@ -26,10 +26,24 @@ inline bool is_access(Call call) {
     return name == plain_read_name || name == plain_write_name || name == marked_read_name || name == marked_write_name;
 }
 
-/// The call that entered the enclosing function. An exported function takes this once and hands it down, so that
-/// findings point at its caller. It must not call another export of the same file, which might be inlined.
+namespace detail {
+/// The code between a Linux tree's calls and verbsim's functions; empty without a tree.
+inline Site glue_start = 0;
+inline Site glue_bytes = 0;
+/// The call that entered the glue. `site` is the return address of one of the caller's frames.
+[[gnu::cold]] Site past_glue(Site site);
+}  // namespace detail
+
+inline bool is_glue(Site site) {
+    return site - detail::glue_start < detail::glue_bytes;
+}
+
+/// The call that entered the enclosing function, or the glue that led to it. An exported function takes this once and
+/// hands it down, so that findings point at its caller. It must not call another export of the same file, which might
+/// be inlined.
 [[gnu::always_inline]] inline Call caller(const char* function = __builtin_FUNCTION()) {
-    return {function, reinterpret_cast<Site>(__builtin_return_address(0))};
+    const auto site = reinterpret_cast<Site>(__builtin_return_address(0));
+    return {function, is_glue(site) ? detail::past_glue(site) : site};
 }
 
 /// A call as evidence for a later report. `stack` indexes the History; it is 0 in a run that keeps none.

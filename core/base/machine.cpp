@@ -5,15 +5,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <stdexcept>
 
 #include "core/base/arena.hpp"
+#include "core/base/call.hpp"
 #include "core/base/saved_range.hpp"
 
 namespace verbsim {
 namespace {
 
 constexpr std::size_t gibibyte = std::size_t{1} << 30;
+constexpr std::size_t heap_page_bytes = 4096;
+constexpr std::size_t struct_page_bytes = 64;
 // Free under the address layouts of AddressSanitizer and ThreadSanitizer too.
 constexpr std::uintptr_t first_address = 0x7e90'0000'0000;
 
@@ -33,6 +37,7 @@ Machine::Machine(Sink& sink, bool with_checks)
     : arena(first_address, capacity(2 * gibibyte, 8)),
       heap(first_address + 4 * gibibyte, capacity(4 * gibibyte, 4)),
       shadow(first_address + 12 * gibibyte, heap.capacity() / 8),
+      pages(first_address + 13 * gibibyte, heap.capacity() / heap_page_bytes * struct_page_bytes),
       sink(sink) {
     if (detail::active_machine != nullptr) {
         throw std::logic_error("a process runs one machine at a time");
@@ -45,11 +50,31 @@ Machine::Machine(Sink& sink, bool with_checks)
 
 Machine::~Machine() {
     detail::active_machine = nullptr;
+    detail::glue_bytes = 0;
+}
+
+int Machine::add_image(const Image& image) {
+    if (!image.glue.empty()) {
+        detail::glue_start = reinterpret_cast<Site>(image.glue.data());
+        detail::glue_bytes = image.glue.size();
+    }
+    return images_.add(image);
+}
+
+void Machine::cover_heap() {
+    const auto extend = [](Area& area, std::size_t bytes) {
+        const std::size_t missing = bytes - area.used();
+        std::memset(area.take(missing, 1), 0, missing);
+    };
+    extend(shadow, heap.used() / 8);
+    if (has_pages) {
+        extend(pages, (heap.used() + heap_page_bytes - 1) / heap_page_bytes * struct_page_bytes);
+    }
 }
 
 void Machine::snapshot() {
     saved_.clear();
-    for (const Area* area : {&arena, &heap, &shadow}) {
+    for (const Area* area : {&arena, &heap, &shadow, &pages}) {
         saved_.emplace_back(area->in_use());
     }
     for (const Image& image : images()) {
@@ -61,6 +86,7 @@ void Machine::reset() {
     arena.truncate(saved_[0].size());
     heap.truncate(saved_[1].size());
     shadow.truncate(saved_[2].size());
+    pages.truncate(saved_[3].size());
     for (SavedRange& range : saved_) {
         range.restore();
     }

@@ -35,7 +35,7 @@ inline bool checks_are_on = true;
 
 /// One simulated computer's memory and settings. A process has one at a time.
 ///
-/// All simulated state is in the three areas or in an image's data, so `reset()` is a copy. Code under core/ and
+/// All simulated state is in the areas or in an image's data, so `reset()` is a copy. Code under core/ and
 /// drivers/ therefore has no mutable statics and owns no host memory: see arena.hpp for what it uses instead.
 class Machine {
 public:
@@ -45,7 +45,7 @@ public:
     ~Machine();
 
     /// Gives its position: images count in order of addition.
-    int add_image(const Image& image) { return images_.add(image); }
+    int add_image(const Image& image);
     /// The position of the image that holds `address`; -1 if none does.
     [[nodiscard]] int image_of(std::uintptr_t address) const { return images_.find(address); }
     [[nodiscard]] Owner owner_of(std::uintptr_t address) const { return images_.owner_of(address); }
@@ -64,6 +64,11 @@ public:
     /// What kmalloc hands out, and the memory checker's map of it.
     Area heap;
     Area shadow;
+    /// A Linux tree's `struct page` for each page of the heap. It stays empty unless `has_pages`.
+    Area pages;
+    bool has_pages = false;
+    /// Extends `shadow` and `pages`, with zeroes, over what the heap has taken.
+    void cover_heap();
 
     Sink& sink;
     /// Null in a search, which records almost nothing.
@@ -74,7 +79,7 @@ public:
 
 private:
     Images images_;
-    /// The three areas, then the data of each image that there was at the snapshot.
+    /// The four areas, then the data of each image that there was at the snapshot.
     std::vector<SavedRange> saved_;
 };
 

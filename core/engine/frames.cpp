@@ -16,7 +16,7 @@ std::uint32_t record_stack(Site site) {
     bool reached = false;
     walk_frames(__builtin_frame_address(0), current().stack, [&](const FrameRecord& frame) {
         reached = reached || frame.return_address == site;
-        return !reached || trace.add(frame.return_address);
+        return !reached || is_glue(frame.return_address) || trace.add(frame.return_address);
     });
     if (!reached) {
         trace.add(site);

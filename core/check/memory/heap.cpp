@@ -83,9 +83,7 @@ Block* obtain_block(Heap& heap, std::size_t capacity) {
     if (start == nullptr) {
         return nullptr;
     }
-    Area& shadow = machine().shadow;
-    const std::size_t missing = area.used() / granule_bytes - shadow.used();
-    std::memset(shadow.take(missing, 1), 0, missing);
+    machine().cover_heap();
     Block& block = heap.blocks.emplace_back();
     block.start = start;
     block.capacity_bytes = capacity;

@@ -36,7 +36,7 @@ struct Counter {
 
 void count_ticks(void* /*argument*/) {
     auto& counter = arena::part<Counter>();
-    for (volatile int count = 0;; count = count + 1) {
+    for (std::atomic<int> count = 0;; ++count) {
         Guard guard(counter.guard);
         counter.counted = count;
         if (counter.reader != nullptr) {
