@@ -45,6 +45,7 @@ void SimulatedProcess::exit() {
         munmap(mappings_.front().area->vm_start);
     }
     memory_.unmap_all(caller());
+    release_core_data();
     for (std::size_t descriptor = first_descriptor; descriptor < files_.size(); ++descriptor) {
         close(static_cast<int>(descriptor));
     }

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/kernel/memory/simulated_memory.hpp"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 
 namespace verbsim::kernel {
 class UserMapping;

@@ -5,10 +5,12 @@
 #include <cerrno>
 
 #include "core/abi/locks.h"
+#include "core/abi/services.h"
 #include "core/base/guard.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/net/netlink_file.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -121,6 +123,7 @@ kernel::NetlinkSocket& kernel_socket() {
     const Guard guard(state.guard);
     if (state.socket == nullptr) {
         state.socket = kernel::netlink_kernel_create(NETLINK_RDMA, rdma_nl_rcv);
+        verbsim_register_netlink(NETLINK_RDMA, kernel::open_netlink_file);
     }
     return *state.socket;
 }
@@ -129,6 +132,7 @@ kernel::NetlinkSocket& kernel_socket() {
 
 [[gnu::noinline]] void rdma_nl_register(unsigned client, std::span<const NetlinkOperation> operations) {
     const Call call = caller();
+    kernel_socket();
     if (operation_count(client) != 0) {
         Client& slot = arena::part<State>().clients[client];
         engine::switch_point(engine::Action::write, &slot.operations, call);

@@ -7,7 +7,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/kernel/net/fabric_faults.hpp"
 #include "core/kernel/net/netdev.hpp"
-#include "core/rdma/cm/patience.hpp"
+#include "core/rdma/cm/request_hook.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "drivers/iwarp/connection.hpp"
 #include "drivers/iwarp/iwarp.hpp"
@@ -178,7 +178,7 @@ int connect(iw_cm_id* id, iw_cm_conn_param* parameters) {
         return -EAFNOSUPPORT;
     }
     await_handshake();
-    rdma::await_listener(engine::get().now(), [id] {
+    rdma::call_request_hook(engine::get().now(), [id] {
         const net_device* target = interface_at(id->m_remote_addr, driver_of(id->device).netdev);
         const Guard held(network().guard);
         return target == nullptr || network().find_listener(target, id->m_remote_addr) != nullptr;

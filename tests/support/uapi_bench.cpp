@@ -9,7 +9,7 @@
 #include "drivers/devices.hpp"
 #include "sim/setup/profile_file.hpp"
 #include "tests/support/machine.hpp"
-#include "uapi/nodes.hpp"
+#include "uapi/modules.hpp"
 #include "uapi/uverbs/uverbs.hpp"
 
 namespace verbsim::test {

@@ -8,7 +8,7 @@
 #include "core/rdma/netlink.hpp"
 #include "sim/workloads/clients/connections.hpp"
 #include "tests/support/uapi_bench.hpp"
-#include "uapi/socket.hpp"
+#include "uapi/services.hpp"
 #include "uapi/ucma/ucma.hpp"
 #include "uapi/uverbs/uverbs.hpp"
 
@@ -270,7 +270,7 @@ private:
     Saboteur thread_;
     sim::Verbs verbs_;
     sim::Connections cm_{thread_, user_.process.adopt(uapi::ucma::open())};
-    int netlink_ = user_.process.adopt(uapi::open_rdma_netlink(SOCK_RAW));
+    int netlink_ = user_.process.adopt(kernel::open_netlink(NETLINK_RDMA, SOCK_RAW));
 };
 
 bool is_intact(VerbsUser& user) {

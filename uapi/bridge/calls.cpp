@@ -9,13 +9,13 @@
 #include <cstring>
 
 #include "core/engine/engine.hpp"
+#include "core/kernel/core.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
 #include "uapi/bridge/channel.hpp"
 #include "uapi/bridge/client.hpp"
 #include "uapi/bridge/server.hpp"
-#include "uapi/nodes.hpp"
-#include "uapi/socket.hpp"
+#include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
 
@@ -49,23 +49,8 @@ int as_int(std::uint64_t argument) {
 }
 
 long describe_interface(std::size_t position, UserAddress result) {
-    const auto interfaces = list_interfaces();
-    if (position >= interfaces.size()) {
-        return -ENODEV;
-    }
-    const InterfaceInfo& info = interfaces[position];
-    bridge_interface copy{};
-    std::copy(info.name.begin(), info.name.end(), std::begin(copy.name));
-    copy.index = info.index;
-    copy.flags = info.flags;
-    std::copy(info.mac.begin(), info.mac.end(), std::begin(copy.mac));
-    std::copy(info.link_local.begin(), info.link_local.end(), std::begin(copy.link_local));
-    copy.address_count = std::min<unsigned>(info.address_count, BRIDGE_MOST_ADDRESSES);
-    for (unsigned index = 0; index < copy.address_count; ++index) {
-        copy.addresses[index] = info.addresses[index].address;
-        copy.masks[index] = info.addresses[index].mask;
-    }
-    return copy_to_user(reinterpret_cast<void*>(result), &copy, sizeof(copy)) == 0 ? 0 : -EFAULT;
+    const auto interfaces = kernel::list_interfaces();
+    return position < interfaces.size() ? deliver(result, interfaces[position]) : -ENODEV;
 }
 
 long call_socket(Socket& socket, std::uint32_t operation, Arguments given) {
@@ -125,7 +110,7 @@ long Channel::carry_out() {
             return open_path();
         case BRIDGE_SOCKET_OPEN: {
             server_.catch_up();
-            Socket* socket = open_rdma_netlink(as_int(given[0]));
+            Socket* socket = kernel::open_netlink(as_int(given[1]), as_int(given[0]));
             if (IS_ERR(socket)) {
                 return PTR_ERR(socket);
             }
@@ -179,22 +164,23 @@ long Channel::carry_out_on(OpenFile& open) {
         case BRIDGE_MMAP:
             return map(open);
         default:
-            Socket* socket = as_socket(open.file);
+            Socket* socket = open.file.as_socket();
             return socket != nullptr ? call_socket(*socket, incoming_.request.operation, given) : -ENOTSOCK;
     }
 }
 
 long Channel::open_path() {
     const int flags = as_int(incoming_.request.arguments[0]);
-    NodeStatus status;
-    if (const int error = Mirror::is_plain(data()) ? stat_node(data(), status) : -ENOENT; error != 0) {
+    kernel::NodeStatus status{};
+    if (const int error = Mirror::is_plain(data()) ? kernel::stat_node(data(), status) : -ENOENT; error != 0) {
         return error;
     }
-    File* file = open_node(data(), flags);
+    File* file = kernel::open_node(data(), flags);
     if (IS_ERR(file)) {
         return PTR_ERR(file);
     }
-    const int descriptor = install(*file, flags, {status.mode, status.major, status.minor, status.size}, data());
+    const int descriptor =
+        install(*file, flags, {status.mode, status.major, status.minor, S_ISREG(status.mode) ? 4096U : 0U}, data());
     file->put();
     return descriptor;
 }

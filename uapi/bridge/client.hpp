@@ -10,7 +10,7 @@
 #include <set>
 
 #include "core/kernel/memory/foreign.hpp"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
 

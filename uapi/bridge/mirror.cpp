@@ -10,7 +10,7 @@
 #include <set>
 
 #include "core/base/descriptor.hpp"
-#include "uapi/nodes.hpp"
+#include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
 
@@ -21,11 +21,11 @@ bool Mirror::is_plain(std::string_view path) {
 }
 
 int Mirror::refresh(std::string_view path, unsigned depth, bridge_node& node) {
-    NodeStatus status;
-    if (const int error = is_plain(path) ? stat_node(path, status) : -ENOENT; error != 0) {
+    kernel::NodeStatus status{};
+    if (const int error = is_plain(path) ? kernel::stat_node(path, status) : -ENOENT; error != 0) {
         return error;
     }
-    node = {status.mode, status.major, status.minor, status.size, 0};
+    node = {status.mode, status.major, status.minor, S_ISREG(status.mode) ? std::uint32_t{attribute_bytes} : 0, 0};
     const std::string whole(path);
     const std::filesystem::path place = place_of(whole);
     std::error_code error;
@@ -46,7 +46,7 @@ int Mirror::copy_file(const std::string& path, unsigned depth, bridge_node& node
         return 0;
     }
     std::array<char, attribute_bytes> text{};
-    const long length = reads ? read_node(path, text) : 0;
+    const long length = reads ? kernel::read_node(path, text) : 0;
     node.read_error = length < 0 ? static_cast<int>(length) : 0;
     // Whoever has the old text open keeps it whole.
     const std::string draft = folder_ + "/draft" + std::to_string(drafts_++);
@@ -62,15 +62,15 @@ int Mirror::copy_file(const std::string& path, unsigned depth, bridge_node& node
 }
 
 int Mirror::copy_entries(const std::string& path) {
-    arena::Vector<DirectoryEntry> entries;
-    if (const int error = list_node(path, entries); error != 0) {
+    arena::Vector<arena::String> entries;
+    if (const int error = kernel::list_node(path, entries); error != 0) {
         return error;
     }
     std::set<std::string> names;
-    for (const DirectoryEntry& entry : entries) {
-        names.insert(entry.name.data());
+    for (const arena::String& entry : entries) {
+        names.insert(entry.c_str());
         bridge_node ignored{};
-        refresh(path + '/' + entry.name.data(), BRIDGE_NAME, ignored);
+        refresh(path + '/' + entry.c_str(), BRIDGE_NAME, ignored);
     }
     std::error_code error;
     for (std::filesystem::directory_iterator old(place_of(path), error), end; !error && old != end;

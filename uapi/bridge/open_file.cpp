@@ -8,7 +8,7 @@
 #include "core/base/guard.hpp"
 #include "core/engine/engine.hpp"
 #include "uapi/bridge/channel.hpp"
-#include "uapi/nodes.hpp"
+#include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
 
@@ -32,7 +32,7 @@ void OpenFile::write_leftovers() {
     std::array<char, attribute_bytes> text{};
     const ssize_t bytes = S_ISREG(node.mode) ? recv(socket(), text.data(), text.size(), MSG_DONTWAIT) : 0;
     if (bytes > 0) {
-        write_node(path_, {text.data(), static_cast<std::size_t>(bytes)});
+        kernel::write_node(path_, {text.data(), static_cast<std::size_t>(bytes)});
     }
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <cstdint>
 #include <functional>
@@ -9,7 +9,7 @@
 
 #include "core/base/descriptor.hpp"
 #include "uapi/bridge/protocol.h"
-#include "uapi/file.hpp"
+#include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
 
@@ -25,8 +25,10 @@ public:
     [[nodiscard]] int socket() const { return socket_.get(); }
     /// Whether the last descriptor for the other end has been closed.
     [[nodiscard]] bool abandoned() const;
-    /// Whether -EAGAIN from a write means that the call would block, as with rdma_cm's GET_EVENT.
-    [[nodiscard]] bool waits_in_write() const { return path_.ends_with("/rdma_cm"); }
+    /// Whether -EAGAIN from a write means that the call would block, as when an event is asked for.
+    [[nodiscard]] bool waits_in_write() const {
+        return file.as_socket() == nullptr && !file.can_be_mapped() && !S_ISREG(node.mode);
+    }
 
     /// Only a process can take the byte out of its end. If the file has stopped being readable, this calls `drain`,
     /// which says whether that was done.

@@ -145,17 +145,3 @@ struct bridge_mailbox {
 	uint32_t reply_state;
 	struct bridge_reply reply;
 };
-
-enum { BRIDGE_MOST_ADDRESSES = 8 };
-
-struct bridge_interface {
-	char name[16];
-	int32_t index;
-	uint32_t flags;
-	uint8_t mac[6];
-	uint8_t link_local[16];
-	uint32_t address_count;
-	/* In network byte order. */
-	uint32_t addresses[BRIDGE_MOST_ADDRESSES];
-	uint32_t masks[BRIDGE_MOST_ADDRESSES];
-};

@@ -231,6 +231,7 @@ void Server::leave(Client& client) {
     with_mutex([&] { last = --client.channels == 0 && clients_.erase({client.pid, client.anchor}) != 0; });
     if (last) {
         client.remove_areas(0, SIZE_MAX);
+        client.release_core_data();
         client.put();
     }
     kernel::use_user_memory(nullptr);

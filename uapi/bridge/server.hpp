@@ -32,7 +32,7 @@ public:
     [[nodiscard]] std::vector<std::string> environment(unsigned interfaces) const;
     void remove_folder() const;
 
-    /// In a task, between `uapi::start` and `uapi::stop`. Returns after `disconnect`, when the last files may still be
+    /// In a task, while the core offers its files. Returns after `disconnect`, when the last files may still be
     /// closing.
     void serve();
     /// From any thread.

@@ -7,9 +7,9 @@
 #include <string_view>
 
 #include "core/abi/rdma/device.h"
-#include "uapi/nodes.hpp"
+#include "uapi/services.hpp"
 
-/// The simulated tree. Nothing of it is stored: a directory makes its children each time that it is asked.
+/// The built-in core's sysfs. Nothing of it is stored: a directory makes its children each time that it is asked.
 namespace verbsim::uapi::sysfs {
 
 struct Node;
@@ -50,11 +50,6 @@ struct Node {
     u32 port = 0;
     int index = 0;
     const void* data = nullptr;
-
-    /// Of a character device.
-    std::uint32_t major = 0;
-    std::uint32_t minor = 0;
-    File* (*open)(const Node& self) = nullptr;
 };
 
 /// What a `Show` returns, for one line of text.
@@ -67,6 +62,9 @@ long emit(char* page, fmt::format_string<Arguments...> pattern, Arguments&&... a
 
 /// Visits a child whose name is `prefix` and then `number`.
 void visit_numbered(Visitor& visit, std::string_view prefix, unsigned number, const Node& child);
+
+// tree.cpp
+extern const verbsim_sysfs_operations operations;
 
 // device.cpp
 /// /sys/class/infiniband/NAME.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/abi/rdma/ib_cm.h"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 #include "uapi/ucma/context.hpp"
 
 namespace verbsim::uapi::ucma {
@@ -53,7 +53,7 @@ constexpr u32 max_backlog = 1024;
 
 int bind_to(const Command& command, u32 id, IpAddress address) {
     return with_locked(command, id, [&](Context& context) {
-        rdma::cma::allow_low_ports(*context.cm_id, current_process().privileged);
+        rdma::cma::allow_low_ports(*context.cm_id, kernel::is_privileged());
         return rdma_bind_addr(context.cm_id, &address.any);
     });
 }
@@ -74,7 +74,7 @@ int resolve(const Command& command, const Request& request) {
     IpAddress source = address_in(request.src_addr);
     const IpAddress destination = address_in(request.dst_addr);
     return with_locked(command, request.id, [&](Context& context) {
-        rdma::cma::allow_low_ports(*context.cm_id, current_process().privileged);
+        rdma::cma::allow_low_ports(*context.cm_id, kernel::is_privileged());
         return rdma_resolve_addr(context.cm_id, &source.any, &destination.any, request.timeout_ms);
     });
 }

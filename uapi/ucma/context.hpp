@@ -12,7 +12,7 @@
 #include "core/rdma/addr.hpp"
 #include "core/rdma/cm/locking.hpp"
 #include "core/rdma/cma/cma.hpp"
-#include "uapi/user_copy.hpp"
+#include "uapi/services.hpp"
 
 /// What the files of rdma_ucm share. Locks nest in this order: `&ctx->mutex`, an id's `handler_mutex`, `&file->mut`,
 /// a table's `xa_lock`. Functions with the kernel's names are not inlined, so that a report's stacks read like the

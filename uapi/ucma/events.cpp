@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/kernel/deferred/workqueue.hpp"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 #include "uapi/ucma/context.hpp"
 
 namespace verbsim::uapi::ucma {

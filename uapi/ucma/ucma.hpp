@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include "uapi/file.hpp"
+#include "uapi/services.hpp"
 
 /// rdma_ucm: rdma_cm for processes, through /dev/infiniband/rdma_cm. It needs no starting.
 namespace verbsim::uapi::ucma {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/rdma/user_verbs.hpp"
-#include "uapi/user_copy.hpp"
+#include "uapi/services.hpp"
 #include "uapi/uverbs/user_file.hpp"
 
 namespace verbsim::uapi::uverbs {

@@ -2,6 +2,8 @@
 /// The uverbs client: a node for each device, and what becomes of open files when the device goes.
 #include "uapi/uverbs/device.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -37,12 +39,17 @@ auto with_devices(Action action, Call call, Use use) {
     return use(module.devices);
 }
 
+constexpr int fixed_minors = 32;
+constexpr unsigned fixed_major = 231;
+constexpr unsigned first_minor = 192;
+/// Linux takes whichever is free.
+constexpr unsigned dynamic_major = 244;
+
+verbsim_file* ib_uverbs_open(unsigned major, unsigned minor, int /*flags*/) {
+    return open(static_cast<int>(major == fixed_major ? minor - first_minor : minor + fixed_minors));
+}
+
 Node describe(const Device& device) {
-    constexpr int fixed_minors = 32;
-    constexpr unsigned fixed_major = 231;
-    constexpr unsigned first_minor = 192;
-    // Linux takes whichever is free.
-    constexpr unsigned dynamic_major = 244;
     const ib_device& hardware = *device.ib_dev;
     const bool fixed = device.number < fixed_minors;
     const auto number = static_cast<unsigned>(device.number);
@@ -91,6 +98,9 @@ int ib_uverbs_add_one(ib_device* hardware) {
         devices.resize(std::max(devices.size(), number + 1));
         devices[number] = device;
         device->number = static_cast<int>(number);
+        const Node node = describe(*device);
+        verbsim_add_device_node(fmt::format("infiniband/uverbs{}", number).c_str(), 0666, node.major, node.minor,
+                                ib_uverbs_open);
     });
     ib_set_client_data(hardware, &arena::part<UverbsModule>().client, device);
     return 0;
@@ -119,6 +129,8 @@ void ib_uverbs_remove_one(ib_device* hardware, void* data) {
     auto* device = static_cast<Device*>(data);
     with_devices(Action::write, caller(), [device](arena::Vector<Device*>& devices) {
         devices[static_cast<std::size_t>(device->number)] = nullptr;
+        const Node node = describe(*device);
+        verbsim_remove_device_node(node.major, node.minor);
     });
     if (hardware->ops.disassociate_ucontext != nullptr) {
         ib_uverbs_free_hw_resources(*device);

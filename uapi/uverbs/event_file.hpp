@@ -5,7 +5,7 @@
 
 #include "core/abi/wait.h"
 #include "core/rdma/user_verbs.hpp"
-#include "uapi/file.hpp"
+#include "uapi/services.hpp"
 #include "uapi/uverbs/objects.hpp"
 
 namespace verbsim::uapi::uverbs {

@@ -8,7 +8,7 @@
 #include "core/base/guard.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 #include "uapi/uverbs/command.hpp"
 #include "uapi/uverbs/event_file.hpp"
 

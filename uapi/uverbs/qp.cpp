@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/rdma/verbs/user.hpp"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 #include "uapi/uverbs/event_file.hpp"
 #include "uapi/uverbs/interface.hpp"
 #include "uapi/uverbs/post.hpp"
@@ -35,7 +35,7 @@ void ib_uverbs_qp_event_handler(ib_event* event, void* /*context*/) {
 int check_qp_type(u64 type) {
     switch (type) {
         case IB_QPT_RAW_PACKET:
-            return current_process().privileged ? 0 : -EPERM;
+            return kernel::is_privileged() ? 0 : -EPERM;
         case IB_QPT_RC:
         case IB_QPT_UC:
         case IB_QPT_UD:
@@ -64,7 +64,7 @@ int check_write_flags(u32 flags) {
     if ((flags & ~known) != 0) {
         return -EINVAL;
     }
-    return (flags & IB_QP_CREATE_SOURCE_QPN) != 0 && !current_process().privileged ? -EPERM : 0;
+    return (flags & IB_QP_CREATE_SOURCE_QPN) != 0 && !kernel::is_privileged() ? -EPERM : 0;
 }
 
 int create_qp_from(Command& command, const ib_uverbs_ex_create_qp& request) {

@@ -2,7 +2,7 @@
 #include "uapi/uverbs/qp_attributes.hpp"
 
 #include "uapi/nldev/nldev.hpp"
-#include "uapi/process.hpp"
+#include "uapi/services.hpp"
 #include "uapi/uverbs/address.hpp"
 
 namespace verbsim::uapi::uverbs {
@@ -81,7 +81,7 @@ int apply_change(Command& command, ib_uverbs_modify_qp& request, u32 known_attri
         (sets(IB_QP_CUR_STATE) && request.cur_qp_state > IB_QPS_ERR)) {
         return -EINVAL;
     }
-    if (sets(IB_QP_QKEY) && (request.qkey & controlled_qkey) != 0 && !current_process().privileged &&
+    if (sets(IB_QP_QKEY) && (request.qkey & controlled_qkey) != 0 && !kernel::is_privileged() &&
         !nldev::qkeys_are_for_everyone()) {
         return -EPERM;
     }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/rdma/user_file.hpp"
-#include "uapi/file.hpp"
+#include "uapi/services.hpp"
 #include "uapi/uverbs/device.hpp"
 #include "uapi/uverbs/objects.hpp"
 
@@ -23,6 +23,7 @@ public:
     long write(UserAddress buffer, std::size_t bytes, bool nonblocking) override;
     long ioctl(unsigned request, UserAddress argument) override;
     int mmap(vm_area_struct& area) override;
+    [[nodiscard]] bool can_be_mapped() const override { return true; }
 
     /// For the memory only; `get` and `put` count descriptors and mappings.
     void hold() { ++holders_; }

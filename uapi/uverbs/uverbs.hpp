@@ -6,7 +6,7 @@
 
 #include "core/abi/rdma/device_attr.h"
 #include "core/base/arena.hpp"
-#include "uapi/file.hpp"
+#include "uapi/services.hpp"
 
 /// ib_uverbs: the /dev/infiniband/uverbsN files. Every call runs in a task and may sleep.
 namespace verbsim::uapi::uverbs {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/abi/services.h"
 #include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
@@ -13,6 +14,7 @@
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/memory/foreign.hpp"
 #include "core/kernel/memory/outstanding.hpp"
 #include "core/kernel/memory/simulated_memory.hpp"
 #include "core/kernel/sched/thread.hpp"
@@ -150,6 +152,44 @@ void unpin_user_pages(page** pages, unsigned long count) {
     }
 }
 
+unsigned long verbsim_read_user(void* to, unsigned long from, unsigned long bytes) {
+    const Call call = caller("copy_from_user");
+    UserMemory& memory = user_memory();
+    engine::switch_point(engine::Action::sweep, &memory, call);
+    return check::use(to, bytes, Access::write, call) ? bytes - memory.read(from, {static_cast<std::byte*>(to), bytes})
+                                                      : bytes;
+}
+
+unsigned long verbsim_write_user(unsigned long to, const void* from, unsigned long bytes) {
+    const Call call = caller("copy_to_user");
+    UserMemory& memory = user_memory();
+    engine::switch_point(engine::Action::sweep, &memory, call);
+    return check::use(from, bytes, Access::read, call)
+               ? bytes - memory.write(to, {static_cast<const std::byte*>(from), bytes})
+               : bytes;
+}
+
+int verbsim_pin_pages(unsigned long start, int count, int for_writing, unsigned long* pages) {
+    arena::Vector<page*> frames(static_cast<std::size_t>(count));
+    const int pinned = pin_pages(start, frames, for_writing != 0, caller("pin_user_pages_fast"));
+    std::transform(frames.begin(), frames.begin() + std::max(pinned, 0), pages,
+                   [](const page* frame) { return reinterpret_cast<std::uintptr_t>(bytes_of(frame)); });
+    return pinned;
+}
+
+void verbsim_unpin_page(unsigned long page) {
+    unpin_page(page_of(reinterpret_cast<const void*>(page)), caller("unpin_user_page"));
+}
+
+void* verbsim_map_page(unsigned long page) {
+    auto* bytes = reinterpret_cast<void*>(page);
+    return is_foreign(bytes) ? map_foreign_page(page_of(bytes), caller("kmap_local_page")) : bytes;
+}
+
+void verbsim_unmap_page(const void* address) {
+    unmap_foreign_page(address);
+}
+
 unsigned long verbsim_user_map(size_t size, bool writable) {
     return arena::part<SimulatedMemory>().map(size, writable);
 }
@@ -168,6 +208,12 @@ VERBSIM_EXPORT(clear_user);
 VERBSIM_EXPORT(pin_user_pages_fast);
 VERBSIM_EXPORT(unpin_user_page);
 VERBSIM_EXPORT(unpin_user_pages);
+VERBSIM_EXPORT(verbsim_read_user);
+VERBSIM_EXPORT(verbsim_write_user);
+VERBSIM_EXPORT(verbsim_pin_pages);
+VERBSIM_EXPORT(verbsim_unpin_page);
+VERBSIM_EXPORT(verbsim_map_page);
+VERBSIM_EXPORT(verbsim_unmap_page);
 VERBSIM_EXPORT(verbsim_user_map);
 VERBSIM_EXPORT(verbsim_user_unmap);
 

@@ -8,6 +8,8 @@
 
 namespace verbsim::kernel {
 
+class Process;
+
 /// A process's address space, as `copy_from_user` and `pin_user_pages_fast` reach it. Unless a task is given another,
 /// it has the machine's one simulated process, whose buffers come from `verbsim_user_map`.
 class UserMemory {
@@ -19,6 +21,8 @@ public:
     virtual page* hold(std::uintptr_t address, bool for_writing) = 0;
     /// Comes before `hold` is asked for up to `count` pages from `address` on, and says how many of them it may be.
     virtual std::size_t fault_in(std::uintptr_t /*address*/, std::size_t count, bool /*for_writing*/) { return count; }
+    /// Null for the machine's own simulated one, which has no descriptors.
+    virtual Process* as_process() { return nullptr; }
 
 protected:
     ~UserMemory() = default;

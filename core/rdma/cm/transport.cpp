@@ -9,7 +9,7 @@
 #include "core/kernel/task.hpp"
 #include "core/rdma/addr.hpp"
 #include "core/rdma/cm/internal.hpp"
-#include "core/rdma/cm/patience.hpp"
+#include "core/rdma/cm/request_hook.hpp"
 
 namespace verbsim::rdma::cm {
 namespace {
@@ -60,7 +60,7 @@ void await_arrival(const Work& work) {
     if (work.message.type != Type::req && work.message.type != Type::sidr_req) {
         receive(work);
     } else if (const ib_gid_attr* gid = find_destination(work.message.path)) {
-        await_listener(work.arrival, [&] {
+        call_request_hook(work.arrival, [&] {
             const SpinHeld held(tables().lock);
             return tables().services.contains({gid->device->index, work.message.path.service_id});
         });

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/commands/exec/control.hpp"
 
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
 #include "core/abi/fabric.h"
-#include "core/abi/rdma/plug.h"
-#include "core/abi/rtnetlink.h"
 #include "core/base/text.hpp"
-#include "core/kernel/net/netdev.hpp"
-#include "core/rdma/device.hpp"
+#include "core/kernel/core.hpp"
 #include "sim/setup/fabric_option.hpp"
 #include "sim/support/suggest.hpp"
 #include "uapi/bridge/server.hpp"
@@ -20,16 +18,8 @@ namespace {
 constexpr const char* ctl_usage = "ctl takes `link INTERFACE up|down`, `unplug DEVICE` or `fabric FAULT,...|reset`";
 
 std::string set_link(const std::string& name, bool up) {
-    rtnl_lock();
-    net_device* interface = __dev_get_by_name(kernel::initial_net(), name.c_str());
-    int error = 0;
-    if (interface != nullptr && up) {
-        error = dev_open(interface, nullptr);
-    } else if (interface != nullptr) {
-        dev_close(interface);
-    }
-    rtnl_unlock();
-    if (interface == nullptr) {
+    const int error = kernel::core().set_link(name.c_str(), up ? 1 : 0);
+    if (error == -ENODEV) {
         return fmt::format("there is no simulated interface '{}'; device N is on ethN", name);
     }
     return error != 0 ? fmt::format("cannot bring {} up: {}", name, std::strerror(-error)) : "";
@@ -37,12 +27,12 @@ std::string set_link(const std::string& name, bool up) {
 
 std::string unplug_named(const std::string& name) {
     std::vector<std::string> names;
-    for (ib_device* device : rdma::registered_devices()) {
-        if (name == device->name) {
-            const int error = verbsim_unplug(device);
+    for (const verbsim_device& device : kernel::list_devices()) {
+        if (name == device.name) {
+            const int error = kernel::core().remove_device(device.name);
             return error != 0 ? fmt::format("cannot unplug {}: {}", name, std::strerror(-error)) : "";
         }
-        names.emplace_back(device->name);
+        names.emplace_back(device.name);
     }
     return fmt::format("there is no device '{}'{}", name, did_you_mean(name, names));
 }

@@ -8,14 +8,16 @@
 #include <cstring>
 #include <thread>
 
+#include "core/abi/time.h"
 #include "core/base/guard.hpp"
 #include "core/base/text.hpp"
+#include "core/kernel/core.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
 #include "core/kernel/net/netdev.hpp"
-#include "core/rdma/cm/patience.hpp"
+#include "core/rdma/cm/request_hook.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "sim/commands/exec/control.hpp"
-#include "sim/commands/exec/family.hpp"
+#include "sim/commands/exec/process_tree.hpp"
 #include "sim/commands/exec/program.hpp"
 #include "sim/output/lcov.hpp"
 #include "sim/output/pcap.hpp"
@@ -25,12 +27,19 @@
 #include "sim/session/typical_walk.hpp"
 #include "sim/workloads/init/slots.hpp"
 #include "uapi/bridge/server.hpp"
-#include "uapi/nodes.hpp"
 
 namespace verbsim::sim {
 namespace {
 
-constexpr engine::Nanoseconds patience_with_programs_ns = 500'000'000;
+/// A program that tells its peer to connect and then listens, as perftest does, is in time between two hosts, but not
+/// where both ends share a busy CPU.
+void wait_for_listener(engine::Nanoseconds arrival, const std::function<bool()>& has_listener) {
+    constexpr engine::Nanoseconds timeout_ns = 500'000'000;
+    constexpr unsigned long period_us = 1000;
+    while (!has_listener() && engine::get().now() < arrival + timeout_ns) {
+        usleep_range(period_us, period_us);
+    }
+}
 
 void tell(const std::string& sentence) {
     std::fprintf(stderr, "verbsim: %s\n", sentence.c_str());
@@ -89,24 +98,24 @@ void wait_for_releases(const uapi::bridge::Server& server, engine::DrivenEngine&
 }
 
 /// Runs the machine for as long as COMMAND lasts. Gives COMMAND's status, or none if the machine stopped first.
-std::optional<int> host(Session& session, uapi::bridge::Server& server, Family& family, std::uint64_t seed) {
+std::optional<int> host(Session& session, uapi::bridge::Server& server, ProcessTree& processes, std::uint64_t seed) {
     std::atomic<bool> started = false;
     std::atomic<bool> over = false;
     session.while_loaded = [&] {
-        uapi::start();
+        kernel::core().load_module("rdma_ucm");
         offer_mock_links();
         started = true;
-        family.start();
+        processes.start();
         server.serve();
         wait_for_releases(server, session.engine());
-        uapi::stop();
+        kernel::core().unload_module("rdma_ucm");
     };
     std::optional<int> status;
     // Tasks that wait for a client notice a halt only when it has gone, so this is no task.
     std::thread watcher([&] {
-        status = family.wait([&] { return over || (started && engine::ThreadedEngine::halted()); });
+        status = processes.wait([&] { return over || (started && engine::ThreadedEngine::halted()); });
         server.disconnect();
-        if (const int signal = family.await_signal([&] { return over.load(); }); signal != 0) {
+        if (const int signal = processes.await_signal([&] { return over.load(); }); signal != 0) {
             server.remove_folder();
             _exit(128 + signal);
         }
@@ -114,7 +123,7 @@ std::optional<int> host(Session& session, uapi::bridge::Server& server, Family& 
     TypicalWalk unused;
     session.record(unused, seed);
     over = true;
-    family.nudge();
+    processes.nudge();
     watcher.join();
     session.while_loaded = nullptr;
     return status;
@@ -142,7 +151,7 @@ int exec_command(const Request& request) {
     Session session(setup);
     rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
     kernel::share_with_host();
-    rdma::listener_patience_ns() = patience_with_programs_ns;
+    arena::part<rdma::RequestHook>().function = wait_for_listener;
     machine().snapshot();
 
     std::optional<Capture> capture;
@@ -161,10 +170,10 @@ int exec_command(const Request& request) {
     uapi::bridge::Server server;
     server.control = control_machine;
     server.on_complaint = tell;
-    Family family(program, request.program, preload.environment(server.environment(kernel::ethernet_count())),
-                  [&] { server.remove_folder(); });
+    ProcessTree processes(program, request.program, preload.environment(server.environment(kernel::ethernet_count())),
+                          [&] { server.remove_folder(); });
     raise_descriptor_limit();
-    const std::optional<int> status = host(session, server, family, mix(request.search.seed, 0));
+    const std::optional<int> status = host(session, server, processes, mix(request.search.seed, 0));
 
     if (report.count() != 0) {
         tell(counted(report.count(), "finding") + (status ? "." : "; the machine could not go on."));

@@ -13,6 +13,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/pci.hpp"
+#include "core/kernel/core.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/faults.hpp"
 #include "core/kernel/module_use.hpp"
@@ -173,11 +174,7 @@ int make_mock_link(const char* type, const char* name, net_device& interface) {
         printk("\0013%s\n", error.what());
         return -EINVAL;
     }
-    ib_device* device = drivers::add_device(profile, name, interface);
-    if (!IS_ERR(device)) {
-        fill({device, Slot::Way::mock});
-    }
-    return PTR_ERR_OR_ZERO(device);
+    return plug_mock_device(profile, name, interface);
 }
 
 }  // namespace
@@ -186,19 +183,24 @@ void offer_mock_links() {
     uapi::nldev::set_link_maker(make_mock_link);
 }
 
-const DeviceChoice* plug_mock_devices(std::span<const DeviceChoice> choices) {
-    for (const DeviceChoice& choice : choices) {
-        net_device* interface = kernel::add_ethernet();
-        if (choice.kind == DeviceChoice::Kind::driver || choice.kind == DeviceChoice::Kind::card) {
-            continue;
-        }
-        const char* usual_name = choice.profile.transport == drivers::Transport::iwarp ? "iwarp%d" : "roce%d";
-        ib_device* device =
-            drivers::add_device(choice.profile, choice.name.empty() ? usual_name : choice.name.c_str(), *interface);
-        if (IS_ERR(device)) {
+int plug_mock_device(const drivers::Profile& profile, const char* name, net_device& interface) {
+    const char* usual_name = profile.transport == drivers::Transport::iwarp ? "iwarp%d" : "roce%d";
+    ib_device* device = drivers::add_device(profile, name != nullptr ? name : usual_name, interface);
+    if (!IS_ERR(device)) {
+        fill({device, Slot::Way::mock});
+    }
+    return PTR_ERR_OR_ZERO(device);
+}
+
+const DeviceChoice* add_devices(std::span<const DeviceChoice> choices) {
+    for (unsigned number = 0; number < choices.size(); ++number) {
+        const DeviceChoice& choice = choices[number];
+        const bool comes_later = choice.kind == DeviceChoice::Kind::driver || choice.kind == DeviceChoice::Kind::card;
+        if (kernel::core().add_device(number, comes_later ? nullptr : choice.source.c_str(),
+                                      choice.name.empty() ? nullptr : choice.name.c_str(),
+                                      comes_later ? nullptr : &choice.profile) != 0) {
             return &choice;
         }
-        fill({device, Slot::Way::mock});
     }
     return nullptr;
 }

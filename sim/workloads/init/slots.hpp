@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/abi/netdev.h"
 #include "core/engine/driven_engine.hpp"
 #include "sim/setup/device_choice.hpp"
 #include "sim/setup/target.hpp"
@@ -10,8 +11,11 @@
 /// Plugs the chosen devices into the machine, and pulls them out. All of it runs in a task.
 namespace verbsim::sim {
 
-/// Makes an interface for each choice, and adds the mock devices. Gives the one that failed, or null.
-const DeviceChoice* plug_mock_devices(std::span<const DeviceChoice> choices);
+/// Has the core make an interface for each choice, and a device unless a driver is to. Gives the one that failed, or
+/// null.
+const DeviceChoice* add_devices(std::span<const DeviceChoice> choices);
+/// With a null `name` it is named after its transport. Gives 0 or a negative errno.
+int plug_mock_device(const drivers::Profile& profile, const char* name, net_device& interface);
 /// After the modules of a driver have loaded: finds the devices that it registered, or has it make them if it offers a
 /// link type, and names them. False, after a finding, if it gives too few.
 bool adopt_driver_devices(engine::DrivenEngine& engine, std::span<const DeviceChoice> choices,

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/workloads/iwpmd/daemon.hpp"
 
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <cerrno>
 
 #include "core/abi/kthread.h"
 #include "core/abi/time.h"
 #include "core/engine/engine.hpp"
+#include "core/kernel/core.hpp"
+#include "core/kernel/errno.hpp"
+#include "core/kernel/fs/socket.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/netlink.hpp"
 #include "sim/workloads/iwpmd/message.hpp"
@@ -58,13 +63,13 @@ private:
 /// One life of the daemon.
 class Process {
 public:
-    explicit Process(Service& service)
-        : service_(service), id_(service.next_process_id++), socket_(rdma::open_netlink_socket(true)) {
-        kernel::netlink_bind(socket_, id_, 1U << (RDMA_NL_GROUP_IWPM - 1));
+    Process(Service& service, kernel::Socket& socket)
+        : service_(service), id_(service.next_process_id++), socket_(socket) {
+        socket_.kernel_bind(id_, 1U << (RDMA_NL_GROUP_IWPM - 1));
     }
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
-    ~Process() { kernel::netlink_release(socket_); }
+    ~Process() { socket_.put(); }
 
     void run() {
         if (service_.mode != IwpmdMode::old_abi) {
@@ -72,10 +77,10 @@ public:
         }
         send(message(RDMA_NL_IWPM_MAPINFO).add_text(rdma::iwpm_library_name.data()).add(abi_version()));
         // The kernel has answered both by now. A request that came between them waits for no more than this.
-        while (alive_ && receive(0)) {
+        while (alive_ && receive(false)) {
         }
         complete_all(&service_.ready);
-        while (alive_ && receive(kernel::no_timeout)) {
+        while (alive_ && receive(true)) {
         }
     }
 
@@ -92,12 +97,12 @@ private:
 
     IwpmMessage message(unsigned operation) { return {operation, ++sequence_, id_}; }
 
-    void send(const IwpmMessage& message) { kernel::netlink_sendmsg(socket_, message.bytes()); }
+    void send(const IwpmMessage& message) { socket_.kernel_send(message.bytes()); }
 
     /// Handles one datagram, and says false if none came.
-    bool receive(long timeout) {
+    bool receive(bool waits) {
         alignas(nlmsghdr) std::array<unsigned char, kernel::nlmsg_good_size> buffer;
-        const int length = kernel::netlink_recvmsg(socket_, buffer, timeout).length;
+        const int length = socket_.kernel_receive(buffer, waits);
         for (int offset = 0; offset < length;) {
             const auto& header = *reinterpret_cast<const nlmsghdr*>(buffer.data() + offset);
             if (header.nlmsg_type >= NLMSG_MIN_TYPE) {
@@ -235,7 +240,7 @@ private:
 
     Service& service_;
     u32 id_;
-    kernel::NetlinkSocket& socket_;
+    kernel::Socket& socket_;
     u32 sequence_ = 0;
     u32 replayed_ = 0;
     bool alive_ = true;
@@ -244,7 +249,9 @@ private:
 
 [[gnu::noinline]] int iwpmd(void* service) {
     do {
-        Process(*static_cast<Service*>(service)).run();
+        if (kernel::Socket* socket = kernel::open_netlink(NETLINK_RDMA, SOCK_RAW); !IS_ERR(socket)) {
+            Process(*static_cast<Service*>(service), *socket).run();
+        }
     } while (!kthread_should_stop());
     return 0;
 }
@@ -253,7 +260,7 @@ private:
 
 void start_iwpmd(IwpmdMode mode) {
     Service& service = arena::part<Service>();
-    rdma::iw_cm_init();
+    kernel::core().load_module("iw_cm");
     service.mode = mode;
     init_completion(&service.ready);
     service.task = kthread_run(iwpmd, &service, "iwpmd");

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/workloads/scenarios/iwpm_hello.hpp"
 
+#include <sys/socket.h>
+
 #include "core/abi/kthread.h"
 #include "core/abi/time.h"
-#include "core/rdma/iwpm/iwpm.hpp"
+#include "core/kernel/core.hpp"
+#include "core/kernel/errno.hpp"
 #include "core/rdma/netlink.hpp"
+#include "uapi/simulated_process.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -21,10 +25,14 @@ struct Hello {
 };
 
 int send_hello(void* finished) {
-    kernel::NetlinkSocket& socket = rdma::open_netlink_socket();
-    const Hello hello;
-    kernel::netlink_sendmsg(socket, kernel::bytes_of(hello));
-    kernel::netlink_release(socket);
+    uapi::SimulatedProcess user(0, "");
+    user.privileged = 0;
+    kernel::use_user_memory(&user);
+    if (kernel::Socket* socket = kernel::open_netlink(NETLINK_RDMA, SOCK_RAW); !IS_ERR(socket)) {
+        socket->kernel_send(kernel::bytes_of(Hello{}));
+        socket->put();
+    }
+    user.exit();
     complete(static_cast<completion*>(finished));
     return 0;
 }
@@ -32,7 +40,7 @@ int send_hello(void* finished) {
 int unload_iw_cm(void* finished) {
     // Short enough to race with the hello, which it lets go first more often than not.
     msleep(1);
-    rdma::iw_cm_cleanup();
+    kernel::core().unload_module("iw_cm");
     complete(static_cast<completion*>(finished));
     return 0;
 }
@@ -41,7 +49,7 @@ int unload_iw_cm(void* finished) {
 
 int run_iwpm_hello() {
     completion finished{};
-    rdma::iw_cm_init();
+    kernel::core().load_module("iw_cm");
     kthread_run(send_hello, &finished, "iwpm_hello");
     kthread_run(unload_iw_cm, &finished, "rmmod");
     wait_for_completion(&finished);

@@ -4,28 +4,24 @@
 /// device is pulled out. Until one of those has happened every call must succeed. After that, any may fail.
 #include "sim/workloads/scenarios/uverbs_unplug.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
 
-#include "core/abi/rdma/plug.h"
 #include "core/abi/rdma/rdma_cm.h"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/core.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/faults.hpp"
 #include "core/kernel/net/fabric.hpp"
-#include "core/kernel/net/netdev.hpp"
 #include "core/kernel/task.hpp"
-#include "core/rdma/device.hpp"
 #include "sim/workloads/clients/connections.hpp"
 #include "sim/workloads/clients/program_thread.hpp"
 #include "sim/workloads/clients/verbs.hpp"
-#include "uapi/nodes.hpp"
-#include "uapi/ucma/ucma.hpp"
-#include "uapi/uverbs/uverbs.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -42,11 +38,7 @@ struct Cue {
 };
 
 struct Stage {
-    ib_device* device;
-    uapi::uverbs::Node node;
-    __be32 address;
-    bool is_roce;
-    bool disassociates;
+    verbsim_device device;
     completion listening{};
     Cue unplug;
     /// Set before the first mishap, and before a program starts to leave.
@@ -101,7 +93,7 @@ private:
     Stage& stage_;
     const bool is_server_;
     const bool cues_unplug_;
-    const rdma_driver_id driver_id_ = stage_.device->ops.driver_id;
+    const rdma_driver_id driver_id_ = static_cast<rdma_driver_id>(stage_.device.driver_id);
     uapi::SimulatedProcess process_;
     task_struct* leader_ = nullptr;
     ProgramThread meddler_;
@@ -183,7 +175,7 @@ bool Program::set_up_datagrams(Verbs& verbs) {
         !tried(verbs.create_qp(IB_QPT_UD, pd_, cq_.handle, srq, 4, qp), "ibv_create_qp")) {
         return false;
     }
-    if (qp.handle < 0 || !stage_.is_roce) {
+    if (qp.handle < 0 || stage_.device.is_roce == 0) {
         return true;
     }
     datagram_qp_ = qp.handle;
@@ -213,7 +205,8 @@ bool Program::advance_qp(Verbs& verbs, Connections& cm, std::initializer_list<ib
 }
 
 bool Program::accept_peer(Verbs& verbs, Connections& cm) {
-    if (!ok(cm.bind(cm_id_, stage_.address, service_port), "rdma_bind_addr") || !ok(cm.listen(cm_id_), "rdma_listen")) {
+    if (!ok(cm.bind(cm_id_, stage_.device.address, service_port), "rdma_bind_addr") ||
+        !ok(cm.listen(cm_id_), "rdma_listen")) {
         return false;
     }
     complete(&stage_.listening);
@@ -232,7 +225,7 @@ bool Program::accept_peer(Verbs& verbs, Connections& cm) {
 bool Program::connect_to_peer(Verbs& verbs, Connections& cm) {
     wait_for_completion(&stage_.listening);
     CmEvent event{};
-    if (!ok(cm.resolve_address(cm_id_, stage_.address, service_port), "rdma_resolve_addr") ||
+    if (!ok(cm.resolve_address(cm_id_, stage_.device.address, service_port), "rdma_resolve_addr") ||
         !await(cm, event, RDMA_CM_EVENT_ADDR_RESOLVED, RDMA_CM_EVENT_ADDR_RESOLVED) ||
         !ok(cm.resolve_route(cm_id_), "rdma_resolve_route") ||
         !await(cm, event, RDMA_CM_EVENT_ROUTE_RESOLVED, RDMA_CM_EVENT_ROUTE_RESOLVED) ||
@@ -286,7 +279,7 @@ void Program::tear_down(Verbs& verbs, Connections& cm) {
     while (verbs.read_event(async_file_, event) == 0 && event.event_type != IB_EVENT_DEVICE_FATAL) {
     }
     const int made = verbs.alloc_pd();
-    if (!stage_.disassociates || event.event_type != IB_EVENT_DEVICE_FATAL || made != -EIO) {
+    if (stage_.device.disassociates == 0 || event.event_type != IB_EVENT_DEVICE_FATAL || made != -EIO) {
         check::report(Kind::warning,
                       "The device has gone from under an open file, which does not get IB_EVENT_DEVICE_FATAL and -EIO.",
                       caller("WARN"));
@@ -335,11 +328,11 @@ void Program::run() {
     Caller thread(process_);
     leader_ = get_current();
     meddler_.start<&Program::meddle>(*this, is_server_ ? "server-thread" : "client-thread");
-    if (keep(device_descriptor_, process_.adopt(uapi::uverbs::open(stage_.node.number)), "open") &&
-        keep(cm_descriptor_, process_.adopt(uapi::ucma::open()), "open")) {
+    if (keep(device_descriptor_, process_.adopt(kernel::open_node(stage_.device.node, O_RDWR)), "open") &&
+        keep(cm_descriptor_, process_.adopt(kernel::open_node("/dev/infiniband/rdma_cm", O_RDWR)), "open")) {
         Verbs verbs(thread, device_file());
         Connections cm(thread, cm_descriptor_);
-        if (set_up(verbs) && (engine::get().choose(3) != 0 || set_up_datagrams(verbs)) && stage_.address != 0 &&
+        if (set_up(verbs) && (engine::get().choose(3) != 0 || set_up_datagrams(verbs)) && stage_.device.address != 0 &&
             keep(cm_id_, cm.create_id(), "rdma_create_id") &&
             (is_server_ ? accept_peer(verbs, cm) : connect_to_peer(verbs, cm)) && exchange(verbs) &&
             engine::get().choose(2) == 0) {
@@ -363,26 +356,14 @@ struct Unplugger {
     void run() {
         wait_for_completion(&stage.unplug.reached);
         stage.disturbed = true;
-        stage.unplugged = verbsim_unplug(stage.device) == 0;
+        stage.unplugged = kernel::core().remove_device(stage.device.name) == 0;
     }
 
     Stage& stage;
 };
 
-/// The address of the device's first port, or 0.
-__be32 address_of_device(ib_device& device) {
-    net_device* interface = ib_device_get_netdev(&device, rdma_start_port(&device));
-    if (interface == nullptr) {
-        return 0;
-    }
-    const __be32 address = kernel::address_of(interface);
-    dev_put(interface);
-    return address;
-}
-
-void play(ib_device& device, const uapi::uverbs::Node& node) {
-    Stage stage{&device, node, address_of_device(device), rdma_protocol_roce(&device, rdma_start_port(&device)),
-                device.ops.disassociate_ucontext != nullptr};
+void play(const verbsim_device& device) {
+    Stage stage{device};
     const bool server_cues = engine::get().choose(2) == 0;
     Program server(stage, true, server_cues);
     Program client(stage, false, !server_cues);
@@ -407,14 +388,13 @@ void play(ib_device& device, const uapi::uverbs::Node& node) {
 }  // namespace
 
 int run_uverbs_unplug() {
-    uapi::start();
-    arena::Vector<ib_device*> devices = rdma::registered_devices();
-    std::erase_if(devices, [](const ib_device* device) { return !uapi::uverbs::node_of(*device); });
+    kernel::core().load_module("rdma_ucm");
+    auto devices = kernel::list_devices();
+    std::erase_if(devices, [](const verbsim_device& device) { return device.node[0] == '\0'; });
     if (!devices.empty()) {
-        ib_device& device = *devices[engine::get().choose(static_cast<unsigned>(devices.size()))];
-        play(device, *uapi::uverbs::node_of(device));
+        play(devices[engine::get().choose(static_cast<unsigned>(devices.size()))]);
     }
-    uapi::stop();
+    kernel::core().unload_module("rdma_ucm");
     return devices.empty() ? -ENODEV : 0;
 }
 

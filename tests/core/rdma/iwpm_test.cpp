@@ -9,6 +9,7 @@
 #include "core/abi/kthread.h"
 #include "core/abi/time.h"
 #include "core/rdma/netlink.hpp"
+#include "sim/workloads/init/builtin_core.hpp"
 #include "sim/workloads/iwpmd/daemon.hpp"
 #include "sim/workloads/iwpmd/message.hpp"
 #include "tests/support/iwpm_bench.hpp"
@@ -328,6 +329,7 @@ TEST(IwpmDefects, ALongReplayGoesOnFromAFreedMappingUnlessFixed) {
 TEST(Iwpmd, LearnsTheMappingsAgainAfterARestart) {
     for (const IwpmdMode mode : {IwpmdMode::normal, IwpmdMode::slow, IwpmdMode::old_abi}) {
         const auto kinds = kinds_of([mode] {
+            sim::register_builtin_core();
             sim::start_iwpmd(mode);
             IwpmAddresses listener{.local = address(7174, 0)};
             ASSERT_EQ(iwpm_register_pid(names), 0);

@@ -11,9 +11,9 @@
 #include "drivers/devices.hpp"
 #include "sim/setup/profile_file.hpp"
 #include "tests/support/machine.hpp"
-#include "uapi/nodes.hpp"
+#include "uapi/modules.hpp"
+#include "uapi/services.hpp"
 #include "uapi/simulated_process.hpp"
-#include "uapi/socket.hpp"
 
 namespace verbsim::uapi {
 namespace {
@@ -22,7 +22,7 @@ struct NldevUser {
     static constexpr std::size_t buffer_bytes = 8192;
 
     void open() {
-        socket = open_rdma_netlink(SOCK_RAW);
+        socket = kernel::open_netlink(NETLINK_RDMA, SOCK_RAW);
         process.adopt(socket);
     }
 
@@ -141,16 +141,16 @@ TEST(Nldev, BadRequestsGetLinuxsErrors) {
 TEST(Sysfs, FilesAndPathsGiveLinuxsErrors) {
     with_nldev([](NldevUser& user) {
         const std::string port = "/sys/class/infiniband/roce0/ports/1/";
-        NodeStatus status;
-        EXPECT_EQ(stat_node(port + "gids/00", status), -ENOENT);
-        EXPECT_EQ(stat_node(port + "state/", status), -ENOTDIR);
-        EXPECT_EQ(stat_node("/sys/class/infiniband_mad", status), -ENOENT);
-        EXPECT_EQ(user.process.adopt(open_node(port + "state", O_WRONLY)), -EACCES);
-        const int empty_gid = user.process.adopt(open_node(port + "gid_attrs/types/5", O_RDONLY));
+        kernel::NodeStatus status;
+        EXPECT_EQ(kernel::stat_node(port + "gids/00", status), -ENOENT);
+        EXPECT_EQ(kernel::stat_node(port + "state/", status), -ENOTDIR);
+        EXPECT_EQ(kernel::stat_node("/sys/class/infiniband_mad", status), -ENOENT);
+        EXPECT_EQ(user.process.adopt(kernel::open_node(port + "state", O_WRONLY)), -EACCES);
+        const int empty_gid = user.process.adopt(kernel::open_node(port + "gid_attrs/types/5", O_RDONLY));
         EXPECT_EQ(user.process.read(empty_gid, user.buffer, 100), -EINVAL);
 
-        const int state = user.process.adopt(open_node(port + "state", O_RDONLY));
-        const int outlived = user.process.adopt(open_node(port + "state", O_RDONLY));
+        const int state = user.process.adopt(kernel::open_node(port + "state", O_RDONLY));
+        const int outlived = user.process.adopt(kernel::open_node(port + "state", O_RDONLY));
         EXPECT_EQ(user.process.read(state, user.buffer, 3), 3);
         EXPECT_EQ(user.process.read(state, user.buffer + 3, 100), 7);
         EXPECT_STREQ((user.process.peek<std::array<char, 11>>(user.buffer).data()), "4: ACTIVE\n");

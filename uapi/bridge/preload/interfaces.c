@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/abi/core.h"
 #include "uapi/bridge/preload/preload.h"
 
 static int is_verbs_library(struct dl_phdr_info *object,
@@ -30,7 +31,7 @@ static bool uses_rdma(void)
 				  dl_iterate_phdr(is_verbs_library, NULL));
 }
 
-static bool describe(unsigned int position, struct bridge_interface *interface)
+static bool describe(unsigned int position, struct verbsim_interface *interface)
 {
 	struct call call = {
 		.request = { .operation = BRIDGE_INTERFACE,
@@ -45,7 +46,7 @@ static bool describe(unsigned int position, struct bridge_interface *interface)
 
 STAND_IN(unsigned int, if_nametoindex, const char *name)
 {
-	struct bridge_interface interface;
+	struct verbsim_interface interface;
 
 	for (unsigned int at = 0; uses_rdma() && describe(at, &interface); at++)
 		if (!strcmp(interface.name, name))
@@ -55,7 +56,7 @@ STAND_IN(unsigned int, if_nametoindex, const char *name)
 
 STAND_IN(char *, if_indextoname, unsigned int index, char *name)
 {
-	struct bridge_interface interface;
+	struct verbsim_interface interface;
 
 	for (unsigned int at = 0; uses_rdma() && describe(at, &interface); at++)
 		if (interface.index == (int)index)
@@ -112,7 +113,7 @@ static struct entry *start_entry(struct entry **next, const char *name,
 }
 
 static void add_simulated(struct entry **next,
-			  const struct bridge_interface *interface)
+			  const struct verbsim_interface *interface)
 {
 	struct entry *entry =
 		start_entry(next, interface->name, interface->flags);
@@ -188,7 +189,7 @@ static bool is_hidden(const char *name, const struct entry *first,
 STAND_IN(int, getifaddrs, struct ifaddrs **list)
 {
 	struct entry *entries, *next, *simulated_end;
-	struct bridge_interface interface;
+	struct verbsim_interface interface;
 	unsigned int simulated = 0;
 	struct ifaddrs *hosts;
 	size_t count;
@@ -200,7 +201,7 @@ STAND_IN(int, getifaddrs, struct ifaddrs **list)
 	if (!simulated)
 		return 0;
 	hosts = *list;
-	count = (size_t)simulated * (BRIDGE_MOST_ADDRESSES + 2);
+	count = (size_t)simulated * (VERBSIM_MOST_ADDRESSES + 2);
 	for (const struct ifaddrs *host = hosts; host; host = host->ifa_next)
 		count++;
 	next = entries = calloc(count, sizeof(*entries));

@@ -10,7 +10,7 @@
 STAND_IN(int, socket, int family, int type, int protocol)
 {
 	struct call call = { .request = { .operation = BRIDGE_SOCKET_OPEN,
-					  .arguments = { type } } };
+					  .arguments = { type, protocol } } };
 
 	if (family != AF_NETLINK || protocol != NETLINK_RDMA || !machine()->pid)
 		return NEXT(socket)(family, type, protocol);

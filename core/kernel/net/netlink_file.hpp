@@ -4,16 +4,15 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include "core/kernel/fs/socket.hpp"
 #include "core/kernel/net/netlink.hpp"
-#include "uapi/socket.hpp"
 
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 
+/// What a process has open of a socket of netlink.hpp.
 class NetlinkFile final : public Socket {
 public:
-    static constexpr char file_name[] = "socket:[netlink]";  // NOLINT(modernize-avoid-c-arrays): one address.
-
-    explicit NetlinkFile(int type);
+    NetlinkFile(int protocol, int type);
 
     long read(UserAddress buffer, std::size_t bytes, bool nonblocking) override;
     long write(UserAddress buffer, std::size_t bytes, bool nonblocking) override;
@@ -29,6 +28,12 @@ public:
     long sendmsg(UserAddress message, int flags) override;
     long recvfrom(UserAddress buffer, std::size_t bytes, int flags, UserAddress from, UserAddress from_bytes) override;
     long recvmsg(UserAddress message, int flags) override;
+
+    int kernel_bind(u32 port, u32 groups) override { return netlink_bind(socket_, port, groups); }
+    int kernel_send(Bytes datagram) override { return netlink_sendmsg(socket_, datagram); }
+    int kernel_receive(std::span<unsigned char> buffer, bool waits) override {
+        return netlink_recvmsg(socket_, buffer, waits ? no_timeout : 0).length;
+    }
 
 private:
     struct Datagram {
@@ -47,7 +52,8 @@ private:
     int set_netlink_option(int option, unsigned value);
     int get_socket_option(int option, UserAddress value, UserAddress bytes, int room);
 
-    kernel::NetlinkSocket& socket_;
+    NetlinkSocket& socket_;
+    const int protocol_;
     const int type_;
     /// Where `connect` has aimed it.
     std::atomic<u32> peer_port_ = 0;
@@ -58,8 +64,11 @@ private:
     std::atomic<unsigned> idle_switches_ = 0;
     std::atomic<unsigned> send_buffer_bytes_ = 212'992;
     /// In jiffies.
-    std::atomic<long> send_timeout_ = kernel::no_timeout;
-    std::atomic<long> receive_timeout_ = kernel::no_timeout;
+    std::atomic<long> send_timeout_ = no_timeout;
+    std::atomic<long> receive_timeout_ = no_timeout;
 };
 
-}  // namespace verbsim::uapi
+/// For `verbsim_register_netlink`, where the kernel's socket is from `netlink_kernel_create`.
+verbsim_file* open_netlink_file(int protocol, int type);
+
+}  // namespace verbsim::kernel

@@ -19,14 +19,14 @@ namespace verbsim::sim {
 ///
 /// A keeper process stands between verbsim and COMMAND, so that someone is left to end them all if verbsim is killed.
 /// It has a copy of this object, passes signals on both ways, and ends with COMMAND's status.
-class Family {
+class ProcessTree {
 public:
     /// COMMAND's process waits for `start`. The keeper calls `clean_up` when all have ended. Throws InputError.
-    Family(const std::string& program, const std::vector<std::string>& command,
-           const std::vector<std::string>& environment, const std::function<void()>& clean_up);
-    Family(const Family&) = delete;
-    Family& operator=(const Family&) = delete;
-    ~Family();
+    ProcessTree(const std::string& program, const std::vector<std::string>& command,
+                const std::vector<std::string>& environment, const std::function<void()>& clean_up);
+    ProcessTree(const ProcessTree&) = delete;
+    ProcessTree& operator=(const ProcessTree&) = delete;
+    ~ProcessTree();
 
     void start();
 
@@ -54,7 +54,7 @@ private:
     Descriptor nudges_{-1};
     Descriptor gate_{-1};
     /// Children that are not COMMAND's: those that verbsim started with, and those that it may not kill.
-    std::set<pid_t> strangers_;
+    std::set<pid_t> other_children_;
     /// The keeper, and in the keeper COMMAND.
     pid_t command_ = 0;
     std::optional<int> status_;

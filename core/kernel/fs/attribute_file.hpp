@@ -3,12 +3,12 @@
 
 #include <string_view>
 
-#include "uapi/file.hpp"
+#include "core/kernel/fs/file.hpp"
 
-namespace verbsim::uapi::sysfs {
+namespace verbsim::kernel {
 
 /// An open sysfs file. It does not keep its device from going: after that it gives -ENODEV. `access` is O_RDONLY,
 /// O_WRONLY or O_RDWR.
 File* open_attribute(std::string_view path, int access);
 
-}  // namespace verbsim::uapi::sysfs
+}  // namespace verbsim::kernel

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "sim/commands/exec/family.hpp"
+#include "sim/commands/exec/process_tree.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ namespace {
 using SteadyClock = std::chrono::steady_clock;
 
 /// How long COMMAND has to end by itself, and how close two Ctrl-Cs must be to overrule it.
-constexpr std::chrono::seconds patience(2);
+constexpr std::chrono::seconds grace_period(2);
 constexpr int signal_status_base = 128;
 
 bool has_child(idtype_t type, pid_t pid) {
@@ -77,9 +77,9 @@ bool asks_to_stop(int signal) {
 
 }  // namespace
 
-Family::Family(const std::string& program, const std::vector<std::string>& command,
-               const std::vector<std::string>& environment, const std::function<void()>& clean_up)
-    : strangers_(own_children()) {
+ProcessTree::ProcessTree(const std::string& program, const std::vector<std::string>& command,
+                         const std::vector<std::string>& environment, const std::function<void()>& clean_up)
+    : other_children_(own_children()) {
     const pid_t simulator = getpid();
     // Orphans become our children. That also keeps them our descendants, which is what Yama asks for.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -118,12 +118,12 @@ Family::Family(const std::string& program, const std::vector<std::string>& comma
     _exit(2);
 }
 
-void Family::keep(pid_t simulator, const std::function<void()>& clean_up) {
+void ProcessTree::keep(pid_t simulator, const std::function<void()>& clean_up) {
     // `timeout -s KILL` and CI runners kill verbsim's whole group.
     setpgid(0, 0);
     prctl(PR_SET_NAME, "keeper");
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
-    strangers_.clear();
+    other_children_.clear();
     const sigset_t signals = handled_signals();
     while (!status_ && getppid() == simulator) {
         siginfo_t sent{};
@@ -140,19 +140,19 @@ void Family::keep(pid_t simulator, const std::function<void()>& clean_up) {
     _exit(status_.value_or(2));
 }
 
-Family::~Family() {
+ProcessTree::~ProcessTree() {
     kill_all();
 }
 
-void Family::start() {
+void ProcessTree::start() {
     [[maybe_unused]] const ssize_t written = write(gate_.get(), "", 1);
 }
 
-void Family::nudge() {
+void ProcessTree::nudge() {
     eventfd_write(nudges_.get(), 1);
 }
 
-Family::Signal Family::next_signal() {
+ProcessTree::Signal ProcessTree::next_signal() {
     constexpr int period_ms = 100;
     std::array<pollfd, 2> sources{{{signals_.get(), POLLIN, 0}, {nudges_.get(), POLLIN, 0}}};
     poll(sources.data(), sources.size(), period_ms);
@@ -165,22 +165,22 @@ Family::Signal Family::next_signal() {
     return {static_cast<int>(signal.ssi_signo), signal.ssi_code == SI_KERNEL};
 }
 
-void Family::reap() {
+void ProcessTree::reap() {
     int status = 0;
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
-        strangers_.erase(pid);
+        other_children_.erase(pid);
         if (pid == command_ && !status_) {
             status_ = WIFEXITED(status) ? WEXITSTATUS(status) : signal_status_base + WTERMSIG(status);
         }
     }
 }
 
-void Family::kill_all() {
+void ProcessTree::kill_all() {
     // Each round makes the next generation our children.
     for (bool found = true; found;) {
         std::vector<pid_t> killed;
         for (const pid_t pid : own_children()) {
-            if (!strangers_.contains(pid) && kill(pid, SIGKILL) == 0) {
+            if (!other_children_.contains(pid) && kill(pid, SIGKILL) == 0) {
                 killed.push_back(pid);
             }
         }
@@ -191,9 +191,9 @@ void Family::kill_all() {
     }
 }
 
-std::optional<int> Family::wait(const std::function<bool()>& gives_up) {
+std::optional<int> ProcessTree::wait(const std::function<bool()>& gives_up) {
     auto deadline = SteadyClock::time_point::max();
-    auto last_interrupt = SteadyClock::now() - patience;
+    auto last_interrupt = SteadyClock::now() - grace_period;
     int stopped_by = 0;
     while (!status_ && !gives_up() && SteadyClock::now() < deadline) {
         const auto [signal, from_terminal] = next_signal();
@@ -203,12 +203,12 @@ std::optional<int> Family::wait(const std::function<bool()>& gives_up) {
         } else if (from_terminal && signal != SIGHUP) {
             // COMMAND has had it too, and a debugger or an interpreter means to live on.
             stopped_by = signal;
-            deadline = now - std::exchange(last_interrupt, now) < patience ? now : deadline;
+            deadline = now - std::exchange(last_interrupt, now) < grace_period ? now : deadline;
         } else if (signal != 0 && signal != SIGPIPE) {
             kill(command_, signal);
             if (asks_to_stop(signal)) {
                 stopped_by = signal;
-                deadline = std::min(deadline, now + patience);
+                deadline = std::min(deadline, now + grace_period);
             }
         }
     }
@@ -216,9 +216,9 @@ std::optional<int> Family::wait(const std::function<bool()>& gives_up) {
     return !status_ && SteadyClock::now() >= deadline ? signal_status_base + stopped_by : status_;
 }
 
-int Family::await_signal(const std::function<bool()>& done) {
+int ProcessTree::await_signal(const std::function<bool()>& done) {
     // One request often comes twice, to the process and to its group.
-    const auto deaf_until = SteadyClock::now() + patience / 2;
+    const auto deaf_until = SteadyClock::now() + grace_period / 2;
     while (!done()) {
         if (const int signal = next_signal().number; asks_to_stop(signal) && SteadyClock::now() > deaf_until) {
             return signal;

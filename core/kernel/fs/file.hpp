@@ -7,11 +7,14 @@
 
 struct vm_area_struct;
 
+/// A `File`, to C.
+struct verbsim_file {};
+
 /// What a process can have open. Files live in the arena and work in both engines.
 ///
 /// Each call runs in a task that acts for the calling process, so `copy_to_user` reaches its memory, and a signal for
 /// it ends an interruptible sleep. Results are the system call's: a count, or a negative errno.
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 
 using UserAddress = std::uintptr_t;
 
@@ -23,7 +26,9 @@ struct Readiness {
     friend bool operator==(const Readiness&, const Readiness&) = default;
 };
 
-class File {
+class Socket;
+
+class File : public verbsim_file {
 public:
     /// Told of each change of readiness, under the lock that the file's queue has. It must not sleep.
     using Watcher = void (*)(void* context, Readiness readiness);
@@ -40,11 +45,16 @@ public:
     /// The caller keeps a reference to the file for as long as the area exists, and calls the area's `vm_ops`.
     virtual int mmap(vm_area_struct& area);
 
+    /// Whether it has `mmap`. Such a file is always readable.
+    [[nodiscard]] virtual bool can_be_mapped() const { return false; }
+    /// Null if it is no socket.
+    virtual Socket* as_socket() { return nullptr; }
+
     /// A new file has one reference. The last `put` calls `release`, and so may sleep.
     void get() { ++references_; }
     void put();
 
-    /// Calls `watcher` at once, too. Null ends the watch: when that returns, no call is under way.
+    /// Calls `watcher` at once, too, and may sleep. Null ends the watch: when that returns, no call is under way.
     void watch(Watcher watcher, void* context);
 
     const char* const name;
@@ -55,6 +65,8 @@ protected:
     /// Ends the file's life and frees it.
     virtual void release() = 0;
     void set_readiness(Readiness readiness);
+    /// Comes before a watch starts. A file may leave `set_readiness` uncalled until then.
+    virtual void poll() {}
 
 private:
     std::atomic<int> references_ = 1;
@@ -65,4 +77,4 @@ private:
     void* context_ = nullptr;
 };
 
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

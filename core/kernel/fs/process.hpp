@@ -3,15 +3,18 @@
 
 #include <array>
 
+#include "core/abi/services.h"
+#include "core/kernel/fs/file.hpp"
 #include "core/kernel/memory/user_memory.hpp"
-#include "uapi/file.hpp"
 
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 
 /// A client: a real process behind the bridge, or a simulated one in a scenario. A task acts for one from
-/// `kernel::use_user_memory(&process)` on.
-class Process : public kernel::UserMemory {
+/// `use_user_memory(&process)` on. After a fork or an exec, a real process is another one.
+class Process : public UserMemory, public verbsim_process {
 public:
+    Process();
+
     /// Gives the process a descriptor for `file`, with close-on-exec set and a reference of its own; or -EMFILE.
     virtual int install(File& file) = 0;
     /// Takes back a descriptor that the current call installed.
@@ -19,10 +22,13 @@ public:
     /// With a reference for the caller; null if the descriptor is not open, or is none of ours.
     virtual File* find(int descriptor) = 0;
 
-    int pid = 0;
+    Process* as_process() final { return this; }
+    /// Tells the core that the process has gone. It may sleep.
+    void release_core_data();
+
     std::array<char, 16> comm{};
-    /// CAP_NET_ADMIN, CAP_NET_RAW and CAP_NET_BIND_SERVICE, on the simulated machine.
-    bool privileged = true;
+    /// No two processes have the same, so it tells whether a file is used by the one that opened it.
+    const std::uint64_t credentials;
 
 protected:
     ~Process() = default;
@@ -30,5 +36,7 @@ protected:
 
 /// The process for which the current task acts. There must be one.
 Process& current_process();
+/// True for a task that acts for no process, too.
+bool is_privileged();
 
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

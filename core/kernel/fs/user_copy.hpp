@@ -4,10 +4,10 @@
 #include <cerrno>
 
 #include "core/abi/uaccess.h"
-#include "uapi/file.hpp"
+#include "core/kernel/fs/file.hpp"
 
 /// `copy_from_user` and `copy_to_user` that give 0 or -EFAULT.
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 
 inline int fetch(void* into, UserAddress from, std::size_t bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -29,4 +29,4 @@ int deliver(UserAddress to, const T& from) {
     return deliver(to, &from, sizeof(T));
 }
 
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "uapi/sysfs/attribute_file.hpp"
+#include "core/kernel/fs/attribute_file.hpp"
 
 #include <fcntl.h>
 
 #include <algorithm>
 
+#include "core/abi/locks.h"
 #include "core/base/arena_containers.hpp"
 #include "core/check/lockdep.hpp"
-#include "core/rdma/cm/locking.hpp"
-#include "uapi/nodes.hpp"
-#include "uapi/user_copy.hpp"
+#include "core/kernel/fs/nodes.hpp"
+#include "core/kernel/fs/user_copy.hpp"
 
-namespace verbsim::uapi::sysfs {
+namespace verbsim::kernel {
 namespace {
 
 struct AttributeKeys {
@@ -29,7 +29,28 @@ public:
         if (access_ == O_WRONLY) {
             return -EBADF;
         }
-        const rdma::cm::MutexHeld held(lock_);
+        mutex_lock(&lock_);
+        const long result = read_locked(buffer, bytes);
+        mutex_unlock(&lock_);
+        return result;
+    }
+
+    long write(UserAddress buffer, std::size_t bytes, bool /*nonblocking*/) override {
+        if (access_ == O_RDONLY) {
+            return -EBADF;
+        }
+        arena::String text(std::min(bytes, attribute_bytes), '\0');
+        if (const int error = fetch(text.data(), buffer, text.size())) {
+            return error;
+        }
+        mutex_lock(&lock_);
+        const long result = write_node(path_, text);
+        mutex_unlock(&lock_);
+        return as_open_file(result);
+    }
+
+private:
+    long read_locked(UserAddress buffer, std::size_t bytes) {
         if (offset_ == 0) {
             text_.resize(attribute_bytes);
             const long length = read_node(path_, std::span<char, attribute_bytes>(text_));
@@ -46,19 +67,6 @@ public:
         return static_cast<long>(bytes);
     }
 
-    long write(UserAddress buffer, std::size_t bytes, bool /*nonblocking*/) override {
-        if (access_ == O_RDONLY) {
-            return -EBADF;
-        }
-        arena::String text(std::min(bytes, attribute_bytes), '\0');
-        if (const int error = fetch(text.data(), buffer, text.size())) {
-            return error;
-        }
-        const rdma::cm::MutexHeld held(lock_);
-        return as_open_file(write_node(path_, text));
-    }
-
-private:
     static long as_open_file(long result) { return result == -ENOENT ? -ENODEV : result; }
 
     void release() override { arena::destroy(this); }
@@ -77,4 +85,4 @@ File* open_attribute(std::string_view path, int access) {
     return arena::create<AttributeFile>(path, access);
 }
 
-}  // namespace verbsim::uapi::sysfs
+}  // namespace verbsim::kernel

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <climits>
 
-#include "uapi/netlink/socket.hpp"
-#include "uapi/process.hpp"
-#include "uapi/user_copy.hpp"
+#include "core/kernel/fs/process.hpp"
+#include "core/kernel/fs/user_copy.hpp"
+#include "core/kernel/net/netlink_file.hpp"
 
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 namespace {
 
-constexpr long microseconds_per_tick = 1'000'000 / kernel::ticks_per_second;
+constexpr long microseconds_per_tick = 1'000'000 / ticks_per_second;
 constexpr unsigned netlink_group_count = 32;
 
 /// Linux doubles what is asked for, to allow for its own records.
@@ -34,7 +34,7 @@ int fetch_timeout(std::atomic<long>& ticks, UserAddress value, int bytes) {
     if (time.tv_sec < 0) {
         ticks = 0;
     } else if ((time.tv_sec == 0 && time.tv_usec == 0) || time.tv_sec > INT_MAX) {
-        ticks = kernel::no_timeout;
+        ticks = no_timeout;
     } else {
         ticks = (time.tv_sec * 1'000'000 + time.tv_usec + microseconds_per_tick - 1) / microseconds_per_tick;
     }
@@ -42,10 +42,10 @@ int fetch_timeout(std::atomic<long>& ticks, UserAddress value, int bytes) {
 }
 
 timeval time_of(long ticks) {
-    if (ticks == kernel::no_timeout) {
+    if (ticks == no_timeout) {
         return {};
     }
-    return {ticks / kernel::ticks_per_second, ticks % kernel::ticks_per_second * microseconds_per_tick};
+    return {ticks / ticks_per_second, ticks % ticks_per_second * microseconds_per_tick};
 }
 
 bool is_netlink_switch(int option) {
@@ -71,7 +71,7 @@ int NetlinkFile::set_socket_option(int option, UserAddress value, int bytes) {
         return error;
     }
     const bool forced = option == SO_SNDBUFFORCE || option == SO_RCVBUFFORCE;
-    if (forced && !current_process().privileged) {
+    if (forced && !is_privileged()) {
         return -EPERM;
     }
     switch (option) {
@@ -81,9 +81,9 @@ int NetlinkFile::set_socket_option(int option, UserAddress value, int bytes) {
             return 0;
         case SO_RCVBUF:
         case SO_RCVBUFFORCE: {
-            kernel::NetlinkOptions options = kernel::netlink_options(socket_);
+            NetlinkOptions options = netlink_options(socket_);
             options.receive_buffer_bytes = buffer_bytes(number, forced, least_receive_buffer);
-            kernel::netlink_set_options(socket_, options);
+            netlink_set_options(socket_, options);
             return 0;
         }
         case SO_SNDTIMEO:
@@ -109,20 +109,20 @@ int NetlinkFile::set_netlink_option(int option, unsigned value) {
             return -EINVAL;
         }
         const u32 bit = 1U << (value - 1);
-        const u32 others = kernel::netlink_groups(socket_) & ~bit;
-        kernel::netlink_set_groups(socket_, option == NETLINK_ADD_MEMBERSHIP ? others | bit : others);
+        const u32 others = netlink_groups(socket_) & ~bit;
+        netlink_set_groups(socket_, option == NETLINK_ADD_MEMBERSHIP ? others | bit : others);
         return 0;
     }
     if (!is_netlink_switch(option)) {
         return -ENOPROTOOPT;
     }
-    if (option == NETLINK_LISTEN_ALL_NSID && !current_process().privileged) {
+    if (option == NETLINK_LISTEN_ALL_NSID && !is_privileged()) {
         return -EPERM;
     }
     const unsigned bit = 1U << static_cast<unsigned>(option);
     value != 0 ? flags_ |= bit : flags_ &= ~bit;
-    kernel::netlink_set_options(socket_, {kernel::netlink_options(socket_).receive_buffer_bytes,
-                                          has_flag(NETLINK_CAP_ACK), has_flag(NETLINK_NO_ENOBUFS)});
+    netlink_set_options(socket_, {netlink_options(socket_).receive_buffer_bytes, has_flag(NETLINK_CAP_ACK),
+                                  has_flag(NETLINK_NO_ENOBUFS)});
     return 0;
 }
 
@@ -146,13 +146,13 @@ int NetlinkFile::get_socket_option(int option, UserAddress value, UserAddress by
         case SO_DOMAIN:
             return give(int{AF_NETLINK});
         case SO_PROTOCOL:
-            return give(int{NETLINK_RDMA});
+            return give(protocol_);
         case SO_ERROR:
-            return give(kernel::netlink_take_error(socket_));
+            return give(netlink_take_error(socket_));
         case SO_SNDBUF:
             return give(send_buffer_bytes_.load());
         case SO_RCVBUF:
-            return give(kernel::netlink_options(socket_).receive_buffer_bytes);
+            return give(netlink_options(socket_).receive_buffer_bytes);
         case SO_SNDTIMEO:
             return give(time_of(send_timeout_));
         case SO_RCVTIMEO:
@@ -183,7 +183,7 @@ int NetlinkFile::getsockopt(int level, int option, UserAddress value, UserAddres
     }
     const bool fits = static_cast<std::size_t>(room) >= sizeof(int);
     if (option == NETLINK_LIST_MEMBERSHIPS) {
-        const int error = fits ? deliver(value, kernel::netlink_groups(socket_)) : 0;
+        const int error = fits ? deliver(value, netlink_groups(socket_)) : 0;
         return error != 0 ? error : deliver(bytes, int{sizeof(u32)});
     }
     if (!is_netlink_switch(option)) {
@@ -192,4 +192,4 @@ int NetlinkFile::getsockopt(int level, int option, UserAddress value, UserAddres
     return fits ? deliver_option(int{has_flag(option) ? 1 : 0}, value, bytes, room) : -EINVAL;
 }
 
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

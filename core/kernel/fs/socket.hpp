@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include "uapi/file.hpp"
+#include <span>
 
-namespace verbsim::uapi {
+#include "core/kernel/fs/file.hpp"
+
+namespace verbsim::kernel {
 
 /// A socket. Each call is the system call of that name, with its arguments as the process gave them: addresses are
 /// the process's, and `flags` holds MSG_PEEK, MSG_TRUNC and MSG_DONTWAIT. `read` and `write` work too.
@@ -25,15 +27,20 @@ public:
                           UserAddress from_bytes) = 0;
     virtual long recvmsg(UserAddress message, int flags) = 0;
 
+    /// For a daemon that we play, whose buffers are the kernel's own. It talks to port 0.
+    virtual int kernel_bind(std::uint32_t port, std::uint32_t groups) = 0;
+    virtual int kernel_send(std::span<const unsigned char> datagram) = 0;
+    virtual int kernel_receive(std::span<unsigned char> buffer, bool waits) = 0;
+
+    Socket* as_socket() override { return this; }
+
 protected:
     ~Socket() = default;
 };
 
-/// `socket(AF_NETLINK, type, NETLINK_RDMA)` for the current process, or an ERR_PTR. SOCK_NONBLOCK and SOCK_CLOEXEC in
-/// `type` are the caller's business.
-Socket* open_rdma_netlink(int type);
+/// `socket(AF_NETLINK, type, protocol)` for the current process, or an ERR_PTR. SOCK_NONBLOCK and SOCK_CLOEXEC in
+/// `type` are the caller's business. The protocol is one that was given to `verbsim_register_netlink`.
+Socket* open_netlink(int protocol, int type);
+bool has_netlink(int protocol);
 
-/// Null if the file is no socket.
-Socket* as_socket(File& file);
-
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

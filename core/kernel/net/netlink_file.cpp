@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// A process's NETLINK_RDMA socket: its addresses and its datagrams.
-#include "uapi/netlink/socket.hpp"
+// A process's netlink socket: its addresses and its datagrams.
+#include "core/kernel/net/netlink_file.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,14 +8,13 @@
 
 #include "core/abi/slab.h"
 #include "core/kernel/errno.hpp"
-#include "core/rdma/netlink.hpp"
-#include "uapi/process.hpp"
-#include "uapi/user_copy.hpp"
+#include "core/kernel/fs/process.hpp"
+#include "core/kernel/fs/user_copy.hpp"
 
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 namespace {
 
-UserAddress address_of(const void* pointer) {
+UserAddress user_address(const void* pointer) {
     return reinterpret_cast<UserAddress>(pointer);
 }
 
@@ -75,7 +74,7 @@ int fetch_message(msghdr& header, arena::Vector<iovec>& pieces, UserAddress mess
         return -EMSGSIZE;
     }
     pieces.resize(header.msg_iovlen);
-    if (const int error = fetch(pieces.data(), address_of(header.msg_iov), pieces.size() * sizeof(iovec))) {
+    if (const int error = fetch(pieces.data(), user_address(header.msg_iov), pieces.size() * sizeof(iovec))) {
         return error;
     }
     for (iovec& piece : pieces) {
@@ -97,7 +96,7 @@ std::size_t deliver_group(const msghdr& header, u32 group, int& flags) {
     }
     const std::size_t length = std::min(room, whole);
     const cmsghdr control{length, SOL_NETLINK, NETLINK_PKTINFO};
-    const UserAddress to = address_of(header.msg_control);
+    const UserAddress to = user_address(header.msg_control);
     if (deliver(to, control) != 0 || deliver(to + sizeof(control), &group, length - sizeof(control)) != 0) {
         return 0;
     }
@@ -106,22 +105,22 @@ std::size_t deliver_group(const msghdr& header, u32 group, int& flags) {
 
 }  // namespace
 
-NetlinkFile::NetlinkFile(int type)
-    : Socket(file_name), socket_(rdma::open_netlink_socket(current_process().privileged)), type_(type) {
+NetlinkFile::NetlinkFile(int protocol, int type)
+    : Socket("socket:[netlink]"), socket_(netlink_create(protocol, is_privileged())), protocol_(protocol), type_(type) {
     const auto changed = [](void* self, bool readable) {
         static_cast<NetlinkFile*>(self)->set_readiness({.readable = readable});
     };
-    kernel::netlink_watch(socket_, changed, this);
+    netlink_watch(socket_, changed, this);
 }
 
 void NetlinkFile::release() {
-    kernel::netlink_release(socket_);
+    netlink_release(socket_);
     arena::destroy(this);
 }
 
 void NetlinkFile::autobind() {
-    if (kernel::netlink_port(socket_) == 0) {
-        kernel::netlink_bind(socket_, 0, kernel::netlink_groups(socket_));
+    if (netlink_port(socket_) == 0) {
+        netlink_bind(socket_, 0, netlink_groups(socket_));
     }
 }
 
@@ -130,7 +129,7 @@ int NetlinkFile::bind(UserAddress address, int bytes) {
     if (const int error = fetch_socket_address(wanted, address, bytes)) {
         return error;
     }
-    return is_netlink(wanted, bytes) ? kernel::netlink_bind(socket_, wanted.nl_pid, wanted.nl_groups) : -EINVAL;
+    return is_netlink(wanted, bytes) ? netlink_bind(socket_, wanted.nl_pid, wanted.nl_groups) : -EINVAL;
 }
 
 int NetlinkFile::connect(UserAddress address, int bytes) {
@@ -142,7 +141,7 @@ int NetlinkFile::connect(UserAddress address, int bytes) {
         peer = {};
     } else if (!is_netlink(peer, bytes)) {
         return -EINVAL;
-    } else if ((peer.nl_pid != 0 || peer.nl_groups != 0) && !current_process().privileged) {
+    } else if ((peer.nl_pid != 0 || peer.nl_groups != 0) && !is_privileged()) {
         return -EPERM;
     } else {
         autobind();
@@ -153,8 +152,7 @@ int NetlinkFile::connect(UserAddress address, int bytes) {
 }
 
 int NetlinkFile::getsockname(UserAddress address, UserAddress bytes) {
-    return deliver_socket_address({AF_NETLINK, 0, kernel::netlink_port(socket_), kernel::netlink_groups(socket_)},
-                                  address, bytes);
+    return deliver_socket_address({AF_NETLINK, 0, netlink_port(socket_), netlink_groups(socket_)}, address, bytes);
 }
 
 int NetlinkFile::getpeername(UserAddress address, UserAddress bytes) {
@@ -180,36 +178,36 @@ long NetlinkFile::send(std::span<const iovec> pieces, int flags, UserAddress to,
     if (to_bytes != 0 && !is_netlink(peer, to_bytes)) {
         return -EINVAL;
     }
-    if (to_bytes != 0 && (peer.nl_pid != 0 || peer.nl_groups != 0) && !current_process().privileged) {
+    if (to_bytes != 0 && (peer.nl_pid != 0 || peer.nl_groups != 0) && !is_privileged()) {
         return -EPERM;
     }
     autobind();
     if (length + overhead_bytes > send_buffer_bytes_) {
         return -EMSGSIZE;
     }
-    sk_buff* skb = length <= kernel::longest_netlink_datagram ? kernel::alloc_skb(length, GFP_KERNEL) : nullptr;
+    sk_buff* skb = length <= longest_netlink_datagram ? alloc_skb(length, GFP_KERNEL) : nullptr;
     if (skb == nullptr) {
         return -ENOBUFS;
     }
     for (const iovec& piece : pieces) {
-        if (fetch(kernel::skb_put_zero(*skb, piece.iov_len), address_of(piece.iov_base), piece.iov_len) != 0) {
-            kernel::kfree_skb(skb);
+        if (fetch(skb_put_zero(*skb, piece.iov_len), user_address(piece.iov_base), piece.iov_len) != 0) {
+            kfree_skb(skb);
             return -EFAULT;
         }
     }
-    kernel::netlink_cb(*skb).portid = kernel::netlink_port(socket_);
-    if (sk_buff* copy = peer.nl_groups != 0 ? kernel::skb_copy(*skb, GFP_KERNEL) : nullptr) {
-        kernel::netlink_broadcast(socket_, copy, first_group(peer.nl_groups), GFP_KERNEL);
+    netlink_cb(*skb).portid = netlink_port(socket_);
+    if (sk_buff* copy = peer.nl_groups != 0 ? skb_copy(*skb, GFP_KERNEL) : nullptr) {
+        netlink_broadcast(socket_, copy, first_group(peer.nl_groups), GFP_KERNEL);
     }
-    return kernel::netlink_send(socket_, skb, peer.nl_pid, (flags & MSG_DONTWAIT) != 0 ? 0 : send_timeout_.load());
+    return netlink_send(socket_, skb, peer.nl_pid, (flags & MSG_DONTWAIT) != 0 ? 0 : send_timeout_.load());
 }
 
 long NetlinkFile::receive(std::span<const iovec> pieces, int flags, Datagram& datagram) {
     if ((flags & MSG_OOB) != 0) {
         return -EOPNOTSUPP;
     }
-    sk_buff* skb = kernel::netlink_receive(socket_, (flags & MSG_DONTWAIT) != 0 ? 0 : receive_timeout_.load(),
-                                           (flags & MSG_PEEK) != 0 ? kernel::Receive::peek : kernel::Receive::take);
+    sk_buff* skb = netlink_receive(socket_, (flags & MSG_DONTWAIT) != 0 ? 0 : receive_timeout_.load(),
+                                   (flags & MSG_PEEK) != 0 ? Receive::peek : Receive::take);
     if (IS_ERR(skb)) {
         return PTR_ERR(skb);
     }
@@ -218,12 +216,12 @@ long NetlinkFile::receive(std::span<const iovec> pieces, int flags, Datagram& da
     int error = 0;
     for (const iovec& piece : pieces) {
         const std::size_t bytes = std::min(piece.iov_len, length - copied);
-        error = error != 0 ? error : deliver(address_of(piece.iov_base), skb->data + copied, bytes);
+        error = error != 0 ? error : deliver(user_address(piece.iov_base), skb->data + copied, bytes);
         copied += bytes;
     }
-    const kernel::NetlinkParameters& from = kernel::netlink_cb(*skb);
+    const NetlinkParameters& from = netlink_cb(*skb);
     datagram = {{AF_NETLINK, 0, from.portid, mask_of_group(from.dst_group)}, copied < length};
-    kernel::kfree_skb(skb);
+    kfree_skb(skb);
     return error != 0 ? error : static_cast<long>((flags & MSG_TRUNC) != 0 ? length : copied);
 }
 
@@ -235,7 +233,8 @@ long NetlinkFile::sendmsg(UserAddress message, int flags) {
     msghdr header{};
     arena::Vector<iovec> pieces;
     const int error = fetch_message(header, pieces, message);
-    return error != 0 ? error : send(pieces, flags, address_of(header.msg_name), static_cast<int>(header.msg_namelen));
+    return error != 0 ? error
+                      : send(pieces, flags, user_address(header.msg_name), static_cast<int>(header.msg_namelen));
 }
 
 long NetlinkFile::recvfrom(UserAddress buffer, std::size_t bytes, int flags, UserAddress from, UserAddress from_bytes) {
@@ -256,7 +255,7 @@ long NetlinkFile::recvmsg(UserAddress message, int flags) {
     if (length < 0) {
         return length;
     }
-    int error = header.msg_name != nullptr ? deliver_socket_address(datagram.sender, address_of(header.msg_name),
+    int error = header.msg_name != nullptr ? deliver_socket_address(datagram.sender, user_address(header.msg_name),
                                                                     message + offsetof(msghdr, msg_namelen))
                                            : 0;
     int outcome = datagram.truncated ? MSG_TRUNC : 0;
@@ -275,17 +274,9 @@ long NetlinkFile::write(UserAddress buffer, std::size_t bytes, bool nonblocking)
     return sendto(buffer, bytes, nonblocking ? MSG_DONTWAIT : 0, 0, 0);
 }
 
-Socket* open_rdma_netlink(int type) {
-    type &= ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (type < 0 || type > SOCK_PACKET) {
-        return ERR_PTR<Socket>(-EINVAL);
-    }
-    return type == SOCK_RAW || type == SOCK_DGRAM ? arena::create<NetlinkFile>(type)
-                                                  : ERR_PTR<Socket>(-ESOCKTNOSUPPORT);
+verbsim_file* open_netlink_file(int protocol, int type) {
+    return type == SOCK_RAW || type == SOCK_DGRAM ? arena::create<NetlinkFile>(protocol, type)
+                                                  : ERR_PTR<verbsim_file>(-ESOCKTNOSUPPORT);
 }
 
-Socket* as_socket(File& file) {
-    return file.name == NetlinkFile::file_name ? static_cast<NetlinkFile*>(&file) : nullptr;
-}
-
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "uapi/file.hpp"
+#include "core/kernel/fs/file.hpp"
 
 #include <cerrno>
 
 #include "core/base/guard.hpp"
 
-namespace verbsim::uapi {
+namespace verbsim::kernel {
 
 long File::read(UserAddress /*buffer*/, std::size_t /*bytes*/, bool /*nonblocking*/) {
     return -EINVAL;
@@ -30,6 +30,9 @@ void File::put() {
 }
 
 void File::watch(Watcher watcher, void* context) {
+    if (watcher != nullptr) {
+        poll();
+    }
     const Guard held(guard_);
     watcher_ = watcher;
     context_ = context;
@@ -50,4 +53,4 @@ void File::set_readiness(Readiness readiness) {
     }
 }
 
-}  // namespace verbsim::uapi
+}  // namespace verbsim::kernel

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+namespace verbsim::sim {
+
+/// Makes the built-in core the one that `kernel::core()` gives.
+void register_builtin_core();
+
+}  // namespace verbsim::sim
