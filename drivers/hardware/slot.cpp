@@ -82,6 +82,7 @@ void Slot::power_on(Maker make, Call call) {
 }
 
 void Slot::power_off(Call call) {
+    kernel::pci::power_off(function_, call);
     engine::switch_point(engine::Action::write, function_.step_object, call);
     PciDevice* model = nullptr;
     {

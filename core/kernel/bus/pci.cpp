@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "core/abi/cards.h"
 #include "core/abi/printk.h"
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
@@ -75,6 +76,23 @@ void shut_function_down(device* dev) {
 
 constexpr bus_type the_bus{"pci", match_function, probe_function, remove_function, shut_function_down};
 
+/// A core with a driver model of its own has the cards on a bus of its own.
+struct CoreBus {
+    const verbsim_pci_bus* calls = nullptr;
+};
+
+const verbsim_pci_bus* core_bus() {
+    return arena::part<CoreBus>().calls;
+}
+
+verbsim_card card_of(Function& function) {
+    verbsim_card card{static_cast<pci_dev*>(&function), function.port, {}};
+    for (unsigned bar = 0; bar < PCI_STD_NUM_BARS; ++bar) {
+        card.bars[bar] = {function.resource[bar].start, bytes_in(function.resource[bar])};
+    }
+    return card;
+}
+
 /// The hot-plug driver notices a little after the device has gone.
 void notice_removal(void* argument) {
     auto& function = *static_cast<Function*>(argument);
@@ -83,6 +101,9 @@ void notice_removal(void* argument) {
     {
         const FunctionStep step(function, call);
         function.error_state = pci_channel_io_perm_failure;
+    }
+    if (core_bus() != nullptr) {
+        core_bus()->disconnect(function.port);
     }
     unplug(function, call);
 }
@@ -168,15 +189,30 @@ void plug(Function& function, Call call) {
         fill_config(function);
         functions().all.push_back(&function);
     }
-    add_device(function.dev, call);
+    if (core_bus() != nullptr) {
+        const verbsim_card card = card_of(function);
+        core_bus()->add(&card);
+    } else {
+        add_device(function.dev, call);
+    }
 }
 
 bool unplug(Function& function, Call call) {
     if (const FunctionStep step(function, call); std::exchange(function.unplugged, true)) {
         return false;
     }
-    delete_device(function.dev, call);
+    if (core_bus() != nullptr) {
+        core_bus()->remove(function.port);
+    } else {
+        delete_device(function.dev, call);
+    }
     return true;
+}
+
+void power_off(Function& function, Call call) {
+    if (core_bus() != nullptr) {
+        unplug(function, call);
+    }
 }
 
 void pull_if_wanted(Function& function, Call call) {
@@ -194,6 +230,12 @@ Function* function_above(const device* dev) {
         dev = dev->parent;
     }
     return dev != nullptr ? &function_around(dev) : nullptr;
+}
+
+Function* function_at(unsigned port) {
+    const Guard guard(functions().guard);
+    const auto found = std::ranges::find(functions().all, port, &Function::port);
+    return found != functions().all.end() ? *found : nullptr;
 }
 
 void report_leaks() {
@@ -227,6 +269,10 @@ void report_leaks() {
 }
 
 extern "C" {
+
+void verbsim_pci_attach(const verbsim_pci_bus* bus) {
+    arena::part<CoreBus>().calls = bus;
+}
 
 int __pci_register_driver(pci_driver* driver, module* owner, const char* module) {
     const Call call = caller("pci_register_driver");
@@ -291,6 +337,7 @@ int pci_channel_offline(pci_dev* dev) {
 
 }  // extern "C"
 
+VERBSIM_EXPORT(verbsim_pci_attach);
 VERBSIM_EXPORT(__pci_register_driver);
 VERBSIM_EXPORT(pci_unregister_driver);
 VERBSIM_EXPORT(pci_match_id);

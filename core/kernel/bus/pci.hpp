@@ -77,7 +77,11 @@ struct Function : pci_dev {
 void plug(Function& function, Call call);
 /// Takes it off the bus in good order, as `echo 1 > remove` does. False if it is going already.
 bool unplug(Function& function, Call call);
+/// As a run ends: takes it off a Linux tree's bus, which would otherwise keep memory for it.
+void power_off(Function& function, Call call);
 
+/// The function whose Ethernet port is `ethN`, or null.
+Function* function_at(unsigned port);
 /// The function that `dev` is, or hangs from; null if there is none.
 Function* function_above(const device* dev);
 

@@ -15,6 +15,9 @@ namespace {
 
 constexpr unsigned command_offset = 0x04;
 constexpr unsigned express_offset = 0x40;
+/// The top bit of the device control register.
+constexpr unsigned function_reset_offset = express_offset + 0x09;
+constexpr unsigned function_reset_bit = 0x80;
 constexpr unsigned msix_offset = 0x80;
 constexpr unsigned extended_offset = 0x100;
 constexpr unsigned config_bytes = 0x1000;
@@ -77,13 +80,22 @@ int write_config(const pci_dev* dev, int where, u32 value, unsigned bytes, Call 
         function.endpoint.write_config(offset & ~3U, word, call);
         return 0;
     }
-    const Guard guard(functions().guard);
+    Guard guard(functions().guard);
+    bool resets = false;
     for (unsigned at = offset; at < offset + bytes; ++at, value >>= 8U) {
         if (at == command_offset) {
             set_command(function, (command_of(function) & 0xff00U) | (value & 0xffU));
+        } else if (at == function_reset_offset && (value & function_reset_bit) != 0) {
+            resets = true;
+            set_command(function, 0);
         } else if (at == command_offset + 1 || is_plain_storage(at)) {
             function.config[at] = static_cast<u8>(value);
         }
+    }
+    if (resets) {
+        guard.unlock();
+        function.endpoint.reset(call);
+        guard.lock();
     }
     return 0;
 }
