@@ -46,6 +46,7 @@ set_target_properties(verbsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 
 add_subdirectory(bench)
 include(cmake/Install.cmake)
+include(cmake/Plugin.cmake)
 include(cmake/Preload.cmake)
 
 if(VERBSIM_TESTS)

@@ -21,6 +21,7 @@ function(verbsim_layer name folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   # A driver's hardware model is compiled when that driver is used.
   list(FILTER sources EXCLUDE REGEX "/drivers/[^/]+/model/")
+  list(FILTER sources EXCLUDE REGEX "/core/check/plugin/")
   if(NOT sources)
     return()
   endif()

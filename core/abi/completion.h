@@ -7,10 +7,12 @@
 extern "C" {
 #endif
 
-/* All zeroes is a completion that is not done. */
+/* For verbsim's own code, all zeroes is a completion that is not done. */
 struct completion {
 	unsigned int done;
 	struct verbsim_waiters wait;
+	/* Its own address, once a module has initialised it. */
+	const void *self;
 };
 
 void init_completion(struct completion *completion);

@@ -17,6 +17,8 @@ struct verbsim_lock {
 	unsigned int readers;
 	/* Recursive readers in the queue, who may pass writers there. */
 	unsigned int readers_queued;
+	/* Set by mutex_destroy(). */
+	bool destroyed;
 };
 
 typedef struct raw_spinlock {

@@ -10,6 +10,8 @@ extern "C" {
 struct semaphore {
 	unsigned int count;
 	struct verbsim_waiters wait_list;
+	/* Its own address, once it has been initialised. */
+	const void *self;
 };
 
 void sema_init(struct semaphore *sem, int count);

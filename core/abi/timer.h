@@ -68,8 +68,9 @@ struct hrtimer {
 	s64 expires;
 	enum hrtimer_restart (*function)(struct hrtimer *timer);
 	/* How far its clock is ahead of the monotonic one. */
-	s64 clock_offset : 63;
+	s64 clock_offset : 62;
 	u64 is_soft : 1;
+	u64 is_initialised : 1;
 };
 
 void hrtimer_init(struct hrtimer *timer, int clock, enum hrtimer_mode mode);

@@ -86,6 +86,7 @@ void __wake_up_locked_key(struct wait_queue_head *queue, unsigned int mode,
 
 /* The parts of the wait_event() macros. Reports call each of them @macro. */
 void verbsim_wait_might_sleep(const char *macro);
+void verbsim_wait_might_schedule(const char *macro);
 long verbsim_wait_prepare(const char *macro, struct wait_queue_head *queue,
 			  struct wait_queue_entry *entry, int state);
 long verbsim_wait_sleep(const char *macro, const void *object, long timeout);

@@ -102,6 +102,8 @@ struct idr {
 	struct xarray idr_rt;
 	unsigned int idr_base;
 	unsigned int idr_next;
+	/* How many tasks are in the middle of changing it. */
+	unsigned int writers;
 };
 
 int idr_alloc(struct idr *idr, void *entry, int start, int end, gfp_t gfp);

@@ -10,6 +10,7 @@
 #include "core/check/lockdep/classes.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/memory/races.hpp"
+#include "core/check/memory/stack.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
 #include "core/engine/lockup.hpp"
@@ -85,6 +86,7 @@ void Checkers::on_unseen_site(Site site) {
 
 void Checkers::on_exit(engine::Task& task) {
     expect_no_locks("ends", task.step.call);
+    retire_stack(task);
     forget_accesses(task.stack.data(), task.stack.size());
     if (task.checks != nullptr) {
         arena::destroy(static_cast<TaskState*>(std::exchange(task.checks, nullptr)));

@@ -42,6 +42,8 @@ bool release(const lockdep_map& map, Call call);
 /// Waits for the lock's holders without ever holding it, like `synchronize_srcu`.
 void synchronize(lockdep_map& map, Acquisition how, Call call);
 void downgrade(const lockdep_map& map, Call call);
+/// Adds to or takes from the pins of a held lock.
+void pin(const lockdep_map& map, int change, Call call);
 void set_subclass(lockdep_map& map, unsigned subclass, Call call);
 
 /// Registers the class now, which fixes the "#2" in its name. A subclass becomes the lock's usual one.
@@ -65,8 +67,12 @@ void suspend_validation(int change);
 /// After the task unmasked interrupts or bottom halves: the locks that it holds are now held with them on.
 void interrupts_enabled(Call call);
 
-/// The call may sleep: reports RCU read-side sections and atomic context.
+/// The call may sleep: reports RCU read-side sections, atomic context, and a task that is not TASK_RUNNING.
 void might_sleep(Call call);
+/// The same for `schedule()` and its kin, which may be called in any task state.
+void might_schedule(Call call);
+/// The task has prepared to sleep, and `state` is not 0 until it is woken. Null says that it has finished with that.
+void note_sleep_state(const unsigned* state, Call call);
 /// Reports `rcu-usage` with the locks that are held. `message` is a sentence.
 void suspicious_rcu(const std::string& message, Call call);
 /// The task is at a point where it must hold nothing, such as "returns from a work function".

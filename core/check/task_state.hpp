@@ -20,6 +20,8 @@ struct HeldLock : Taken {
     bool validate = true;
     /// The finding that taking it raised, or -1. What goes wrong while it is held follows from that.
     int finding = -1;
+    /// By `lockdep_pin_lock`: it may not be released meanwhile.
+    int pins = 0;
 };
 
 /// A stack of held locks. Unlike a vector, it lets a push be a few stores with no call.
@@ -52,6 +54,7 @@ private:
 };
 
 class Obligation;
+struct VariableBlock;
 
 /// What the checkers keep for a task.
 struct TaskState {
@@ -60,6 +63,9 @@ struct TaskState {
     int validation_suspended = 0;
     /// The innermost one, on the task's stack.
     const Obligation* obligation = nullptr;
+    /// The task's `__state`, from the call that took it out of TASK_RUNNING until the task has slept.
+    const unsigned* sleep_state = nullptr;
+    Origin sleep_state_origin;
     /// The task's latest finding, and the call and step that raised it.
     int last_finding = -1;
     Origin last_finding_origin;
@@ -67,6 +73,10 @@ struct TaskState {
     /// The lock that it last tried in vain, if it has not got it since.
     const lockdep_map* refused_lock = nullptr;
     Origin refusal;
+
+    /// The innermost of its module frames that has announced itself.
+    const VariableBlock* variables = nullptr;
+    bool has_had_variables = false;
 
     int races_tolerated = 0;
     /// For the race detector: this task's position in vector clocks, and its own clock.

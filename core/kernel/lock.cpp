@@ -101,6 +101,16 @@ void inspect(LockRef lock, Call call) {
     }
 }
 
+void expect_not_destroyed(LockRef lock, Call call) {
+    if (const std::atomic_ref destroyed(lock.state.destroyed);
+        destroyed.load(std::memory_order_relaxed) && destroyed.exchange(false) && !check::is_gone(&lock.state)) {
+        check::report(Kind::warning,
+                      fmt::format("{} calls {}() on {} after mutex_destroy().", engine::current().name.data(),
+                                  call.function, check::class_name(lock.map)),
+                      call);
+    }
+}
+
 void approach(LockRef lock, Action action, Call call) {
     engine::switch_point(action, &lock.state, call);
     inspect(lock, call);
@@ -204,6 +214,7 @@ bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
 
 bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call call) {
     inspect(lock, call);
+    expect_not_destroyed(lock, call);
     check::acquire(lock.map, how, call);
     std::uint64_t waited_since_ns = 0;
     if (Guard guard(lock.state.waiters.guard); !kernel::try_take(lock.state, how.mode)) {
@@ -262,6 +273,7 @@ int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) 
 
 bool try_lock_sleeping(LockRef lock, Mode mode, Call call) {
     approach_to_look(lock, Action::lock, call);
+    expect_not_destroyed(lock, call);
     if (try_once(lock, mode, call)) {
         return true;
     }

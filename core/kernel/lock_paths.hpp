@@ -169,8 +169,8 @@ template <Kit kit>
 [[gnu::always_inline]] inline int lock_sleeping(LockRef lock, const check::Acquisition& how, Sleep sleep, Call call) {
     const engine::Task& task = engine::current();
     const auto* state = static_cast<const check::TaskState*>(task.checks);
-    if (task.atomic() || (state != nullptr && state->obligation != nullptr) || sleep != Sleep::uninterruptible)
-        [[unlikely]] {
+    if (task.atomic() || (state != nullptr && (state->obligation != nullptr || state->sleep_state != nullptr)) ||
+        sleep != Sleep::uninterruptible) [[unlikely]] {
         if (checks_are_on) {
             return lock_sleeping_in_full(lock, rebuilt(how), sleep, call);
         }

@@ -125,6 +125,10 @@ void lockdep_rcu_suspicious(const char* /*file*/, int /*line*/, const char* mess
                           caller());
 }
 
+void verbsim_pin_lock(const lockdep_map* map, int change) {
+    check::pin(*map, change, caller(change > 0 ? "lockdep_pin_lock" : "lockdep_unpin_lock"));
+}
+
 void might_sleep() {
     check::might_sleep(caller());
 }
@@ -147,6 +151,7 @@ VERBSIM_EXPORT(verbsim_assert_held);
 VERBSIM_EXPORT(verbsim_assert_not_held);
 VERBSIM_EXPORT(verbsim_assert_failed);
 VERBSIM_EXPORT(lockdep_rcu_suspicious);
+VERBSIM_EXPORT(verbsim_pin_lock);
 VERBSIM_EXPORT(might_sleep);
 
 }  // namespace verbsim::kernel

@@ -16,6 +16,10 @@ void mutex_destroy(struct mutex* lock) {
     const Call call = caller();
     if (is_locked(lock, call)) {
         check::report(Kind::warning, "mutex_destroy() is called on a mutex that is locked.", call);
+    } else {
+        // Without its class, the next use takes the path that looks at the mark.
+        std::atomic_ref(lock->state.destroyed).store(true, std::memory_order_relaxed);
+        std::atomic_ref(lock->dep_map.class_cache).store(nullptr, std::memory_order_release);
     }
 }
 

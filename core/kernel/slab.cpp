@@ -262,6 +262,7 @@ void kmem_cache_destroy(kmem_cache* cache) {
     const Call call = caller();
     if (cache != nullptr) {
         check::might_sleep(call);
+        check::expect_family_empty(cache, call);
         release(cache, call);
     }
 }

@@ -9,6 +9,7 @@
 #include "core/base/machine.hpp"
 #include "core/base/text.hpp"
 #include "sim/module/digest.hpp"
+#include "sim/module/elf_file.hpp"
 #include "sim/module/model.hpp"
 #include "sim/module/tool.hpp"
 #include "sim/support/files.hpp"
@@ -57,6 +58,9 @@ std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& u
     command.push_back("-fmacro-prefix-map=" + (data_root() / "core/include").string() + "=include");
     append(split(simulator_flags, ' '));
     append(split(checks_are_on ? checked_flags : unchecked_flags, ' '));
+    if (checks_are_on) {
+        command.push_back("-fplugin=" + compiler_plugin().string());
+    }
     if (recipe.options.coverage) {
         // gcc gives an empty first block no counter, so the entries of functions are counted apart.
         command.insert(command.end(), {"-fsanitize-coverage=trace-pc", "--param=tsan-instrument-func-entry-exit=1"});
@@ -67,8 +71,9 @@ std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& u
 
 std::string compiler_identity() {
     const fs::path program = fs::canonical(find_tool("gcc"));
-    return fmt::format("{} {} {}", program.string(), fs::file_size(program),
-                       fs::last_write_time(program).time_since_epoch().count());
+    return fmt::format("{} {} {} {}", program.string(), fs::file_size(program),
+                       fs::last_write_time(program).time_since_epoch().count(),
+                       digest_of(read_file(compiler_plugin(), most_file_bytes)));
 }
 
 /// The files in the make rule that gcc's -MD wrote, for a target of one word.
@@ -141,6 +146,16 @@ std::string warnings_or_throw(Tool& compiler, const fs::path& source) {
         throw InputError("{}\nUnless a name is misspelt or an #include is missing, verbsim lacks {}.", error.what(),
                          join(names, ", "));
     }
+}
+
+/// A BUILD_BUG_ON() that a checked build could not prove is judged as kbuild judges it, at -O2.
+void settle_assertions(const Recipe& recipe, const Recipe::Unit& unit) {
+    std::vector<std::string> command = language_command(recipe, unit);
+    for (const std::string_view flag : split(unchecked_flags, ' ')) {
+        command.emplace_back(flag);
+    }
+    command.insert(command.end(), {"-w", "-S", "-o", "/dev/null", unit.source});
+    Tool(command, recipe.folder).output_or_throw(unit.source.string() + " does not compile");
 }
 
 class Compiler {
@@ -225,6 +240,9 @@ private:
         Job& job = jobs_.front();
         Record& record = records_[job.unit];
         record.warnings = warnings_or_throw(job.compiler, recipe_.units[job.unit].source);
+        if (!ElfFile(job.scratch.path() / "unit.o").section(".verbsim.unsettled").empty()) {
+            settle_assertions(recipe_, recipe_.units[job.unit]);
+        }
         record.object_digest = digest_of(read_file(job.scratch.path() / "unit.o", most_file_bytes));
         bool edited_meanwhile = false;
         for (const std::string& file : prerequisites(read_file(job.scratch.path() / "unit.d", most_file_bytes))) {

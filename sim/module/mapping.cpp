@@ -82,6 +82,8 @@ Mapping::Mapping(BuiltModule built) : built_(std::move(built)) {
     bias_ = map->l_addr;
 
     image_ = {{at(start), at(end)}, {at(data_start), at(end)}};
+    statics_ =
+        std::make_shared<check::GuardedStatics>(image_.mapping, built_.file.section(check::statics_section), bias_);
     sealed_ = {at(constants.start / page_bytes * page_bytes), at(constants.end / page_bytes * page_bytes)};
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/base/export.hpp"
 #include "core/base/machine.hpp"
+#include "core/check/memory/statics.hpp"
 #include "sim/module/link.hpp"
 #include "sim/module/symbols.hpp"
 
@@ -43,6 +44,7 @@ private:
     std::shared_ptr<void> library_;
     std::uintptr_t bias_ = 0;
     Image image_;
+    std::shared_ptr<check::GuardedStatics> statics_;
     /// Whole pages of constants and import slots, read-only except while binding.
     std::span<std::byte> sealed_;
 };

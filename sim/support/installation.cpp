@@ -17,6 +17,10 @@ const std::filesystem::path& data_root() {
     return root;
 }
 
+std::filesystem::path compiler_plugin() {
+    return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path() / "lib/verbsim/verbsim_gcc.so";
+}
+
 bool is_built_in(const std::filesystem::path& module_source) {
     return module_source.native().starts_with((data_root() / "sim/").native());
 }

@@ -12,6 +12,9 @@ std::string_view version();
 /// It is share/verbsim beside an installed program's folder, and otherwise the source tree.
 const std::filesystem::path& data_root();
 
+/// The plugin that gcc loads to compile a module with checks.
+std::filesystem::path compiler_plugin();
+
 /// Whether it is one of the modules that come with verbsim: a scenario, or the conformance suite.
 bool is_built_in(const std::filesystem::path& module_source);
 

@@ -34,9 +34,44 @@ void report_with_held_locks(Kind kind, std::string summary, Call call) {
     report(std::move(finding));
 }
 
+[[gnu::cold, gnu::no_sanitize_thread]] void expect_running(TaskState& state, Call call) {
+    if (*std::exchange(state.sleep_state, nullptr) == 0) {
+        return;
+    }
+    const Origin origin = engine::origin_of(call);
+    report({.kind = Kind::warning,
+            .summary = fmt::format("{} calls {}(), which may sleep, while it is not TASK_RUNNING. A sleep there loses "
+                                   "the state that it set.",
+                                   engine::current().name.data(), call.function),
+            .origin = origin,
+            .evidence = {{"It happens here", origin}, {"The state was set", state.sleep_state_origin}},
+            .advice = "Do not call blocking functions between setting the state and schedule(), nor in the condition "
+                      "of wait_event(). wait_woken() allows them."});
+}
+
 }  // namespace
 
+void note_sleep_state(const unsigned* state, Call call) {
+    engine::Task& task = engine::current();
+    if (state != nullptr && checks_are_on) {
+        state_of(task).sleep_state = state;
+        state_of(task).sleep_state_origin = engine::origin_of(call);
+    } else if (task.checks != nullptr) {
+        state_of(task).sleep_state = nullptr;
+    }
+}
+
 void might_sleep(Call call) {
+    if (auto* state = static_cast<TaskState*>(engine::current().checks);
+        state != nullptr && state->sleep_state != nullptr) [[unlikely]] {
+        expect_running(*state, call);
+    } else if (!engine::current().atomic() && (state == nullptr || state->obligation == nullptr)) {
+        return;
+    }
+    might_schedule(call);
+}
+
+void might_schedule(Call call) {
     if (!checks_are_on) {
         return;
     }

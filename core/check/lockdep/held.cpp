@@ -85,6 +85,22 @@ unsigned checked_subclass(unsigned subclass, Call call) {
     return subclass_count - 1;
 }
 
+/// Linux's lockdep gives up when a task holds MAX_LOCK_DEPTH, which is one more.
+constexpr unsigned most_held_locks = 47;
+
+/// Locks that nest under one other lock count as one.
+[[gnu::cold]] void check_depth(const TaskState& state, HeldLock& lock, Call call) {
+    const auto counts = [](const HeldLock& held) { return held.nest_lock == nullptr; };
+    if (std::count_if(state.held.begin(), state.held.end(), counts) == most_held_locks) {
+        const Origin origin = engine::origin_of(call);
+        lock.finding = report({.kind = Kind::warning,
+                               .summary = fmt::format("{} holds {} locks at once, which turns Linux's lockdep off.",
+                                                      engine::current().name.data(), most_held_locks + 1),
+                               .origin = origin,
+                               .evidence = {{"It happens here", origin}}});
+    }
+}
+
 bool keeps_marks() {
     return schedule_history() != nullptr;
 }
@@ -145,6 +161,9 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     if (how.nest_lock != nullptr && find_held(state, *how.nest_lock) == nullptr) {
         report_unheld(*how.nest_lock, "nests a lock under", call);
     }
+    if (task.locks_held >= most_held_locks && how.nest_lock == nullptr && !only_waits) [[unlikely]] {
+        check_depth(state, lock, call);
+    }
     const bool good = link_and_check(state.held.all(), lock) && lock.finding < 0;
     if (good && ordinary && lock.validate == how.validate && state.validation_suspended == 0 &&
         has_had_its_stacks(lock_class)) {
@@ -195,6 +214,17 @@ void synchronize(lockdep_map& map, Acquisition how, Call call) {
     }
 }
 
+void pin(const lockdep_map& map, int change, Call call) {
+    HeldLock* lock = checks_are_on ? find_held(state_of(engine::current()), map) : nullptr;
+    if (lock == nullptr) {
+        report_unheld(map, change > 0 ? "pins" : "unpins", call);
+    } else if (lock->pins + change < 0) {
+        report(Kind::warning, fmt::format("This unpins {}, which is not pinned.", class_name(map)), call);
+    } else {
+        lock->pins += change;
+    }
+}
+
 void acquired_after_wait(const lockdep_map& map) {
     if (HeldLock* lock = find_held(state_of(engine::current()), map)) {
         lock->origin.step = engine::get().steps();
@@ -220,6 +250,9 @@ bool release(const lockdep_map& map, Call call) {
             report_unheld(map, "releases", call);
         }
         return false;
+    }
+    if (lock->pins != 0) {
+        report(Kind::warning, fmt::format("This releases {}, which is pinned.", name_of(*lock->lock_class)), call);
     }
     --task.locks_held;
     if (keeps_marks()) {

@@ -48,7 +48,11 @@ inline std::atomic_ref<std::uint64_t> slot_for(LockClass& lock_class, std::uint6
 }
 
 [[gnu::always_inline]] inline bool is_latest_lock(const engine::Task& task, const lockdep_map& map) {
-    return task.locks_held != 0 && static_cast<const TaskState*>(task.checks)->held.back().map == &map;
+    if (task.locks_held == 0) {
+        return false;
+    }
+    const HeldLock& latest = static_cast<const TaskState*>(task.checks)->held.back();
+    return latest.map == &map && latest.pins == 0;
 }
 
 [[gnu::always_inline]] inline void pop_latest_lock(engine::Task& task) {

@@ -26,10 +26,17 @@ struct ActiveObjects {
     unsigned guard = 0;
     arena::Map<const void*, Active> objects;
     arena::Vector<int> unloaded_images;
+    /// How many of the objects may be on a stack. Every return from a function with variables reads it.
+    std::atomic<std::size_t> on_stacks = 0;
 };
 
 int image_of(const void* address) {
     return machine().image_of(reinterpret_cast<std::uintptr_t>(address));
+}
+
+bool may_be_on_stack(const void* object) {
+    return machine().heap.offset_of(object) >= machine().heap.capacity() &&
+           machine().arena.offset_of(object) >= machine().arena.capacity() && image_of(object) < 0;
 }
 
 }  // namespace
@@ -41,7 +48,9 @@ void activate(const void* object, const char* what, const void* function, Call c
     auto& active = arena::part<ActiveObjects>();
     const Origin origin = engine::origin_of(call);
     const Guard guard(active.guard);
-    active.objects.insert_or_assign(object, Active{what, function, origin});
+    if (active.objects.insert_or_assign(object, Active{what, function, origin}).second && may_be_on_stack(object)) {
+        ++active.on_stacks;
+    }
 }
 
 void deactivate(const void* object) {
@@ -50,7 +59,9 @@ void deactivate(const void* object) {
     }
     auto& active = arena::part<ActiveObjects>();
     const Guard guard(active.guard);
-    active.objects.erase(object);
+    if (active.objects.erase(object) != 0 && may_be_on_stack(object)) {
+        --active.on_stacks;
+    }
 }
 
 bool is_gone(const void* address) {
@@ -83,6 +94,30 @@ void expect_nothing_active_within(const void* start, std::size_t bytes, Call cal
                 .evidence = {{"The object is freed", origin}, {"It was handed to the kernel", entry->second.origin}},
                 .object = start});
     }
+}
+
+void expect_nothing_active_on_stack(const void* start, std::size_t bytes, Call call) {
+    auto* active = arena::part_if_started<ActiveObjects>();
+    if (active == nullptr || active->on_stacks == 0) {
+        return;
+    }
+    {
+        const Guard guard(active->guard);
+        const auto entry = active->objects.lower_bound(start);
+        if (entry == active->objects.end() || entry->first >= static_cast<const std::byte*>(start) + bytes) {
+            return;
+        }
+        const Origin origin = engine::origin_of(call);
+        report({.kind = Kind::use_after_free,
+                .summary = fmt::format("{} ends the life of a variable on its stack that holds {}, which the kernel "
+                                       "goes on to use.",
+                                       engine::current().name.data(), entry->second.what),
+                .origin = origin,
+                .evidence = {{"The variable ends", origin}, {"It was handed to the kernel", entry->second.origin}},
+                .advice = "Wait for it or cancel it first, on every path, or keep it on the heap.",
+                .object = entry->first});
+    }
+    engine::get().halt();
 }
 
 void mark_unloaded(int image) {

@@ -11,6 +11,9 @@ namespace verbsim::check {
 /// The memory is about to be freed.
 void expect_nothing_active_within(const void* start, std::size_t bytes, Call call);
 
+/// The same for a part of the current task's stack, which ends the run: the kernel would soon follow garbage.
+void expect_nothing_active_on_stack(const void* start, std::size_t bytes, Call call);
+
 /// The module with this image has been unloaded: reports the active objects that lie in it or would call into it.
 void mark_unloaded(int image);
 

@@ -14,6 +14,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/active.hpp"
+#include "core/check/memory/describe.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/shadow.hpp"
 #include "core/check/report.hpp"
@@ -115,24 +116,19 @@ Block* nearest_block(Heap& heap, const void* address) {
 [[gnu::cold, gnu::noinline]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
     const std::optional<Block> block = find_block(address);
     const Origin origin = engine::origin_of(call);
-    const bool dma = std::string_view(call.function).starts_with("DMA ");
-    const std::string deed =
-        is_access(call) || dma
-            ? fmt::format("{} {}", access == Access::write ? "writes" : "reads", counted(bytes, "byte"))
-            : fmt::format("calls {}() on {}", call.function, counted(bytes, "byte"));
-    const char* task = engine::in_task() ? engine::current().name.data() : "The kernel";
+    const std::string deed = describe_access(bytes, access, call);
     Finding finding{
         .kind = Kind::out_of_bounds, .origin = origin, .evidence = {{"The access", origin}}, .object = address};
     const std::ptrdiff_t offset = block ? static_cast<const std::byte*>(address) - block->start : 0;
     if (!block) {
-        finding.summary = fmt::format("{} {} of heap memory that was never allocated.", task, deed);
+        finding.summary = fmt::format("{} of heap memory that was never allocated.", deed);
     } else if (block->freed && offset >= 0 && static_cast<std::size_t>(offset) < block->bytes) {
         finding.kind = Kind::use_after_free;
-        finding.summary = fmt::format("{} {} at offset {} of a {}-byte object that has been freed.", task, deed, offset,
-                                      block->bytes);
+        finding.summary =
+            fmt::format("{} at offset {} of a {}-byte object that has been freed.", deed, offset, block->bytes);
     } else {
-        finding.summary = fmt::format("{} {} at offset {} of a {}-byte object, which is out of its bounds.", task, deed,
-                                      offset, block->bytes);
+        finding.summary =
+            fmt::format("{} at offset {} of a {}-byte object, which is out of its bounds.", deed, offset, block->bytes);
     }
     report(std::move(finding));
 }
@@ -168,6 +164,7 @@ void* allocate_block(std::size_t bytes, const void* family, Call call) {
     block->allocated_at = origin;
     block->freed_at = {};
     block->freed = false;
+    block->is_accounted_for = false;
     block->next_free = 0;
     heap.live_bytes += bytes + overhead_bytes;
     set_usable(*block, bytes);
@@ -237,6 +234,38 @@ void set_boot_blocks_aside() {
     }
 }
 
+void account_for_block(const void* memory) {
+    Heap& heap = arena::part<Heap>();
+    const Guard guard(heap.guard);
+    if (Block* block = nearest_block(heap, memory); block != nullptr && block->start == memory) {
+        block->is_accounted_for = true;
+    }
+}
+
+void expect_family_empty(const void* family, Call call) {
+    Heap& heap = arena::part<Heap>();
+    std::size_t count = 0;
+    Origin first;
+    {
+        const Guard guard(heap.guard);
+        for (Block& block : heap.blocks) {
+            if (!block.freed && !block.is_accounted_for && block.family == family) {
+                first = count++ == 0 ? block.allocated_at : first;
+                block.is_accounted_for = true;
+            }
+        }
+    }
+    if (count != 0) {
+        const Origin origin = engine::origin_of(call);
+        report({.kind = Kind::leak,
+                .summary = fmt::format("{} calls {}() on a cache that still has {}.", engine::current().name.data(),
+                                       call.function, counted(count, "object")),
+                .origin = origin,
+                .evidence = {{"It happens here", origin}, {"One was allocated", first}},
+                .advice = "Free every object first. Objects that are freed through RCU need an rcu_barrier()."});
+    }
+}
+
 void report_leaks() {
     const Heap* heap = arena::part_if_started<Heap>();
     if (heap == nullptr || heap->live_bytes == 0) {
@@ -249,7 +278,7 @@ void report_leaks() {
     };
     std::map<Site, Leak> leaks;
     for (const Block& block : std::span(heap->blocks).subspan(heap->boot_blocks)) {
-        if (!block.freed && machine().image_of(block.allocated_at.call.site) >= 0) {
+        if (!block.freed && !block.is_accounted_for && machine().image_of(block.allocated_at.call.site) >= 0) {
             Leak& leak = leaks.try_emplace(block.allocated_at.call.site, Leak{block.allocated_at}).first->second;
             ++leak.count;
             leak.bytes += block.bytes;

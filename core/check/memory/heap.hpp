@@ -29,6 +29,8 @@ struct Block {
     Origin allocated_at;
     Origin freed_at;
     bool freed;
+    /// It is no leak, or has been reported as one.
+    bool is_accounted_for;
     /// The next to be reused among the free blocks of its size, as an index plus one.
     std::uint32_t next_free;
 };
@@ -42,6 +44,11 @@ bool is_usable(const void* address, std::size_t bytes);
 
 /// The block that holds the address or, for one in a red zone, the nearest.
 std::optional<Block> find_block(const void* address);
+
+/// The kernel has undertaken to free the block, as kfree_rcu() does.
+void account_for_block(const void* memory);
+/// Reports the live blocks of an allocator that is being destroyed. They are no leaks after that.
+void expect_family_empty(const void* family, Call call);
 
 /// The blocks so far are no module's leak, and do not shorten a schedule's quarantine.
 void set_boot_blocks_aside();

@@ -9,6 +9,8 @@
 #include "core/check/memory.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/shadow.hpp"
+#include "core/check/memory/stack.hpp"
+#include "core/check/memory/statics.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
 
@@ -43,7 +45,36 @@ void end_of_budget(engine::Task& task, Call call) {
     }
 }
 
-[[gnu::noinline]] void unusual_access(const void* address, std::size_t bytes, Access access, Call call) {
+/// Whether there is surely nothing to report. It never says so of a stack.
+[[gnu::always_inline]] inline bool is_plainly_sound(const void* address, std::size_t bytes) {
+    if (const std::size_t offset = machine().heap.offset_of(address); offset < machine().heap.capacity()) {
+        return lies_in_live_block(offset, bytes);
+    }
+    return GuardedStatics::plainly_allow(address, bytes);
+}
+
+bool is_in_an_image(const void* address) {
+    return machine().image_of(reinterpret_cast<std::uintptr_t>(address)) >= 0;
+}
+
+/// `use`, and what can be said only of an access that the module itself asks for.
+[[gnu::always_inline]] inline bool check_access(const void* address, std::size_t bytes, Access access, Call call) {
+    if (machine().heap.offset_of(address) < machine().heap.capacity()) {
+        return detail::check_heap_access(address, bytes, access, call);
+    }
+    if (GuardedStatics::plainly_allow(address, bytes)) {
+        return true;
+    }
+    if (!is_in_an_image(address)) {
+        return check_any_stack_access(address, bytes, access, call);
+    }
+    if (access == Access::write) {
+        expect_writable_static(address, call);
+    }
+    return check_static_access(address, bytes, access, call);
+}
+
+[[gnu::noinline]] bool unusual_access(const void* address, std::size_t bytes, Access access, Call call) {
     engine::Task& task = engine::current();
     Checkers& checkers = Checkers::active();
     const State state = checkers.sites.state(call.site);
@@ -60,33 +91,33 @@ void end_of_budget(engine::Task& task, Call call) {
     if (state == State::unseen) {
         checkers.on_unseen_site(call.site);
     }
-    if (!use(address, bytes, access, call) && checkers.trace_order) {
+    const bool sound = check_access(address, bytes, access, call);
+    if (!sound && checkers.trace_order) {
         checkers.racing_sites_seen.push_back(call.site);
     }
     if (checkers.trace_order) {
         trace_access({address, bytes, access, Marking::plain, call});
     }
+    return sound;
 }
 
-[[gnu::always_inline]] inline void plain_access(const void* address, std::size_t bytes, Access access, Call call) {
+[[gnu::always_inline]] inline bool plain_access(const void* address, std::size_t bytes, Access access, Call call) {
     engine::Task& task = engine::current();
     const Checkers& checkers = Checkers::active();
-    if (task.accesses >= access_budget - 1 || checkers.trace_order || !is_sound(address, bytes) ||
+    if (task.accesses >= access_budget - 1 || checkers.trace_order || !is_plainly_sound(address, bytes) ||
         (!threads_are_real && !checkers.sites.is_plainly_quiet(call.site))) [[unlikely]] {
-        unusual_access(address, bytes, access, call);
-        return;
+        return unusual_access(address, bytes, access, call);
     }
     ++task.accesses;
-    if (access == Access::write) {
-        note_write(task, address);
-    }
+    task.progressed |= access == Access::write;
+    return true;
 }
 
 /// Whether it changes anything is the caller's to say: a failed compare-and-swap in a loop makes no progress.
 void marked_access(const volatile void* location, std::size_t bytes, Access access, Call call) {
     const void* address = const_cast<const void*>(location);
     engine::switch_point(access == Access::write ? Action::lock : Action::read, granule_of(address), call);
-    use(address, bytes, access, call);
+    check_access(address, bytes, access, call);
     if (Checkers::active().trace_order) {
         trace_access({address, bytes, access, Marking::marked, call});
     }
@@ -207,10 +238,22 @@ void stop_tolerating_races() {
 
 }  // namespace
 
-void module_access(const void* address, std::size_t bytes, Access access, Call call) {
-    if (bytes != 0 && checks_are_on) {
-        plain_access(address, bytes, access, call);
+bool detail::check_variable_access(const void* address, std::size_t bytes, Access access, Call call) {
+    if (GuardedStatics::plainly_allow(address, bytes)) {
+        return true;
     }
+    return is_in_an_image(address) ? check_static_access(address, bytes, access, call)
+                                   : check_own_stack_access(address, bytes, access, call);
+}
+
+void expect_live_frame(const void* object, Call call) {
+    if (checks_are_on && machine().heap.offset_of(object) >= machine().heap.capacity() && !is_in_an_image(object)) {
+        check_any_stack_access(object, 0, Access::read, call);
+    }
+}
+
+bool module_access(const void* address, std::size_t bytes, Access access, Call call) {
+    return bytes == 0 || !checks_are_on || plain_access(address, bytes, access, call);
 }
 
 #define ACCESS_HOOKS(bytes)                                                               \

@@ -29,7 +29,7 @@ inline constexpr std::size_t least_red_zone_bytes = 64;
     return last % shadow_granule_bytes < shadow[last / shadow_granule_bytes];
 }
 
-/// Whether `use` would have nothing to report.
+/// Whether the heap has nothing against the access.
 [[gnu::always_inline]] inline bool is_sound(const void* address, std::size_t bytes) {
     const std::size_t offset = machine().heap.offset_of(address);
     return offset >= machine().heap.capacity() || lies_in_live_block(offset, bytes);

@@ -6,7 +6,7 @@
 #include "core/engine/frames.hpp"
 #include "core/engine/task.hpp"
 
-/// For a debugger, while the deterministic engine stands still.
+/// For a debugger or a checker, while the deterministic engine stands still.
 namespace verbsim::engine {
 
 std::span<Task* const> live_tasks();

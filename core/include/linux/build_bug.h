@@ -9,15 +9,24 @@
 	__static_assert(condition, ##__VA_ARGS__, #condition)
 
 /*
- * The build fails if the call survives optimisation. Modules are optimised less
- * than kbuild does it, so a condition that stays unsettled is let through.
+ * As with kbuild, the build fails if the call survives -O2. A checked build is
+ * optimised less, so it only marks an assertion that it could not prove, and
+ * verbsim then compiles the file once more, without checks, for the verdict.
  */
+#ifdef VERBSIM_NO_CHECKS
 #define __build_bug_on(condition, message, failure)                     \
 	do {                                                            \
 		extern void failure(void) __compiletime_error(message); \
-		if (statically_true(!!(condition)))                     \
+		if (condition)                                          \
 			failure();                                      \
 	} while (0)
+#else
+#define __build_bug_on(condition, message, failure)                                       \
+	do {                                                                              \
+		if (!statically_true(!(condition)))                                       \
+			__asm__(".pushsection .verbsim.unsettled; .byte 0; .popsection"); \
+	} while (0)
+#endif
 #define BUILD_BUG_ON_MSG(condition, message) \
 	__build_bug_on(condition, message, __UNIQUE_ID(build_bug))
 #define BUILD_BUG_ON(condition) \
@@ -27,6 +36,10 @@
 #define BUILD_BUG_ON_ZERO(condition) \
 	(0 * (int)sizeof(struct { int bits : (condition) ? -1 : 1; }))
 #define BUILD_BUG_ON_INVALID(expression) ((void)sizeof((long)(expression)))
-#define BUILD_BUG() __builtin_trap()
+#define BUILD_BUG()                                      \
+	do {                                             \
+		BUILD_BUG_ON_MSG(1, "BUILD_BUG failed"); \
+		__builtin_trap();                        \
+	} while (0)
 #define compiletime_assert(condition, message) \
 	BUILD_BUG_ON_MSG(!(condition), message)

@@ -30,6 +30,11 @@
 		*(volatile typeof(variable) *)&(variable) = (value); \
 	} while (0)
 
+/* What destroy_work_on_stack() and its kin say: the kernel must be done with it. */
+void __verbsim_end_variable(const void *start, unsigned long bytes);
+#define __destroy_on_stack(object) \
+	__verbsim_end_variable(object, sizeof(*(object)))
+
 void verbsim_data_race_begin(void);
 void verbsim_data_race_end(void);
 

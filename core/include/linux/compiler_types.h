@@ -29,7 +29,7 @@
 #define __randomize_layout
 #define __no_randomize_layout
 #define __read_mostly
-#define __ro_after_init
+#define __ro_after_init __section(".data..ro_after_init")
 #define __latent_entropy
 #define __sched
 #define notrace

@@ -7,9 +7,10 @@
 
 #define COMPLETION_INITIALIZER(name) \
 	{                            \
-		.done = 0            \
+		.self = &(name)      \
 	}
-#define COMPLETION_INITIALIZER_ONSTACK(name) ((struct completion){ .done = 0 })
+#define COMPLETION_INITIALIZER_ONSTACK(name) \
+	((struct completion)COMPLETION_INITIALIZER(name))
 #define DECLARE_COMPLETION(name) \
 	struct completion name = COMPLETION_INITIALIZER(name)
 #define DECLARE_COMPLETION_ONSTACK DECLARE_COMPLETION

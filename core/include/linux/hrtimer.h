@@ -7,8 +7,7 @@
 #include <linux/timer.h>
 
 #define hrtimer_init_on_stack hrtimer_init
-/* It only serves CONFIG_DEBUG_OBJECTS. */
-#define destroy_hrtimer_on_stack(timer) ((void)(timer))
+#define destroy_hrtimer_on_stack(timer) __destroy_on_stack(timer)
 
 /* A timer may fire anywhere in its range; this one takes the start. */
 #define hrtimer_start_range_ns(timer, time, range_ns, mode) \

@@ -33,6 +33,7 @@ static __always_inline void idr_init_base(struct idr *idr, int base)
 	xa_init_flags(&idr->idr_rt, XA_FLAGS_ALLOC);
 	idr->idr_base = base;
 	idr->idr_next = 0;
+	idr->writers = 0;
 }
 
 #define idr_init(idr) idr_init_base(idr, 0)

@@ -4,10 +4,16 @@
 #include <linux/compiler.h>
 #include <linux/types.h>
 
-/* A module stays mapped whole, so nothing goes to a section of its own. */
+/* The compiler plugin knows these sections, as Linux names them. */
+#ifdef VERBSIM_NO_CHECKS
 #define __init
 #define __initdata
 #define __initconst
+#else
+#define __init __section(".init.text")
+#define __initdata __section(".init.data")
+#define __initconst __section(".init.rodata")
+#endif
 #define __exit __attribute__((used))
 #define __exitdata
 #define __ref

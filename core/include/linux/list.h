@@ -11,6 +11,16 @@
 #include <linux/poison.h>
 #include <linux/types.h>
 
+#include "../../abi/list.h"
+
+#ifdef VERBSIM_NO_CHECKS
+#define __list_add_valid(entry, before, after) true
+#define __list_del_entry_valid(entry) true
+#else
+#define __list_add_valid __list_add_valid_or_report
+#define __list_del_entry_valid __list_del_entry_valid_or_report
+#endif
+
 #define LIST_HEAD_INIT(name)     \
 	{                        \
 		&(name), &(name) \
@@ -27,6 +37,8 @@ static __always_inline void __list_add(struct list_head *entry,
 				       struct list_head *before,
 				       struct list_head *after)
 {
+	if (!__list_add_valid(entry, before, after))
+		return;
 	entry->prev = before;
 	entry->next = after;
 	after->prev = entry;
@@ -54,7 +66,8 @@ static __always_inline void __list_del(struct list_head *before,
 
 static __always_inline void __list_del_entry(struct list_head *entry)
 {
-	__list_del(entry->prev, entry->next);
+	if (__list_del_entry_valid(entry))
+		__list_del(entry->prev, entry->next);
 }
 
 static __always_inline void list_del(struct list_head *entry)

@@ -154,9 +154,10 @@ struct pin_cookie {
 };
 
 #define NIL_COOKIE ((struct pin_cookie){ 0 })
+void verbsim_pin_lock(const struct lockdep_map *map, int change);
 #define lockdep_pin_lock(lock) \
-	(lockdep_assert_held(lock), (struct pin_cookie){ 1 })
+	(verbsim_pin_lock(&(lock)->dep_map, 1), (struct pin_cookie){ 1 })
 #define lockdep_repin_lock(lock, cookie) \
-	((void)(cookie), lockdep_assert_held(lock))
+	((void)(cookie), verbsim_pin_lock(&(lock)->dep_map, 1))
 #define lockdep_unpin_lock(lock, cookie) \
-	((void)(cookie), lockdep_assert_held(lock))
+	((void)(cookie), verbsim_pin_lock(&(lock)->dep_map, -1))

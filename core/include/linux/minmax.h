@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
+#include <linux/build_bug.h>
 #include <linux/types.h>
 
-#define __pick_once(left_type, left, op, right_type, right, a, b) \
-	({                                                        \
-		left_type a = (left);                             \
-		right_type b = (right);                           \
-		a op b ? a : b;                                   \
+/* A comparison is safe if neither side can be negative, or both are signed. */
+#define __promotes_to_signed(value) \
+	(is_signed_type(typeof(value)) || sizeof(value) < sizeof(int))
+#define __never_negative(value) \
+	(!is_signed_type(typeof(value)) || statically_true((long)(value) >= 0))
+#define __comparable(a, b)                                       \
+	((__promotes_to_signed(a) && __promotes_to_signed(b)) || \
+	 (__never_negative(a) && __never_negative(b)))
+
+#define __pick_once(left_type, left, op, right_type, right, a, b)            \
+	({                                                                   \
+		left_type a = (left);                                        \
+		right_type b = (right);                                      \
+		BUILD_BUG_ON_MSG(!__comparable(a, b),                        \
+				 "signedness error: " #left " and " #right); \
+		a op b ? a : b;                                              \
 	})
 #define __pick(type, left, op, right)                                \
 	__pick_once(type, left, op, type, right, __UNIQUE_ID(left_), \

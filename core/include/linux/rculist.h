@@ -31,13 +31,19 @@ static __always_inline void __list_publish(struct list_head *node,
 static __always_inline void list_add_rcu(struct list_head *node,
 					 struct list_head *head)
 {
-	__list_publish(node, head, head->next);
+	struct list_head *first = head->next;
+
+	if (__list_add_valid(node, head, first))
+		__list_publish(node, head, first);
 }
 
 static __always_inline void list_add_tail_rcu(struct list_head *node,
 					      struct list_head *head)
 {
-	__list_publish(node, head->prev, head);
+	struct list_head *last = head->prev;
+
+	if (__list_add_valid(node, last, head))
+		__list_publish(node, last, head);
 }
 
 static __always_inline void list_del_rcu(struct list_head *node)
@@ -109,9 +115,18 @@ list_splice_tail_init_rcu(struct list_head *list, struct list_head *head,
 	for (__list_step_rcu(pos, &(pos)->member, member);  \
 	     &(pos)->member != (head);                      \
 	     __list_step_rcu(pos, &(pos)->member, member))
-/* As without CONFIG_PROVE_RCU_LIST, the lockdep condition is not tested. */
-#define list_for_each_entry_rcu(pos, head, member, ...)                    \
-	for (__list_step_rcu(pos, head, member); &(pos)->member != (head); \
+/* A walk that names its lock must hold that or be a reader. */
+#define __list_check_rcu(...)                                                                       \
+	({                                                                                          \
+		__VA_OPT__(                                                                         \
+			RCU_LOCKDEP_WARN(                                                           \
+				!(__VA_ARGS__) && !rcu_read_lock_any_held(),                        \
+				"it walks an RCU list with neither its lock nor rcu_read_lock()");) \
+	})
+#define list_for_each_entry_rcu(pos, head, member, ...) \
+	for (__list_check_rcu(__VA_ARGS__),             \
+	     __list_step_rcu(pos, head, member);        \
+	     &(pos)->member != (head);                  \
 	     __list_step_rcu(pos, &(pos)->member, member))
 #define list_for_each_entry_srcu list_for_each_entry_rcu
 #define list_for_each_entry_lockless list_for_each_entry_rcu
@@ -187,8 +202,9 @@ static __always_inline void hlist_del_init_rcu(struct hlist_node *node)
 #define hlist_for_each_entry_continue_rcu(pos, member)               \
 	for (__hlist_step_rcu(pos, (pos)->member.next, member); pos; \
 	     __hlist_step_rcu(pos, (pos)->member.next, member))
-#define hlist_for_each_entry_rcu(pos, head, member, ...)        \
-	for (__hlist_step_rcu(pos, (head)->first, member); pos; \
-	     __hlist_step_rcu(pos, (pos)->member.next, member))
+#define hlist_for_each_entry_rcu(pos, head, member, ...)   \
+	for (__list_check_rcu(__VA_ARGS__),                \
+	     __hlist_step_rcu(pos, (head)->first, member); \
+	     pos; __hlist_step_rcu(pos, (pos)->member.next, member))
 #define hlist_for_each_entry_srcu hlist_for_each_entry_rcu
 #define hlist_for_each_entry_rcu_bh hlist_for_each_entry_rcu

@@ -80,6 +80,6 @@
 #define init_rcu_head(head) ((void)(head))
 #define init_rcu_head_on_stack(head) ((void)(head))
 #define destroy_rcu_head(head) ((void)(head))
-#define destroy_rcu_head_on_stack(head) ((void)(head))
+#define destroy_rcu_head_on_stack(head) __destroy_on_stack(head)
 
 DEFINE_LOCK_GUARD_0(rcu, rcu_read_lock(), rcu_read_unlock())

@@ -13,6 +13,9 @@
 #define io_schedule schedule
 #define io_schedule_timeout schedule_timeout
 
+/* The task knows that the next call may sleep and lose its state. */
+void sched_annotate_sleep(void);
+
 #define get_current_state() READ_ONCE(current->__state)
 #define task_pid_nr(task) ((task)->pid)
 #define task_tgid_nr(task) ((task)->tgid)

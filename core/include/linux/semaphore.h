@@ -6,9 +6,9 @@
 
 #include "../../abi/semaphore.h"
 
-#define __SEMAPHORE_INITIALIZER(name, initial) \
-	{                                      \
-		.count = (initial)             \
+#define __SEMAPHORE_INITIALIZER(name, initial)      \
+	{                                           \
+		.count = (initial), .self = &(name) \
 	}
 #define DEFINE_SEMAPHORE(name, initial) \
 	struct semaphore name = __SEMAPHORE_INITIALIZER(name, initial)

@@ -32,8 +32,7 @@
 #define timer_setup(timer, function, flags) \
 	__init_timer((timer), function, flags)
 #define timer_setup_on_stack timer_setup
-/* It only serves CONFIG_DEBUG_OBJECTS. */
-#define destroy_timer_on_stack(timer) ((void)(timer))
+#define destroy_timer_on_stack(timer) __destroy_on_stack(timer)
 
 #define from_timer(owner, timer, member) \
 	container_of(timer, typeof(*owner), member)

@@ -202,7 +202,7 @@ static __always_inline int __wait_status(long result)
 		       after)                                                  \
 	__wait_on_queue(macro, queue, condition, state, flags, timeout,        \
 			before;                                                \
-			verbsim_wait_might_sleep(macro), after)
+			verbsim_wait_might_schedule(macro), after)
 
 #define wait_event_cmd(queue, condition, before, after)                 \
 	((void)__wait_between("wait_event_cmd", queue, condition,       \
@@ -254,7 +254,7 @@ static __always_inline int __wait_status(long result)
 			__add_wait_queue_entry_tail(&(queue), &__waiter);     \
 			set_current_state(TASK_INTERRUPTIBLE);                \
 			unlock(&(queue).lock);                                \
-			verbsim_wait_might_sleep(macro);                      \
+			verbsim_wait_might_schedule(macro);                   \
 			verbsim_wait_sleep(macro, &(queue), __WAIT_FOR_EVER); \
 			relock(&(queue).lock);                                \
 			list_del_init(&__waiter.entry);                       \

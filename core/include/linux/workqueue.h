@@ -73,13 +73,12 @@ extern struct workqueue_struct *system_bh_highpri_wq;
 	__INIT_DELAYED_WORK(item, function, TIMER_DEFERRABLE)
 #define INIT_RCU_WORK(item, function) INIT_WORK(&(item)->work, function)
 
-/* The on-stack forms differ only for CONFIG_DEBUG_OBJECTS. */
 #define INIT_WORK_ONSTACK INIT_WORK
 #define INIT_DELAYED_WORK_ONSTACK INIT_DELAYED_WORK
 #define INIT_DEFERRABLE_WORK_ONSTACK INIT_DEFERRABLE_WORK
 #define INIT_RCU_WORK_ONSTACK INIT_RCU_WORK
-#define destroy_work_on_stack(item) ((void)(item))
-#define destroy_delayed_work_on_stack(item) ((void)(item))
+#define destroy_work_on_stack(item) __destroy_on_stack(item)
+#define destroy_delayed_work_on_stack(item) __destroy_on_stack(item)
 
 #define from_work(owner, item, member) \
 	container_of(item, typeof(*owner), member)

@@ -44,7 +44,13 @@ void arm(hrtimer& timer, Call call) {
 
 bool step(Action action, const hrtimer* timer, Call call) {
     engine::switch_point(action, timer, call);
-    return check::use(timer, call);
+    if (!check::use(timer, call)) {
+        return false;
+    }
+    if (timer->is_initialised == 0) {
+        check::report_fatal(Kind::crash, "This uses an hrtimer that has not been initialised.", call);
+    }
+    return true;
 }
 
 void expire_hrtimer(void* object) {
@@ -69,7 +75,7 @@ void hrtimer_init(hrtimer* timer, int clock, hrtimer_mode mode) {
     const Call call = caller();
     check::use(timer, call);
     handlers().expect_idle(timer, call);
-    *timer = {.is_soft = (mode & HRTIMER_MODE_SOFT) != 0 ? 1U : 0U};
+    *timer = {.is_soft = (mode & HRTIMER_MODE_SOFT) != 0 ? 1U : 0U, .is_initialised = 1};
     // A relative timer must not move when the wall clock is set, so the kernel puts it on the monotonic clock.
     if (clock == tai_clock || (clock == realtime_clock && (mode & HRTIMER_MODE_REL) == 0)) {
         const s64 wall_time = ktime_get_real();
@@ -122,7 +128,9 @@ bool hrtimer_active(const hrtimer* timer) {
 }
 
 bool hrtimer_is_queued(const hrtimer* timer) {
-    step(Action::read, timer, caller());
+    const Call call = caller();
+    engine::switch_point(Action::read, timer, call);
+    check::use(timer, call);
     const Guard guard(handlers().guard);
     return handlers().pending(timer);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/memory/heap.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/deferred/callback.hpp"
 #include "core/kernel/deferred/rcu.hpp"
@@ -27,6 +28,9 @@ bool RcuCallbacks::add(const Callback& callback) {
         *callback.head = {nullptr, callback.function};
         check::activate(callback.head, "a queued rcu_head", reinterpret_cast<const void*>(callback.function),
                         callback.call);
+    }
+    if (callback.memory != nullptr) {
+        check::account_for_block(callback.memory);
     }
     list_.push_back(callback);
     ++added_;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/kernel/deferred/timer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/abi/workqueue.h"
@@ -69,6 +71,20 @@ bool step(Action action, const timer_list* timer, Call call) {
     return check::use(timer, call);
 }
 
+/// A timer that was never set up is reported, and from then on counts as shut down.
+bool step_to_change(timer_list* timer, Call call) {
+    if (!step(Action::write, timer, call)) {
+        return false;
+    }
+    if (!check::is_initialised(timer->lockdep_map)) [[unlikely]] {
+        check::report(Kind::warning, fmt::format("This calls {}() on a timer that was never set up.", call.function),
+                      call);
+        *timer = {};
+        check::init_lock(timer->lockdep_map, "(uninitialised)", &__lockdep_no_validate__);
+    }
+    return true;
+}
+
 /// A timer whose time has passed runs at the next tick.
 engine::Nanoseconds deadline_of(unsigned long expires) {
     const auto ahead = static_cast<std::uint64_t>(std::max(static_cast<long>(expires - jiffies_now()), 1L));
@@ -79,7 +95,7 @@ engine::Nanoseconds deadline_of(unsigned long expires) {
 enum class Change : std::uint8_t { add, modify, modify_pending, reduce };
 
 int change(timer_list* timer, unsigned long expires, Change how, Call call) {
-    if (!step(Action::write, timer, call)) {
+    if (!step_to_change(timer, call)) {
         return 0;
     }
     const Guard guard(handlers().guard);
@@ -108,13 +124,13 @@ int detach(timer_list* timer, bool shutdown) {
 }
 
 int remove(timer_list* timer, bool shutdown, Call call) {
-    step(Action::write, timer, call);
+    step_to_change(timer, call);
     const Guard guard(handlers().guard);
     return detach(timer, shutdown);
 }
 
 int remove_and_wait(timer_list* timer, bool shutdown, Call call) {
-    step(Action::write, timer, call);
+    step_to_change(timer, call);
     const unsigned long flags = disable_interrupts();
     check::acquire(timer->lockdep_map, {}, call);
     check::release(timer->lockdep_map, call);
@@ -206,7 +222,7 @@ int timer_shutdown_sync(timer_list* timer) {
 }
 
 int try_to_del_timer_sync(timer_list* timer) {
-    step(Action::write, timer, caller());
+    step_to_change(timer, caller());
     const Guard guard(handlers().guard);
     return handlers().running(timer) ? -1 : detach(timer, false);
 }

@@ -28,16 +28,20 @@ const work_struct* work_before(const void* member, std::size_t offset) {
     return reinterpret_cast<const work_struct*>(static_cast<const std::byte*>(member) - offset);
 }
 
+bool is_initialised(const work_struct* work) {
+    return work->func != nullptr && check::is_initialised(work->lockdep_map);
+}
+
 /// Null if the work is pending already, or disabled.
 Item* claim(int cpu, workqueue_struct* queue, work_struct* work, Call call) {
+    if (!is_initialised(work)) {
+        check::report_fatal(Kind::crash, "This queues a work item that has not been initialised.", call);
+    }
     if (pool().pending(work) != nullptr || work->disable_depth != 0) {
         return nullptr;
     }
     if (queue == nullptr) {
         check::report_fatal(Kind::crash, "Work is queued on a null workqueue.", call);
-    }
-    if (work->func == nullptr) {
-        check::report_fatal(Kind::crash, "This queues a work item that has not been initialised.", call);
     }
     return &pool().claim(work, queue, cpu, call);
 }
@@ -110,7 +114,7 @@ void after_grace_period(rcu_head* head) {
 
 /// Work that waits for its timer or for a grace period is on no queue yet, and is not waited for.
 bool flush(work_struct* work, Guard& guard, bool from_cancel, Call call) {
-    if (work->func == nullptr) {
+    if (!is_initialised(work)) {
         check::report(Kind::warning, "This waits for a work item that has not been initialised.", call);
         return false;
     }
@@ -300,7 +304,12 @@ bool cancel_work_sync(work_struct* work) {
 }
 
 bool cancel_delayed_work(delayed_work* delayed) {
-    return cancel(&delayed->work, Afterwards::enabled, caller());
+    const Call call = caller();
+    const bool was_pending = cancel(&delayed->work, Afterwards::enabled, call);
+    if (!is_initialised(&delayed->work) && !check::is_gone(delayed)) {
+        check::report(Kind::warning, "This cancels a delayed work item that has not been initialised.", call);
+    }
+    return was_pending;
 }
 
 bool cancel_delayed_work_sync(delayed_work* delayed) {

@@ -55,7 +55,7 @@ extern "C" void panic(const char* pattern, ...) {
     Message message{};
     va_list arguments;
     va_start(arguments, pattern);
-    format(message, pattern, arguments);
+    format(message, pattern, arguments, caller());
     va_end(arguments);
     std::string summary = "Kernel panic: " + one_line(message);
     check::report_fatal(Kind::crash, std::move(summary), caller());

@@ -56,7 +56,9 @@ std::span<const u8> summed_bytes(const void* bytes, std::size_t length, Call cal
 }
 
 u32& state_of_sum(shash_desc* desc, Call call) {
-    check::use(desc, sizeof(*desc) + sizeof(u32), Access::write, call);
+    if (check::use(desc, sizeof(*desc), Access::read, call)) {
+        check::module_access(desc + 1, sizeof(u32), Access::write, call);
+    }
     check::use(desc->tfm, sizeof(crypto_shash), Access::read, call);
     return *reinterpret_cast<u32*>(desc + 1);
 }
@@ -107,7 +109,7 @@ int crypto_shash_setkey(crypto_shash* tfm, const u8* key, unsigned length) {
     if (length != sizeof(u32)) {
         return -EINVAL;
     }
-    check::use(tfm, call);
+    check::module_access(&tfm->seed, Access::write, call);
     std::memcpy(&tfm->seed, summed_bytes(key, length, call).data(), length);
     return 0;
 }

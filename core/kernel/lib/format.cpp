@@ -45,6 +45,9 @@ public:
 
     /// Like the kernel, it stops at a conversion that it does not know.
     void run() {
+        if (call_.site != 0) {
+            check::use(next_, 1, check::Access::read, call_);
+        }
         while (*next_ != '\0') {
             if (!accept('%')) {
                 const char* start = std::exchange(next_, strchrnul(next_, '%'));
@@ -141,6 +144,9 @@ private:
     }
 
     void write_padded(std::string_view text, const Field& field) {
+        if (out_.discards()) {
+            return;
+        }
         const long padding = field.width - static_cast<long>(text.size());
         out_.repeat(' ', field.left ? 0 : padding);
         out_.put(text);
@@ -153,12 +159,15 @@ private:
         const auto limit = static_cast<std::size_t>(field.precision < 0 ? widest_field : field.precision);
         const std::size_t length = strnlen(text, limit);
         if (call_.site != 0 && limit != 0) {
-            check::use(text, std::min(length + 1, limit), check::Access::read, call_);
+            check::module_access(text, std::min(length + 1, limit), check::Access::read, call_);
         }
         write_padded({text, length}, field);
     }
 
     void write_integer(std::uint64_t value, char conversion, const Field& field) {
+        if (out_.discards()) {
+            return;
+        }
         const unsigned spare_bits = 64 - field.bits;
         const std::int64_t as_signed = static_cast<std::int64_t>(value << spare_bits) >> spare_bits;
         value = value << spare_bits >> spare_bits;
@@ -237,6 +246,11 @@ int format(std::span<char> buffer, const char* pattern, va_list arguments, Call 
     TextWriter out(buffer);
     Formatter(out, pattern, arguments, call).run();
     return out.finish();
+}
+
+void read_format_arguments(const char* pattern, va_list arguments, Call call) {
+    TextWriter nowhere;
+    Formatter(nowhere, pattern, arguments, call).run();
 }
 
 }  // namespace verbsim::kernel

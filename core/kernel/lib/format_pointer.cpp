@@ -182,7 +182,7 @@ struct Pointee {
 
     [[nodiscard]] Bytes bytes(std::size_t count) const {
         if (call.site != 0 && count != 0) {
-            check::use(pointer, count, check::Access::read, call);
+            check::module_access(pointer, count, check::Access::read, call);
         }
         return {static_cast<const std::uint8_t*>(pointer), count};
     }

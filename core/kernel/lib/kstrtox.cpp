@@ -39,10 +39,11 @@ int parse_digits(std::string_view text, unsigned base, unsigned long long& value
 }  // namespace
 
 extern "C" int kstrtoull(const char* start, unsigned base, unsigned long long* result) {
-    const std::string_view text = checked_text(start, caller());
+    const Call call = caller();
+    const std::string_view text = checked_text(start, call);
     unsigned long long value = 0;
     const int error = parse_digits(text.substr(text.starts_with('+') ? 1 : 0), base, value);
-    if (error == 0) {
+    if (error == 0 && check::module_access(result, check::Access::write, call)) {
         *result = value;
     }
     return error;
@@ -58,6 +59,7 @@ extern "C" int kstrtoll(const char* start, unsigned base, long long* result) {
     if (value > LLONG_MAX + (negative ? 1ULL : 0ULL)) {
         return -ERANGE;
     }
+    check::module_access(result, check::Access::write, caller());
     *result = static_cast<long long>(negative ? 0 - value : value);
     return 0;
 }
@@ -70,6 +72,7 @@ extern "C" int kstrtobool(const char* start, bool* result) {
     if (!yes && letter.find_first_of(on_or_off ? "fF" : "nNfF0") != 0) {
         return -EINVAL;
     }
+    check::module_access(result, check::Access::write, caller());
     *result = yes;
     return 0;
 }

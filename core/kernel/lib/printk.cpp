@@ -6,6 +6,7 @@
 #include "core/abi/printk.h"
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
+#include "core/check/memory.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/lib/text_writer.hpp"
@@ -59,9 +60,13 @@ void log(OpenLine& line, std::string_view message) {
     }
 }
 
-/// A run must go the same way whether or not it is logged. So the arguments are not checked, and only the pattern
-/// decides when the arena part starts.
-int print(const char* pattern, va_list arguments) {
+/// A run must go the same way whether or not it is logged. So the arguments are checked apart from the formatting,
+/// and only the pattern decides when the arena part starts.
+int print(const char* pattern, va_list arguments, Call call) {
+    // verbsim's own callers may hold a Guard.
+    if (machine().image_of(call.site) >= 0) {
+        read_format_arguments(pattern, arguments, call);
+    }
     OpenLine* shared =
         std::string_view(pattern).ends_with('\n') ? arena::part_if_started<OpenLine>() : &arena::part<OpenLine>();
     if (!machine().logging) {
@@ -89,26 +94,25 @@ void flush_log() {
 }
 
 extern "C" int vprintk(const char* pattern, va_list arguments) {
-    return print(pattern, arguments);
+    return print(pattern, arguments, caller());
 }
 
 extern "C" int printk(const char* pattern, ...) {
     va_list arguments;
     va_start(arguments, pattern);
-    const int length = print(pattern, arguments);
+    const int length = print(pattern, arguments, caller());
     va_end(arguments);
     return length;
 }
 
-extern "C" int hex_dump_to_buffer(const void* bytes, size_t length, int row_size, int group_size, char* line,
-                                  size_t line_size, bool ascii) {
+static int dump_row(const void* bytes, size_t length, int row_size, int group_size, std::span<char> line, bool ascii) {
     const std::size_t row = row_size == 32 ? 32 : 16;
     const std::span data(static_cast<const std::uint8_t*>(bytes), std::min(length, row));
     auto group = static_cast<std::size_t>(group_size);
     if ((group != 2 && group != 4 && group != 8) || data.size() % group != 0) {
         group = 1;
     }
-    TextWriter out({line, line_size});
+    TextWriter out(line);
     for (std::size_t index = 0; index < data.size(); ++index) {
         out.put(index != 0 && index % group == 0 ? " " : "");
         // Groups are little-endian numbers.
@@ -124,13 +128,25 @@ extern "C" int hex_dump_to_buffer(const void* bytes, size_t length, int row_size
     return out.finish();
 }
 
+extern "C" int hex_dump_to_buffer(const void* bytes, size_t length, int row_size, int group_size, char* line,
+                                  size_t line_size, bool ascii) {
+    const Call call = caller();
+    check::module_access(bytes, std::min<size_t>(length, row_size == 32 ? 32 : 16), check::Access::read, call);
+    const auto needed = static_cast<size_t>(dump_row(bytes, length, row_size, group_size, {}, ascii)) + 1;
+    const bool fits = check::module_access(line, std::min(line_size, needed), check::Access::write, call);
+    return dump_row(bytes, length, row_size, group_size, {line, fits ? line_size : 0}, ascii);
+}
+
 extern "C" void print_hex_dump(const char* level, const char* prefix, int prefix_type, int row_size, int group_size,
                                const void* bytes, size_t length, bool ascii) {
     const std::size_t row = row_size == 32 ? 32 : 16;
+    if (!check::module_access(bytes, length, check::Access::read, caller())) {
+        return;
+    }
     for (std::size_t offset = 0; offset < length && machine().logging; offset += row) {
         const char* start = static_cast<const char*>(bytes) + offset;
         std::array<char, 132> line{};
-        hex_dump_to_buffer(start, length - offset, row_size, group_size, line.data(), line.size(), ascii);
+        dump_row(start, length - offset, row_size, group_size, line, ascii);
         if (prefix_type == DUMP_PREFIX_ADDRESS) {
             printk("%s%s%p: %s\n", level, prefix, start, line.data());
         } else if (prefix_type == DUMP_PREFIX_OFFSET) {

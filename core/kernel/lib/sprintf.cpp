@@ -18,7 +18,7 @@ std::size_t measure(const char* pattern, va_list arguments) {
 /// Measures first, so that an overrun is reported before it happens.
 int format_checked(char* buffer, std::size_t size, const char* pattern, va_list arguments, Call call) {
     size = std::min(size, measure(pattern, arguments) + 1);
-    if (size != 0 && !check::use(buffer, size, check::Access::write, call)) {
+    if (size != 0 && !check::module_access(buffer, size, check::Access::write, call)) {
         size = 0;
     }
     return format({buffer, size}, pattern, arguments, call);

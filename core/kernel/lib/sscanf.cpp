@@ -142,7 +142,7 @@ private:
 
     void store(const void* value, std::size_t bytes, bool terminated) {
         auto* place = va_arg(arguments_, char*);
-        if (check::use(place, bytes + (terminated ? 1 : 0), check::Access::write, call_)) {
+        if (check::module_access(place, bytes + (terminated ? 1 : 0), check::Access::write, call_)) {
             std::memcpy(place, value, bytes);
             std::fill_n(place + bytes, terminated ? 1 : 0, '\0');
         }

@@ -14,6 +14,10 @@ namespace verbsim::kernel {
 class TextWriter {
 public:
     explicit TextWriter(std::span<char> buffer) : buffer_(buffer) {}
+    /// One whose text and length nobody wants.
+    TextWriter() : discards_(true) {}
+
+    [[nodiscard]] bool discards() const { return discards_; }
 
     void put(char character) {
         if (length_ < buffer_.size()) {
@@ -23,9 +27,10 @@ public:
     }
 
     void put(std::string_view text) {
-        for (const char character : text) {
-            put(character);
+        if (length_ < buffer_.size()) {
+            text.copy(&buffer_[length_], buffer_.size() - length_);
         }
+        length_ += text.size();
     }
 
     void repeat(char character, long count) {
@@ -49,6 +54,7 @@ public:
 private:
     std::span<char> buffer_;
     std::size_t length_ = 0;
+    bool discards_ = false;
 };
 
 /// What `%p` followed by `extension` prints, but for %pV and %px. `count` is the length for %ph and %pb, or -1.

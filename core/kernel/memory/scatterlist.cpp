@@ -18,14 +18,14 @@ namespace {
 using check::Access;
 
 void initialise(scatterlist* list, unsigned count, Call call) {
-    if (count != 0 && check::use(list, count * sizeof(*list), Access::write, call)) {
+    if (count != 0 && check::module_access(list, count * sizeof(*list), Access::write, call)) {
         std::fill_n(list, count, scatterlist{});
         list[count - 1].page_link = SG_END;
     }
 }
 
 void point_at(scatterlist* entry, const page* frame, std::size_t length, std::size_t offset, Call call) {
-    check::use(entry, call);
+    check::module_access(entry, Access::write, call);
     entry->page_link = (entry->page_link & SG_PAGE_LINK_MASK) | reinterpret_cast<std::uintptr_t>(frame);
     entry->offset = static_cast<unsigned>(offset);
     entry->length = static_cast<unsigned>(length);

@@ -102,7 +102,7 @@ extern "C" {
 unsigned long copy_from_user(void* to, const void* from, unsigned long size) {
     const Call call = caller();
     UserMemory& memory = enter_user_memory(call);
-    if (!check::use(to, size, Access::write, call)) {
+    if (!check::module_access(to, size, Access::write, call)) {
         return size;
     }
     const std::span into(static_cast<std::byte*>(to), size);
@@ -114,7 +114,7 @@ unsigned long copy_from_user(void* to, const void* from, unsigned long size) {
 unsigned long copy_to_user(void* to, const void* from, unsigned long size) {
     const Call call = caller();
     UserMemory& memory = enter_user_memory(call);
-    if (!check::use(from, size, Access::read, call)) {
+    if (!check::module_access(from, size, Access::read, call)) {
         return size;
     }
     return size - memory.write(reinterpret_cast<std::uintptr_t>(to), {static_cast<const std::byte*>(from), size});

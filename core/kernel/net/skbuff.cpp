@@ -90,13 +90,13 @@ sk_buff* skb_clone(sk_buff* skb, gfp_t flags) {
 
 void* skb_put(sk_buff* skb, unsigned bytes) {
     const Call call = caller();
-    check::use(skb, call);
+    check::module_access(&skb->len, check::Access::write, call);
     return lengthen(*skb, bytes, call);
 }
 
 void* skb_push(sk_buff* skb, unsigned bytes) {
     const Call call = caller();
-    check::use(skb, call);
+    check::module_access(&skb->len, check::Access::write, call);
     if (bytes > static_cast<std::size_t>(skb->data - skb->head)) {
         check::report_fatal(Kind::crash, "A packet grows past the start of its buffer.", call);
     }

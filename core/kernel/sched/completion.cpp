@@ -6,6 +6,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/sched/initialised.hpp"
 #include "core/kernel/sched/thread.hpp"
 
 namespace verbsim::kernel {
@@ -19,6 +20,20 @@ void enter(completion& completion, engine::Action action, Call call) {
     check::use(&completion, call);
 }
 
+/// For the calls that take the completion's lock in Linux.
+void enter_initialised(completion& completion, engine::Action action, Call call) {
+    enter(completion, action, call);
+    expect_initialised(completion, "a completion", call);
+}
+
+void count_and_wake(completion& completion) {
+    const Guard guard(completion.wait.guard);
+    if (completion.done != done_for_all) {
+        ++completion.done;
+    }
+    WaiterQueue(completion.wait).wake_first();
+}
+
 void consume(completion& completion) {
     if (completion.done != done_for_all) {
         --completion.done;
@@ -26,9 +41,7 @@ void consume(completion& completion) {
 }
 
 /// The ticks that are left, and at least 1; 0 if time ran out; or -ERESTARTSYS.
-long await(completion& completion, unsigned state, long ticks, Call call, const char* what = "a completion") {
-    check::might_sleep(call);
-    enter(completion, engine::Action::lock, call);
+long await_entered(completion& completion, unsigned state, long ticks, Call call, const char* what) {
     Guard guard(completion.wait.guard);
     if (completion.done == 0) {
         const engine::Wait wait{.call = call, .object = &completion, .what = what, .idle = is_idle(state)};
@@ -46,6 +59,12 @@ long await(completion& completion, unsigned state, long ticks, Call call, const 
     return ticks > 0 ? ticks : 1;
 }
 
+long await(completion& completion, unsigned state, long ticks, Call call) {
+    check::might_sleep(call);
+    enter_initialised(completion, engine::Action::lock, call);
+    return await_entered(completion, state, ticks, call, "a completion");
+}
+
 int await_status(completion& completion, unsigned state, Call call) {
     return await(completion, state, no_timeout, call) < 0 ? -ERESTARTSYS : 0;
 }
@@ -54,20 +73,18 @@ int await_status(completion& completion, unsigned state, Call call) {
 
 void complete_one(completion& completion, Call call) {
     enter(completion, engine::Action::write, call);
-    const Guard guard(completion.wait.guard);
-    if (completion.done != done_for_all) {
-        ++completion.done;
-    }
-    WaiterQueue(completion.wait).wake_first();
+    count_and_wake(completion);
 }
 
 void wait_for_one(completion& completion, const char* what, Call call) {
-    await(completion, TASK_UNINTERRUPTIBLE, no_timeout, call, what);
+    check::might_sleep(call);
+    enter(completion, engine::Action::lock, call);
+    await_entered(completion, TASK_UNINTERRUPTIBLE, no_timeout, call, what);
 }
 
 extern "C" void init_completion(completion* completion) {
     enter(*completion, engine::Action::write, caller());
-    *completion = {};
+    *completion = {.self = completion};
 }
 VERBSIM_EXPORT(init_completion);
 
@@ -79,12 +96,13 @@ extern "C" void reinit_completion(completion* completion) {
 VERBSIM_EXPORT(reinit_completion);
 
 extern "C" void complete(completion* completion) {
-    complete_one(*completion, caller());
+    enter_initialised(*completion, engine::Action::write, caller());
+    count_and_wake(*completion);
 }
 VERBSIM_EXPORT(complete);
 
 extern "C" void complete_all(completion* completion) {
-    enter(*completion, engine::Action::write, caller());
+    enter_initialised(*completion, engine::Action::write, caller());
     const Guard guard(completion->wait.guard);
     completion->done = done_for_all;
     WaiterQueue(completion->wait).wake_all();

@@ -20,7 +20,7 @@ void offer_cpu(Call call) {
 }
 
 long sleep_in_state(unsigned state, long ticks, Call call) {
-    check::might_sleep(call);
+    check::might_schedule(call);
     set_state(state, call);
     return schedule_for(ticks, current_thread().queue, call);
 }
@@ -32,6 +32,7 @@ void set_state(unsigned state, Call call) {
     engine::switch_point(engine::Action::pause, &self, call);
     const Guard guard(self.watchers.guard);
     self.__state = state;
+    check::note_sleep_state(state != TASK_RUNNING ? &self.__state : nullptr, call);
 }
 
 bool wake_locked(Thread& thread, unsigned states) {
@@ -57,6 +58,7 @@ bool try_to_wake_up(Thread& thread, unsigned states, Call call) {
 
 bool schedule_until(engine::Nanoseconds deadline, const void* object, Call call) {
     Thread& self = current_thread();
+    check::note_sleep_state(nullptr, call);
     engine::switch_point(engine::Action::pause, &self, call);
     Guard guard(self.watchers.guard);
     if (self.__state == TASK_RUNNING || self.signal_ends(self.__state)) {
@@ -104,6 +106,11 @@ extern "C" void __set_current_state(unsigned state) {
 }
 VERBSIM_EXPORT(__set_current_state);
 
+extern "C" void sched_annotate_sleep() {
+    check::note_sleep_state(nullptr, caller());
+}
+VERBSIM_EXPORT(sched_annotate_sleep);
+
 extern "C" int wake_up_process(task_struct* task) {
     return try_to_wake_up(thread_of(task), TASK_NORMAL, caller()) ? 1 : 0;
 }
@@ -124,14 +131,14 @@ VERBSIM_EXPORT(task_is_running);
 
 extern "C" void schedule() {
     const Call call = caller();
-    check::might_sleep(call);
+    check::might_schedule(call);
     schedule_until(engine::never, current_thread().queue, call);
 }
 VERBSIM_EXPORT(schedule);
 
 extern "C" long schedule_timeout(long timeout) {
     const Call call = caller();
-    check::might_sleep(call);
+    check::might_schedule(call);
     return schedule_for(timeout, current_thread().queue, call);
 }
 VERBSIM_EXPORT(schedule_timeout);
@@ -160,7 +167,7 @@ VERBSIM_EXPORT(schedule_timeout_idle);
 
 extern "C" int cond_resched() {
     const Call call = caller();
-    check::might_sleep(call);
+    check::might_schedule(call);
     offer_cpu(call);
     return 0;
 }
@@ -174,7 +181,7 @@ VERBSIM_EXPORT(need_resched);
 
 extern "C" void yield() {
     const Call call = caller();
-    check::might_sleep(call);
+    check::might_schedule(call);
     set_state(TASK_RUNNING, call);
     offer_cpu(call);
 }

@@ -6,6 +6,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/sched/initialised.hpp"
 #include "core/kernel/task.hpp"
 #include "core/kernel/waiters.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 void enter(semaphore& sem, engine::Action action, Call call) {
     engine::switch_point(action, &sem, call);
     check::use(&sem, call);
+    expect_initialised(sem, "a semaphore", call);
 }
 
 bool take_free_unit(semaphore& sem) {
@@ -55,8 +57,10 @@ int take(semaphore& sem, Sleep sleep, long ticks, Call call) {
 }  // namespace
 
 extern "C" void sema_init(semaphore* sem, int count) {
-    enter(*sem, engine::Action::write, caller());
-    *sem = {.count = static_cast<unsigned>(count)};
+    const Call call = caller();
+    engine::switch_point(engine::Action::write, sem, call);
+    check::use(sem, call);
+    *sem = {.count = static_cast<unsigned>(count), .self = sem};
 }
 VERBSIM_EXPORT(sema_init);
 

@@ -60,12 +60,12 @@ void sleep_milliseconds(unsigned milliseconds, Call call) {
         engine::get().relax(microsecond, call);
         return;
     }
-    check::might_sleep(call);
+    check::might_schedule(call);
     sleep_until(deadline_after(ticks_of(milliseconds)), call);
 }
 
 void sleep_microseconds(unsigned long microseconds, Call call) {
-    check::might_sleep(call);
+    check::might_schedule(call);
     sleep_until(after(microseconds, microsecond), call);
 }
 
@@ -121,7 +121,7 @@ extern "C" unsigned long msleep_interruptible(unsigned milliseconds) {
     long ticks = ticks_of(milliseconds);
     engine::switch_point(engine::Action::read, &current_thread(), call);
     if (ticks != 0) {
-        check::might_sleep(call);
+        check::might_schedule(call);
     }
     while (ticks != 0 && !signal_ends(Sleep::interruptible)) {
         set_state(TASK_INTERRUPTIBLE, call);

@@ -95,6 +95,7 @@ long prepare_unless_signalled(wait_queue_head& queue, wait_queue_entry& entry, u
         enqueue(queue, entry);
     }
     self.__state = state;
+    check::note_sleep_state(&self.__state, call);
     self.queue = &queue;
     return 0;
 }
@@ -231,7 +232,7 @@ extern "C" void add_wait_queue_priority(wait_queue_head* queue, wait_queue_entry
 VERBSIM_EXPORT(add_wait_queue_priority);
 
 extern "C" void __add_wait_queue(wait_queue_head* queue, wait_queue_entry* entry) {
-    check::use(queue, caller());
+    check::module_access(&queue->head.prev, check::Access::write, caller());
     insert_first(*queue, *entry);
 }
 VERBSIM_EXPORT(__add_wait_queue);
@@ -273,7 +274,7 @@ extern "C" long wait_woken(wait_queue_entry* entry, unsigned mode, long timeout)
     const Call call = caller();
     Thread& self = current_thread();
     const std::atomic_ref flags(entry->flags);
-    check::might_sleep(call);
+    check::might_schedule(call);
     set_state(mode, call);
     bool ready = false;
     {
@@ -343,6 +344,11 @@ extern "C" void verbsim_wait_might_sleep(const char* macro) {
     check::might_sleep(caller(macro));
 }
 VERBSIM_EXPORT(verbsim_wait_might_sleep);
+
+extern "C" void verbsim_wait_might_schedule(const char* macro) {
+    check::might_schedule(caller(macro));
+}
+VERBSIM_EXPORT(verbsim_wait_might_schedule);
 
 extern "C" long verbsim_wait_prepare(const char* macro, wait_queue_head* queue, wait_queue_entry* entry, int state) {
     return prepare_unless_signalled(*queue, *entry, static_cast<unsigned>(state), caller(macro));

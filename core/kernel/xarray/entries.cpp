@@ -2,6 +2,7 @@
 #include "core/kernel/xarray/entries.hpp"
 
 #include "core/check/memory.hpp"
+#include "core/check/memory/heap.hpp"
 #include "core/engine/engine.hpp"
 
 namespace verbsim::kernel {
@@ -11,6 +12,12 @@ using Index = Entries::Index;
 using Table = arena::Map<Index, void*>;
 /// The first and last index of each unbroken run of used indices.
 using Runs = arena::Map<Index, Index>;
+
+constexpr std::size_t xa_node_bytes = 576;
+constexpr std::size_t ida_bitmap_bytes = 128;
+/// An IDA keeps this many IDs in its head.
+constexpr Index inline_ids = 63;
+constexpr char node_family = 'x';
 
 Runs::iterator run_holding(Runs& runs, Index index) {
     auto run = runs.upper_bound(index);
@@ -57,10 +64,11 @@ struct Entries::Contents {
     Table entries;
     Runs runs;
     std::array<Table, XA_MARK_2 + 1> marked;
+    void* node = nullptr;
 };
 
 Entries::Entries(const xarray* array, engine::Action action, Call call)
-    : array_(after_step(array, action, call)), guard_(array_.guard) {}
+    : array_(after_step(array, action, call)), call_(call), guard_(array_.guard) {}
 
 void* Entries::get(Index index) const {
     if (empty()) {
@@ -70,13 +78,43 @@ void* Entries::get(Index index) const {
     return found != contents()->entries.end() ? found->second : nullptr;
 }
 
+void Entries::keep_node(std::size_t bytes) {
+    if (contents()->node == nullptr && machine().owner_of(call_.site) == Owner::user) {
+        contents()->node = check::allocate_block(bytes, &node_family, call_);
+    }
+}
+
+void Entries::drop_node() {
+    if (void* node = std::exchange(contents()->node, nullptr)) {
+        check::free_block(node, call_);
+    }
+}
+
 void* Entries::set(Index index, void* entry) {
+    void* old = store(index, entry);
+    if (entry != nullptr && index != 0) {
+        keep_node(xa_node_bytes);
+    } else if (entry == nullptr && !empty() && contents()->entries.rbegin()->first == 0) {
+        drop_node();
+    }
+    return old;
+}
+
+void* Entries::set_id(Index id, void* entry, IdAllocator allocator) {
+    void* old = store(id, entry);
+    if (entry != nullptr && (allocator == IdAllocator::idr || id >= inline_ids)) {
+        keep_node(allocator == IdAllocator::idr ? xa_node_bytes : ida_bitmap_bytes);
+    }
+    return old;
+}
+
+void* Entries::store(Index index, void* entry) {
     void* old = get(index);
     if (entry != nullptr) {
         if (empty()) {
             array_.xa_head = arena::create<Contents>();
             if (reserves_zero(array_) && index != 0) {
-                set(0, zero_entry());
+                store(0, zero_entry());
             }
         }
         contents()->entries[index] = entry;
@@ -99,6 +137,7 @@ void* Entries::set(Index index, void* entry) {
 
 void Entries::clear() {
     if (!empty()) {
+        drop_node();
         arena::destroy(contents());
         array_.xa_head = nullptr;
     }

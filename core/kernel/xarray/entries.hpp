@@ -20,6 +20,8 @@ inline void* visible(void* entry) {
     return entry == zero_entry() ? nullptr : entry;
 }
 
+enum class IdAllocator : std::uint8_t { idr, ida };
+
 /// One step on an xarray's contents: it passes a switch point, then holds the array's Guard for as long as it lives.
 /// Each operation takes logarithmic time.
 class Entries {
@@ -32,6 +34,8 @@ public:
     [[nodiscard]] void* get(Index index) const;
     /// Returns the entry from before. Null frees the index and clears its marks.
     void* set(Index index, void* entry);
+    /// The same for the kinds of array that Linux lays out otherwise.
+    void* set_id(Index id, void* entry, IdAllocator allocator);
     void clear();
 
     /// The lowest index in the range that has the mark, or for XA_PRESENT any entry.
@@ -47,7 +51,14 @@ private:
     struct Contents;
     [[nodiscard]] Contents* contents() const { return static_cast<Contents*>(array_.xa_head); }
 
+    void* store(Index index, void* entry);
+    /// Keeps a block on the heap for as long as Linux's array would have memory of its own, so that a module that
+    /// does not empty the array leaks.
+    void keep_node(std::size_t bytes);
+    void drop_node();
+
     xarray& array_;
+    Call call_;
     Guard guard_;
 };
 

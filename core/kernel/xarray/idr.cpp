@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <climits>
 
 #include "core/base/export.hpp"
+#include "core/check/memory.hpp"
 #include "core/check/report.hpp"
+#include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/kernel/xarray/entries.hpp"
@@ -14,8 +18,35 @@ namespace {
 using engine::Action;
 using Index = Entries::Index;
 
+/// A change to an IDR, which has no lock of its own. In Linux it is many plain writes to the tree, so two at once
+/// corrupt it, while readers under RCU are safe. Here it spans two steps, and the race detector sees a plain write.
+class IdrChange {
+public:
+    IdrChange(idr* ids, Call call) : writers_(ids->writers) {
+        if (!check::module_access(&ids->writers, check::Access::write, call)) {
+            ++writers_;
+            return;
+        }
+        engine::switch_point(Action::write, &ids->idr_rt, call);
+        if (writers_++ != 0) {
+            check::report(Kind::data_race,
+                          fmt::format("{} calls {}() while another task is changing the same IDR, which corrupts it. "
+                                      "An IDR has no lock of its own.",
+                                      engine::current().name.data(), call.function),
+                          call);
+        }
+    }
+    IdrChange(const IdrChange&) = delete;
+    IdrChange& operator=(const IdrChange&) = delete;
+    ~IdrChange() { --writers_; }
+
+private:
+    std::atomic_ref<unsigned> writers_;
+};
+
 /// The ID, or a negative errno.
 long claim(idr* ids, void* entry, Index least, Index most, gfp_t gfp, Call call) {
+    const IdrChange change(ids, call);
     if (module_call_fails(gfp, call)) {
         return -ENOMEM;
     }
@@ -33,7 +64,7 @@ long claim(idr* ids, void* entry, Index least, Index most, gfp_t gfp, Call call)
     if (!id) {
         return -ENOSPC;
     }
-    entries.set(*id, entry != nullptr ? entry : zero_entry());
+    entries.set_id(*id, entry != nullptr ? entry : zero_entry(), IdAllocator::idr);
     return static_cast<long>(*id);
 }
 
@@ -81,7 +112,9 @@ void* idr_find(const idr* ids, Index id) {
 }
 
 void* idr_remove(idr* ids, Index id) {
-    return visible(Entries(&ids->idr_rt, Action::write, caller()).set(id, nullptr));
+    const Call call = caller();
+    const IdrChange change(ids, call);
+    return visible(Entries(&ids->idr_rt, Action::write, call).set_id(id, nullptr, IdAllocator::idr));
 }
 
 void* idr_replace(idr* ids, void* entry, Index id) {
@@ -89,11 +122,13 @@ void* idr_replace(idr* ids, void* entry, Index id) {
     if (entries.get(id) == nullptr) {
         return ERR_PTR(-ENOENT);
     }
-    return visible(entries.set(id, entry != nullptr ? entry : zero_entry()));
+    return visible(entries.set_id(id, entry != nullptr ? entry : zero_entry(), IdAllocator::idr));
 }
 
 void idr_destroy(idr* ids) {
-    Entries(&ids->idr_rt, Action::write, caller()).clear();
+    const Call call = caller();
+    const IdrChange change(ids, call);
+    Entries(&ids->idr_rt, Action::write, call).clear();
 }
 
 }  // extern "C"

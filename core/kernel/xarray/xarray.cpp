@@ -386,7 +386,7 @@ int ida_alloc_range(ida* ids, unsigned least, unsigned most, gfp_t gfp) {
     if (!id) {
         return -ENOSPC;
     }
-    entries.set(*id, zero_entry());
+    entries.set_id(*id, zero_entry(), IdAllocator::ida);
     return static_cast<int>(*id);
 }
 
@@ -396,7 +396,7 @@ void ida_free(ida* ids, unsigned id) {
         return;
     }
     const Locked locked(&ids->xa, call, Mask::interrupts);
-    if (Entries(&ids->xa, Action::write, call).set(id, nullptr) == nullptr) {
+    if (Entries(&ids->xa, Action::write, call).set_id(id, nullptr, IdAllocator::ida) == nullptr) {
         check::report(Kind::warning, "This frees ID " + std::to_string(id) + ", which is not allocated.", call);
     }
 }

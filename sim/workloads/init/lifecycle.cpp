@@ -9,6 +9,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory/active.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/memory/statics.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/pci.hpp"
 #include "core/kernel/dma.hpp"
@@ -84,6 +85,9 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
         const Target& target = targets[loaded];
         const int status = target.module.init != nullptr ? target.module.init() : 0;
         check::expect_no_locks("returns from the module's init function", {});
+        if (target.image >= 0) {
+            check::free_init_memory(target.image);
+        }
         configure_card_interfaces(engine);
         if (status < 0) {
             failure = {&target, status};
