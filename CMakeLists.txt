@@ -15,6 +15,8 @@ find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GMIME REQUIRED IMPORTED_TARGET gmime-3.0)
 find_library(LIBURCU urcu-memb REQUIRED)
 find_library(LIBDW dw REQUIRED)
 find_library(LIBELF elf REQUIRED)
@@ -34,7 +36,7 @@ verbsim_layer(drivers drivers)
 # A driver's hardware model is compiled later, and finds this interface in the executable.
 target_link_options(verbsim_drivers INTERFACE "LINKER:--export-dynamic-symbol=_Z*7verbsim8hardware*")
 verbsim_layer(uapi uapi)
-verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::GMIME
   ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 
 set_source_files_properties(sim/support/installation.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -50,5 +52,6 @@ include(cmake/Plugin.cmake)
 include(cmake/Preload.cmake)
 
 if(VERBSIM_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/reader/decode.hpp"
 
+#include <gmime/gmime.h>
+
 #include <array>
+#include <memory>
 #include <optional>
 
 #include "sim/reader/characters.hpp"
+#include "sim/support/files.hpp"
 
 namespace verbsim::sim::reader {
 namespace {
@@ -16,71 +20,22 @@ bool is_quoting(char c) {
     return c == '>' || c == ' ' || c == '\t' || c == '|';
 }
 
-int hex_value(char c) {
-    return is_digit(c) ? c - '0' : to_lower(c) - 'a' + 10;
+std::string decoded_from(GMimeContentEncoding encoding, std::string_view text) {
+    GMimeEncoding decoder;
+    g_mime_encoding_init_decode(&decoder, encoding);
+    std::string result(g_mime_encoding_outlen(&decoder, text.size()), '\0');
+    result.resize(g_mime_encoding_flush(&decoder, text.data(), text.size(), result.data()));
+    return with_plain_line_ends(result);
 }
 
-std::string from_utf16(std::string_view raw, bool big_endian) {
-    std::string text;
-    for (std::size_t index = 0; index + 1 < raw.size(); index += 2) {
-        const char low = raw[index + (big_endian ? 1 : 0)];
-        const char high = raw[index + (big_endian ? 0 : 1)];
-        text += high == 0 && static_cast<unsigned char>(low) < 0x80 ? low : ' ';
-    }
-    return text;
-}
-
-std::string with_newlines(std::string_view raw) {
-    std::string text;
-    text.reserve(raw.size());
-    while (!raw.empty()) {
-        const std::size_t end = std::min(raw.find('\r'), raw.size());
-        text += raw.substr(0, end);
-        const std::size_t next = skip(raw, end, [](char c) { return c == '\r'; });
-        if (next != end && at(raw, next) != '\n') {
-            text += '\n';
-        }
-        raw.remove_prefix(next);
-    }
-    return text;
-}
-
-int base64_value(char c) {
-    if (is_letter(c)) {
-        return c >= 'a' ? c - 'a' + 26 : c - 'A';
-    }
-    if (is_digit(c)) {
-        return c - '0' + 52;
-    }
-    return c == '+' ? 62 : c == '/' ? 63 : -1;
-}
-
-/// The line without quoting and padding, if that is all base64.
+/// The line without its quoting, if that is all base64.
 std::string_view base64_payload(std::string_view line) {
     line = trimmed(line.substr(skip(line, 0, is_quoting)));
-    const std::size_t end = skip(line, 0, [](char c) { return base64_value(c) >= 0; });
-    return line.substr(end) == std::string_view("==").substr(0, line.size() - end) ? line.substr(0, end) : "";
+    const std::size_t end = skip(line, 0, [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == '/'; });
+    return end != 0 && std::string_view("==").starts_with(line.substr(end)) ? line : "";
 }
 
-/// Null unless it gives text.
-std::optional<std::string> from_base64(std::string_view digits) {
-    std::string text;
-    unsigned bits = 0;
-    unsigned count = 0;
-    for (const char digit : digits) {
-        bits = bits << 6 | static_cast<unsigned>(base64_value(digit));
-        if ((count += 6) >= 8) {
-            count -= 8;
-            text += static_cast<char>(bits >> count);
-        }
-    }
-    const auto plain =
-        std::count_if(text.begin(), text.end(), [](char c) { return is_printable(c) || is_space(c) || c == '\r'; });
-    // Mail programs turn indentation into no-break spaces, which are not ASCII.
-    const auto no_break = 2 * std::count(text.begin(), text.end(), '\xa0');
-    return static_cast<std::size_t>(plain + no_break) * 10 >= text.size() * 9 ? std::optional(text) : std::nullopt;
-}
-
+/// A paste seldom has the mail's headers, so here and below the text itself has to show how it is encoded.
 bool decode_base64_blocks(std::string& text) {
     constexpr std::size_t narrowest = 40;
     std::string result;
@@ -101,9 +56,11 @@ bool decode_base64_blocks(std::string& text) {
                 rest = after;
             }
         }
-        if (const auto block = from_base64(digits)) {
+        // A commit's id or a signature gives no text.
+        if (const std::string block = decoded_from(GMIME_CONTENT_ENCODING_BASE64, digits); std::ranges::none_of(
+                block, [](char c) { return g_ascii_iscntrl(c) && !g_ascii_isspace(c) && c != '\x1b'; })) {
             result.append(text, copied, start - copied);
-            result += with_newlines(*block) + '\n';
+            result += block + '\n';
             copied = text.size() - rest.size();
         }
     }
@@ -152,18 +109,10 @@ bool decode_quoted_printable(std::string& text) {
             line.remove_prefix(quoting->size());
         }
         continued = ends_softly(line);
-        line.remove_suffix(continued ? 1 : 0);
-        for (std::size_t index = 0; index < line.size(); ++index) {
-            if (line[index] == '=' && is_hex(at(line, index + 1)) && is_hex(at(line, index + 2))) {
-                result += static_cast<char>(hex_value(line[index + 1]) * 16 + hex_value(line[index + 2]));
-                index += 2;
-            } else {
-                result += line[index];
-            }
-        }
-        result += continued ? "" : "\n";
+        // The space keeps a rule of equals signs from ending in a soft break.
+        result.append(line).append(line.ends_with("==") ? " \n" : "\n");
     }
-    text = with_newlines(result);
+    text = decoded_from(GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE, result);
     return true;
 }
 
@@ -173,41 +122,11 @@ struct Spelling {
 };
 
 constexpr auto spellings = std::to_array<Spelling>({
-    {"#012", "\n"},
-    {"#011", "\t"},
-    {"#015", ""},
-    {"^M", ""},
-    {"\\n", "\n"},
-    {"\\r", ""},
-    {"\\t", "\t"},
-    {"\\x0a", "\n"},
-    {"\\\"", "\""},
-    {"\\/", "/"},
-    {"\\_", "_"},
-    {"\\*", "*"},
-    {"\\#", "#"},
-    {"\\[", "["},
-    {"\\]", "]"},
-    {"\\>", ">"},
-    {"\\u003e", ">"},
-    {"\\u003c", "<"},
-    {"\\u0026", "&"},
-    {"&gt;", ">"},
-    {"&lt;", "<"},
-    {"&amp;", "&"},
-    {"&quot;", "\""},
-    {"&#34;", "\""},
-    {"&#39;", "'"},
-    {"&#43;", "+"},
-    {"&nbsp;", " "},
-    {"\xe2\x80\x8b", ""},
-    {"\xe2\x80\x9c", "\""},
-    {"\xe2\x80\x9d", "\""},
-    {"\xe2\x80\x91", "-"},
-    {"\xe2\x80\x93", "-"},
-    {"\xe2\x86\x92", "->"},
-    {"\xef\xbb\xbf", ""},
-    {"\xe2\x80\xa6", "..."},
+    {"#012", "\n"},   {"#011", "\t"},  {"#015", ""},    {"^M", ""},     {"\\n", "\n"},    {"\\r", ""},
+    {"\\t", "\t"},    {"\\x0a", "\n"}, {"\\\"", "\""},  {"\\/", "/"},   {"\\_", "_"},     {"\\*", "*"},
+    {"\\#", "#"},     {"\\[", "["},    {"\\]", "]"},    {"\\>", ">"},   {"\\u003e", ">"}, {"\\u003c", "<"},
+    {"\\u0026", "&"}, {"&gt;", ">"},   {"&lt;", "<"},   {"&amp;", "&"}, {"&quot;", "\""}, {"&#34;", "\""},
+    {"&#39;", "'"},   {"&#43;", "+"},  {"&nbsp;", " "},
 });
 
 /// The length of the terminal control sequence that `text` starts with, or 0.
@@ -221,6 +140,16 @@ std::size_t control_sequence(std::string_view text) {
         }
     }
     return 0;
+}
+
+using GlibText = std::unique_ptr<char, decltype(&g_free)>;
+
+/// A character that ASCII has no spelling for becomes one space, which keeps a diagram's columns.
+std::string in_ascii(std::string_view character) {
+    const GlibText spelt(g_str_to_ascii(std::string(character).c_str(), "C"), g_free);
+    return g_unichar_iszerowidth(g_utf8_get_char(character.data())) != 0 ? ""
+           : contains(spelt.get(), "?")                                  ? " "
+                                                                         : spelt.get();
 }
 
 std::string with_plain_characters(std::string_view text) {
@@ -245,12 +174,10 @@ std::string with_plain_characters(std::string_view text) {
             result += spelling->meant;
             text.remove_prefix(spelling->written.size());
         } else {
-            // Any other character beyond ASCII becomes one space, which keeps a diagram's columns.
-            const auto byte = static_cast<unsigned char>(text.front());
-            if (is_printable(text.front()) || byte >= 0xc0 || (byte == 0xa0 && !result.ends_with(' '))) {
-                result += is_printable(text.front()) ? text.front() : ' ';
-            }
-            text.remove_prefix(1);
+            const std::string_view character = text.substr(0, g_utf8_skip[static_cast<unsigned char>(text.front())]);
+            result +=
+                character.size() > 1 ? in_ascii(character) : std::string(is_printable(text.front()) ? character : "");
+            text.remove_prefix(character.size());
         }
     }
     return result;
@@ -259,15 +186,13 @@ std::string with_plain_characters(std::string_view text) {
 }  // namespace
 
 std::string decode(std::string_view raw) {
-    const bool big_endian = raw.starts_with("\xfe\xff");
-    std::string text = big_endian || raw.starts_with("\xff\xfe") ? with_newlines(from_utf16(raw.substr(2), big_endian))
-                                                                 : with_newlines(raw);
+    std::string text = with_plain_line_ends(raw);
     for (int layer = 0; layer < most_layers; ++layer) {
         if (!decode_base64_blocks(text) && !decode_quoted_printable(text)) {
             break;
         }
     }
-    return with_plain_characters(text);
+    return with_plain_characters(GlibText(g_utf8_make_valid(text.data(), std::ssize(text)), g_free).get());
 }
 
 }  // namespace verbsim::sim::reader

@@ -2,12 +2,14 @@
 #include "sim/support/files.hpp"
 
 #include <fcntl.h>
+#include <glib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <memory>
 
 #include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
@@ -84,13 +86,22 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
 }
 
 std::string with_plain_line_ends(std::string_view text) {
-    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) {
+    std::unique_ptr<char, decltype(&g_free)> converted(nullptr, g_free);
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+        gsize used = 0;
+        gsize length = 0;
+        converted.reset(g_convert(text.data(), std::ssize(text), "UTF-8", "UTF-16", &used, &length, nullptr));
+        text = converted != nullptr ? std::string_view(converted.get(), length) : text;
+    } else if (constexpr std::string_view mark = "\xEF\xBB\xBF"; text.starts_with(mark)) {
         text.remove_prefix(mark.size());
     }
     std::string plain;
-    for (std::size_t end = text.find("\r\n"); end != std::string_view::npos; end = text.find("\r\n")) {
+    plain.reserve(text.size());
+    for (std::size_t end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
         plain += text.substr(0, end);
-        text.remove_prefix(end + 1);
+        const std::size_t next = std::min(text.find_first_not_of('\r', end), text.size());
+        text.remove_prefix(next);
+        plain.append(text.starts_with('\n') ? 0 : next - end, '\n');
     }
     return plain += text;
 }

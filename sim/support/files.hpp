@@ -15,7 +15,7 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit_bytes
 /// InputError, leaves no partial file.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
-/// `text` without a byte-order mark, and with CRLF as LF.
+/// A text file as any editor may have saved it, in UTF-8 with no byte-order mark and with LF as the end of a line.
 std::string with_plain_line_ends(std::string_view text);
 
 }  // namespace verbsim::sim

@@ -11,6 +11,7 @@ function(verbsim_fuzzer name sanitizers)
   set(flags -std=c++20 -O1 -g -fno-omit-frame-pointer -fno-strict-aliasing -fsanitize=fuzzer,${sanitizers}
     -fno-sanitize=enum -fno-sanitize-recover=all "-DVERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
     "-DVERBSIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
+  list(APPEND flags ${GMIME_CFLAGS})
   set(objects "")
   foreach(source tests/fuzz/${name}.cpp ${ARGN})
     string(MAKE_C_IDENTIFIER "${name}/${source}" object)
@@ -23,7 +24,7 @@ function(verbsim_fuzzer name sanitizers)
   add_custom_command(OUTPUT ${program}
     COMMAND clang++ ${flags} ${objects} $<TARGET_FILE:verbsim_archive> $<TARGET_LINKER_FILE:fmt::fmt>
       $<TARGET_LINKER_FILE:Boost::context> $<TARGET_LINKER_FILE:ZLIB::ZLIB> $<TARGET_LINKER_FILE:tomlplusplus::tomlplusplus>
-      ${LIBURCU} ${LIBDW} ${LIBELF} -o ${program}
+      ${LIBURCU} ${LIBDW} ${LIBELF} ${GMIME_LINK_LIBRARIES} -o ${program}
     DEPENDS ${objects} verbsim_archive VERBATIM)
   add_custom_target(fuzz_${name} DEPENDS ${program})
 endfunction()
