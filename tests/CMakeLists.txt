@@ -13,12 +13,15 @@ target_compile_options(verbsim_tests PRIVATE -O0)
 verbsim_group_by_folder(verbsim_tests)
 set_target_properties(verbsim_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin UNITY_BUILD ON)
 add_dependencies(verbsim_tests verbsim)
+include(GoogleTest)
+gtest_discover_tests(verbsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # For the layering test: the object files of the product, one a line. CMake counts a precompiled header as one.
-list(TRANSFORM VERBSIM_LAYERS REPLACE "(.+)" "$<JOIN:$<FILTER:$<TARGET_OBJECTS:\\1>,INCLUDE,[.]o$>,\n>"
+set(products ${VERBSIM_LAYERS} verbsim-preload)
+list(TRANSFORM products REPLACE "(.+)" "$<JOIN:$<FILTER:$<TARGET_OBJECTS:\\1>,INCLUDE,[.]o$>,\n>"
   OUTPUT_VARIABLE objects)
 list(JOIN objects "\n" objects)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/objects.txt CONTENT "${objects}")

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "sim/support/files.hpp"
+#include "sim/support/strings.hpp"
 
 namespace verbsim::test {
 
@@ -53,6 +54,17 @@ std::vector<std::string> source_files(const std::string& folder) {
 
 std::string contents_of(const fs::path& file) {
     return sim::read_file(file, std::size_t{1} << 30U);
+}
+
+std::vector<std::string> lines_starting(const std::string& file, std::string_view lead) {
+    const std::string text = contents_of(source_root() / file);
+    std::vector<std::string> rests;
+    for (const std::string_view line : sim::split(text, '\n')) {
+        if (line.starts_with(lead)) {
+            rests.emplace_back(line.substr(lead.size()));
+        }
+    }
+    return rests;
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -21,6 +21,8 @@ std::filesystem::path linux_tree();
 std::vector<std::string> source_files(const std::string& folder = "");
 
 std::string contents_of(const std::filesystem::path& file);
+/// The rest of each line of one of the project's files that starts with `lead`.
+std::vector<std::string> lines_starting(const std::string& file, std::string_view lead);
 
 /// An empty folder that goes, with its contents, at the end of the scope.
 class TemporaryFolder {
