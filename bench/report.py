@@ -260,13 +260,16 @@ def measure(rows: list[Row], quick: bool, path: Path) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_dir() or not os.access(path.parent, os.W_OK):
             raise BadInput(f"cannot write {path}: it is a folder, or its folder is read-only")
+        if path.is_symlink() or (path.exists() and (not path.is_file() or path.stat().st_size != 0)):
+            # Only an earlier run may be replaced, and this refuses anything else.
+            load(path)
         machine = describe_machine(quick)
         suite = run_suite(rows, quick)
         results = Results(suite["benchmarks"])
         for row in rows:
             judge(row, results)
         saved = {"version": 1, "machine": machine, "rows": [dataclasses.asdict(row) for row in rows], "suite": suite}
-        partial = path.with_name(path.name + ".partial")
+        partial = path.with_name(f".{path.name}.{os.getpid()}")
         try:
             partial.write_text(json.dumps(saved, indent=1) + "\n")
             partial.replace(path)

@@ -10,7 +10,6 @@
 #include "sim/output/text_report.hpp"
 #include "sim/output/trace.hpp"
 #include "sim/session/typical_walk.hpp"
-#include "sim/support/files.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -48,14 +47,14 @@ void save_artefacts(const Request& request, Session& session, Verdict& verdict, 
             Page page(false);
             (request.command == Command::conform ? write_conform_report : write_report)(page, verdict,
                                                                                         session.symbols(), program);
-            write_file_atomically(request.html, html::report(verdict, session.symbols(), page.text()));
+            write_output(request.html, html::page_file, html::report(verdict, session.symbols(), page.text()));
             return fmt::format("The pictures are in {}.", request.html);
         });
     }
     if (!request.trace.empty()) {
         attempt("--trace", [&] {
-            write_file_atomically(request.trace,
-                                  perfetto_trace(*recording_to_trace(request, session, verdict), session.symbols()));
+            write_output(request.trace, trace_file,
+                         perfetto_trace(*recording_to_trace(request, session, verdict), session.symbols()));
             return fmt::format("The trace is in {}.", request.trace);
         });
     }

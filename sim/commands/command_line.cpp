@@ -5,9 +5,9 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <filesystem>
 
 #include "core/base/text.hpp"
+#include "sim/commands/overwriting.hpp"
 #include "sim/commands/repro_report.hpp"
 #include "sim/setup/fabric_option.hpp"
 #include "sim/support/installation.hpp"
@@ -342,37 +342,6 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
             throw InputError("replay takes its setup from the schedule file, so {} cannot apply; use explore to try it",
                              option->get_name());
         }
-    }
-}
-
-bool is_same_file(const std::string& left, const std::string& right) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    // A file that is still to be made has only its path to go by.
-    return fs::equivalent(left, right, error) ||
-           fs::absolute(left, error).lexically_normal() == fs::absolute(right, error).lexically_normal();
-}
-
-void refuse_overwriting(const Request& request) {
-    const Setup& setup = request.setup;
-    std::vector<std::string> taken;
-    for (const auto* inputs : {&setup.targets, &setup.devices, &setup.patches, &request.suppression_files}) {
-        std::copy_if(inputs->begin(), inputs->end(), std::back_inserter(taken), [](const std::string& input) {
-            std::error_code error;
-            return std::filesystem::is_regular_file(input, error);
-        });
-    }
-    for (const auto& [option, path] : {std::pair("--emit", request.emit), std::pair("--pcap", request.pcap),
-                                       std::pair("--html", request.html), std::pair("--trace", request.trace)}) {
-        if (path.empty()) {
-            continue;
-        }
-        for (const std::string& other : taken) {
-            if (is_same_file(path, other)) {
-                throw InputError("{} would overwrite {}, which this command also uses", option, other);
-            }
-        }
-        taken.push_back(path);
     }
 }
 

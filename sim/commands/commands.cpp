@@ -4,21 +4,17 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
-#include <set>
 
 #include "core/base/text.hpp"
 #include "sim/commands/debugger.hpp"
 #include "sim/commands/findings.hpp"
 #include "sim/commands/progress.hpp"
-#include "sim/commands/repro_report.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/search.hpp"
 #include "sim/search/suppressions.hpp"
-#include "sim/session/schedule_file.hpp"
+#include "sim/session/schedule_store.hpp"
 #include "sim/session/typical_walk.hpp"
 #include "sim/support/interrupt.hpp"
-#include "sim/support/suggest.hpp"
-#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -61,48 +57,6 @@ Verdict verdict_on(const std::shared_ptr<const Recording>& recording, double sec
     }
     relate(verdict.findings, session.symbols());
     note_init_failure(verdict, session);
-    return verdict;
-}
-
-/// Crosses findings off a scenario's list.
-class Expectation {
-public:
-    explicit Expectation(std::vector<Kind> kinds) : missing_(std::move(kinds)) {}
-
-    /// True once the list is empty.
-    bool meet(const Finding& finding) {
-        const auto kind = std::find(missing_.begin(), missing_.end(), finding.kind);
-        if (kind != missing_.end() && met_.insert(key_of(finding)).second) {
-            missing_.erase(kind);
-        }
-        return missing_.empty();
-    }
-
-    [[nodiscard]] const std::vector<Kind>& missing() const { return missing_; }
-
-private:
-    std::vector<Kind> missing_;
-    std::set<FindingKey> met_;
-};
-
-/// A question is reproduced if its run finds what the answer says, and nothing else.
-Verdict answer_question(const Scenario& scenario, Verdict verdict) {
-    std::vector<Kind> found;
-    found.reserve(verdict.findings.size());
-    for (const Reported& entry : verdict.findings) {
-        found.push_back(entry.finding().kind);
-    }
-    verdict.introduction = fmt::format("{}: {}", scenario.name, scenario.summary);
-    verdict.log_is_table = true;
-    verdict.answer.assign(scenario.answer.begin(), scenario.answer.end());
-    verdict.reproduced = found == scenario.expected;
-    if (!*verdict.reproduced) {
-        verdict.notes.emplace_back(found.empty()
-                                       ? "Not reproduced: nothing goes wrong with these devices and fixes."
-                                       : "Not reproduced: these are not the findings that the case is about.");
-    } else if (!found.empty()) {
-        verdict.notes.push_back(fmt::format("Reproduced. `--fix {}` shows it repaired.", scenario.name));
-    }
     return verdict;
 }
 
@@ -174,48 +128,6 @@ Verdict explore_command(const Request& request, SessionSlot& slot) {
     return search_and_record(request, options, slot);
 }
 
-Verdict repro_command(const Request& request, SessionSlot& slot) {
-    const std::string& name = request.setup.targets.front();
-    if (names_report(name)) {
-        return repro_report_command(request, slot);
-    }
-    const Scenario* scenario = find_scenario(name);
-    if (scenario == nullptr) {
-        throw InputError("there is no scenario '{}', nor a file of that name (`verbsim list` shows the scenarios){}",
-                         name, did_you_mean(name, scenario_names()));
-    }
-    if (!scenario->answer.empty()) {
-        return answer_question(*scenario, run_command(request, slot));
-    }
-    if (scenario->expected.empty()) {
-        Verdict verdict = explore_command(request, slot);
-        verdict.introduction = fmt::format("{}: {}", scenario->name, scenario->summary);
-        verdict.reproduced = !verdict.findings.empty();
-        if (!*verdict.reproduced) {
-            verdict.notes.emplace_back("Not reproduced: nothing goes wrong with these devices.");
-        }
-        return verdict;
-    }
-    SearchOptions options = request.search;
-    Expectation so_far(scenario->expected);
-    // A scenario that only warns is searched to the end, for the hang that it should not have.
-    if (!request.keep_going && !std::all_of(scenario->expected.begin(), scenario->expected.end(), predicts_hang)) {
-        options.ends_search = [&](const Finding& finding) { return so_far.meet(finding); };
-        options.jobs = 1;
-    }
-    Verdict verdict = search_and_record(request, options, slot);
-    Expectation expectation(scenario->expected);
-    for (const Reported& entry : verdict.findings) {
-        expectation.meet(entry.finding());
-    }
-    verdict.introduction = fmt::format("{}: {}", scenario->name, scenario->summary);
-    verdict.reproduced = expectation.missing().empty();
-    verdict.notes.push_back(*verdict.reproduced
-                                ? fmt::format("Reproduced. `--fix {}` shows it repaired.", scenario->name)
-                                : fmt::format("Not reproduced: {} is missing.", name_of(expectation.missing().back())));
-    return verdict;
-}
-
 Verdict compile_command(const Request& request) {
     const Session session(request.setup);
     Verdict verdict;
@@ -230,8 +142,8 @@ Verdict compile_command(const Request& request) {
 Verdict replay_command(const Request& request, SessionSlot& slot) {
     const std::string& path = request.setup.targets.front();
     const Suppressions suppressions = read_suppressions(request);
-    const ScheduleFile file = read_schedule(path);
-    Session& session = slot.emplace(file.setup);
+    const ScheduleFile file = open_schedule(path, slot);
+    Session& session = *slot;
     const Schedule schedule = bind_schedule(file, session);
     if (request.gdb) {
         enter_debugger(path);

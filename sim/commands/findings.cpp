@@ -8,7 +8,7 @@
 #include "core/base/text.hpp"
 #include "sim/output/places.hpp"
 #include "sim/search/shrink.hpp"
-#include "sim/session/schedule_file.hpp"
+#include "sim/session/schedule_store.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -125,14 +125,12 @@ void relate(std::vector<Reported>& findings, Symbols& symbols) {
 }
 
 void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder) {
+    ScheduleFolder schedules(folder, session);
     std::map<const Recording*, std::string> files;
     try {
         for (Reported& entry : verdict.findings) {
             if (!files.contains(entry.recording.get())) {
-                const std::string number = files.empty() ? "" : fmt::format("-{}", files.size() + 1);
-                const auto path = folder / fmt::format("{}{}.schedule", session.targets().back().name, number);
-                save_schedule(path, session, *entry.recording);
-                files[entry.recording.get()] = path;
+                files[entry.recording.get()] = schedules.save(session.targets().back().name, *entry.recording);
             }
             entry.replay = files[entry.recording.get()];
         }

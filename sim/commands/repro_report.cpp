@@ -14,8 +14,8 @@
 #include "core/base/text.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/output/page.hpp"
+#include "sim/output/reproducer_file.hpp"
 #include "sim/reader/reader.hpp"
-#include "sim/support/files.hpp"
 #include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
@@ -76,13 +76,13 @@ bool names_report(const std::string& argument) {
 Verdict repro_report_command(const Request& request, SessionSlot& slot) {
     reader::Reproducer reproducer = read_reproducer(request.setup.targets.front(), request.report_number);
     if (!request.emit.empty()) {
-        write_file_atomically(request.emit, reproducer.source);
+        save_reproducer(request.emit, reproducer.source);
     }
     // Schedules refer to this copy. It is named after its contents, so neither an edit nor another report spoils them.
     const fs::path module =
         fs::path(request.out) / fmt::format("report_{}.c", digest_of(reproducer.source).substr(0, 8));
     try {
-        write_file_atomically(module, reproducer.source);
+        save_reproducer(module, reproducer.source);
     } catch (const InputError& error) {
         throw InputError("{}; choose another folder for the module with --out", error.what());
     }

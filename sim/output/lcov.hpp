@@ -10,4 +10,7 @@ namespace verbsim::sim {
 /// report. Throws InputError.
 std::string save_coverage(const std::filesystem::path& folder);
 
+/// Throws InputError if `save_coverage` would replace anything but its own earlier output.
+void refuse_to_replace_coverage(const std::filesystem::path& folder);
+
 }  // namespace verbsim::sim

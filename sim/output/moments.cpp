@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "core/base/machine.hpp"
 
@@ -23,6 +25,36 @@ bool is_at_switch(const std::vector<const History::Event*>& events, std::size_t 
     const std::uint32_t task = events[index]->origin.task;
     return (index > 0 && events[index - 1]->origin.task != task) ||
            (index + 1 < events.size() && events[index + 1]->origin.task != task);
+}
+
+/// Whether the order of the steps can have led to a finding that names no memory: it took only a few preemptions, as
+/// a shrunk schedule does, and another task used something that this one uses and does not merely wait for.
+bool may_be_a_race(const Finding& finding, const Recording& recording,
+                   const std::vector<const History::Event*>& events) {
+    constexpr std::uint32_t most_preemptions = 4;
+    std::set<const void*> own;
+    for (const History::Event* event : events) {
+        if (event->origin.task == finding.origin.task && event->object != nullptr &&
+            !std::string_view(event->origin.call.function).starts_with("wait_")) {
+            own.insert(event->object);
+        }
+    }
+    return recording.preemptions != 0 && recording.preemptions <= most_preemptions &&
+           std::any_of(events.begin(), events.end(), [&](const History::Event* event) {
+               return event->origin.task != finding.origin.task && own.contains(event->object);
+           });
+}
+
+/// Whether the function's argument is the lock, work item or timer. Others, such as rdma_destroy_id() and kmalloc(),
+/// come to it on their own.
+bool is_given_the_lock(std::string_view function) {
+    const auto starts_so = [&](std::string_view start) { return function.starts_with(start); };
+    return (function.find("lock") != std::string_view::npos && function.find("block") == std::string_view::npos) ||
+           std::ranges::any_of(
+               std::array{"guard(", "down", "up", "percpu_", "mutex_", "flush_", "cancel_", "disable_work",
+                          "disable_delayed_work", "drain_workqueue", "destroy_workqueue", "del_timer", "timer_",
+                          "synchronize_", "wait_", "complete"},
+               starts_so);
 }
 
 }  // namespace
@@ -49,7 +81,8 @@ std::vector<Moment> moments_of(const Finding& finding, const Recording& recordin
         std::erase_if(events, [&](const History::Event* event) {
             return std::find(involved.begin(), involved.end(), event->origin.task) == involved.end();
         });
-    } else if (recording.preemptions == 0) {
+    } else if (finding.kind == Kind::warning ? !may_be_a_race(finding, recording, events)
+                                             : recording.preemptions == 0) {
         return {};
     }
 
@@ -83,6 +116,9 @@ std::string action_of(const Moment& moment, const Places& places) {
     const std::string operation = places.operation(moment.origin);
     if (operation == plain_read_name || operation == plain_write_name || operation.empty()) {
         return (operation.empty() ? "holds" : operation) + (object.empty() ? "" : " " + object);
+    }
+    if ((!moment.object_name.empty() || places.is_lock(moment.object)) && !is_given_the_lock(operation)) {
+        return fmt::format("{}() {} {}", operation, moment.object_name.empty() ? "uses" : "takes", object);
     }
     return fmt::format("{}({})", operation, object);
 }

@@ -5,8 +5,11 @@
 #include <string>
 
 #include "core/kernel/net/fabric_tap.hpp"
+#include "sim/support/output_file.hpp"
 
 namespace verbsim::sim {
+
+extern const OutputKind capture_file;
 
 /// Collects the fabric's frames for as long as it exists, as a pcap file with times in nanoseconds.
 class Capture final : kernel::fabric::Tap {
@@ -21,7 +24,6 @@ public:
 
 private:
     void on_frame(std::uint64_t time_ns, std::span<const std::byte> frame) override;
-    void append(std::initializer_list<std::uint32_t> words);
 
     std::string file_;
     std::uint64_t kept_ = 0;

@@ -25,6 +25,14 @@ bool is_header(const Frame& frame) {
     return file.starts_with("core/include/") || file.starts_with("/usr/include/") || file == "drivers/hardware/pci.hpp";
 }
 
+/// "mutex" for class_mutex_constructor and class_mutex_destructor, which guard(mutex) hides; otherwise empty.
+std::string_view guard_class(std::string_view function) {
+    constexpr std::string_view start = "class_";
+    const bool is_guard =
+        function.starts_with(start) && (function.ends_with("_constructor") || function.ends_with("_destructor"));
+    return is_guard ? function.substr(start.size(), function.rfind('_') - start.size()) : "";
+}
+
 bool is_of_interest(const Frame& frame, Site site) {
     if (machine().image_of(site) >= 0) {
         return !is_header(frame);
@@ -65,7 +73,8 @@ std::vector<Frame> Places::stack(const Origin& origin) const {
         std::string_view inner;
         for (const Frame& frame : symbols_.frames(site)) {
             // An optimizer that splits a function and joins it again records it as inlined in itself.
-            if (is_of_interest(frame, site) && frame.function != std::exchange(inner, frame.function)) {
+            if (is_of_interest(frame, site) && guard_class(frame.function).empty() &&
+                frame.function != std::exchange(inner, frame.function)) {
                 frames.push_back(shortened(frame));
             }
         }
@@ -85,7 +94,10 @@ std::string Places::operation(const Origin& origin) const {
     std::string name = origin.call.function;
     if (machine().image_of(origin.call.site) >= 0) {
         for (const Frame& frame : symbols_.frames(origin.call.site)) {
-            if (is_header(frame) && !frame.function.starts_with('_') && !frame.function.starts_with("verbsim_")) {
+            if (const std::string_view guard = guard_class(frame.function); !guard.empty()) {
+                name = frame.function.ends_with("_constructor") ? "guard(" + std::string(guard) + ")" : name;
+            } else if (is_header(frame) && !frame.function.starts_with('_') &&
+                       !frame.function.starts_with("verbsim_")) {
                 name = frame.function;
             }
         }
@@ -99,6 +111,10 @@ std::string Places::object(const void* address) const {
         name = symbols_.name_at(address);
     }
     return name;
+}
+
+bool Places::is_lock(const void* address) const {
+    return !history_.object_name(address).empty();
 }
 
 std::string Places::text(const Evidence& evidence) const {

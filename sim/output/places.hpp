@@ -23,6 +23,7 @@ public:
     [[nodiscard]] std::string operation(const Origin& origin) const;
     /// A lock's class or a variable's symbol; empty for anything else.
     [[nodiscard]] std::string object(const void* address) const;
+    [[nodiscard]] bool is_lock(const void* address) const;
     [[nodiscard]] std::string task(const Origin& origin) const { return history_.task_name(origin.task); }
     /// The evidence's text with its object's name filled in.
     [[nodiscard]] std::string text(const Evidence& evidence) const;

@@ -71,7 +71,8 @@ private:
 
     /// One that would pass the page's edge goes on in the next line.
     void write_cell(std::size_t indent, std::string_view text, Ink ink = Ink::plain) {
-        const std::size_t bracket = text.find_first_of("( ");
+        const std::size_t call = text.find("() ");
+        const std::size_t bracket = call != std::string_view::npos ? call + 2 : text.find_first_of("( ");
         if (indent + text.size() > page_columns && bracket != std::string_view::npos) {
             page_.fitted_line(indent, text.substr(0, bracket + (text[bracket] == '(' ? 1 : 0)), ink);
             text.remove_prefix(bracket + 1);

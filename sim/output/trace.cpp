@@ -81,6 +81,12 @@ private:
 
 }  // namespace
 
+const OutputKind trace_file{
+    "a trace that verbsim wrote", [](std::string_view head) {
+        return head.starts_with("{\"traceEvents\": [\n{\"ph\": \"M\", \"name\": \"process_name\"") ||
+               head == "{\"traceEvents\": [\n\n]}\n";
+    }};
+
 std::string perfetto_trace(const Recording& recording, Symbols& symbols) {
     return TraceWriter(recording, symbols).write();
 }

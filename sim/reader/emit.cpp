@@ -86,7 +86,7 @@ public:
         }
         std::string text = "// SPDX-License-Identifier: GPL-2.0\n";
         text += c_comment(summary +
-                          "\nWritten by `verbsim repro`. Names from the report end in an underscore. Try a fix here, "
+                          "\nWritten by `verbsim repro`. Names from the report end in an underscore. Try a fix on it, "
                           "then run `verbsim explore` on this file. On a real kernel it can hang for good, so load it "
                           "only in a virtual machine.");
         write_threads();

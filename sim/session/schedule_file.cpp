@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/session/schedule_file.hpp"
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
 #include "sim/module/model.hpp"
 #include "sim/setup/fabric_option.hpp"
 #include "sim/support/files.hpp"
+#include "sim/workloads/conform/suite.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -121,24 +123,52 @@ PlannedFault parse_fault(const Json& entry) {
             entry.contains("suite") ? static_cast<int>(whole_number(entry.at("suite"), INT32_MAX)) : -1};
 }
 
-/// A file that has moved together with its module finds it by the relative path.
-std::string locate_target(const Json& entry, const fs::path& folder) {
-    if (entry.contains("scenario")) {
-        return entry.at("scenario");
-    }
-    const fs::path nearby = (folder / entry.at("relative_path").get<std::string>()).lexically_normal();
-    std::error_code error;
-    return fs::exists(nearby, error) ? nearby.string() : entry.at("path").get<std::string>();
-}
+/// Tells where the sources that a schedule names are now.
+struct Locator {
+    /// The schedule's own.
+    fs::path folder;
+    SourcePlace preferred;
 
-ScheduleFile parse(const Json& document, const fs::path& folder) {
+    std::string operator()(const Json& entry) const {
+        if (entry.contains("scenario")) {
+            return entry.at("scenario");
+        }
+        const fs::path recorded = entry.at("path").get<std::string>();
+        // The suite is part of verbsim, wherever that was installed.
+        if (recorded.native().ends_with("/sim/workloads/conform/suite") ||
+            recorded.native().ends_with("/sim/conform/suite")) {
+            return suite_folder();
+        }
+        std::error_code error;
+        fs::path beside = folder / recorded.filename();
+        // The files of a module's folder may have been saved loose.
+        if (!fs::exists(beside, error) && !recorded.has_extension() &&
+            (fs::exists(folder / "Kbuild", error) || fs::exists(folder / "Makefile", error))) {
+            beside = folder;
+        }
+        const std::array places{(folder / entry.at("relative_path").get<std::string>()).lexically_normal(), beside,
+                                recorded};
+        for (std::size_t tried = 0; tried < places.size(); ++tried) {
+            if (const fs::path& place = places[(static_cast<std::size_t>(preferred) + tried) % places.size()];
+                fs::exists(place, error)) {
+                return place;
+            }
+        }
+        return recorded;
+    }
+};
+
+ScheduleFile parse(const Json& document, const Locator& locate) {
     ScheduleFile file;
     for (const Json& entry : list(document.at("targets"))) {
         // A folder has an entry for each of its modules.
         std::vector<std::string>& words = entry.contains("patch") ? file.setup.patches : file.setup.targets;
-        if (const std::string target = locate_target(entry, folder);
+        if (const std::string target = locate(entry);
             !entry.contains("driver") && (entry.contains("scenario") || words.empty() || words.back() != target)) {
             words.push_back(target);
+        }
+        if (!entry.contains("patch")) {
+            file.sources.push_back(locate(entry));
         }
         auto& module = file.modules.emplace_back(
             ScheduleFile::StoredModule{entry.value("source_digest", ""), entry.value("code_digest", ""), {}});
@@ -152,8 +182,7 @@ ScheduleFile parse(const Json& document, const fs::path& folder) {
     }
     const Json devices = document.value("devices", Json::array());
     for (const Json& entry : list(devices)) {
-        const std::string source =
-            entry.contains("profile") ? entry.at("profile").get<std::string>() : locate_target(entry, folder);
+        const std::string source = entry.contains("profile") ? entry.at("profile").get<std::string>() : locate(entry);
         file.setup.devices.push_back(entry.contains("name") ? source + ":" + entry.at("name").get<std::string>()
                                                             : source);
         file.profile_digests.push_back(entry.value("digest", ""));
@@ -251,7 +280,7 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
     write_file_atomically(path, text + "\n}\n");
 }
 
-ScheduleFile read_schedule(const fs::path& path) {
+ScheduleFile read_schedule(const fs::path& path, SourcePlace place) {
     const std::string text = with_plain_line_ends(read_file(path, largest_file_bytes));
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
         throw InputError("{} is empty, so it is no schedule file", path.string());
@@ -276,7 +305,7 @@ ScheduleFile read_schedule(const fs::path& path) {
                          document["version"].dump(), format_version);
     }
     try {
-        return parse(document, folder_of(path));
+        return parse(document, {folder_of(path), place});
     } catch (const Json::exception& error) {
         throw InputError("the schedule file {} is damaged: {}", path.string(), reason(error));
     } catch (const InputError& error) {

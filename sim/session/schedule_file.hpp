@@ -26,6 +26,8 @@ struct ScheduleFile {
     };
 
     Setup setup;
+    /// The scenarios and the paths of the modules, those of drivers too, without the patches.
+    std::vector<std::string> sources;
     /// One for each target; empty digests for a scenario that is built into verbsim.
     std::vector<StoredModule> modules;
     /// One for each device; empty unless its profile is a file, or it has a model.
@@ -37,9 +39,13 @@ struct ScheduleFile {
     std::vector<StoredFinding> findings;
 };
 
+/// Where a schedule's sources are looked for first: at the same path from the schedule as when it was saved, in its own
+/// folder, or at the same absolute path.
+enum class SourcePlace : std::uint8_t { relative, beside, absolute };
+
 /// Both throw InputError.
 void save_schedule(const std::filesystem::path& path, const Session& session, const Recording& recording);
-ScheduleFile read_schedule(const std::filesystem::path& path);
+ScheduleFile read_schedule(const std::filesystem::path& path, SourcePlace place = SourcePlace::relative);
 
 /// The schedule in the terms of a session made from `file.setup`. Throws InputError if a module or a profile
 /// has changed.

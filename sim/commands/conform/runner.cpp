@@ -10,7 +10,7 @@
 #include "sim/search/search.hpp"
 #include "sim/search/shrink.hpp"
 #include "sim/search/strategies/random_walk.hpp"
-#include "sim/session/schedule_file.hpp"
+#include "sim/session/schedule_store.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -89,8 +89,7 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
         result.status = known_to_fail ? CaseStatus::known_failure : CaseStatus::failed;
     }
     if (result.status == CaseStatus::failed) {
-        const std::filesystem::path path = out_ / ("conform-" + result.name + ".schedule");
-        save_schedule(path, session_, *recording);
+        const std::filesystem::path path = ScheduleFolder(out_, session_).save("conform-" + result.name, *recording);
         for (Reported& entry : result.findings) {
             entry.replay = path;
         }

@@ -6,6 +6,7 @@
 
 #include "sim/output/html/figures.hpp"
 #include "sim/output/html/ring.hpp"
+#include "sim/output/moments.hpp"
 #include "sim/support/escape.hpp"
 
 namespace verbsim::sim::html {
@@ -115,7 +116,7 @@ std::string wait_for_cycle(const Subject& subject) {
         } else if (is_hang(subject.finding.kind) && !moment.remark.empty()) {
             // Nobody in particular owes it a wake-up, as with a completion.
             const std::size_t from = ring.node(column_name(subject, moment));
-            const std::string awaited = fmt::format("{}({})", subject.places.operation(moment.origin), object);
+            const std::string awaited = action_of(moment, subject.places);
             ring.edges.push_back(
                 {from, ring.node(awaited), true, fmt::format("[{}] {}", index + 1, moment.remark), frames});
         }

@@ -105,4 +105,10 @@ std::string report(const Verdict& verdict, Symbols& symbols, const std::string& 
         html_text(text_report), sources.panels());
 }
 
+const OutputKind page_file{"a page that verbsim wrote", [](std::string_view head) {
+                               return head.starts_with("<!DOCTYPE html>\n") &&
+                                      head.find("<title>verbsim: ") != std::string_view::npos &&
+                                      head.find("<p class=\"legend\">verbsim ") != std::string_view::npos;
+                           }};
+
 }  // namespace verbsim::sim::html
