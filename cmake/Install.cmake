@@ -33,7 +33,8 @@ replays deadlocks. It needs no VM, root or hardware.")
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   # It compiles modules and hardware models as it loads them, with a plugin that fits one version of gcc.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc (>= 4:12), gcc (<< 4:13), g++ (>= 4:12), binutils, make")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "gcc (>= 4:12), gcc (<< 4:13), g++ (>= 4:12), binutils, make, flex, bison, bc, git, patch")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ibverbs-providers, ibverbs-utils")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, lcov, perftest, rdmacm-utils")
   include(CPack)

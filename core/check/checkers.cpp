@@ -12,6 +12,7 @@
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/stack.hpp"
 #include "core/check/report.hpp"
+#include "core/check/stubs.hpp"
 #include "core/check/task_state.hpp"
 #include "core/engine/lockup.hpp"
 #include "core/engine/traps.hpp"
@@ -25,6 +26,9 @@ std::string describe_address(std::uintptr_t address, bool canonical) {
     constexpr std::uintptr_t null_page_bytes = 4096;
     if (!canonical) {
         return "follows a pointer that is no address at all, such as a poisoned or uninitialised one";
+    }
+    if (const char* name = stub_at(address)) {
+        return fmt::format("uses {}, which verbsim neither compiles from the Linux tree nor supplies", name);
     }
     if (address < null_page_bytes) {
         return fmt::format("follows a NULL pointer, to address {:#x}", address);

@@ -113,7 +113,8 @@ private:
         Setup& setup = request_.setup;
         add("--device", "D[:NAME]", "Add a device: roce, iwarp, a profile's name or file, or a driver",
             [&](const std::string& device) { setup.devices.push_back(device); });
-        add("--patch", "FILE.c", "Replace the RDMA core's functions with those that FILE.c defines",
+        add_path("--linux", "TREE", "Run this Linux source tree's RDMA core, not the built-in one", setup.linux_tree);
+        add("--patch", "FILE", "With --linux, a diff or mail; else a .c file whose functions replace the core's",
             [&](const std::string& file) { setup.patches.push_back(file); });
         add("--fix", "NAME|all", "Apply a fix to a known defect",
             [&](const std::string& name) { setup.fixes.push_back(name); });
@@ -247,7 +248,8 @@ void refuse_unknown_options(const CLI::App& app) {
 }
 
 void refuse_contradictions_of_bench(const CLI::App& app) {
-    constexpr std::array allowed{"COMMAND", "--case", "--param", "--patch", "--fix", "--suppressions", "--json"};
+    constexpr std::array allowed{"COMMAND", "--linux", "--case",         "--param",
+                                 "--patch", "--fix",   "--suppressions", "--json"};
     for (const CLI::Option* option : app.get_options()) {
         if (option->count() != 0 && std::find(allowed.begin(), allowed.end(), option->get_name()) == allowed.end()) {
             throw InputError(

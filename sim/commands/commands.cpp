@@ -146,7 +146,7 @@ Verdict replay_command(const Request& request, SessionSlot& slot) {
     Session& session = *slot;
     const Schedule schedule = bind_schedule(file, session);
     if (request.gdb) {
-        enter_debugger(path);
+        enter_debugger(path, session.core());
         stop_at_findings(session);
     }
     const Stopwatch stopwatch;

@@ -11,6 +11,7 @@
 #include "core/check/hang/story.hpp"
 #include "core/check/lockdep/explain.hpp"
 #include "core/engine/deterministic/inspect.hpp"
+#include "sim/module/headers.hpp"
 #include "sim/output/page.hpp"
 #include "sim/output/places.hpp"
 #include "sim/support/installation.hpp"
@@ -114,7 +115,7 @@ private:
 
 }  // namespace
 
-void enter_debugger(const std::string& schedule_path) {
+void enter_debugger(const std::string& schedule_path, const Core& core) {
     if (std::getenv(inside_gdb_variable) != nullptr) {
         return;
     }
@@ -124,12 +125,19 @@ void enter_debugger(const std::string& schedule_path) {
     const std::string schedule = std::filesystem::absolute(schedule_path);
     // The build records verbsim's own sources as relative to a folder one below the root.
     const std::string sources = data_root() / "sim";
+    const auto substitution = [&](std::string_view root) {
+        return fmt::format("set substitute-path {} \"{}\"", root, core.headers().roots.path_of(root));
+    };
+    const std::string ours = substitution(Roots::verbsim_name);
+    const std::string tree = substitution(Roots::tree_name);
+    const std::string generated = substitution(Roots::generated_name);
     // The engine's watchdog would outlive the exec, and end gdb.
     const itimerval never{};
     setitimer(ITIMER_VIRTUAL, &never, nullptr);
-    execlp("gdb", "gdb", "--quiet", "--directory", data_root().c_str(), "--directory", sources.c_str(), "--command",
-           script.c_str(), "--eval-command", "run", "--args", program.c_str(), "replay", "--gdb", schedule.c_str(),
-           nullptr);
+    execlp("gdb", "gdb", "--quiet", "--directory", data_root().c_str(), "--directory", sources.c_str(),
+           "--eval-command", ours.c_str(), "--eval-command", tree.c_str(), "--eval-command", generated.c_str(),
+           "--command", script.c_str(), "--eval-command", "run", "--args", program.c_str(), "replay", "--gdb",
+           schedule.c_str(), nullptr);
     throw InputError("--gdb cannot start gdb: {}; Debian's package is gdb", std::strerror(errno));
 }
 

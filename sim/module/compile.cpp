@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/module/compile.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
-#include <map>
+#include <list>
 #include <optional>
 
-#include "core/base/machine.hpp"
 #include "core/base/text.hpp"
-#include "sim/module/digest.hpp"
+#include "sim/module/diagnosis.hpp"
 #include "sim/module/elf_file.hpp"
-#include "sim/module/model.hpp"
-#include "sim/module/tool.hpp"
+#include "sim/module/flags.hpp"
+#include "sim/module/records.hpp"
 #include "sim/support/files.hpp"
-#include "sim/support/installation.hpp"
+#include "sim/support/interrupt.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
@@ -21,62 +22,209 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_file_bytes = std::size_t{256} << 20U;
+constexpr std::string_view plugin_flag = "-fplugin=";
+/// Holds the assertions that the compiler could not fold at the level of optimization that hooks need.
+constexpr std::string_view unsettled_section = ".verbsim.unsettled";
 
-/// The language and the diagnostics of a kernel build. A Kbuild file may override these.
-constexpr std::string_view kernel_flags =
-    "-std=gnu11 -nostdinc -D__KERNEL__ -DMODULE -funsigned-char -fshort-wchar -fno-common -fno-strict-aliasing "
-    "-fno-strict-overflow -fno-delete-null-pointer-checks -ftrivial-auto-var-init=zero "
-    "-Wall -Wundef -Wvla -Wno-pointer-sign -Wno-trigraphs -Wno-frame-address -Wno-address-of-packed-member "
-    "-Wno-format-security -Wno-format-overflow -Wno-format-truncation -Wno-stringop-truncation -Wno-stringop-overflow "
-    "-Wno-array-bounds -Wno-dangling-pointer -Wno-maybe-uninitialized -Wno-unused-but-set-variable "
-    "-Wno-unused-const-variable -Wno-packed-not-aligned -Wno-main -Wno-tsan "
-    "-Werror=implicit-function-declaration -Werror=implicit-int -Werror=return-type -Werror=strict-prototypes "
-    "-Werror=incompatible-pointer-types -Werror=designated-init -Werror=date-time -fmax-errors=20";
-
-/// What the simulator relies on, whatever a Kbuild file says.
-constexpr std::string_view simulator_flags =
-    // Stacks that can be walked and named, and that cannot step over their guard page.
-    "-g -fPIC -fno-plt -fno-semantic-interposition -fno-stack-protector -fno-omit-frame-pointer "
-    "-fno-optimize-sibling-calls -fstack-clash-protection";
-constexpr std::string_view checked_flags =
-    // A hook at every access: higher levels hoist loads out of loops, and built-in memcpy has none.
-    "-Og -fno-builtin -fsanitize=thread,bounds --param=tsan-instrument-func-entry-exit=0 "
-    "--param=tsan-distinguish-volatile=1 "
-    // With no callee-saved register, a module's live locals are all in its frames, which livelock detection hashes.
-    "-ffixed-rbx -ffixed-r12 -ffixed-r13 -ffixed-r14 -ffixed-r15";
-constexpr std::string_view unchecked_flags = "-O2 -Wno-builtin-declaration-mismatch -DVERBSIM_NO_CHECKS";
-
-std::vector<std::string> command_for(const Recipe& recipe, const Recipe::Unit& unit) {
-    if (recipe.options.hardware_model) {
-        return model_command(recipe, unit);
+std::string fingerprint_of(const std::vector<const Inclusion*>& inputs) {
+    Digest digest;
+    for (const Inclusion* input : inputs) {
+        digest.add_word(input->fingerprint);
     }
-    std::vector<std::string> command = language_command(recipe, unit);
-    const auto append = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
-    // __FILE__, which is in some lock classes' names, is relative to the module's folder.
-    command.push_back("-fmacro-prefix-map=" + (recipe.folder / "").string() + "=");
-    command.push_back("-fmacro-prefix-map=" + (data_root() / "core/include").string() + "=include");
-    append(split(simulator_flags, ' '));
-    append(split(checks_are_on ? checked_flags : unchecked_flags, ' '));
-    if (checks_are_on) {
-        command.push_back("-fplugin=" + compiler_plugin().string());
-    }
-    if (recipe.options.coverage) {
-        // gcc gives an empty first block no counter, so the entries of functions are counted apart.
-        command.insert(command.end(), {"-fsanitize-coverage=trace-pc", "--param=tsan-instrument-func-entry-exit=1"});
-    }
-    command.insert(command.end(), {"-pipe", "-c", unit.source});
-    return command;
+    return digest.hex();
 }
 
-std::string compiler_identity() {
-    const fs::path program = fs::canonical(find_tool("gcc"));
-    return fmt::format("{} {} {} {}", program.string(), fs::file_size(program),
-                       fs::last_write_time(program).time_since_epoch().count(),
-                       digest_of(read_file(compiler_plugin(), most_file_bytes)));
-}
+/// A line on stderr, once there is enough to do that the user would wonder.
+class CompileProgress {
+public:
+    CompileProgress(std::size_t total, std::string subject) : total_(total), subject_(std::move(subject)) { show(); }
+    CompileProgress(const CompileProgress&) = delete;
+    CompileProgress& operator=(const CompileProgress&) = delete;
+    ~CompileProgress() {
+        if (is_terminal_ && total_ >= fewest_files) {
+            fmt::print(stderr, "\r\033[K");
+        }
+    }
 
-/// The files in the make rule that gcc's -MD wrote, for a target of one word.
+    void advance() {
+        constexpr std::size_t lines_in_a_log = 10;
+        ++done_;
+        if (is_terminal_ || done_ * lines_in_a_log / total_ != (done_ - 1) * lines_in_a_log / total_) {
+            show();
+        }
+    }
+
+private:
+    static constexpr std::size_t fewest_files = 30;
+
+    void show() const {
+        if (total_ >= fewest_files) {
+            fmt::print(stderr, "verbsim: compiling for {}: {} of {} files{}", subject_, done_, total_,
+                       is_terminal_ ? "\r" : "\n");
+        }
+    }
+
+    std::size_t total_;
+    std::size_t done_ = 0;
+    std::string subject_;
+    bool is_terminal_ = isatty(STDERR_FILENO) != 0;
+};
+
+class Compiler {
+public:
+    explicit Compiler(Build& build) : build_(build) {}
+
+    void add(const Recipe& recipe, const Recipe::Unit& unit, Object& object) {
+        std::vector<std::string> command = compile_command(recipe, unit, build_.headers);
+        const Records records(build_.cache, key_of(command, recipe, unit));
+        Step step{recipe, unit, object, std::move(command), records};
+        if (!look_up(step)) {
+            waiting_.push_back(std::move(step));
+        }
+    }
+
+    void run() {
+        // More would scroll the first out of sight.
+        constexpr std::size_t most_failures = 8;
+        constexpr useconds_t poll_microseconds = 2000;
+        const std::size_t most_jobs = usable_processors();
+        CompileProgress progress(waiting_.size(), build_.headers.name);
+        while (!waiting_.empty() || !jobs_.empty()) {
+            const std::size_t left = waiting_.size() + jobs_.size();
+            jobs_.remove_if([&](Job& job) { return job.compiler.has_ended() && (finish(job), true); });
+            for (std::size_t tries = waiting_.size(); tries > 0 && jobs_.size() < most_jobs; --tries) {
+                start_next();
+            }
+            for (std::size_t ended = left - waiting_.size() - jobs_.size(); ended > 0; --ended) {
+                progress.advance();
+            }
+            if (interrupted() || (failures_.size() >= most_failures && failures_.front().recipe->is_core)) {
+                waiting_.clear();
+            }
+            usleep(jobs_.empty() && waiting_.empty() ? 0 : poll_microseconds);
+        }
+        if (!failures_.empty()) {
+            throw_diagnosis(build_, failures_);
+        }
+    }
+
+private:
+    struct Step {
+        const Recipe& recipe;
+        const Recipe::Unit& unit;
+        Object& object;
+        std::vector<std::string> command;
+        Records records;
+        /// Since when another run has been compiling it.
+        std::int64_t blocked_ns = 0;
+    };
+
+    struct Job {
+        Job(Step from, std::optional<Descriptor> lock, const Build& build)
+            : step(std::move(from)),
+              lock(std::move(lock)),
+              scratch(build.cache.scratch()),
+              compiler(with_outputs(step.command), step.recipe.folder, build.tool_options()) {}
+
+        [[nodiscard]] std::vector<std::string> with_outputs(std::vector<std::string> command) const {
+            command.insert(command.end(),
+                           {"-o", scratch.path() / "unit.o", "-MD", "-MT", "unit", "-MF", scratch.path() / "unit.d"});
+            return command;
+        }
+
+        Step step;
+        std::optional<Descriptor> lock;
+        ScratchFolder scratch;
+        std::int64_t started_ns = file_clock_ns();
+        Tool compiler;
+    };
+
+    Digest key_of(const std::vector<std::string>& command, const Recipe& recipe, const Recipe::Unit& unit) {
+        Digest key;
+        key.add(build_.headers.variable("VERSION")).add(build_.headers.variable("PATCHLEVEL")).add(recipe.folder);
+        for (const std::string& word : command) {
+            key.add(word.starts_with(plugin_flag) ? plugin_flag : word);
+        }
+        for (const SeenFile* program : programs_of(command, build_.files)) {
+            key.add(build_.files.digest_of(*program));
+        }
+        if (!recipe.is_core) {
+            read_source(build_.headers.roots.path_of(unit.source));
+        }
+        return key.add(build_.files.digest_of(build_.files.at(unit.source)));
+    }
+
+    bool look_up(Step& step) {
+        std::vector<const Inclusion*> inputs;
+        const std::optional<Record> record = step.records.find([&](const Record& each) {
+            inputs = build_.includes.of(step.command, step.recipe.folder, each.inputs);
+            return fingerprint_of(inputs);
+        });
+        if (!record || !build_.cache.holds(record->result)) {
+            return false;
+        }
+        // Linux's own warnings are worth reading once.
+        step.object = {record->result, std::move(inputs), step.recipe.is_core ? "" : record->messages};
+        return true;
+    }
+
+    void start_next() {
+        // The other run may have been suspended.
+        constexpr std::int64_t longest_wait_ns = 120'000'000'000;
+        Step step = std::move(waiting_.front());
+        waiting_.pop_front();
+        std::optional<Descriptor> lock = build_.cache.try_lock(step.records.entry());
+        step.blocked_ns = lock || step.blocked_ns != 0 ? step.blocked_ns : file_clock_ns();
+        if (!lock && file_clock_ns() - step.blocked_ns < longest_wait_ns) {
+            waiting_.push_back(std::move(step));
+        } else if (!look_up(step)) {
+            jobs_.emplace_back(std::move(step), std::move(lock), build_);
+        }
+    }
+
+    Tool::Result settle_assertions(const Step& step) {
+        std::vector<std::string> command = optimizing_command(step.recipe, step.unit, build_.headers);
+        command.insert(command.end(), {"-w", "-S", "-o", "/dev/null"});
+        return Tool(command, step.recipe.folder, build_.tool_options()).wait();
+    }
+
+    void finish(Job& job) {
+        constexpr std::size_t most_rule_bytes = std::size_t{64} << 20U;
+        Step& step = job.step;
+        const fs::path file = job.scratch.path() / "unit.o";
+        Tool::Result result = job.compiler.wait();
+        if (result.succeeded && !ElfFile(file).section(unsettled_section).empty()) {
+            const Tool::Result second = settle_assertions(step);
+            result = second.succeeded ? result : second;
+        }
+        if (!result.succeeded) {
+            failures_.push_back({&step.recipe, &step.unit, std::move(result.output)});
+            return;
+        }
+        const Record record{build_.cache.keep(file, "objects/", ".o"),
+                            prerequisites(read_file(job.scratch.path() / "unit.d", most_rule_bytes)), result.output};
+        Object& object = step.object;
+        object = {record.result, build_.includes.of(step.command, step.recipe.folder, record.inputs), record.messages};
+        const auto is_as_compiled = [&](const SeenFile* seen) {
+            return seen->stamp == 0 || build_.files.is_unchanged_since(*seen, job.started_ns);
+        };
+        object.is_reusable = std::all_of(object.inputs.begin(), object.inputs.end(), [&](const Inclusion* input) {
+            return !input->is_opaque && input->file->is_regular && is_as_compiled(input->file) &&
+                   std::all_of(input->tried.begin(), input->tried.end(), is_as_compiled);
+        });
+        if (object.is_reusable) {
+            step.records.add(record, fingerprint_of(object.inputs));
+        }
+    }
+
+    Build& build_;
+    std::deque<Step> waiting_;
+    std::list<Job> jobs_;
+    std::vector<CompileFailure> failures_;
+};
+
+}  // namespace
+
 std::vector<std::string> prerequisites(std::string_view rule) {
     std::vector<std::string> files(1);
     for (std::size_t at = rule.find(':') + 1; at < rule.size(); ++at) {
@@ -93,210 +241,35 @@ std::vector<std::string> prerequisites(std::string_view rule) {
     return files;
 }
 
-/// The cache's record of one compilation. On disk: the object's digest, a "DIGEST PATH" line for each input, an
-/// empty line, and the warnings.
-struct Record {
-    std::string object_digest;
-    std::vector<Input> inputs;
-    std::string warnings;
-
-    [[nodiscard]] std::string text() const {
-        std::string lines = object_digest + "\n";
-        for (const Input& input : inputs) {
-            lines += input.digest + " " + input.path.string() + "\n";
+std::vector<const SeenFile*> programs_of(std::span<const std::string> command, SeenFiles& files) {
+    static const std::string compiler = find_tool("gcc");
+    std::vector<const SeenFile*> programs{&files.at(compiler)};
+    for (const std::string& word : command) {
+        if (word.starts_with(plugin_flag)) {
+            programs.push_back(&files.at(word.substr(plugin_flag.size())));
         }
-        return lines + "\n" + warnings;
     }
-
-    static std::optional<Record> parse(std::string_view text) {
-        const std::size_t gap = text.find("\n\n");
-        if (gap == std::string_view::npos) {
-            return {};
-        }
-        const std::vector<std::string_view> lines = split(text.substr(0, gap), '\n');
-        Record record{std::string(lines.front()), {}, std::string(text.substr(gap + 2))};
-        for (auto line = lines.begin() + 1; line != lines.end(); ++line) {
-            const std::size_t space = line->find(' ');
-            record.inputs.push_back({line->substr(space + 1), std::string(line->substr(0, space))});
-        }
-        return record;
-    }
-};
-
-std::string object_entry(const Record& record) {
-    return "objects/" + record.object_digest + ".o";
+    return programs;
 }
 
-/// gcc takes a function that our headers lack for a slip of the pen.
-std::string warnings_or_throw(Tool& compiler, const fs::path& source) {
-    try {
-        return compiler.output_or_throw(source.string() + " does not compile");
-    } catch (const InputError& error) {
-        constexpr std::string_view lead = "error: implicit declaration of function '";
-        std::vector<std::string> names;
-        for (std::string_view line : split(error.what(), '\n')) {
-            if (const std::size_t start = line.find(lead); start != std::string_view::npos) {
-                line.remove_prefix(start + lead.size());
-                names.push_back(std::string(line.substr(0, line.find('\''))) + "()");
-            }
+std::vector<std::vector<Object>> compile(Build& build, std::span<const Recipe* const> recipes) {
+    std::vector<std::vector<Object>> objects(recipes.size());
+    Compiler compiler(build);
+    for (std::size_t index = 0; index < recipes.size(); ++index) {
+        const Recipe& recipe = *recipes[index];
+        objects[index].resize(recipe.units.size());
+        for (std::size_t unit = 0; unit < recipe.units.size(); ++unit) {
+            compiler.add(recipe, recipe.units[unit], objects[index][unit]);
         }
-        if (names.empty()) {
-            throw;
-        }
-        throw InputError("{}\nUnless a name is misspelt or an #include is missing, verbsim lacks {}.", error.what(),
-                         join(names, ", "));
     }
-}
-
-/// A BUILD_BUG_ON() that a checked build could not prove is judged as kbuild judges it, at -O2.
-void settle_assertions(const Recipe& recipe, const Recipe::Unit& unit) {
-    std::vector<std::string> command = language_command(recipe, unit);
-    for (const std::string_view flag : split(unchecked_flags, ' ')) {
-        command.emplace_back(flag);
+    compiler.run();
+    const auto is_missing = [](const Object& object) { return object.entry.empty(); };
+    for (const std::vector<Object>& some : objects) {
+        if (std::any_of(some.begin(), some.end(), is_missing)) {
+            throw InputError("the build was interrupted; the next one goes on from here");
+        }
     }
-    command.insert(command.end(), {"-w", "-S", "-o", "/dev/null", unit.source});
-    Tool(command, recipe.folder).output_or_throw(unit.source.string() + " does not compile");
-}
-
-class Compiler {
-public:
-    Compiler(const Recipe& recipe, const Cache& cache)
-        : recipe_(recipe), cache_(cache), records_(recipe.units.size()) {}
-
-    std::vector<Object> run() {
-        const auto most_jobs = static_cast<std::size_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
-        const std::string identity = compiler_identity();
-        for (std::size_t index = 0; index < records_.size(); ++index) {
-            const Recipe::Unit& unit = recipe_.units[index];
-            const std::vector<std::string> command = command_for(recipe_, unit);
-            const std::string key = Digest().add(identity).add(join(command, "\n")).add(read_source(unit.source)).hex();
-            if (auto record = look_up("records/" + key)) {
-                records_[index] = std::move(*record);
-                continue;
-            }
-            if (jobs_.size() == most_jobs) {
-                finish_oldest_job();
-            }
-            jobs_.emplace_back(index, "records/" + key, command, recipe_, cache_);
-        }
-        while (!jobs_.empty()) {
-            finish_oldest_job();
-        }
-        std::vector<Object> objects;
-        for (Record& record : records_) {
-            fmt::print(stderr, "{}", record.warnings);
-            objects.push_back({cache_.entry(object_entry(record)), std::move(record.inputs)});
-        }
-        return objects;
-    }
-
-private:
-    struct Job {
-        Job(std::size_t unit, std::string entry, std::vector<std::string> command, const Recipe& recipe,
-            const Cache& cache)
-            : unit(unit),
-              entry(std::move(entry)),
-              scratch(cache.scratch()),
-              started(fs::last_write_time(scratch.path())),
-              compiler(with_outputs(std::move(command)), recipe.folder) {}
-
-        [[nodiscard]] std::vector<std::string> with_outputs(std::vector<std::string> command) const {
-            // Recorded options would name the scratch folder, and make equal objects differ.
-            command.insert(command.end(), {"-gno-record-gcc-switches", "-o", scratch.path() / "unit.o", "-MD", "-MT",
-                                           "unit", "-MF", scratch.path() / "unit.d"});
-            return command;
-        }
-
-        std::size_t unit;
-        std::string entry;
-        ScratchFolder scratch;
-        fs::file_time_type started;
-        Tool compiler;
-    };
-
-    std::optional<Record> look_up(const std::string& entry) {
-        try {
-            std::optional<Record> record = Record::parse(read_file(cache_.entry(entry), most_file_bytes));
-            const auto is_current = [&](const Input& input) { return known_digest(input.path) == input.digest; };
-            if (record && std::all_of(record->inputs.begin(), record->inputs.end(), is_current) &&
-                digest_of(read_file(cache_.entry(object_entry(*record)), most_file_bytes)) == record->object_digest) {
-                return record;
-            }
-        } catch (const InputError&) {
-            // An entry that is absent or unreadable is made afresh.
-        }
-        return {};
-    }
-
-    const std::string& known_digest(const fs::path& path) {
-        const auto [known, is_new] = digests_.try_emplace(path);
-        if (is_new) {
-            known->second = digest_of_text_file(path);
-        }
-        return known->second;
-    }
-
-    void finish_oldest_job() {
-        Job& job = jobs_.front();
-        Record& record = records_[job.unit];
-        record.warnings = warnings_or_throw(job.compiler, recipe_.units[job.unit].source);
-        if (!ElfFile(job.scratch.path() / "unit.o").section(".verbsim.unsettled").empty()) {
-            settle_assertions(recipe_, recipe_.units[job.unit]);
-        }
-        record.object_digest = digest_of(read_file(job.scratch.path() / "unit.o", most_file_bytes));
-        bool edited_meanwhile = false;
-        for (const std::string& file : prerequisites(read_file(job.scratch.path() / "unit.d", most_file_bytes))) {
-            std::error_code error;
-            const fs::path path = fs::weakly_canonical(recipe_.folder / file, error);
-            const auto is_same = [&](const Input& input) { return input.path.native() == path.native(); };
-            if (std::none_of(record.inputs.begin(), record.inputs.end(), is_same)) {
-                record.inputs.push_back({path, digest_of_text_file(path)});
-                const fs::file_time_type edited = fs::last_write_time(path, error);
-                edited_meanwhile |= error || (edited > job.started && edited <= fs::file_time_type::clock::now());
-            }
-        }
-        cache_.publish(job.scratch.path() / "unit.o", object_entry(record));
-        if (!edited_meanwhile) {
-            write_file_atomically(cache_.entry(job.entry), record.text());
-        }
-        jobs_.pop_front();
-    }
-
-    const Recipe& recipe_;
-    const Cache& cache_;
-    std::vector<Record> records_;
-    std::map<std::string, std::string> digests_;
-    std::deque<Job> jobs_;
-};
-
-}  // namespace
-
-std::vector<std::string> language_command(const Recipe& recipe, const Recipe::Unit& unit) {
-    const fs::path core = data_root() / "core";
-    std::vector<std::string> command{
-        "gcc",
-        "-I" + (core / "include").string(),
-        "-include",
-        core / "include/linux/kconfig.h",
-        fmt::format("-DKBUILD_MODNAME=\"{}\"", recipe.name),
-        fmt::format("-DKBUILD_BASENAME=\"{}\"", module_name_from(unit.source.stem().string())),
-    };
-    const auto append = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
-    append(split(kernel_flags, ' '));
-    append(unit.flags);
-    return command;
-}
-
-std::string digest_of_text_file(const fs::path& path) {
-    try {
-        return digest_of(with_plain_line_ends(read_file(path, most_file_bytes)));
-    } catch (const InputError&) {
-        return {};
-    }
-}
-
-std::vector<Object> compile(const Recipe& recipe, const Cache& cache) {
-    return Compiler(recipe, cache).run();
+    return objects;
 }
 
 }  // namespace verbsim::sim

@@ -1,36 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "sim/module/cache.hpp"
+#include "sim/module/includes.hpp"
 #include "sim/module/recipe.hpp"
+#include "sim/module/tool.hpp"
 
 namespace verbsim::sim {
 
-/// A file that the compiler read.
-struct Input {
-    std::filesystem::path path;
-    std::string digest;
+/// What the steps of one build share.
+struct Build {
+    Build(const Cache& cache, const Headers& headers)
+        : cache(cache), headers(headers), files(headers.roots), includes(files, headers) {}
+
+    /// A tree's files are large, and many are compiled at once.
+    [[nodiscard]] ToolOptions tool_options() const {
+        return {headers.roots, {}, headers.are_of_a_tree() ? 1200U : 120U};
+    }
+
+    const Cache& cache;
+    const Headers& headers;
+    SeenFiles files;
+    Includes includes;
 };
 
-/// A compiled source file, in the cache under the digest of its contents.
+/// A compiled source file.
 struct Object {
-    std::filesystem::path path;
+    /// In the cache.
+    std::string entry;
     /// The source, then its headers in the order of their first inclusion.
-    std::vector<Input> inputs;
+    std::vector<const Inclusion*> inputs;
+    std::string warnings;
+    /// False if nothing could show later that it is still current.
+    bool is_reusable = true;
 };
 
-/// The start of the unit's command: all that decides what its text means.
-std::vector<std::string> language_command(const Recipe& recipe, const Recipe::Unit& unit);
+/// The files in the make rule that gcc's -M wrote, for a target of one word.
+std::vector<std::string> prerequisites(std::string_view rule);
 
-/// The same for a text with a byte-order mark or CRLF as without. Empty if the file cannot be read.
-std::string digest_of_text_file(const std::filesystem::path& path);
+/// The programs that a command runs: the compiler, and its plugins.
+std::vector<const SeenFile*> programs_of(std::span<const std::string> command, SeenFiles& files);
 
-/// An object for each of the recipe's units. Compiles, in parallel, only those that the cache lacks; prints the
-/// compiler's warnings on stderr either way. Throws InputError with the compiler's message.
-std::vector<Object> compile(const Recipe& recipe, const Cache& cache);
+/// For each recipe, an object for each of its units. Compiles, on every processor, those that the cache lacks.
+/// Throws InputError with the compiler's messages.
+std::vector<std::vector<Object>> compile(Build& build, std::span<const Recipe* const> recipes);
 
 }  // namespace verbsim::sim

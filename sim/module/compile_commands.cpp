@@ -2,7 +2,7 @@
 #include "sim/module/compile_commands.hpp"
 
 #include "core/base/text.hpp"
-#include "sim/module/compile.hpp"
+#include "sim/module/flags.hpp"
 #include "sim/module/model.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
@@ -31,31 +31,36 @@ bool belongs_to_others(const fs::path& folder) {
     return false;
 }
 
-std::string entry_for(const fs::path& folder, const fs::path& source, std::vector<std::string> command) {
-    // Editors parse with Clang, which refuses the one and does not know all of gcc's warnings.
-    std::erase_if(command, [](const std::string& flag) { return flag.starts_with("-ftrivial-auto-var-init"); });
-    command.insert(command.end(), {"-Wno-unknown-warning-option", "-Wno-gnu", "-c", source});
+std::string entry_for(const Recipe& recipe, const Recipe::Unit& unit, const Roots& roots) {
+    std::vector<std::string> command = language_command(recipe, unit);
+    // Editors parse with Clang, which refuses these and does not know all of gcc's warnings.
+    std::erase_if(command, [](const std::string& flag) {
+        return flag.starts_with("-ftrivial-auto-var-init") || flag == "-fconserve-stack";
+    });
+    command.insert(command.end(), {"-Wno-unknown-warning-option", "-Wno-gnu", "-c", unit.source});
     for (std::string& word : command) {
-        word = json_string(word);
+        word = json_string(roots.shown(word));
     }
     return fmt::format("  {{\"directory\": {}, \"file\": {}, {},\n   \"arguments\": [{}]}}",
-                       json_string(folder.native()), json_string(source.native()), signature, join(command, ", "));
+                       json_string(roots.shown(recipe.folder)), json_string(roots.shown(unit.source)), signature,
+                       join(command, ", "));
 }
 
 }  // namespace
 
-void update_compile_commands(const fs::path& folder, std::span<const Recipe> recipes) {
+void update_compile_commands(const fs::path& folder, std::span<const Recipe> recipes, const Roots& roots) {
     if (belongs_to_others(folder)) {
         return;
     }
     std::vector<std::string> entries;
-    for (const Recipe& recipe : recipes) {
+    std::vector<Recipe> all(recipes.begin(), recipes.end());
+    all.push_back(recipe_of_model(folder / "model"));
+    for (const Recipe& recipe : all) {
         for (const Recipe::Unit& unit : recipe.units) {
-            entries.push_back(entry_for(recipe.folder, unit.source, language_command(recipe, unit)));
+            if (unit.role == Recipe::Unit::Role::plain) {
+                entries.push_back(entry_for(recipe, unit, roots));
+            }
         }
-    }
-    for (const fs::path& source : model_sources(folder / "model")) {
-        entries.push_back(entry_for(folder, source, model_language_command(source.parent_path())));
     }
     const std::string text = "[\n" + join(entries, ",\n") + "\n]\n";
     const fs::path file = folder / "compile_commands.json";

@@ -10,6 +10,6 @@ namespace verbsim::sim {
 
 /// Keeps a compile_commands.json for editors in a user's folder. It leaves alone a Linux tree, verbsim's own folders,
 /// a file that something else wrote, and a folder that cannot be written.
-void update_compile_commands(const std::filesystem::path& folder, std::span<const Recipe> recipes);
+void update_compile_commands(const std::filesystem::path& folder, std::span<const Recipe> recipes, const Roots& roots);
 
 }  // namespace verbsim::sim

@@ -12,6 +12,7 @@
 #include "core/base/export.hpp"
 #include "core/base/text.hpp"
 #include "sim/module/debug_info.hpp"
+#include "sim/module/loaded_objects.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::uint64_t call_bytes = 6;
 constexpr std::uint64_t operand_bytes = 4;
 
 struct CountedModule {
-    std::filesystem::path binary;
+    std::shared_ptr<const LoadedObject> object;
     std::span<const std::byte> mapping;
     std::uint64_t* counters;
 
@@ -61,13 +62,30 @@ std::map<std::uint64_t, std::uint64_t> runs_by_block(const CountedModule& module
     return blocks;
 }
 
-bool is_users(const Frame& frame) {
-    return frame.file.starts_with('/') && frame.line != 0;
-}
+/// The absolute paths of the files that count, by their names in the debug information; empty for the others.
+class CountedFiles {
+public:
+    explicit CountedFiles(const LoadedObject& object) : object_(object) {}
+
+    const std::string& path_of(Frame frame) {
+        const auto [known, is_new] = paths_.try_emplace(frame.file);
+        if (is_new && !frame.file.empty()) {
+            attribute(frame, &object_, 0);
+            known->second = frame.in_header ? "" : source_path(frame.file);
+        }
+        return known->second;
+    }
+
+private:
+    const LoadedObject& object_;
+    std::map<std::string, std::string> paths_;
+};
 
 void add_coverage(const CountedModule& module, std::map<std::string, FileCoverage>& files) {
-    const ElfFile file(module.binary);
-    const DebugInfo info(module.binary);
+    const ElfFile& file = module.object->file;
+    const DebugInfo info(file);
+    CountedFiles counted(*module.object);
+    const auto is_users = [&](const Frame& frame) { return frame.line != 0 && !counted.path_of(frame).empty(); };
     std::map<std::uint64_t, std::uint64_t> blocks = runs_by_block(module, file);
     std::vector<std::pair<std::uint64_t, Frame>> statements = info.statements();
     std::set<std::uint64_t> entries;
@@ -85,13 +103,13 @@ void add_coverage(const CountedModule& module, std::map<std::string, FileCoverag
         // The prologue comes before the first block's counter.
         const std::uint64_t calls = blocks[symbol.address] = first->second;
         if (const auto frames = info.frames(symbol.address); !frames.empty() && is_users(frames.back())) {
-            FileCoverage::Function& function = files[frames.back().file].functions[frames.back().function];
+            FileCoverage::Function& function = files[counted.path_of(frames.back())].functions[frames.back().function];
             function = {frames.back().line, function.calls + calls};
         }
     }
     for (const auto& [address, frame] : statements) {
         if (const auto after = blocks.upper_bound(address); after != blocks.begin() && is_users(frame)) {
-            std::uint64_t& runs = files[frame.file].runs_by_line[frame.line];
+            std::uint64_t& runs = files[counted.path_of(frame)].runs_by_line[frame.line];
             runs = std::max(runs, std::prev(after)->second);
         }
     }
@@ -109,8 +127,10 @@ void count_blocks_of(const Module& module) {
     if (counters == MAP_FAILED) {
         throw InputError("there is no memory for the coverage counters of {}", module.name);
     }
-    counted_modules.insert(counted_modules.begin(),
-                           {module.binary, module.image.mapping, static_cast<std::uint64_t*>(counters)});
+    // A copy, which outlasts the mapping.
+    const auto object = loaded_object_at(reinterpret_cast<Site>(module.image.mapping.data()));
+    counted_modules.insert(counted_modules.begin(), {std::make_shared<LoadedObject>(*object), module.image.mapping,
+                                                     static_cast<std::uint64_t*>(counters)});
 }
 
 std::map<std::string, FileCoverage> coverage_so_far() {

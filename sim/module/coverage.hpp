@@ -24,7 +24,7 @@ struct FileCoverage {
 /// Call it before any of the module's code runs. Throws InputError.
 void count_blocks_of(const Module& module);
 
-/// By absolute path, without verbsim's own headers.
+/// By absolute path, without the kernel's headers.
 std::map<std::string, FileCoverage> coverage_so_far();
 
 }  // namespace verbsim::sim

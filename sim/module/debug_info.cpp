@@ -9,7 +9,6 @@
 #include <optional>
 
 #include "sim/module/function_name.hpp"
-#include "sim/support/installation.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -68,15 +67,12 @@ std::string file_name(Dwarf_Die& unit, const char* recorded) {
     }
     // verbsim's own build maps its source tree to nothing, which leaves the compiler's folder relative.
     const fs::path folder = text_of(unit, DW_AT_comp_dir);
-    std::string name = (folder.is_absolute() ? folder / recorded : fs::path(recorded)).lexically_normal();
+    if (folder.is_absolute() || *recorded == '/') {
+        return folder / recorded;
+    }
+    std::string name = fs::path(recorded).lexically_normal();
     while (name.starts_with("../")) {
         name.erase(0, 3);
-    }
-    const std::string root = data_root() / "";
-    for (const char* own : {"core/", "drivers/", "uapi/", "sim/"}) {
-        if (name.starts_with(root + own)) {
-            return name.substr(root.size());
-        }
     }
     return name;
 }
@@ -110,8 +106,8 @@ void name_lambdas_by_callers(std::vector<Frame>& frames) {
 
 }  // namespace
 
-DebugInfo::DebugInfo(const fs::path& path)
-    : file_(path),
+DebugInfo::DebugInfo(ElfFile file)
+    : file_(std::move(file)),
       symbols_(file_.symbols()),
       dwarf_(dwarf_begin_elf(file_.handle(), DWARF_C_READ, nullptr), dwarf_end) {
     std::erase_if(symbols_, [](const ElfFile::Symbol& symbol) { return !symbol.defined || !symbol.names_memory; });

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <vector>
 
@@ -13,11 +12,11 @@ struct Dwarf;
 
 namespace verbsim::sim {
 
-/// The symbols and debug information in one ELF file; it never looks in another. Addresses are the file's own.
+/// The symbols and debug information in one ELF file; it never looks in another. Addresses are the file's own,
+/// and so are the names of source files.
 class DebugInfo {
 public:
-    /// Throws InputError if the file cannot be read.
-    explicit DebugInfo(const std::filesystem::path& path);
+    explicit DebugInfo(ElfFile file);
 
     /// The calls in progress at an instruction, innermost first; empty if nothing is known of it.
     [[nodiscard]] std::vector<Frame> frames(std::uint64_t address) const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 
 #include "core/base/random.hpp"
 
@@ -20,13 +21,24 @@ Digest& Digest::add(std::string_view bytes) {
     return *this;
 }
 
-void Digest::add_word(std::uint64_t word) {
+Digest& Digest::add_word(std::uint64_t word) {
     high_ = mix(high_, low_ ^ word);
     low_ = mix(low_, word);
+    return *this;
 }
 
 std::string Digest::hex() const {
     return fmt::format("{:016x}{:016x}", high_, low_);
+}
+
+std::string digest_of_file(const std::filesystem::path& path) {
+    Digest digest;
+    std::ifstream file(path, std::ios::binary);
+    std::string block(std::size_t{64} << 10U, '\0');
+    while (file.read(block.data(), static_cast<std::streamsize>(block.size())).gcount() > 0) {
+        digest.add({block.data(), static_cast<std::size_t>(file.gcount())});
+    }
+    return digest.hex();
 }
 
 }  // namespace verbsim::sim

@@ -5,6 +5,7 @@
 #include <libelf.h>
 
 #include <cerrno>
+#include <cstddef>
 #include <cstring>
 #include <span>
 
@@ -40,6 +41,31 @@ Elf64_Shdr header_of(Elf_Scn* section) {
     return header != nullptr ? *header : Elf64_Shdr{};
 }
 
+/// Null if there is none.
+Elf_Scn* section_named(Elf* elf, std::string_view name) {
+    std::size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    Elf_Scn* each = elf_nextscn(elf, nullptr);
+    while (each != nullptr && string_at(elf, names, header_of(each).sh_name) != name) {
+        each = elf_nextscn(elf, each);
+    }
+    return each;
+}
+
+std::vector<ElfFile::Symbol> symbols_in(Elf* elf, Elf_Scn* table) {
+    const std::size_t names = header_of(table).sh_link;
+    std::vector<ElfFile::Symbol> result;
+    for (const Elf64_Sym& symbol : entries<Elf64_Sym>(table)) {
+        const unsigned type = ELF64_ST_TYPE(symbol.st_info);
+        if (symbol.st_name != 0) {
+            result.push_back({string_at(elf, names, symbol.st_name), symbol.st_value, symbol.st_size,
+                              symbol.st_shndx != SHN_UNDEF, ELF64_ST_BIND(symbol.st_info) == STB_WEAK,
+                              ELF64_ST_BIND(symbol.st_info) == STB_LOCAL, type == STT_FUNC || type == STT_OBJECT});
+        }
+    }
+    return result;
+}
+
 }  // namespace
 
 ElfFile::ElfFile(const std::filesystem::path& path) {
@@ -66,34 +92,35 @@ bool ElfFile::is_shared_object() const {
 }
 
 std::string_view ElfFile::section(std::string_view name) const {
-    std::size_t names = 0;
-    elf_getshdrstrndx(handle(), &names);
-    for (Elf_Scn* each = elf_nextscn(handle(), nullptr); each != nullptr; each = elf_nextscn(handle(), each)) {
-        if (string_at(handle(), names, header_of(each).sh_name) == name) {
-            const auto bytes = entries<char>(each);
-            return {bytes.data(), bytes.size()};
-        }
-    }
-    return {};
+    const auto bytes = entries<char>(section_named(handle(), name));
+    return {bytes.data(), bytes.size()};
+}
+
+ElfFile::Segment ElfFile::extent_of(std::string_view section) const {
+    const Elf64_Shdr header = header_of(section_named(handle(), section));
+    return {PT_NULL, (header.sh_flags & SHF_WRITE) != 0, header.sh_addr, header.sh_addr + header.sh_size};
 }
 
 std::vector<ElfFile::Symbol> ElfFile::symbols() const {
-    std::vector<Symbol> result;
-    for (Elf_Scn* each = elf_nextscn(handle(), nullptr); each != nullptr; each = elf_nextscn(handle(), each)) {
-        const Elf64_Shdr header = header_of(each);
-        if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) {
-            continue;
+    Elf_Scn* table = section_named(handle(), ".symtab");
+    return table != nullptr ? symbols_in(handle(), table) : dynamic_symbols();
+}
+
+std::vector<ElfFile::Symbol> ElfFile::dynamic_symbols() const {
+    return symbols_in(handle(), section_named(handle(), ".dynsym"));
+}
+
+std::vector<std::uint64_t> ElfFile::import_visibility_offsets() const {
+    Elf_Scn* table = section_named(handle(), ".dynsym");
+    std::vector<std::uint64_t> offsets;
+    std::uint64_t offset = header_of(table).sh_offset + offsetof(Elf64_Sym, st_other);
+    for (const Elf64_Sym& symbol : entries<Elf64_Sym>(table)) {
+        if (symbol.st_name != 0 && symbol.st_shndx == SHN_UNDEF) {
+            offsets.push_back(offset);
         }
-        for (const Elf64_Sym& symbol : entries<Elf64_Sym>(each)) {
-            const unsigned type = ELF64_ST_TYPE(symbol.st_info);
-            if (symbol.st_name != 0) {
-                result.push_back({string_at(handle(), header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
-                                  symbol.st_shndx != SHN_UNDEF, ELF64_ST_BIND(symbol.st_info) == STB_WEAK,
-                                  ELF64_ST_BIND(symbol.st_info) == STB_LOCAL, type == STT_FUNC || type == STT_OBJECT});
-            }
-        }
+        offset += sizeof symbol;
     }
-    return result;
+    return offsets;
 }
 
 std::vector<ElfFile::Relocation> ElfFile::relocations() const {
@@ -111,7 +138,8 @@ std::vector<ElfFile::Relocation> ElfFile::relocations() const {
             if (const std::size_t index = ELF64_R_SYM(entry.r_info); index < symbols.size()) {
                 result.push_back({entry.r_offset, static_cast<std::uint32_t>(ELF64_R_TYPE(entry.r_info)),
                                   string_at(handle(), header_of(table).sh_link, symbols[index].st_name), entry.r_addend,
-                                  dynamic});
+                                  dynamic, index != 0 && symbols[index].st_shndx == SHN_UNDEF,
+                                  ELF64_ST_BIND(symbols[index].st_info) == STB_WEAK});
             }
         }
     }

@@ -32,6 +32,9 @@ public:
         std::int64_t addend;
         /// For the dynamic linker to apply; otherwise a record of what the static linker did.
         bool dynamic;
+        /// The file does not define the symbol.
+        bool is_import;
+        bool weak;
     };
 
     struct Segment {
@@ -47,7 +50,13 @@ public:
     [[nodiscard]] bool is_shared_object() const;
     /// A section's bytes; empty if there is none by that name.
     [[nodiscard]] std::string_view section(std::string_view name) const;
+    /// The addresses that a section takes; empty if there is none by that name.
+    [[nodiscard]] Segment extent_of(std::string_view section) const;
     [[nodiscard]] std::vector<Symbol> symbols() const;
+    /// Only those that are not static: the imports, and what others could import.
+    [[nodiscard]] std::vector<Symbol> dynamic_symbols() const;
+    /// Where in the file each import's byte of visibility is.
+    [[nodiscard]] std::vector<std::uint64_t> import_visibility_offsets() const;
     /// Those of code and data, without the debug information's.
     [[nodiscard]] std::vector<Relocation> relocations() const;
     [[nodiscard]] std::vector<Segment> segments() const;

@@ -1,43 +1,80 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/module/link.hpp"
 
+#include <elf.h>
+#include <fcntl.h>
+
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "core/base/machine.hpp"
 #include "core/base/text.hpp"
-#include "sim/module/digest.hpp"
-#include "sim/module/tool.hpp"
+#include "sim/module/records.hpp"
 #include "sim/support/files.hpp"
-#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
 namespace {
 
 namespace fs = std::filesystem;
+using Role = Recipe::Unit::Role;
 
-/// A section of lines: the format, the module's name, its source digest, and "DIGEST PATH" for each kernel header.
+/// A section of lines: the format, the module's name, its source digest, the name of its headers, and "DIGEST NAME" for
+/// each of those that it read.
 constexpr std::string_view label_section = ".verbsim";
 /// Changes whenever the steps of linking do.
-constexpr std::string_view label_format = "verbsim module 1";
-constexpr std::size_t first_header_line = 3;
+constexpr std::string_view label_format = "verbsim module 2";
+constexpr std::size_t first_header_line = 4;
 
-std::string label_for(const std::string& name, const std::vector<Object>& objects) {
-    const std::string root = fs::weakly_canonical(data_root()) / "";
-    Digest sources;
-    std::set<std::string> headers;
+/// No constructor may run on the host, before the imports are bound.
+constexpr std::string_view own_script =
+    "SECTIONS {{ {} : {{ INPUT_SECTION_FLAGS (SHF_EXECINSTR) glue/*(*) }}\n"
+    "/DISCARD/ : {{ *(.init_array* .fini_array* .ctors* .dtors*) }} }} INSERT AFTER .text;\n";
+
+std::string digest_of_tree_files(const Build& build, std::span<const Object> objects) {
+    SeenSet files;
     for (const Object& object : objects) {
-        for (const Input& input : object.inputs) {
-            const std::string& path = input.path.native();
-            if (path.starts_with(root + "core/include/") || path.starts_with(root + "core/abi/")) {
-                headers.insert(input.digest + " " + path.substr(root.size()));
-            } else {
-                sources.add(input.digest);
+        for (const Inclusion* input : object.inputs) {
+            files.insert(input->file);
+        }
+    }
+    std::set<std::string> lines;
+    for (const SeenFile* file : files) {
+        if (is_within(file->name, Roots::tree_name)) {
+            lines.insert(file->name.substr(Roots::tree_name.size()) + build.files.digest_of(*file));
+        }
+    }
+    return digest_of(join({lines.begin(), lines.end()}, "\n"));
+}
+
+/// Adds the lines for the kernel's headers to `headers`.
+std::string digest_of_own_files(const Build& build, const Recipe& recipe, std::span<const Object> objects,
+                                std::set<std::string>& headers) {
+    Digest digest;
+    for (std::size_t index = 0; index < objects.size(); ++index) {
+        std::set<fs::path> counted;
+        for (const Inclusion* input : objects[index].inputs) {
+            const std::string name = fs::path(input->file->name).lexically_normal();
+            const std::string& contents = build.files.digest_of(*input->file);
+            std::error_code error;
+            if (recipe.units[index].role == Role::glue || (!counted.empty() && build.headers.holds(name))) {
+                headers.insert(contents + " " + name);
+            } else if (counted.insert(fs::weakly_canonical(build.headers.roots.path_of(input->file->name), error))
+                           .second) {
+                digest.add(contents);
             }
         }
     }
-    std::vector<std::string> lines{std::string(label_format), name, sources.hex()};
+    return digest.hex();
+}
+
+std::string label_for(const Build& build, const Recipe& recipe, std::span<const Object> objects) {
+    std::set<std::string> headers;
+    std::vector<std::string> lines{
+        std::string(label_format), recipe.name,
+        recipe.is_core ? digest_of_tree_files(build, objects) : digest_of_own_files(build, recipe, objects, headers),
+        build.headers.name};
     lines.insert(lines.end(), headers.begin(), headers.end());
     return join(lines, "\n");
 }
@@ -45,54 +82,86 @@ std::string label_for(const std::string& name, const std::vector<Object>& object
 /// The dynamic linker takes this as a hint, so a module's pointers repeat between processes.
 std::uint64_t preferred_address(const std::string& name) {
     constexpr std::uint64_t first = 0x3000'0000'0000;
-    constexpr std::uint64_t slots = 1U << 14U;
-    constexpr std::uint64_t slot_bytes = 1U << 26U;
-    return first + Digest().add(name).low_word() % slots * slot_bytes;
+    return first + Digest().add(name).low_word() % Images::slots * Images::slot_bytes;
 }
 
-/// Writes objcopy's lists of the imports' new names.
-void list_imports(const fs::path& folder) {
-    std::string renamings = "# old new\n";
-    std::string names = "# new\n";
-    const ElfFile merged(folder / "merged.o");
-    for (const ElfFile::Symbol& symbol : merged.symbols()) {
-        // The linker defines these, the bounds of the per-CPU section among them.
-        if (symbol.defined || symbol.name == "_GLOBAL_OFFSET_TABLE_" || symbol.name.ends_with("_verbsim_percpu")) {
-            continue;
+std::vector<std::string> link_command(const Recipe& recipe) {
+    std::vector<std::string> command{
+        "gcc",
+        "-shared",
+        "-nostdlib",
+        "-fno-use-linker-plugin",
+        "-fuse-ld=bfd",
+        "-Town.lds",
+        fmt::format("-Wl,-Bsymbolic,-z,now,-z,relro,-z,noexecstack,--eh-frame-hdr,--build-id=none,-Ttext-segment={:#x}",
+                    preferred_address(recipe.name))};
+    // The static relocations say which line uses an import, and where the counters of coverage are.
+    if (!recipe.is_core || recipe.options.coverage) {
+        command.emplace_back("-Wl,--emit-relocs");
+    }
+    for (const std::string& script : recipe.link_scripts) {
+        command.push_back("-T" + script);
+    }
+    for (const std::string& flag : recipe.link_flags) {
+        command.insert(command.end(), {"-Xlinker", flag});
+    }
+    command.insert(command.end(), {"-o", "module.so", "label.s"});
+    return command;
+}
+
+void hide_imports(const fs::path& path) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    for (const std::uint64_t offset : ElfFile(path).import_visibility_offsets()) {
+        const char hidden = STV_HIDDEN;
+        if (pwrite(file.get(), &hidden, 1, static_cast<off_t>(offset)) != 1) {
+            throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));
         }
-        // Only the constructor that is dropped calls __tsan_init.
-        const bool optional = symbol.weak || symbol.name == "__tsan_init";
-        const std::string_view prefix = optional ? optional_import_prefix : required_import_prefix;
-        renamings += fmt::format("{0} {1}{0}\n", symbol.name, prefix);
-        names += fmt::format("{}{}\n", prefix, symbol.name);
     }
-    write_file_atomically(folder / "renamings", renamings);
-    write_file_atomically(folder / "imports", names);
 }
 
-void link_in(const fs::path& folder, const std::string& name, const std::vector<Object>& objects) {
-    const std::string failure = "the module " + name + " does not link";
-    std::vector<std::string> merge{"gcc", "-r", "-nostdlib", "-fno-use-linker-plugin", "-o", "merged.o"};
-    for (const Object& object : objects) {
-        merge.push_back(object.path);
+void link_in(const fs::path& folder, const Build& build, const Recipe& recipe, std::span<const Object> objects) {
+    write_file_atomically(folder / "label.s", fmt::format(".section {},\"\"\n.incbin \"label\"\n", label_section));
+    write_file_atomically(folder / "own.lds", fmt::format(own_script, glue_section));
+    std::vector<std::string> command = link_command(recipe);
+    for (std::size_t index = 0; index < objects.size(); ++index) {
+        // The script and the linker's messages go by these names.
+        const Recipe::Unit& unit = recipe.units[index];
+        const fs::path name =
+            fmt::format("{}/{}-{}.o", recipe.is_vmlinux() && unit.role != Role::plain ? "glue" : "unit", index,
+                        module_name_from(fs::path(unit.source).stem().string()));
+        fs::create_directories(folder / name.parent_path());
+        fs::create_symlink(build.cache.path_of(objects[index].entry), folder / name);
+        command.push_back(name);
     }
-    merge.emplace_back("-lgcc");
-    Tool(merge, folder).output_or_throw(failure);
-
-    list_imports(folder);
-    Tool({"objcopy", "--redefine-syms=renamings", "--weaken-symbols=imports", "--remove-section=.init_array*",
-          "--remove-section=.fini_array*", fmt::format("--add-section={}=label", label_section), "merged.o"},
-         folder)
-        .output_or_throw(failure);
-
-    // The static relocations stay in the file to say which line uses an import.
-    Tool({"ld", "-shared", "-Bsymbolic", "-z", "now", "-z", "relro", "-z", "noexecstack", "--eh-frame-hdr",
-          "--emit-relocs", fmt::format("-Ttext-segment={:#x}", preferred_address(name)), "-o", "module.so", "merged.o"},
-         folder)
-        .output_or_throw(failure);
+    command.emplace_back("-lgcc");
+    Tool(command, folder, build.tool_options()).output_or_throw("the module " + recipe.name + " does not link");
+    hide_imports(folder / "module.so");
 }
 
-BuiltModule read_label(const fs::path& path) {
+}  // namespace
+
+std::string link(Build& build, const Recipe& recipe, std::span<const Object> objects) {
+    const std::string label = label_for(build, recipe, objects);
+    Digest key = Digest().add(label).add(own_script).add(join(link_command(recipe), "\n"));
+    for (std::size_t index = 0; index < objects.size(); ++index) {
+        key.add(objects[index].entry).add_word(static_cast<std::uint64_t>(recipe.units[index].role));
+    }
+    for (const std::string& script : recipe.link_scripts) {
+        key.add(build.files.digest_of(build.files.at(script)));
+    }
+    const std::string note = "modules/" + key.hex();
+    if (const std::optional<std::string> entry = build.cache.read(note); entry && build.cache.holds(*entry)) {
+        return *entry;
+    }
+    const ScratchFolder scratch = build.cache.scratch();
+    write_file_atomically(scratch.path() / "label", label);
+    link_in(scratch.path(), build, recipe, objects);
+    std::string entry = build.cache.keep(scratch.path() / "module.so", "modules/" + recipe.name + "-", ".so");
+    build.cache.write(note, entry);
+    return entry;
+}
+
+BuiltModule read_built_module(const fs::path& path) {
     ElfFile file(path);
     if (!file.is_shared_object() && !file.section(".modinfo").empty()) {
         throw InputError(
@@ -108,39 +177,23 @@ BuiltModule read_label(const fs::path& path) {
     return {std::string(lines[1]), std::string(lines[2]), path, std::move(file)};
 }
 
-}  // namespace
-
-BuiltModule link(const std::string& name, const std::vector<Object>& objects, const Cache& cache) {
-    const std::string label = label_for(name, objects);
-    Digest key = Digest().add(label);
-    for (const Object& object : objects) {
-        key.add(object.path.filename().string());
-    }
-    const std::string entry = fmt::format("modules/{}-{}.so", name, key.hex());
-    try {
-        return read_label(cache.entry(entry));
-    } catch (const InputError&) {
-        // An entry that is absent or cut short is made afresh.
-    }
-    const ScratchFolder scratch = cache.scratch();
-    write_file_atomically(scratch.path() / "label", label);
-    link_in(scratch.path(), name, objects);
-    cache.publish(scratch.path() / "module.so", entry);
-    return read_label(cache.entry(entry));
-}
-
-BuiltModule open_built_module(const fs::path& path) {
-    BuiltModule built = read_label(path);
+BuiltModule open_built_module(const fs::path& path, Build& build) {
+    BuiltModule built = read_built_module(path);
     const std::vector<std::string_view> lines = split(built.file.section(label_section), '\n');
+    if (lines[first_header_line - 1] != build.headers.name) {
+        throw InputError("{} was built for {}, not for {}; name its source instead", path.string(),
+                         lines[first_header_line - 1], build.headers.name);
+    }
     for (auto line = lines.begin() + first_header_line; line != lines.end(); ++line) {
         const std::size_t space = line->find(' ');
-        const std::string_view header = line->substr(space + 1);
-        if (digest_of_text_file(data_root() / header) != line->substr(0, space)) {
-            throw InputError("{} was built with another version of {}; name its source instead", path.string(), header);
+        const std::string header(line->substr(space + 1));
+        if (build.files.digest_of(build.files.at(header)) != line->substr(0, space)) {
+            throw InputError("{} was built with another version of {}; name its source instead", path.string(),
+                             build.headers.roots.shown(header));
         }
     }
     const std::vector<ElfFile::Symbol> symbols = built.file.symbols();
-    const auto comes_with_hooks = [](const ElfFile::Symbol& symbol) { return symbol.name.ends_with("__tsan_init"); };
+    const auto comes_with_hooks = [](const ElfFile::Symbol& symbol) { return symbol.name == "__tsan_init"; };
     if (checks_are_on && std::none_of(symbols.begin(), symbols.end(), comes_with_hooks)) {
         throw InputError("{} was built for --no-checks, so it cannot be checked; name its source instead",
                          path.string());

@@ -2,32 +2,35 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "sim/module/cache.hpp"
 #include "sim/module/compile.hpp"
 #include "sim/module/elf_file.hpp"
 
 namespace verbsim::sim {
 
-/// A built module's imports are weak and carry one of these prefixes, so the host's dynamic linker leaves them null.
-inline constexpr std::string_view required_import_prefix = "verbsim.needs.";
-inline constexpr std::string_view optional_import_prefix = "verbsim.wants.";
+/// The code of vmlinux's helpers and glue.
+inline constexpr std::string_view glue_section = ".verbsim.glue";
 
-/// A shared object that `link` made.
+/// A shared object that `link` made. Its imports are hidden, so the host's dynamic linker binds none of them.
 struct BuiltModule {
     std::string name;
+    /// Of the user's sources and headers alone; for a part of a tree's core, of all that it read of the tree.
     std::string source_digest;
     std::filesystem::path path;
     ElfFile file;
 };
 
-/// Links the objects, unless the cache has the result. Throws InputError with the linker's message.
-BuiltModule link(const std::string& name, const std::vector<Object>& objects, const Cache& cache);
+/// Links the objects, unless the cache has the result, and gives its entry. Throws InputError with the linker's
+/// message.
+std::string link(Build& build, const Recipe& recipe, std::span<const Object> objects);
 
-/// Throws InputError unless `link` made the file, with the kernel headers that this verbsim has.
-BuiltModule open_built_module(const std::filesystem::path& path);
+/// Throws InputError unless `link` made the file.
+BuiltModule read_built_module(const std::filesystem::path& path);
+
+/// The same, and unless it was built with the headers that `build` has.
+BuiltModule open_built_module(const std::filesystem::path& path, Build& build);
 
 }  // namespace verbsim::sim

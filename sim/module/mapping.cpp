@@ -24,30 +24,11 @@ void protect(std::span<std::byte> pages, int access) {
     }
 }
 
-std::uintptr_t resolve(std::string_view name, const Addresses& exports) {
-    if (const Export* kernel = find_kernel_export(name)) {
-        return kernel->function != nullptr ? reinterpret_cast<std::uintptr_t>(kernel->function)
-                                           : reinterpret_cast<std::uintptr_t>(kernel->variable());
-    }
-    const auto found = exports.find(name);
-    return found != exports.end() ? reinterpret_cast<std::uintptr_t>(found->second) : 0;
-}
-
 }  // namespace
 
-const Export* find_kernel_export(std::string_view name) {
-    static const std::map<std::string_view, const Export*> by_name = [] {
-        std::map<std::string_view, const Export*> table;
-        for (const Export& each : kernel_exports()) {
-            table.emplace(each.name, &each);
-        }
-        return table;
-    }();
-    const auto found = by_name.find(name);
-    return found != by_name.end() ? found->second : nullptr;
-}
-
-Mapping::Mapping(BuiltModule built) : built_(std::move(built)) {
+Mapping::Mapping(BuiltModule built, Owner owner, std::shared_ptr<const Headers> headers,
+                 std::shared_ptr<const Cache> cache)
+    : cache_(std::move(cache)), built_(std::move(built)), symbols_(built_.file.symbols()) {
     std::uint64_t start = UINT64_MAX;
     std::uint64_t end = 0;
     std::uint64_t data_start = UINT64_MAX;
@@ -79,59 +60,51 @@ Mapping::Mapping(BuiltModule built) : built_(std::move(built)) {
     library_.reset(library, dlclose);
     link_map* map = nullptr;
     dlinfo(library, RTLD_DI_LINKMAP, &map);
-    bias_ = map->l_addr;
+    object_ = std::make_shared<LoadedObject>(LoadedObject{built_.file, map->l_addr, {}, std::move(headers)});
 
-    image_ = {{at(start), at(end)}, {at(data_start), at(end)}};
-    statics_ =
-        std::make_shared<check::GuardedStatics>(image_.mapping, built_.file.section(check::statics_section), bias_);
+    const ElfFile::Segment glue = built_.file.extent_of(glue_section);
+    object_->image = {{at(start), at(end)}, {at(data_start), at(end)}, owner, {at(glue.start), at(glue.end)}};
+    list_loaded_object(object_);
+    statics_ = std::make_shared<check::GuardedStatics>(image().mapping, built_.file.section(check::statics_section),
+                                                       object_->bias);
     sealed_ = {at(constants.start / page_bytes * page_bytes), at(constants.end / page_bytes * page_bytes)};
 }
 
 std::byte* Mapping::at(std::uint64_t file_address) const {
-    return reinterpret_cast<std::byte*>(bias_ + file_address);
+    return reinterpret_cast<std::byte*>(object_->bias + file_address);
 }
 
-std::map<std::string, std::string> Mapping::bind_with(const std::function<void*(std::string_view)>& find) const {
+std::map<std::string, std::string> Mapping::bind(const Resolver& find) const {
     std::set<std::string_view> unknown;
     protect(sealed_, PROT_READ | PROT_WRITE);
     for (const ElfFile::Relocation& relocation : built_.file.relocations()) {
-        const bool required = relocation.symbol.starts_with(required_import_prefix);
-        if (!relocation.dynamic || (!required && !relocation.symbol.starts_with(optional_import_prefix))) {
+        if (!relocation.dynamic || !relocation.is_import) {
             continue;
         }
-        const std::string_view name =
-            relocation.symbol.substr((required ? required_import_prefix : optional_import_prefix).size());
+        if (at(relocation.address) < (sealed_.empty() ? image().data.data() : sealed_.data())) {
+            throw InputError(
+                "the module {} has the address of {} among its code or read-only data, where it cannot be "
+                "bound; is it in assembly?",
+                built_.name, relocation.symbol);
+        }
+        // Only the constructor that is dropped calls __tsan_init.
+        const bool weak = relocation.weak || relocation.symbol == "__tsan_init";
         const bool is_pointer = relocation.type == R_X86_64_GLOB_DAT || relocation.type == R_X86_64_JUMP_SLOT ||
                                 relocation.type == R_X86_64_64;
-        std::uintptr_t value = is_pointer ? reinterpret_cast<std::uintptr_t>(find(name)) : 0;
-        if (value != 0) {
-            value += static_cast<std::uintptr_t>(relocation.addend);
-            std::memcpy(at(relocation.address), &value, sizeof value);
-        } else if (required) {
+        std::uintptr_t value = is_pointer ? reinterpret_cast<std::uintptr_t>(find(relocation.symbol, weak)) : 0;
+        if (value == 0 && !weak) {
             unknown.insert(relocation.symbol);
         }
+        value += value != 0 ? static_cast<std::uintptr_t>(relocation.addend) : 0;
+        std::memcpy(at(relocation.address), &value, sizeof value);
     }
     protect(sealed_, PROT_READ);
     Symbols symbols;
     std::map<std::string, std::string> uses;
     for (const std::string_view symbol : unknown) {
-        uses.emplace(symbol.substr(required_import_prefix.size()), first_use_of(symbol, symbols));
+        uses.emplace(symbol, first_use_of(symbol, symbols));
     }
     return uses;
-}
-
-void Mapping::bind(const Addresses& exports) const {
-    const auto unknown =
-        bind_with([&](std::string_view name) { return reinterpret_cast<void*>(resolve(name, exports)); });
-    if (unknown.empty()) {
-        return;
-    }
-    std::string list;
-    for (const auto& [name, use] : unknown) {
-        list += fmt::format("\n  {}{}", name, use);
-    }
-    throw InputError("the module {} uses {} that neither verbsim nor an earlier module exports:{}", built_.name,
-                     counted(unknown.size(), "symbol"), list);
 }
 
 std::string Mapping::first_use_of(std::string_view symbol, Symbols& symbols) const {
@@ -140,7 +113,7 @@ std::string Mapping::first_use_of(std::string_view symbol, Symbols& symbols) con
             continue;
         }
         for (const Frame& frame : symbols.frames(reinterpret_cast<Site>(at(relocation.address)))) {
-            if (frame.line != 0 && !frame.file.starts_with("core/") && !frame.file.starts_with("/usr/include/")) {
+            if (frame.line != 0 && !frame.in_header) {
                 return fmt::format(", used at {}:{}", frame.file, frame.line);
             }
         }
@@ -153,9 +126,19 @@ std::string Mapping::first_use_of(std::string_view symbol, Symbols& symbols) con
 
 Addresses Mapping::definitions(std::string_view prefix) const {
     Addresses found;
-    for (const ElfFile::Symbol& symbol : built_.file.symbols()) {
+    for (const ElfFile::Symbol& symbol : symbols_) {
         if (symbol.defined && symbol.names_memory && symbol.name.starts_with(prefix)) {
             found.emplace(symbol.name.substr(prefix.size()), at(symbol.address));
+        }
+    }
+    return found;
+}
+
+std::vector<std::pair<std::string_view, void*>> Mapping::globals() const {
+    std::vector<std::pair<std::string_view, void*>> found;
+    for (const ElfFile::Symbol& symbol : built_.file.dynamic_symbols()) {
+        if (symbol.defined && !symbol.local) {
+            found.emplace_back(symbol.name, at(symbol.address));
         }
     }
     return found;

@@ -28,10 +28,7 @@ struct Model {
 /// The `.cpp` files directly in a folder, by name; none if it is no folder.
 std::vector<std::filesystem::path> model_sources(const std::filesystem::path& folder);
 
-/// The start of the command for one of them: all that decides what its text means.
-std::vector<std::string> model_language_command(const std::filesystem::path& folder);
-/// All of it but the output.
-std::vector<std::string> model_command(const Recipe& recipe, const Recipe::Unit& unit);
+Recipe recipe_of_model(const std::filesystem::path& folder);
 
 /// Builds the model in `folder`, or takes it from the cache, and adds its image to the machine. Throws InputError.
 Model load_model(const std::filesystem::path& folder);

@@ -3,13 +3,15 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 
 #include "core/base/text.hpp"
+#include "sim/module/build.hpp"
 #include "sim/module/compile_commands.hpp"
+#include "sim/module/core.hpp"
 #include "sim/module/coverage.hpp"
-#include "sim/module/digest.hpp"
-#include "sim/module/mapping.hpp"
+#include "sim/module/exports.hpp"
+#include "sim/module/kbuild.hpp"
+#include "sim/module/linux_tree.hpp"
 #include "sim/module/parameters.hpp"
 #include "sim/module/patch.hpp"
 #include "sim/support/files.hpp"
@@ -18,68 +20,6 @@ namespace verbsim::sim {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// What EXPORT_SYMBOL and module_param call their records.
-constexpr std::string_view export_prefix = "__verbsim_export_";
-constexpr std::string_view parameter_prefix = "__verbsim_parameter_";
-
-bool uses(const BuiltModule& user, const BuiltModule& provider) {
-    std::set<std::string_view> offered;
-    for (const ElfFile::Symbol& symbol : provider.file.symbols()) {
-        if (symbol.name.starts_with(export_prefix)) {
-            offered.insert(symbol.name.substr(export_prefix.size()));
-        }
-    }
-    const std::vector<ElfFile::Symbol> symbols = user.file.symbols();
-    return std::any_of(symbols.begin(), symbols.end(), [&](const ElfFile::Symbol& symbol) {
-        return symbol.name.starts_with(required_import_prefix) &&
-               offered.contains(symbol.name.substr(required_import_prefix.size()));
-    });
-}
-
-/// A Kbuild file lists its modules in any order; as modprobe does, put each after those that it uses.
-void sort_by_dependency(std::vector<BuiltModule>& modules) {
-    for (auto next = modules.begin(); next != modules.end(); ++next) {
-        const auto ready = std::find_if(next, modules.end(), [&](const BuiltModule& user) {
-            return std::none_of(next, modules.end(),
-                                [&](const BuiltModule& other) { return &other != &user && uses(user, other); });
-        });
-        if (ready != modules.end()) {
-            std::rotate(next, ready, ready + 1);
-        }
-    }
-}
-
-BuiltModule build(Recipe recipe, const BuildOptions& options, const Cache& cache) {
-    recipe.options = options;
-    if (recipe.name.size() >= MODULE_NAME_LEN) {
-        throw InputError("the module name {} is too long: the kernel takes {} characters", recipe.name,
-                         MODULE_NAME_LEN - 1);
-    }
-    return link(recipe.name, compile(recipe, cache), cache);
-}
-
-std::vector<BuiltModule> build(const fs::path& source, const BuildOptions& options, const Cache& cache) {
-    std::vector<BuiltModule> modules;
-    if (std::error_code error; fs::is_directory(source, error)) {
-        const std::vector<Recipe> recipes = recipes_of_folder(source, cache);
-        update_compile_commands(source, recipes);
-        for (const Recipe& recipe : recipes) {
-            modules.push_back(build(recipe, options, cache));
-        }
-        sort_by_dependency(modules);
-    } else if (source.extension() == ".c") {
-        modules.push_back(build(recipe_of_file(source), options, cache));
-    } else {
-        constexpr std::size_t most_bytes = std::size_t{256} << 20U;
-        if (!read_file(source, most_bytes).starts_with("\177ELF")) {
-            throw InputError("{} is not a .c file, a folder with a Kbuild or Makefile, or a module that verbsim built",
-                             source.string());
-        }
-        modules.push_back(open_built_module(source));
-    }
-    return modules;
-}
 
 /// Absolute. A file that is a symbolic link keeps its own name, since that names the module.
 fs::path located(const fs::path& source) {
@@ -93,12 +33,12 @@ fs::path located(const fs::path& source) {
 
 class Loader {
 public:
+    explicit Loader(Core& core) : core_(core) {}
+
     std::vector<Module> load(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters) {
-        // A run with nothing to build has no need to write anywhere.
-        cache_ = sources.empty() ? nullptr : std::make_shared<Cache>();
         for (const ModuleSource& typed : sources) {
             const fs::path source = located(typed.path);
-            for (BuiltModule& built : build(source, typed.build, *cache_)) {
+            for (BuiltModule& built : build(source, typed.build)) {
                 add(std::move(built), source, typed.is_patch);
                 if (typed.build.coverage) {
                     count_blocks_of(modules_.back());
@@ -106,20 +46,47 @@ public:
             }
         }
         refuse_idle_patches();
-        set_parameters(declared_, parameters);
-        for (const Module& loaded : modules_) {
-            machine().add_image(loaded.image);
+        set_parameters(declared_parameters(core_.modules(), modules_), parameters);
+        for (Module& loaded : modules_) {
+            loaded.image_index = machine().add_image(loaded.image);
         }
         return std::move(modules_);
     }
 
 private:
-    /// Reports read a module's file long after loading, so a temporary cache must last as long as the mapping.
     struct Resident {
-        std::shared_ptr<const Cache> cache;
         Mapping mapping;
         std::optional<Patch> patch = {};
     };
+
+    std::vector<BuiltModule> build(const fs::path& source, const BuildOptions& options) {
+        Build& build = core_.build();
+        const std::string name = build.headers.roots.name_of(source);
+        std::vector<Recipe> recipes;
+        if (std::error_code error; fs::is_directory(build.headers.roots.path_of(name), error)) {
+            recipes = recipes_of_folder(build, name);
+            update_compile_commands(source, recipes, build.headers.roots);
+        } else if (source.extension() == ".c") {
+            recipes = {recipe_of_file(name, build.headers)};
+        } else {
+            constexpr std::size_t most_bytes = std::size_t{256} << 20U;
+            if (!read_file(source, most_bytes).starts_with("\177ELF")) {
+                throw InputError(
+                    "{} is not a .c file, a folder with a Kbuild or Makefile, or a module that verbsim built",
+                    source.string());
+            }
+            return {open_built_module(source, build)};
+        }
+        for (Recipe& recipe : recipes) {
+            recipe.options = options;
+        }
+        if (LinuxTree* tree = core_.tree()) {
+            tree->prepare_for(recipes);
+        }
+        std::vector<BuiltModule> modules = build_images(build, recipes);
+        sort_by_dependency(modules);
+        return modules;
+    }
 
     /// A patch may also just add to the core. One that does neither has a name misspelt.
     void refuse_idle_patches() const {
@@ -134,60 +101,68 @@ private:
         }
     }
 
-    void add(BuiltModule built, const fs::path& source, bool is_patch) {
+    void refuse_twin(const std::string& name, const fs::path& source) const {
         for (const Module& earlier : modules_) {
-            if (earlier.name == built.name) {
-                throw InputError("two modules are named {}: from {} and from {}", built.name, earlier.source.string(),
+            if (earlier.name == name) {
+                throw InputError("two modules are named {}: from {} and from {}", name, earlier.source.string(),
                                  source.string());
             }
         }
-        const auto resident = residents_.emplace_back(new Resident{cache_, Mapping(std::move(built))});
+        if (core_.module_named(name) != nullptr) {
+            throw InputError("the module {}, from {}, is loaded already as a part of the core", name, source.string());
+        }
+    }
+
+    void bind(const Mapping& mapping) {
+        const auto unknown = mapping.bind([&](std::string_view name, bool weak) {
+            const auto found = exports_.find(name);
+            return found != exports_.end() ? found->second : core_.import_for_module(name, weak);
+        });
+        std::string list;
+        for (const auto& [name, use] : unknown) {
+            list += fmt::format("\n  {}{}", name, use);
+        }
+        if (!list.empty()) {
+            throw InputError("the module {} uses {} that neither {} nor an earlier module exports:{}",
+                             mapping.built().name, counted(unknown.size(), "symbol"),
+                             core_.tree() != nullptr ? core_.name() : "verbsim", list);
+        }
+    }
+
+    void add(BuiltModule built, const fs::path& source, bool is_patch) {
+        refuse_twin(built.name, source);
+        const auto resident = residents_.emplace_back(new Resident{core_.map(std::move(built), Owner::user)});
         const Mapping& mapping = resident->mapping;
-        const BuiltModule& file = mapping.built();
-        mapping.bind(exports_);
+        bind(mapping);
         const std::vector<std::string> replaced =
             is_patch ? resident->patch.emplace(mapping).replaced() : std::vector<std::string>{};
-        for (const auto& [name, record] : mapping.definitions(export_prefix)) {
+        for (const auto& [name, address] : exports_of(mapping)) {
             if (std::find(replaced.begin(), replaced.end(), name) != replaced.end()) {
                 continue;
             }
-            if (find_kernel_export(name) != nullptr || !exports_.emplace(name, *static_cast<void**>(record)).second) {
-                throw InputError("the module {} exports {}, which {} exports already", file.name, name,
+            if (core_.find_export(name) != nullptr || !exports_.emplace(name, address).second) {
+                throw InputError("the module {} exports {}, which {} exports already", mapping.built().name, name,
                                  exports_.contains(name) ? "an earlier module" : "the kernel");
             }
         }
-        std::vector<const verbsim_parameter*> parameters;
-        for (const auto& [name, record] : mapping.definitions(parameter_prefix)) {
-            parameters.push_back(static_cast<const verbsim_parameter*>(record));
-            declared_.push_back({file.name, parameters.back()});
-        }
-        modules_.push_back({
-            .name = file.name,
-            .source = source,
-            .binary = file.path,
-            .source_digest = file.source_digest,
-            .code_digest = digest_of(file.file.section(".text")),
-            .image = mapping.image(),
-            .init = reinterpret_cast<int (*)()>(mapping.definitions("init_module")[""]),
-            .exit = reinterpret_cast<void (*)()>(mapping.definitions("cleanup_module")[""]),
-            .parameters = parameters,
-            .mapping = resident,
-            .replaced = replaced,
-        });
+        Module& module = modules_.emplace_back(module_of(mapping));
+        module.source = source;
+        module.mapping = resident;
+        module.replaced = replaced;
     }
 
-    std::shared_ptr<const Cache> cache_;
+    Core& core_;
     std::vector<std::shared_ptr<Resident>> residents_;
     std::vector<Module> modules_;
     Addresses exports_;
-    std::vector<DeclaredParameter> declared_;
 };
 
 }  // namespace
 
-std::vector<Module> load_modules(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters) {
+std::vector<Module> load_modules(Core& core, const std::vector<ModuleSource>& sources,
+                                 const std::vector<Parameter>& parameters) {
     try {
-        return Loader().load(sources, parameters);
+        return Loader(core).load(sources, parameters);
     } catch (const fs::filesystem_error& error) {
         throw InputError("cannot use {}: {}", error.path1().string(), error.code().message());
     }

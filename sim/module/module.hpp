@@ -13,6 +13,8 @@ struct verbsim_parameter;
 
 namespace verbsim::sim {
 
+class Core;
+
 struct Parameter {
     /// As typed: NAME, or MODULE.NAME.
     std::string name;
@@ -39,6 +41,12 @@ struct Module {
     std::shared_ptr<void> mapping;
     /// For a patch: the core's functions that it replaces for as long as it is mapped.
     std::vector<std::string> replaced = {};
+    /// Its position among the machine's images.
+    int image_index = -1;
+    /// For a part of a tree's core: the positions, among those, of the ones that it imports from.
+    std::vector<std::size_t> needs = {};
+    /// False if `init` is null, or is only what a tree's module loader does for any module.
+    bool has_own_init = true;
 };
 
 /// A `.c` file, a folder or a built module, and how to use it.
@@ -48,9 +56,11 @@ struct ModuleSource {
     bool is_patch = false;
 };
 
-/// Builds each source, or takes it from the cache, maps it, binds its imports to the kernel's exports and to those
-/// of the modules before it, and sets the parameters. Needs a Machine, to which it adds the images in order.
-/// Throws InputError for a compile error, an unknown symbol, or a parameter that is unknown or has a bad value.
-std::vector<Module> load_modules(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters);
+/// Builds each source against the core's headers, or takes it from the cache, maps it, binds its imports to the
+/// kernel's and the core's exports and to those of the modules before it, and sets the parameters. Needs a Machine, to
+/// which it adds the images in order. Throws InputError for a compile error, an unknown symbol, or a parameter that is
+/// unknown or has a bad value.
+std::vector<Module> load_modules(Core& core, const std::vector<ModuleSource>& sources,
+                                 const std::vector<Parameter>& parameters);
 
 }  // namespace verbsim::sim

@@ -124,7 +124,9 @@ std::string full_name(const DeclaredParameter& parameter) {
     return parameter.module + "." + parameter.declaration->name;
 }
 
-[[noreturn]] void refuse_name(const std::string& typed, const std::vector<DeclaredParameter>& declared) {
+[[noreturn]] void refuse_name(const std::string& typed, std::vector<DeclaredParameter> declared) {
+    std::erase_if(declared,
+                  [&](const auto& each) { return each.needs_module && !typed.starts_with(each.module + "."); });
     if (declared.empty()) {
         throw InputError("unknown parameter {}: the target has no module_param", typed);
     }
@@ -140,13 +142,25 @@ std::string full_name(const DeclaredParameter& parameter) {
 
 }  // namespace
 
+std::vector<DeclaredParameter> declared_parameters(std::span<const Module> core, std::span<const Module> modules) {
+    std::vector<DeclaredParameter> declared;
+    for (const std::span<const Module> some : {core, modules}) {
+        for (const Module& module : some) {
+            for (const verbsim_parameter* parameter : module.parameters) {
+                declared.push_back({module.name, parameter, module.image.owner == Owner::core});
+            }
+        }
+    }
+    return declared;
+}
+
 void set_parameters(const std::vector<DeclaredParameter>& declared, const std::vector<Parameter>& settings) {
     for (const Parameter& setting : settings) {
         std::string name = setting.name;
         std::replace(name.begin(), name.end(), '-', '_');
         bool matched = false;
         for (const DeclaredParameter& each : declared) {
-            if (name != each.declaration->name && name != full_name(each)) {
+            if ((each.needs_module || name != each.declaration->name) && name != full_name(each)) {
                 continue;
             }
             matched = true;

@@ -3,26 +3,16 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "core/base/replacement.hpp"
 #include "core/base/text.hpp"
+#include "sim/module/exports.hpp"
 #include "sim/support/suggest.hpp"
 
 namespace verbsim::sim {
 namespace {
-
-/// The functions and variables that are not static.
-Addresses globals_of(const Mapping& module) {
-    const Addresses all = module.definitions("");
-    Addresses globals;
-    for (const ElfFile::Symbol& symbol : module.built().file.symbols()) {
-        if (const auto found = all.find(symbol.name); found != all.end() && !symbol.local) {
-            globals.insert(*found);
-        }
-    }
-    return globals;
-}
 
 /// Linux exports some functions under a longer name, behind a macro that adds the calling module's.
 const Export* export_for(std::string_view name) {
@@ -33,11 +23,6 @@ const Export* export_for(std::string_view name) {
         return find_kernel_export(name.substr(2));
     }
     return name == "ib_create_qp_kernel" ? find_kernel_export("ib_create_qp") : nullptr;
-}
-
-bool is_rdma_function(const Export& candidate, Symbols& symbols) {
-    return candidate.function != nullptr &&
-           symbols.frames(reinterpret_cast<Site>(candidate.function) + 1).back().file.starts_with("core/rdma/");
 }
 
 bool overwrite_code(void* address, std::span<const unsigned char> code) {
@@ -70,13 +55,12 @@ Patch::Jump::~Jump() {
 }
 
 Patch::Patch(const Mapping& module) {
-    Symbols symbols;
-    for (const auto& [name, address] : globals_of(module)) {
+    for (const auto& [name, address] : module.globals()) {
         const Export* original = export_for(name);
         if (original == nullptr) {
             continue;
         }
-        if (!is_rdma_function(*original, symbols)) {
+        if (original->exporter != Exporter::builtin_core || original->function == nullptr) {
             throw InputError("the patch {} defines {}, but only the RDMA core's functions can be replaced",
                              module.built().name, name);
         }
@@ -84,8 +68,9 @@ Patch::Patch(const Mapping& module) {
             throw InputError("the patch {} defines {}, which an earlier patch replaces", module.built().name, name);
         }
         jumps_.emplace_back(reinterpret_cast<void*>(original->function), address);
-        replaced_.push_back(name);
+        replaced_.emplace_back(name);
     }
+    std::sort(replaced_.begin(), replaced_.end());
 }
 
 void refuse_idle_patch(const Mapping& module) {
@@ -94,7 +79,7 @@ void refuse_idle_patch(const Mapping& module) {
         known.emplace_back(each.name);
     }
     std::string hint;
-    for (const auto& [name, address] : globals_of(module)) {
+    for (const auto& [name, address] : module.globals()) {
         if (const std::string guess = did_you_mean(name, known); !guess.empty() && hint.empty()) {
             hint = fmt::format(". It defines {}{}", name, guess);
         }

@@ -8,6 +8,18 @@
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {
+namespace {
+
+std::vector<std::string> usual_flags(const Headers& headers) {
+    std::string line;
+    for (const char* name :
+         {"NOSTDINC_FLAGS", "LINUXINCLUDE", "KBUILD_CPPFLAGS", "KBUILD_CFLAGS", "KBUILD_CFLAGS_MODULE"}) {
+        line.append(headers.variable(name)).append(" ");
+    }
+    return shell_words(line);
+}
+
+}  // namespace
 
 std::string module_name_from(std::string_view stem) {
     std::string name(stem);
@@ -31,8 +43,44 @@ std::string read_source(const std::filesystem::path& path) {
     return text;
 }
 
-Recipe recipe_of_file(const std::filesystem::path& source) {
-    return {module_name_from(source.stem().string()), source.parent_path(), {{source, {}}}};
+std::vector<std::string> shell_words(std::string_view line) {
+    std::vector<std::string> words(1);
+    char quote = '\0';
+    for (std::size_t at = 0; at < line.size(); ++at) {
+        const char letter = line[at];
+        const char next = at + 1 < line.size() ? line[at + 1] : '\0';
+        if (letter == '\\' && next != '\0' && (quote == '\0' || (quote == '"' && (next == '"' || next == '\\')))) {
+            words.back() += line[++at];
+        } else if (quote == '\0' && (letter == '"' || letter == '\'')) {
+            quote = letter;
+        } else if (quote != '\0' && letter == quote) {
+            quote = '\0';
+        } else if (quote == '\0' && (letter == ' ' || letter == '\t')) {
+            words.emplace_back();
+        } else {
+            words.back() += letter;
+        }
+    }
+    std::erase(words, "");
+    return words;
+}
+
+Recipe empty_module(std::string name, const std::string& home, const Headers& headers) {
+    // As in a kernel build, a tree's own files are compiled from its top.
+    const std::string folder = is_within(home, Roots::tree_name) ? std::string(Roots::tree_name) : home;
+    Recipe recipe{.name = std::move(name), .folder = folder, .home = folder, .link_scripts = headers.module_scripts};
+    for (const std::string& source : headers.module_glue) {
+        recipe.units.push_back(
+            {source, usual_flags(headers), shell_words(headers.variable("GLUE_CFLAGS")), Recipe::Unit::Role::glue});
+    }
+    return recipe;
+}
+
+Recipe recipe_of_file(const std::string& source, const Headers& headers) {
+    const std::filesystem::path path = source;
+    Recipe recipe = empty_module(module_name_from(path.stem().string()), path.parent_path(), headers);
+    recipe.units.insert(recipe.units.begin(), {source, usual_flags(headers)});
+    return recipe;
 }
 
 }  // namespace verbsim::sim

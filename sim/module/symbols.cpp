@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "sim/module/debug_info.hpp"
 #include "sim/module/function_name.hpp"
+#include "sim/module/loaded_objects.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -19,6 +20,7 @@ struct Place {
     /// Null if none.
     const char* file = nullptr;
     std::uint64_t file_address = 0;
+    std::shared_ptr<const LoadedObject> object = nullptr;
 };
 
 int check_object(dl_phdr_info* object, std::size_t /*bytes*/, void* wanted) {
@@ -36,6 +38,7 @@ int check_object(dl_phdr_info* object, std::size_t /*bytes*/, void* wanted) {
 Place place_of(std::uintptr_t address) {
     Place place{address};
     dl_iterate_phdr(check_object, &place);
+    place.object = loaded_object_at(address);
     return place;
 }
 
@@ -50,7 +53,7 @@ struct Symbols::State {
         const auto [entry, is_new] = files.try_emplace(place.file);
         if (is_new) {
             try {
-                entry->second = std::make_unique<DebugInfo>(place.file);
+                entry->second = std::make_unique<DebugInfo>(place.object ? place.object->file : ElfFile(place.file));
             } catch (const InputError&) {
                 // A report with bare addresses is better than none.
             }
@@ -73,6 +76,9 @@ const std::vector<Frame>& Symbols::frames(Site site) {
         const Place place = place_of(site - 1);
         if (const DebugInfo* info = state_->info_for(place)) {
             frames = info->frames(place.file_address);
+        }
+        for (Frame& frame : frames) {
+            attribute(frame, place.object.get(), place.address);
         }
     }
     if (frames.empty()) {

@@ -6,15 +6,23 @@
 #include <vector>
 
 #include "core/base/call.hpp"
+#include "core/base/image.hpp"
 
 namespace verbsim::sim {
 
 struct Frame {
     /// Without namespaces or parameters. A lambda goes by the name of the function around it.
     std::string function;
-    /// verbsim's own files are relative to its source tree ("core/rdma/netlink.cpp"); others are absolute.
+    /// verbsim's own files are relative to its source tree ("core/rdma/netlink.cpp"), and a Linux tree's to the top of
+    /// that; others are absolute. `source_path` finds each.
     std::string file;
     int line = 0;
+    Owner owner = Owner::verbsim;
+    /// It is inline code of the kernel's or a library's headers, whoever's object it was compiled into.
+    bool in_header = false;
+
+    /// Whether a stack in a report has it.
+    [[nodiscard]] bool is_shown() const { return owner != Owner::verbsim && !in_header; }
 };
 
 /// Names code and data in this process, from the debug information of verbsim and of the modules mapped so far.

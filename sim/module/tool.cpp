@@ -2,6 +2,7 @@
 #include "sim/module/tool.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 #include <cstring>
 
 #include "core/base/text.hpp"
+#include "sim/support/interrupt.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
@@ -20,8 +22,7 @@ namespace {
 
 constexpr rlim_t most_memory_bytes = rlim_t{2} << 30U;
 constexpr rlim_t most_written_bytes = rlim_t{1} << 30U;
-constexpr unsigned most_seconds = 120;
-constexpr off_t most_output_bytes = off_t{1} << 20U;
+constexpr off_t most_output_bytes = off_t{8} << 20U;
 
 std::string search_path() {
     const char* path = std::getenv("PATH");
@@ -45,16 +46,30 @@ void lower_limit(int resource, rlim_t most) {
     setrlimit(resource, &limit);
 }
 
-[[noreturn]] void become(const char* program, char** arguments, char** environment, const char* folder, int output) {
+void open_roots(const std::array<std::string, 3>& folders) {
+    int number = Roots::first_descriptor;
+    for (const std::string& folder : folders) {
+        close(number);
+        if (const int opened = open(folder.c_str(), O_PATH | O_DIRECTORY); opened >= 0 && opened != number) {
+            dup2(opened, number);
+            close(opened);
+        }
+        ++number;
+    }
+}
+
+[[noreturn]] void become(const char* program, char** arguments, char** environment, const char* folder, int output,
+                         const ToolOptions& options) {
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     close(STDIN_FILENO);
+    open_roots(options.roots.folders());
     lower_limit(RLIMIT_AS, most_memory_bytes);
     lower_limit(RLIMIT_FSIZE, most_written_bytes);
-    lower_limit(RLIMIT_CPU, most_seconds);
+    lower_limit(RLIMIT_CPU, options.most_seconds);
     lower_limit(RLIMIT_CORE, 0);
-    alarm(most_seconds);
-    const bool ready = open("/dev/null", O_RDONLY) == STDIN_FILENO && chdir(folder) == 0;
+    alarm(options.most_seconds);
+    const bool ready = open(options.input.c_str(), O_RDONLY) == STDIN_FILENO && chdir(folder) == 0;
     if (ready) {
         execve(program, arguments, environment);
     }
@@ -73,15 +88,24 @@ std::filesystem::path find_tool(const std::string& name) {
             return std::filesystem::absolute(candidate);
         }
     }
-    throw InputError("building a module needs {}, which is not on PATH; Debian has it in build-essential", name);
+    const bool is_essential = name == "gcc" || name == "g++" || name == "make";
+    throw InputError("building needs {}, which is not on PATH; Debian has it in the package {}", name,
+                     is_essential ? "build-essential" : name);
 }
 
-Tool::Tool(std::vector<std::string> command, const std::filesystem::path& folder)
-    : name_(command.front()), output_(memfd_create("verbsim-tool", MFD_CLOEXEC)) {
+std::size_t usable_processors() {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? static_cast<std::size_t>(CPU_COUNT(&allowed)) : 1;
+}
+
+Tool::Tool(std::vector<std::string> command, const std::filesystem::path& folder, ToolOptions options)
+    : name_(command.front()), options_(std::move(options)), output_(memfd_create("verbsim-tool", MFD_CLOEXEC)) {
     const std::filesystem::path program = find_tool(name_);
     // gcc finds its own parts from this.
     command.front() = program;
-    std::vector<std::string> environment{"PATH=" + search_path(), "LC_ALL=C"};
+    // gcc and make take their folder's name from PWD.
+    std::vector<std::string> environment{"PATH=" + search_path(), "LC_ALL=C", "PWD=" + folder.string()};
+    environment.insert(environment.end(), options_.environment.begin(), options_.environment.end());
     for (const std::string name : {"HOME", "TMPDIR"}) {
         if (const char* value = std::getenv(name.c_str())) {
             environment.push_back(name + "=" + value);
@@ -98,7 +122,7 @@ Tool::Tool(std::vector<std::string> command, const std::filesystem::path& folder
         throw InputError("cannot start {}: {}", name_, std::strerror(errno));
     }
     if (process_ == 0) {
-        become(program.c_str(), arguments.data(), variables.data(), folder.c_str(), output_.get());
+        become(program.c_str(), arguments.data(), variables.data(), folder.c_str(), output_.get(), options_);
     }
 }
 
@@ -109,18 +133,26 @@ Tool::~Tool() {
     }
 }
 
+bool Tool::has_ended() const {
+    siginfo_t child{};
+    return waitid(P_PID, static_cast<id_t>(process_), &child, WEXITED | WNOHANG | WNOWAIT) != 0 || child.si_pid != 0;
+}
+
 Tool::Result Tool::wait() {
     int status = 0;
     while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
     }
     process_ = -1;
+    if (status != 0 && interrupted()) {
+        throw InputError("the build was interrupted; the next one goes on from here");
+    }
     const off_t bytes = std::clamp(lseek(output_.get(), 0, SEEK_END), off_t{0}, most_output_bytes);
     std::string output(static_cast<std::size_t>(bytes), '\0');
     output.resize(static_cast<std::size_t>(std::max(pread(output_.get(), output.data(), output.size(), 0), 0L)));
     if (WIFSIGNALED(status)) {
         const int signal = WTERMSIG(status);
         output += signal == SIGALRM || signal == SIGXCPU
-                      ? fmt::format("{} did not finish in {} seconds\n", name_, most_seconds)
+                      ? fmt::format("{} did not finish in {} seconds\n", name_, options_.most_seconds)
                       : fmt::format("{} was ended by a signal: {}\n", name_, strsignal(signal));
     }
     return {status == 0, std::move(output)};
@@ -130,7 +162,7 @@ std::string Tool::output_or_throw(const std::string& failure) {
     Result result = wait();
     if (!result.succeeded) {
         result.output.erase(result.output.find_last_not_of('\n') + 1);
-        throw InputError("{}:\n{}", failure, result.output);
+        throw InputError("{}:\n{}", failure, options_.roots.shown(result.output));
     }
     return std::move(result.output);
 }

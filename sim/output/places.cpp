@@ -19,31 +19,12 @@ std::string within_tree(const std::string& file) {
     return path.starts_with(root) ? path.substr(root.size()) : path;
 }
 
-bool is_header(const Frame& frame) {
-    // The other two are a hardware model's.
-    const std::string file = within_tree(frame.file);
-    return file.starts_with("core/include/") || file.starts_with("/usr/include/") || file == "drivers/hardware/pci.hpp";
-}
-
 /// "mutex" for class_mutex_constructor and class_mutex_destructor, which guard(mutex) hides; otherwise empty.
 std::string_view guard_class(std::string_view function) {
     constexpr std::string_view start = "class_";
     const bool is_guard =
         function.starts_with(start) && (function.ends_with("_constructor") || function.ends_with("_destructor"));
     return is_guard ? function.substr(start.size(), function.rfind('_') - start.size()) : "";
-}
-
-bool is_of_interest(const Frame& frame, Site site) {
-    if (machine().image_of(site) >= 0) {
-        return !is_header(frame);
-    }
-    const std::string file = within_tree(frame.file);
-    for (const char* folder : {"core/rdma/", "core/kernel/net/", "drivers/", "uapi/", "sim/workloads/scenarios/"}) {
-        if (file.starts_with(folder)) {
-            return true;
-        }
-    }
-    return false;
 }
 
 Frame shortened(Frame frame) {
@@ -73,7 +54,7 @@ std::vector<Frame> Places::stack(const Origin& origin) const {
         std::string_view inner;
         for (const Frame& frame : symbols_.frames(site)) {
             // An optimizer that splits a function and joins it again records it as inlined in itself.
-            if (is_of_interest(frame, site) && guard_class(frame.function).empty() &&
+            if (frame.is_shown() && guard_class(frame.function).empty() &&
                 frame.function != std::exchange(inner, frame.function)) {
                 frames.push_back(shortened(frame));
             }
@@ -87,7 +68,7 @@ std::vector<Frame> Places::stack(const Origin& origin) const {
 
 bool Places::is_shown(Site site) const {
     const std::vector<Frame>& frames = symbols_.frames(site);
-    return std::any_of(frames.begin(), frames.end(), [&](const Frame& frame) { return is_of_interest(frame, site); });
+    return std::any_of(frames.begin(), frames.end(), [](const Frame& frame) { return frame.is_shown(); });
 }
 
 std::string Places::operation(const Origin& origin) const {
@@ -96,8 +77,7 @@ std::string Places::operation(const Origin& origin) const {
         for (const Frame& frame : symbols_.frames(origin.call.site)) {
             if (const std::string_view guard = guard_class(frame.function); !guard.empty()) {
                 name = frame.function.ends_with("_constructor") ? "guard(" + std::string(guard) + ")" : name;
-            } else if (is_header(frame) && !frame.function.starts_with('_') &&
-                       !frame.function.starts_with("verbsim_")) {
+            } else if (frame.in_header && !frame.function.starts_with('_') && !frame.function.starts_with("verbsim_")) {
                 name = frame.function;
             }
         }

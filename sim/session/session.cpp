@@ -13,7 +13,9 @@
 #include "sim/session/typical_walk.hpp"
 #include "sim/setup/fabric_option.hpp"
 #include "sim/workloads/conform/suite.hpp"
+#include "sim/workloads/init/builtin_core.hpp"
 #include "sim/workloads/init/cards.hpp"
+#include "sim/workloads/init/linux_core.hpp"
 #include "sim/workloads/iwpmd/daemon.hpp"
 
 namespace verbsim::sim {
@@ -39,12 +41,13 @@ std::optional<Evidence> present_strike() {
 }  // namespace
 
 Session::Session(Setup setup)
-    : setup_(with_usual_devices(std::move(setup))),
+    : setup_(with_usual_devices(with_diffs_read(std::move(setup)))),
       machine_(*this, setup_.checks),
       deterministic_(setup_.threaded ? nullptr : std::make_unique<engine::DeterministicEngine>(checkers_)),
       threaded_(setup_.threaded ? std::make_unique<engine::ThreadedEngine>(checkers_) : nullptr),
-      devices_(choose_devices(setup_.devices)),
-      targets_(load_targets(setup_, devices_)) {
+      devices_(choose_devices(setup_.devices, !setup_.linux_tree.empty())),
+      core_(choose_core(setup_, devices_)),
+      targets_(load_targets(core_, setup_, devices_)) {
     checkers_.report_races = setup_.report_races;
     machine_.logging = false;
     // A driver's watchdog would keep a hung case going for seconds of real time, up to the limit of steps.
@@ -52,7 +55,7 @@ Session::Session(Setup setup)
         setup_.targets.back() == suite_folder()) {
         deterministic_->time_limit = longest_case_ns;
     }
-    if (!devices_.empty()) {
+    if (!devices_.empty() || core_.tree() != nullptr) {
         load_models(devices_);
         bring_up_devices();
     }
@@ -69,15 +72,32 @@ void Session::bring_up_devices() {
     strategy.begin(0);
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
-        self.failed_device_ = boot(self.engine(), self.devices_);
+        if (self.core_.tree() == nullptr) {
+            register_builtin_core();
+        }
+        self.failed_module_ = start_linux(self.core_);
+        if (self.failed_module_ == nullptr) {
+            self.failed_device_ = boot(self.engine(), self.devices_);
+        }
+        self.has_booted_ = self.failed_module_ == nullptr && self.failed_device_ == nullptr;
     };
+    has_booted_ = false;
     const std::uint64_t step_limit = std::exchange(setup_.step_limit, 0);
     machine_.history = boot_history_.get();
     run_first_task("insmod", first_task, strategy, 0, true);
     machine_.history = nullptr;
     setup_.step_limit = step_limit;
+    // A patch to a tree can be at fault here as well as later.
+    if (!findings_.empty() && core_.tree() != nullptr) {
+        boot_findings_ = findings_;
+        boot_keys_ = keys_;
+        return;
+    }
     if (!findings_.empty()) {
         throw InputError("the devices cannot be brought up: {}", findings_.front().summary);
+    }
+    if (failed_module_ != nullptr) {
+        throw InputError("{} does not boot: the init function of {} fails", core_.name(), failed_module_->name);
     }
     if (failed_device_ != nullptr) {
         throw InputError(
@@ -88,8 +108,8 @@ void Session::bring_up_devices() {
 
 Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bool detect_races) {
     machine_.reset();
-    findings_.clear();
-    keys_.clear();
+    findings_ = boot_findings_;
+    keys_ = boot_keys_;
     failure_ = {};
     if (kernel::faults::Plan* plan = kernel::faults::plan) {
         *plan = {plan->fault, plan->shallow_image};
@@ -98,6 +118,10 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     checkers_.racing_sites_seen.clear();
     checkers_.unseen_sites_met.clear();
     strategy.begin(seed);
+    if (!has_booted_) {
+        static const engine::RunResult nothing_ran;
+        return {nothing_ran, findings_};
+    }
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
         if (self.setup_.iwpmd) {
@@ -132,14 +156,12 @@ const engine::RunResult& Session::run_first_task(std::string_view name, void (*b
 }
 
 void Session::set_parameter(const Parameter& setting) {
-    std::vector<DeclaredParameter> declared;
+    std::vector<Module> modules;
     for (const Target& target : targets_) {
-        for (const verbsim_parameter* parameter : target.module.parameters) {
-            declared.push_back({target.module.name, parameter});
-        }
+        modules.push_back(target.module);
     }
     machine_.reset();
-    set_parameters(declared, {setting});
+    set_parameters(declared_parameters(core_.modules(), modules), {setting});
     machine_.snapshot();
     std::erase_if(setup_.parameters, [&](const Parameter& old) { return old.name == setting.name; });
     setup_.parameters.push_back(setting);

@@ -7,6 +7,7 @@
 #include "core/check/checkers.hpp"
 #include "core/engine/deterministic/run.hpp"
 #include "core/engine/threaded/engine.hpp"
+#include "sim/module/core.hpp"
 #include "sim/module/symbols.hpp"
 #include "sim/session/run.hpp"
 #include "sim/session/targets.hpp"
@@ -41,6 +42,7 @@ public:
     void set_parameter(const Parameter& setting);
 
     [[nodiscard]] const Setup& setup() const { return setup_; }
+    [[nodiscard]] const Core& core() const { return core_; }
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
     [[nodiscard]] const std::vector<DeviceChoice>& devices() const { return devices_; }
     /// The latest failure of an init function in any run; `target` is null if there was none.
@@ -75,6 +77,7 @@ private:
     std::unique_ptr<engine::DeterministicEngine> deterministic_;
     std::unique_ptr<engine::ThreadedEngine> threaded_;
     std::vector<DeviceChoice> devices_;
+    Core core_;
     std::vector<Target> targets_;
     Symbols symbols_;
 
@@ -84,6 +87,11 @@ private:
     InitFailure failure_;
     InitFailure last_failure_;
     const DeviceChoice* failed_device_ = nullptr;
+    const Module* failed_module_ = nullptr;
+    /// Every run starts with these, and has no more if they stopped the boot.
+    std::vector<Finding> boot_findings_;
+    std::vector<FindingKey> boot_keys_;
+    bool has_booted_ = true;
     Recording* recording_ = nullptr;
 };
 

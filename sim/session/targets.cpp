@@ -48,6 +48,18 @@ void refuse_unknown_name(const std::string& word) {
     }
 }
 
+/// A tree's devices in the place of the plain mock ones. It has none for those that imitate hardware.
+std::vector<std::string> as_links(const std::vector<std::string>& mock_devices) {
+    std::vector<std::string> links;
+    for (const std::string& word : mock_devices) {
+        if (word.starts_with("roce") || word.starts_with("iwarp")) {
+            const std::string type = word.starts_with("roce") ? "rxe" : "siw";
+            links.push_back(word.find(':') == std::string::npos ? type : fmt::format("{0}:{0}", type));
+        }
+    }
+    return links;
+}
+
 /// Each once.
 std::vector<fs::path> driver_sources(std::span<const DeviceChoice> devices) {
     std::vector<fs::path> sources;
@@ -65,7 +77,7 @@ std::vector<fs::path> driver_sources(std::span<const DeviceChoice> devices) {
 Setup with_usual_devices(Setup setup) {
     for (const std::string& word : setup.targets) {
         if (const Scenario* scenario = find_scenario(word); scenario != nullptr && setup.devices.empty()) {
-            setup.devices = scenario->devices;
+            setup.devices = setup.linux_tree.empty() ? scenario->devices : as_links(scenario->devices);
         }
     }
     for (const std::string& word : setup.targets) {
@@ -81,7 +93,37 @@ Setup with_usual_devices(Setup setup) {
     return setup;
 }
 
-std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoice> devices) {
+Setup with_diffs_read(Setup setup) {
+    if (!setup.linux_tree.empty()) {
+        const std::vector<Diff> diffs = read_diffs(std::exchange(setup.patches, {}));
+        setup.diffs.insert(setup.diffs.end(), diffs.begin(), diffs.end());
+    }
+    return setup;
+}
+
+CoreChoice choose_core(const Setup& setup, std::span<const DeviceChoice> devices) {
+    if (setup.linux_tree.empty()) {
+        for (const fs::path patch : setup.patches) {
+            if (patch.extension() == ".patch" || patch.extension() == ".diff" || patch.extension() == ".mbx" ||
+                patch.extension() == ".mbox" || patch.extension() == ".eml") {
+                throw InputError("a diff such as {} applies to a Linux tree; add --linux TREE", patch.string());
+            }
+        }
+        return {};
+    }
+    if (!setup.fixes.empty()) {
+        throw InputError("--fix repairs the built-in core; with --linux, give the fix as a diff, with --patch FILE");
+    }
+    CoreChoice choice{setup.linux_tree, setup.diffs, {}, setup.coverage};
+    for (const DeviceChoice& device : devices) {
+        if (device.kind != DeviceChoice::Kind::driver && device.kind != DeviceChoice::Kind::card) {
+            choice.devices.push_back(device.source);
+        }
+    }
+    return choice;
+}
+
+std::vector<Target> load_targets(Core& core, const Setup& setup, std::span<const DeviceChoice> devices) {
     apply_fixes(setup);
     const std::vector<fs::path> drivers = driver_sources(devices);
     std::vector<ModuleSource> sources;
@@ -109,7 +151,7 @@ std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoic
             }
         }
     }
-    const std::vector<Module> modules = load_modules(sources, parameters);
+    const std::vector<Module> modules = load_modules(core, sources, parameters);
 
     std::vector<Target> targets;
     std::size_t next = 0;
@@ -119,7 +161,7 @@ std::vector<Target> load_targets(const Setup& setup, std::span<const DeviceChoic
              ++next) {
             Target& target = targets.emplace_back(like);
             target.name = like.is_scenario ? like.name : modules[next].name;
-            target.image = static_cast<int>(next);
+            target.image = modules[next].image_index;
             target.module = modules[next];
         }
     };

@@ -23,7 +23,7 @@ bool is_valid_name(const std::string& name) {
            });
 }
 
-DeviceChoice choose(const std::string& word) {
+DeviceChoice choose(const std::string& word, bool for_linux_tree) {
     DeviceChoice choice;
     choice.source = word;
     std::error_code error;
@@ -39,17 +39,26 @@ DeviceChoice choose(const std::string& word) {
     if (choice.source.empty()) {
         throw InputError("--device takes a profile's name or file, or a driver (`verbsim list` shows the profiles)");
     }
+    const fs::path path = choice.source;
+    // The tree refuses the types that it lacks, mock devices among them.
+    const bool is_path = (choice.source.find('/') != std::string::npos || fs::exists(path, error)) &&
+                         choice.source != "rxe" && choice.source != "siw";
+    if (for_linux_tree && (!is_path || path.extension() == ".toml")) {
+        choice.kind = DeviceChoice::Kind::link;
+        return choice;
+    }
     const std::vector<std::string> builtin = builtin_profile_names();
     if (std::find(builtin.begin(), builtin.end(), choice.source) != builtin.end()) {
         choice.profile = load_profile(choice.source);
         return choice;
     }
-    const fs::path path = choice.source;
     if (!model_sources(path).empty() && !fs::exists(path / "Kbuild", error) && !fs::exists(path / "Makefile", error)) {
         choice.kind = DeviceChoice::Kind::card;
     } else if (fs::is_directory(path, error) || path.extension() == ".c" || path.extension() == ".so" ||
                path.extension() == ".ko") {
         choice.kind = DeviceChoice::Kind::driver;
+    } else if (choice.source == "rxe" || choice.source == "siw") {
+        throw InputError("{0} is Linux's own driver: add --linux TREE, or use the mock device {0}-like", choice.source);
     } else {
         choice.kind = DeviceChoice::Kind::profile_file;
         choice.profile = load_profile(choice.source);
@@ -74,13 +83,13 @@ std::string DeviceChoice::profile_digest() const {
     return digest_of(profile_text(profile));
 }
 
-std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& words) {
+std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& words, bool for_linux_tree) {
     if (words.size() > kernel::most_interfaces) {
         throw InputError("a machine takes at most {} devices", kernel::most_interfaces);
     }
     std::vector<DeviceChoice> choices;
     for (const std::string& word : words) {
-        DeviceChoice choice = choose(word);
+        DeviceChoice choice = choose(word, for_linux_tree);
         if (!choice.name.empty() && std::any_of(choices.begin(), choices.end(),
                                                 [&](const DeviceChoice& other) { return other.name == choice.name; })) {
             throw InputError("two devices are to be named {}", choice.name);

@@ -14,11 +14,11 @@ struct Model;
 
 /// One `--device D[:NAME]`, understood.
 struct DeviceChoice {
-    /// A `card` is a model with no driver of its own.
-    enum class Kind : std::uint8_t { builtin, profile_file, driver, card };
+    /// A `card` is a model with no driver of its own, and a `link` is what one of a Linux tree's drivers makes.
+    enum class Kind : std::uint8_t { builtin, profile_file, driver, card, link };
 
     Kind kind = Kind::builtin;
-    /// A built-in profile's name, or an absolute path.
+    /// A built-in profile's name, a link's type, or an absolute path.
     std::string source;
     /// Empty to leave the name to the driver.
     std::string name;
@@ -36,6 +36,6 @@ struct DeviceChoice {
 std::filesystem::path model_folder_of(const std::filesystem::path& driver);
 
 /// Device N is to sit on `ethN`. Throws InputError.
-std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& words);
+std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& words, bool for_linux_tree = false);
 
 }  // namespace verbsim::sim

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/module/diff.hpp"
 #include "sim/module/module.hpp"
 #include "sim/setup/iwpmd_mode.hpp"
 
@@ -17,7 +18,12 @@ struct Setup {
     std::vector<std::string> targets;
     /// The values of --device. With none, a scenario brings its own.
     std::vector<std::string> devices;
-    /// The values of --patch: modules whose functions replace the core's.
+    /// The value of --linux; empty for the built-in core.
+    std::string linux_tree;
+    /// What is applied to that tree. A session moves its `patches` here.
+    std::vector<Diff> diffs;
+    /// The values of --patch: files of diffs for that tree, or else modules whose functions replace the built-in
+    /// core's.
     std::vector<std::string> patches;
     /// May hold "all".
     std::vector<std::string> fixes;

@@ -64,7 +64,7 @@ void expect_files_named_from_the_top(const std::string& compiler) {
                     here);
         const Outcome outcome = run_program({"cmake", "--build", built}, here);
         ASSERT_EQ(outcome.status, 0) << outcome;
-        const auto statements = sim::DebugInfo(folder.path() / built / "tiny").statements();
+        const auto statements = sim::DebugInfo(sim::ElfFile(folder.path() / built / "tiny")).statements();
         ASSERT_FALSE(statements.empty());
         EXPECT_EQ(statements.front().second.file, "core/rdma/tiny.cpp") << built;
     }

@@ -30,7 +30,7 @@ std::set<std::string> names_in(const std::string& header, std::string_view prefi
 
 std::vector<SharedConstant> shared_constants() {
     std::vector<SharedConstant> all;
-    for (const char* header : {"core/abi/rdma/user_ioctl_verbs.h", "core/include/rdma/ib_user_verbs.h",
+    for (const char* header : {"core/abi/rdma/user_ioctl_verbs.h", "core/rdma/include/rdma/ib_user_verbs.h",
                                "core/abi/rdma/mr.h", "core/abi/rdma/device_attr.h"}) {
         for (const char* prefix : {"IB_UVERBS_", "IB_USER_VERBS_", "RDMA_DRIVER_"}) {
             for (const std::string& name : names_in(header, prefix)) {
@@ -91,8 +91,8 @@ TEST(UserHeaders, MatchTheKernels) {
     const std::vector<SharedConstant> constants = shared_constants();
     const std::filesystem::path include = source_root() / "core/include";
     const auto ours = evaluate("rdma/ib_verbs.h", constants, &SharedConstant::ours,
-                               {"gcc", "-nostdinc", "-D__KERNEL__", "-DKBUILD_MODNAME=\"test\"", "-I", include,
-                                "-include", include / "linux/kconfig.h"});
+                               {"gcc", "-nostdinc", "-D__KERNEL__", "-DKBUILD_MODNAME=\"test\"", "-I", include, "-I",
+                                source_root() / "core/rdma/include", "-include", include / "linux/kconfig.h"});
     // Only the tree's rdma folder: the rest of its UAPI headers need a build.
     TemporaryFolder folder;
     std::filesystem::create_directory_symlink(linux_tree() / "include/uapi/rdma", folder.path() / "rdma");

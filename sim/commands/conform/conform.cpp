@@ -22,15 +22,16 @@ Setup setup_for(const Request& request) {
     setup.targets.push_back(suite_folder());
     // No driver can help these defects.
     for (const FixDescription& fix : known_fixes) {
-        if (fix.name.starts_with("iwpm-")) {
+        if (fix.name.starts_with("iwpm-") && setup.linux_tree.empty()) {
             setup.fixes.emplace_back(fix.name);
         }
     }
     return setup;
 }
 
-std::vector<std::string> known_failures_of(const std::string& driver, const std::vector<std::string>& names) {
-    std::vector<std::string> known = choose_devices({driver}).front().profile.known_failures;
+std::vector<std::string> known_failures_of(const std::string& driver, bool for_linux_tree,
+                                           const std::vector<std::string>& names) {
+    std::vector<std::string> known = choose_devices({driver}, for_linux_tree).front().profile.known_failures;
     for (const std::string& name : known) {
         if (std::find(names.begin(), names.end(), name) == names.end()) {
             throw InputError("{}: known_failures has '{}', which is no conformance case{}", driver, name,
@@ -50,7 +51,8 @@ Verdict conform_command(const Request& request, SessionSlot& slot) {
     Verdict verdict;
     verdict.driver = request.setup.targets.front();
     std::vector<CaseResult> cases = list_cases();
-    const std::vector<std::string> known_failures = known_failures_of(verdict.driver, names_of(cases));
+    const std::vector<std::string> known_failures =
+        known_failures_of(verdict.driver, !request.setup.linux_tree.empty(), names_of(cases));
     select_cases(cases, request.case_patterns);
 
     Session& session = slot.emplace(setup_for(request));

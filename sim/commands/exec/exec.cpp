@@ -146,7 +146,7 @@ int exec_command(const Request& request) {
     const Preload preload;
     Setup setup = request.setup;
     if (setup.devices.empty()) {
-        setup.devices = {"roce"};
+        setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
     }
     Session session(setup);
     rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);

@@ -87,7 +87,7 @@ std::string clash_of(const std::string& name, const std::vector<std::string>& so
         add_words(own, source);
     }
     std::set<std::string, std::less<>> kernel;
-    for (const char* folder : {"core/include", "core/abi"}) {
+    for (const char* folder : {"core/include", "core/rdma/include", "core/abi"}) {
         for (const auto& entry : std::filesystem::recursive_directory_iterator(data_root() / folder)) {
             if (entry.path().extension() == ".h") {
                 add_words(kernel, read_file(entry.path(), most_header_bytes));

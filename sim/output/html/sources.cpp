@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "sim/module/loaded_objects.hpp"
 #include "sim/module/recipe.hpp"
 #include "sim/support/escape.hpp"
 #include "sim/support/files.hpp"
-#include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim::html {
@@ -26,9 +26,7 @@ const std::vector<std::string>& Sources::lines_of(const std::string& file) {
     const auto [entry, is_new] = files_.try_emplace(file);
     if (is_new && !file.empty()) {
         try {
-            std::error_code error;
-            const std::string text = with_plain_line_ends(
-                read_source(std::filesystem::exists(file, error) ? file : (data_root() / file).string()));
+            const std::string text = with_plain_line_ends(read_source(source_path(file)));
             for (const std::string_view line : split(text, '\n')) {
                 entry->second.emplace_back(line.substr(0, most_columns));
             }

@@ -15,7 +15,6 @@
 #include "core/kernel/dma.hpp"
 #include "core/kernel/memory/user_memory.hpp"
 #include "core/kernel/net/netdev.hpp"
-#include "sim/workloads/init/builtin_core.hpp"
 #include "sim/workloads/init/cards.hpp"
 #include "sim/workloads/init/slots.hpp"
 
@@ -68,7 +67,6 @@ std::span<const Target> driver_ending_at(std::span<const Target> targets, std::s
 
 const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceChoice> devices) {
     construct_model_statics(devices);
-    register_builtin_core();
     const DeviceChoice* failed = add_devices(devices);
     engine.settle(settle_ns, settle_steps);
     wait_for_busy_tasks(engine);

@@ -196,9 +196,10 @@ const DeviceChoice* add_devices(std::span<const DeviceChoice> choices) {
     for (unsigned number = 0; number < choices.size(); ++number) {
         const DeviceChoice& choice = choices[number];
         const bool comes_later = choice.kind == DeviceChoice::Kind::driver || choice.kind == DeviceChoice::Kind::card;
-        if (kernel::core().add_device(number, comes_later ? nullptr : choice.source.c_str(),
-                                      choice.name.empty() ? nullptr : choice.name.c_str(),
-                                      comes_later ? nullptr : &choice.profile) != 0) {
+        if (kernel::core().add_device(
+                number, comes_later ? nullptr : choice.source.c_str(),
+                choice.name.empty() ? nullptr : choice.name.c_str(),
+                comes_later || choice.kind == DeviceChoice::Kind::link ? nullptr : &choice.profile) != 0) {
             return &choice;
         }
     }

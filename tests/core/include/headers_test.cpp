@@ -9,6 +9,7 @@ namespace {
 
 TEST(ModuleHeaders, EachCompilesAloneWithoutWarnings) {
     const std::filesystem::path include = source_root() / "core/include";
+    const std::filesystem::path rdma = source_root() / "core/rdma/include";
     std::vector<std::string> command{"gcc",
                                      "-std=gnu11",
                                      "-nostdinc",
@@ -19,13 +20,15 @@ TEST(ModuleHeaders, EachCompilesAloneWithoutWarnings) {
                                      "-DMODULE",
                                      "-DKBUILD_MODNAME=\"alone\"",
                                      "-I" + include.string(),
+                                     "-I" + rdma.string(),
                                      "-include",
                                      "linux/kconfig.h"};
     TemporaryFolder folder;
     int headers = 0;
-    for (const std::string& file : source_files("core/include")) {
-        if (file.ends_with(".h")) {
-            const std::string header = (source_root() / file).lexically_relative(include);
+    for (const std::string& file : source_files("core")) {
+        const bool is_rdma = file.starts_with("core/rdma/include/");
+        if (file.ends_with(".h") && (is_rdma || file.starts_with("core/include/"))) {
+            const std::string header = (source_root() / file).lexically_relative(is_rdma ? rdma : include);
             command.push_back(folder.write(header + ".c", "#include <" + header + ">\n"));
             ++headers;
         }

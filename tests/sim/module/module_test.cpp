@@ -10,6 +10,7 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "sim/module/core.hpp"
 #include "sim/module/function_name.hpp"
 #include "sim/module/symbols.hpp"
 #include "sim/support/files.hpp"
@@ -28,7 +29,8 @@ std::vector<Module> load_paths(const std::vector<fs::path>& paths, const std::ve
     for (const fs::path& path : paths) {
         sources.push_back({path});
     }
-    return load_modules(sources, parameters);
+    Core core;
+    return load_modules(core, sources, parameters);
 }
 using testing::AllOf;
 using testing::HasSubstr;

@@ -4,6 +4,6 @@
 #include <linux/in.h>
 #include <rdma/ib_verbs.h>
 
-#include "../../abi/rdma/iw_cm.h"
+#include "../../../abi/rdma/iw_cm.h"
 
 #define RDMA_MAX_PRIVATE_DATA 256

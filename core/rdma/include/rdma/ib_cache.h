@@ -3,4 +3,4 @@
 
 #include <rdma/ib_verbs.h>
 
-#include "../../abi/rdma/cache.h"
+#include "../../../abi/rdma/cache.h"

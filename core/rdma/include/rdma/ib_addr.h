@@ -10,7 +10,7 @@
 #include <rdma/ib_pack.h>
 #include <rdma/ib_verbs.h>
 
-#include "../../abi/rdma/addr.h"
+#include "../../../abi/rdma/addr.h"
 
 /* On InfiniBand, a link address is a QP number and then the GID. */
 #define rdma_addr_gid_offset(link) \

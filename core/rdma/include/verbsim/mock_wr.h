@@ -2,4 +2,4 @@
 #pragma once
 
 /* Work requests that only verbsim's mock devices take. Linux has no such header. */
-#include "../../abi/rdma/mock_wr.h"
+#include "../../../abi/rdma/mock_wr.h"

@@ -7,7 +7,7 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_verbs.h>
 
-#include "../../abi/rdma/ib_sa.h"
+#include "../../../abi/rdma/ib_sa.h"
 
 static __always_inline bool sa_path_is_roce(const struct sa_path_rec *path)
 {

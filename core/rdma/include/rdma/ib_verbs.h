@@ -35,9 +35,9 @@
 #include <rdma/ib_user_verbs.h>
 #include <rdma/restrack.h>
 
-#include "../../abi/rdma/device.h"
-#include "../../abi/rdma/dma.h"
-#include "../../abi/rdma/user_mmap.h"
+#include "../../../abi/rdma/device.h"
+#include "../../../abi/rdma/dma.h"
+#include "../../../abi/rdma/user_mmap.h"
 
 extern struct workqueue_struct *ib_wq;
 extern struct workqueue_struct *ib_comp_wq;

@@ -4,7 +4,7 @@
 #include <linux/scatterlist.h>
 #include <rdma/ib_verbs.h>
 
-#include "../../abi/rdma/umem.h"
+#include "../../../abi/rdma/umem.h"
 
 #define rdma_for_each_block(list, iterator, count, block_size)           \
 	for (__rdma_block_iter_start(iterator, list, count, block_size); \

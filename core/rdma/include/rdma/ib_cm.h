@@ -4,4 +4,4 @@
 #include <rdma/ib_sa.h>
 #include <rdma/rdma_cm.h>
 
-#include "../../abi/rdma/ib_cm.h"
+#include "../../../abi/rdma/ib_cm.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <linux/sysfs.h>
-#include "../../abi/rdma/sysfs.h"
+#include "../../../abi/rdma/sysfs.h"
 
 #define IB_PORT_ATTR_RO(_name) \
 	struct ib_port_attribute ib_port_attr_##_name = __ATTR_RO(_name)

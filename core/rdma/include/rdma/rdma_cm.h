@@ -6,7 +6,7 @@
 #include <rdma/ib_addr.h>
 #include <rdma/ib_sa.h>
 
-#include "../../abi/rdma/rdma_cm.h"
+#include "../../../abi/rdma/rdma_cm.h"
 
 #define RDMA_MAX_PRIVATE_DATA 256
 

@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 #include <linux/xarray.h>
 
-#include "../../abi/rdma/restrack.h"
+#include "../../../abi/rdma/restrack.h"
 
 #define RESTRACK_DD XA_MARK_1
 

@@ -5,7 +5,7 @@
 
 #include <linux/string.h>
 
-#include "../../abi/rdma/ah.h"
+#include "../../../abi/rdma/ah.h"
 
 /* clang-format off */
 #define __RDMA_AH_FIELD(type, field) \

@@ -5,7 +5,7 @@
 
 #include <linux/netdevice.h>
 
-#include "../../abi/rdma/plug.h"
+#include "../../../abi/rdma/plug.h"
 
 /* `ip address add` and `ip address del`. They take RTNL. */
 int verbsim_add_address(struct net_device *dev, __be32 address,
