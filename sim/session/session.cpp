@@ -55,6 +55,9 @@ Session::Session(Setup setup)
         setup_.targets.back() == suite_folder()) {
         deterministic_->time_limit = longest_case_ns;
     }
+    if (core_.tree() == nullptr) {
+        register_builtin_core();
+    }
     if (!devices_.empty() || core_.tree() != nullptr) {
         load_models(devices_);
         bring_up_devices();
@@ -72,9 +75,6 @@ void Session::bring_up_devices() {
     strategy.begin(0);
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
-        if (self.core_.tree() == nullptr) {
-            register_builtin_core();
-        }
         self.failed_module_ = start_linux(self.core_);
         if (self.failed_module_ == nullptr) {
             self.failed_device_ = boot(self.engine(), self.devices_);
