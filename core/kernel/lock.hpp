@@ -30,6 +30,7 @@ void init_lock(LockRef lock, const char* name, const lock_class_key* key, lockde
 int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call);
 bool try_lock_sleeping(LockRef lock, check::Mode mode, Call call);
 void unlock_sleeping(LockRef lock, check::Mode mode, Call call);
+void destroy_mutex(LockRef lock, Call call);
 void downgrade(LockRef lock, Call call);
 /// A read lock that the validator does not see and that another task may release.
 void lock_for_another(LockRef lock, Call call);
@@ -37,6 +38,9 @@ void unlock_for_another(LockRef lock, Call call);
 
 /// What a spinning lock masks beside preemption.
 enum class Mask : std::uint8_t { none, bottom_halves, interrupts };
+
+/// A reader passes queued writers inside a handler and with bottom halves off, but not merely with interrupts off.
+check::Mode rwlock_reader_mode(Mask mask);
 
 /// Returns the interrupt flags from before.
 unsigned long lock_spinning(LockRef lock, check::Acquisition how, Mask mask, Call call);

@@ -6,6 +6,16 @@
 
 namespace verbsim::kernel {
 
+void destroy_mutex(LockRef lock, Call call) {
+    if (is_locked(lock, call)) {
+        check::report(Kind::warning, "mutex_destroy() is called on a mutex that is locked.", call);
+    } else {
+        // Without its class, the next use takes the path that looks at the mark.
+        std::atomic_ref(lock.state.destroyed).store(true, std::memory_order_relaxed);
+        std::atomic_ref(lock.map.class_cache).store(nullptr, std::memory_order_release);
+    }
+}
+
 extern "C" {
 
 void __mutex_init(struct mutex* lock, const char* name, const lock_class_key* key) {
@@ -13,14 +23,7 @@ void __mutex_init(struct mutex* lock, const char* name, const lock_class_key* ke
 }
 
 void mutex_destroy(struct mutex* lock) {
-    const Call call = caller();
-    if (is_locked(lock, call)) {
-        check::report(Kind::warning, "mutex_destroy() is called on a mutex that is locked.", call);
-    } else {
-        // Without its class, the next use takes the path that looks at the mark.
-        std::atomic_ref(lock->state.destroyed).store(true, std::memory_order_relaxed);
-        std::atomic_ref(lock->dep_map.class_cache).store(nullptr, std::memory_order_release);
-    }
+    destroy_mutex(lock, caller());
 }
 
 void mutex_lock(struct mutex* lock) {

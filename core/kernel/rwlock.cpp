@@ -9,12 +9,15 @@ namespace {
 
 using check::Mode;
 
-/// A reader passes queued writers inside a handler and with bottom halves off, but not merely with interrupts off.
 check::Acquisition reader(Mask mask) {
-    return {engine::current().in_interrupt() || mask == Mask::bottom_halves ? Mode::recursive : Mode::shared};
+    return {rwlock_reader_mode(mask)};
 }
 
 }  // namespace
+
+Mode rwlock_reader_mode(Mask mask) {
+    return engine::current().in_interrupt() || mask == Mask::bottom_halves ? Mode::recursive : Mode::shared;
+}
 
 extern "C" {
 

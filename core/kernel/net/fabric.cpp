@@ -46,13 +46,14 @@ void enqueue(Receiver& receiver, FramePtr frame) {
 
 /// Everything is under `guard`.
 struct Switch {
-    void accept(const net_device& from, FramePtr frame);
+    void accept(FramePtr frame, bool link_is_up);
     void change(const Faults& changed);
     [[nodiscard]] const Faults& faults() const { return faults_; }
 
     unsigned guard = 0;
     arena::Vector<Receiver*> receivers;
     Receiver* host = nullptr;
+    Receiver* sole_receiver = nullptr;
     verbsim_fabric_counts counts{};
     Faults preset;
     /// Read without the Guard, by those who hold one that a doorbell takes.
@@ -83,9 +84,9 @@ void Switch::change(const Faults& changed) {
     down_until_ = 0;
 }
 
-void Switch::accept(const net_device& from, FramePtr frame) {
+void Switch::accept(FramePtr frame, bool link_is_up) {
     ++counts.sent;
-    if (!passes_traffic(&from)) {
+    if (!link_is_up) {
         ++counts.dropped;
     } else if (faulty_ || !under_way_.empty()) {
         mistreat(std::move(frame));
@@ -176,6 +177,10 @@ void Switch::forward(FramePtr frame) {
         frame->finish();
         tap->on_frame(engine::get().now(), frame->bytes());
     }
+    if (sole_receiver != nullptr) {
+        enqueue(*sole_receiver, std::move(frame));
+        return;
+    }
     const std::optional<Datagram> datagram = parse_udp_frame(frame->bytes());
     if (!datagram) {
         return;
@@ -218,6 +223,13 @@ Receiver& listen_for_the_rest(Doorbell doorbell, void* context, Call call) {
     return *fabric.host;
 }
 
+Receiver& listen_for_all(Doorbell doorbell, void* context, Call call) {
+    Switch& fabric = step(engine::Action::write, call);
+    const Guard held(fabric.guard);
+    fabric.sole_receiver = arena::create<Receiver>(nullptr, std::uint16_t{0}, doorbell, context);
+    return *fabric.sole_receiver;
+}
+
 void close(Receiver& receiver, Call call) {
     Switch& fabric = step(engine::Action::write, call);
     const Guard held(fabric.guard);
@@ -234,14 +246,20 @@ void transmit(const net_device& device, FrameQueue frames, Call call) {
     Switch& fabric = step(engine::Action::write, call);
     const Guard held(fabric.guard);
     while (FramePtr frame = frames.pop()) {
-        fabric.accept(device, std::move(frame));
+        fabric.accept(std::move(frame), passes_traffic(&device));
     }
 }
 
 void transmit(const net_device& device, FramePtr frame, Call call) {
     Switch& fabric = step(engine::Action::write, call);
     const Guard held(fabric.guard);
-    fabric.accept(device, std::move(frame));
+    fabric.accept(std::move(frame), passes_traffic(&device));
+}
+
+void transmit(FramePtr frame, Call call) {
+    Switch& fabric = step(engine::Action::write, call);
+    const Guard held(fabric.guard);
+    fabric.accept(std::move(frame), true);
 }
 
 bool has_had_faults() {

@@ -28,6 +28,8 @@ using Doorbell = void (*)(void* context);
 Receiver& listen(const net_device& device, std::uint16_t port, Doorbell doorbell, void* context, Call call);
 /// For the machine's IP layer, once: queues every multicast frame, and the others that no other receiver takes.
 Receiver& listen_for_the_rest(Doorbell doorbell, void* context, Call call);
+/// For a core with its own network stack, once: queues every frame, of any protocol, and leaves none for others.
+Receiver& listen_for_all(Doorbell doorbell, void* context, Call call);
 /// Frees the receiver and what it has queued. Once this returns, its doorbell is not running and never will.
 void close(Receiver& receiver, Call call);
 
@@ -37,6 +39,8 @@ FrameQueue receive(Receiver& receiver, Call call);
 /// Sends frames in order. An interface that is down, or has no carrier, neither sends nor receives.
 void transmit(const net_device& device, FrameQueue frames, Call call);
 void transmit(const net_device& device, FramePtr frame, Call call);
+/// From an interface that the simulated kernel does not know.
+void transmit(FramePtr frame, Call call);
 
 /// Whether a fault has ever been set on this machine, so that frames may have been lost on the way. No switch point.
 bool has_had_faults();

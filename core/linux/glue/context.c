@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* CPUs, and what a task has masked on its own. */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/interrupt.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include "glue.h"
+
+SIMULATED(int, preempt_count, void);
+SIMULATED(void, preempt_disable, void);
+SIMULATED(void, preempt_enable, void);
+SIMULATED(void, local_bh_disable, void);
+SIMULATED(void, local_bh_enable, void);
+
+/* As the reference machine has. Each further one costs a copy of all per-CPU data, and a search more choices. */
+enum { CPUS = 2 };
+
+unsigned int nr_cpu_ids = 1;
+struct cpumask __cpu_possible_mask, __cpu_online_mask, __cpu_present_mask,
+	__cpu_active_mask, __cpu_dying_mask;
+typeof(__num_online_cpus) __num_online_cpus;
+unsigned int __num_possible_cpus;
+const DECLARE_BITMAP(cpu_all_bits, NR_CPUS) = CPU_BITS_ALL;
+/* Row N + 1 has bit N alone. */
+static unsigned long single_cpus[BITS_PER_LONG + 1] __used;
+asm(".globl cpu_bit_bitmap\n.set cpu_bit_bitmap, single_cpus");
+
+void start_cpus(void)
+{
+	nr_cpu_ids = __num_possible_cpus = CPUS;
+	verbsim_set_cpu_count(CPUS);
+	atomic_set(&__num_online_cpus, nr_cpu_ids);
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		single_cpus[cpu + 1] = BIT(cpu);
+		__cpumask_set_cpu(cpu, &__cpu_possible_mask);
+	}
+	__cpu_online_mask = __cpu_present_mask = __cpu_active_mask =
+		__cpu_possible_mask;
+}
+
+CONSTANT(verbsim_cpu, 0); // TEMP
+CONSTANT(debug_smp_processor_id, 0); // TEMP
+FORWARD(__cant_migrate, smp_processor_id);
+
+/* CPUs never come or go, so a callback runs now or never. */
+int __cpuhp_setup_state(enum cpuhp_state state, const char *name, bool invoke,
+			int (*startup)(unsigned int cpu),
+			int (*teardown)(unsigned int cpu), bool multi_instance)
+{
+	int error = 0;
+
+	for (unsigned int cpu = 0;
+	     invoke && startup && cpu < nr_cpu_ids && !error; cpu++)
+		error = startup(cpu);
+	return error ?:
+		       state == CPUHP_AP_ONLINE_DYN ||
+			       state == CPUHP_BP_PREPARE_DYN ?
+		       state :
+		       0;
+}
+
+int verbsim_preempt_count(void)
+{
+	const int in_hardirq = 1 << 16;
+	int count = sim_preempt_count();
+
+	return count & in_hardirq ? count - in_hardirq + HARDIRQ_OFFSET : count;
+}
+
+int verbsim_preempt_count_add(int change)
+{
+	int size = abs(change);
+
+#ifdef HARDIRQ_DISABLE_OFFSET
+	if (size == HARDIRQ_DISABLE_OFFSET)
+		return verbsim_preempt_count() |
+		       (*interrupt_disable_count() += change);
+#endif
+	BUG_ON(size & ~(SOFTIRQ_DISABLE_OFFSET | PREEMPT_MASK));
+	if (size & SOFTIRQ_DISABLE_OFFSET)
+		(change > 0 ? sim_local_bh_disable : sim_local_bh_enable)();
+	for (size &= PREEMPT_MASK; size; size--)
+		(change > 0 ? sim_preempt_disable : sim_preempt_enable)();
+	return verbsim_preempt_count();
+}
+
+void preempt_count_add(int count)
+{
+	if (count == 1)
+		sim_preempt_disable();
+	else
+		verbsim_preempt_count_add(count);
+}
+
+void preempt_count_sub(int count)
+{
+	if (count == 1)
+		sim_preempt_enable();
+	else
+		verbsim_preempt_count_add(-count);
+}
+
+void __local_bh_disable_ip(unsigned long ip, unsigned int count)
+{
+	verbsim_preempt_count_add(count);
+}
+
+void __local_bh_enable_ip(unsigned long ip, unsigned int count)
+{
+	verbsim_preempt_count_add(-count);
+}
+
+#ifdef HARDIRQ_DISABLE_OFFSET
+DEFINE_PER_CPU(unsigned long, local_interrupt_disable_state);
+static __used void save_interrupt_state(unsigned long flags)
+{
+	__local_interrupt_save_state(flags);
+}
+ALIAS(_local_interrupt_save_state, save_interrupt_state);
+
+static __used void restore_interrupt_state(void)
+{
+	__local_interrupt_enable();
+}
+ALIAS(_local_interrupt_enable, restore_interrupt_state);
+#endif
+CONSTANT(__this_cpu_preempt_check, 0); CONSTANT(migrate_disable, 0); CONSTANT(migrate_enable, 0); // TEMP

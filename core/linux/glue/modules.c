@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* References to modules. */
+#include <linux/module.h>
+
+#include "glue.h"
+
+/* The simulated kernel knows a module by the address of its name. */
+#define NAME_OF(module) ((module) ? (module)->name : NULL)
+
+SIMULATED(bool, try_module_get, const char *);
+SIMULATED(void, __module_get, const char *);
+SIMULATED(void, module_put, const char *);
+SIMULATED(int, module_refcount, const char *);
+
+bool try_module_get(struct module *module)
+{
+	return sim_try_module_get(NAME_OF(module));
+}
+
+void __module_get(struct module *module)
+{
+	sim___module_get(NAME_OF(module));
+}
+
+void module_put(struct module *module)
+{
+	sim_module_put(NAME_OF(module));
+}
+
+int module_refcount(struct module *module)
+{
+	return sim_module_refcount(NAME_OF(module));
+}
+
+/* There is no modprobe, and no /sys/module. */
+CONSTANT(__request_module, -2);
+CONSTANT(module_add_driver, 0);
+CONSTANT(module_remove_driver, 0);

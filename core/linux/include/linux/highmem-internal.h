@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#pragma once
+
+#include_next <linux/highmem-internal.h>
+
+/* A real process's page may need more than its address. */
+void *verbsim_kmap(const struct page *page);
+void verbsim_kunmap(const void *address);
+
+#undef kunmap_local
+#undef kunmap_atomic
+#define kmap_local_page(page) verbsim_kmap(page)
+#define kunmap_local(address) verbsim_kunmap(address)
+#define kmap_atomic(page)           \
+	({                          \
+		preempt_disable();  \
+		verbsim_kmap(page); \
+	})
+#define kunmap_atomic(address)           \
+	({                               \
+		verbsim_kunmap(address); \
+		preempt_enable();        \
+	})
