@@ -105,7 +105,8 @@ int status_of(const Verdict& verdict) {
     if (verdict.interrupted && verdict.findings.empty()) {
         return interrupted_status;
     }
-    return verdict.reproduced.value_or(verdict.findings.empty()) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return verdict.incomplete.empty() && verdict.reproduced.value_or(verdict.findings.empty()) ? EXIT_SUCCESS
+                                                                                               : EXIT_FAILURE;
 }
 
 int run(int argc, const char* const* argv) {

@@ -2,7 +2,8 @@
 // Makes a test of each "// expect: COMMAND => FINDINGS" line in the modules under tests/. The line 7 of
 // tests/core/kernel/mutex.c is named core_kernel_mutex.line_7, or threaded_line_7 if it runs on real threads.
 // FINDINGS is "clean", or kinds in order, each with an
-// optional set of locks, as in "circular-locking(a;b), deadlock"; a last "..." allows more.
+// optional set of locks, as in "circular-locking(a;b), deadlock"; a last "..." allows more. A last
+// "incomplete" says that there is no verdict, as when init fails; without it there must be one.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -74,8 +75,13 @@ public:
         SCOPED_TRACE(file_.string() + ":" + line_);
         ASSERT_LE(outcome.status, 1) << outcome;
         const std::vector<ReportedFinding> findings = outcome.findings();
-        EXPECT_TRUE(matches(line_.substr(arrow + 2), findings)) << outcome;
-        EXPECT_EQ(outcome.status == 0, findings.empty() != (arguments.front() == "repro"));
+        constexpr std::string_view no_verdict = " incomplete";
+        std::string verdict = line_.substr(arrow + 2);
+        const bool incomplete = verdict.ends_with(no_verdict);
+        verdict.resize(verdict.size() - (incomplete ? no_verdict.size() : 0));
+        EXPECT_TRUE(matches(incomplete && verdict.empty() ? "clean" : verdict, findings)) << outcome;
+        EXPECT_EQ(!outcome.field("/incomplete").empty(), incomplete) << outcome;
+        EXPECT_EQ(outcome.status == 0, !incomplete && findings.empty() != (arguments.front() == "repro"));
     }
 
 private:

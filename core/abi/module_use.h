@@ -13,6 +13,8 @@ extern "C" {
 bool try_module_get(struct module *module);
 void __module_get(struct module *module);
 void module_put(struct module *module);
+void __module_put_and_kthread_exit(struct module *module, long result)
+	__attribute__((__noreturn__));
 int module_refcount(struct module *module);
 
 #ifdef __cplusplus

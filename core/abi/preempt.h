@@ -21,7 +21,13 @@ unsigned long _local_save_flags(void);
 
 /* Laid out as on x86: preemption from bit 0, softirq from 8, hardirq from 16. */
 int preempt_count(void);
+
+/* The first two warn if the task can migrate, as with DEBUG_PREEMPT. */
 int smp_processor_id(void);
+void __this_cpu_preempt_check(const char *function);
+int raw_smp_processor_id(void);
+void migrate_disable(void);
+void migrate_enable(void);
 
 #ifdef __cplusplus
 }

@@ -90,6 +90,13 @@ public:
     /// Keeps the names of the first and the latest 30,000.
     void name_task(std::uint32_t task, std::string name);
     [[nodiscard]] std::string task_name(std::uint32_t task) const;
+    /// One task may have another name from `step` on.
+    void rename_task(std::uint32_t task, std::uint64_t step, std::string name) {
+        renamed_ = {task, step, std::move(name)};
+    }
+    [[nodiscard]] std::string task_name(const Origin& origin) const {
+        return origin.task == renamed_.task && origin.step >= renamed_.step ? renamed_.name : task_name(origin.task);
+    }
 
     void name_object(const void* object, std::string name) { object_names_[object] = std::move(name); }
     /// Empty if it has none.
@@ -111,6 +118,11 @@ private:
     std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_by_hash_;
     std::vector<std::vector<Site>> stacks_;
     std::map<std::uint32_t, std::string> task_names_;
+    struct {
+        std::uint32_t task = 0;
+        std::uint64_t step = UINT64_MAX;
+        std::string name;
+    } renamed_;
     std::map<const void*, std::string> object_names_;
 };
 

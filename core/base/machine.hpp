@@ -76,6 +76,8 @@ public:
     /// False when nobody reads the kernel log, so printk need not format.
     bool logging = true;
     Fixes fixes;
+    /// From 1 to 64. A core may lower it before anything runs.
+    int cpu_count = 64;
 
 private:
     Images images_;

@@ -6,6 +6,7 @@
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
 #include "core/base/text.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/hang/hang.hpp"
 #include "core/check/lockdep/classes.hpp"
 #include "core/check/memory/heap.hpp"
@@ -53,8 +54,14 @@ std::string describe_fault(const engine::Fault& fault) {
         case Cause::watchdog:
             return threads_are_real ? "is locked up: it spins in a loop that never sleeps or offers its CPU"
                                     : "spins in a loop that touches no memory and reaches no switch point";
+        case Cause::long_silence:
+            return fmt::format(
+                "has run for {} seconds without touching memory or reaching a switch point, which is "
+                "verbsim's limit; a loop that is meant to run longer needs cond_resched()",
+                engine::watchdog_seconds);
         default:
-            return "starts a task when the machine is at its limit of " + counted(engine::most_tasks, "live task");
+            return "starts a task when verbsim is at its limit, which is " + counted(engine::most_tasks, "live task") +
+                   " or what the host has room for";
     }
 }
 
@@ -110,6 +117,10 @@ void Checkers::on_stall(engine::Stall stall, std::span<engine::Task* const> task
 }
 
 void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
+    if (fault.cause == Cause::long_silence || fault.cause == Cause::too_many_tasks) {
+        note_limit(fmt::format("{} {}.", task.name.data(), describe_fault(fault)));
+        return;
+    }
     report({.kind = fault.cause == Cause::watchdog ? Kind::livelock : Kind::crash,
             .summary = fmt::format("{} {}.", task.name.data(), describe_fault(fault)),
             .origin = fault.origin,

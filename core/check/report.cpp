@@ -67,6 +67,12 @@ void report(Kind kind, std::string summary, Call call) {
     report({.kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens here", origin}}});
 }
 
+void report_warn(std::string summary, Call call) {
+    if (!engine::get().timed_out_early() || machine().owner_of(call.site) != Owner::user) {
+        report(Kind::warning, std::move(summary), call);
+    }
+}
+
 void report_fatal(Kind kind, std::string summary, Call call) {
     report(kind, std::move(summary), call);
     engine::get().halt();

@@ -19,6 +19,9 @@ int report(Finding&& finding);
 /// The same for a finding that is one sentence about the current task's call. The run goes on.
 void report(Kind kind, std::string summary, Call call);
 
+/// For a WARN(). One in the user's code, after a time-out that the search made come early, is only giving up.
+void report_warn(std::string summary, Call call);
+
 /// For a finding that the machine cannot survive: the run ends here.
 [[noreturn]] void report_fatal(Kind kind, std::string summary, Call call);
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/guard.hpp"
+#include "core/engine/deviation.hpp"
 #include "core/engine/task.hpp"
 
 /// The few operations over which every lock, wait, work item, timer and interrupt is written.
@@ -15,9 +16,13 @@
 /// from those switch points and from `wake` and `spawn`, and from nothing else.
 namespace verbsim::engine {
 
-inline constexpr int cpu_count = 64;
+/// The highest `Machine::cpu_count`.
+inline constexpr int most_cpus = 64;
 /// Alive at once. A stack takes two mappings, of the 65,530 that Linux gives a process by default.
 inline constexpr std::size_t most_tasks = 20'000;
+
+/// The party of what the current task starts in a core's or verbsim's own code.
+inline Party helper_party();
 
 struct Spawn {
     std::string_view name;
@@ -26,8 +31,9 @@ struct Spawn {
     /// Anything but `process` makes one run of an interrupt handler. It starts at some later step, on an idle CPU or
     /// on top of a task that has not masked it, and that task stands still until the handler ends.
     Context context = Context::process;
-    /// The handler runs on the caller's CPU, after those of its context that are already waiting there.
-    bool on_this_cpu = false;
+    /// A task's affinity, or where a handler runs: after those of its context that are already waiting there.
+    int cpu = any_cpu;
+    Party party = helper_party();
 };
 
 /// For the engines: fills in a new task.
@@ -69,18 +75,30 @@ public:
     virtual Nanoseconds now() = 0;
     /// `ring` runs in no task: it may take a Guard, wake, spawn and set alarms, and nothing else. Cancelling races
     /// with ringing when threads are real, so `argument` should be an arena part, and `ring` must bear a stray call.
-    virtual AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void* argument), void* argument) = 0;
+    virtual AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void* argument), void* argument, Party party) = 0;
     virtual void cancel_alarm(AlarmId alarm) = 0;
 
     /// A choice from 0 to `count - 1` that the search makes and a schedule file keeps.
     virtual std::uint32_t choose(std::uint32_t count) = 0;
+    /// The same for something unusual, which 0 declines. Most runs decline all, and a schedule file keeps only the
+    /// rest.
+    virtual std::uint32_t deviate(Deviation::Kind kind, std::uint32_t count) = 0;
+    /// Whether a time-out has come while the user's tasks still had work to do, so that giving up is no bug.
+    [[nodiscard]] virtual bool timed_out_early() const = 0;
+    /// Says that the present step also changes `object`, which is not that of its switch point; null for anything.
+    virtual void depends_on(const void* object) = 0;
     /// Bits that follow from the schedule's seed.
     virtual std::uint64_t entropy() = 0;
     /// Says that state has changed, or time was read, with no switch point to show it, so a loop may yet end.
     virtual void note_progress() = 0;
 
-    /// The calling task's CPU, which is its own for as long as it stays atomic.
+    /// The calling task's CPU, which is its own for as long as it stays atomic or bound. Else it may have migrated.
     virtual int cpu() = 0;
+    /// The same if that is settled already, and else `any_cpu`.
+    virtual int fixed_cpu() = 0;
+    /// Sets the affinity of a task that is not atomic, or to the CPU that it has. Unless that is the CPU it is on, the
+    /// calling task has to pass a switch point next.
+    virtual void bind(Task& task, int cpu) = 0;
     /// For a `tracked` task, when `atomic()` changes.
     virtual void enter_atomic(Task& task) = 0;
     virtual void leave_atomic(Task& task) = 0;
@@ -111,6 +129,21 @@ inline Task& current() {
 /// False in an alarm and between runs.
 inline bool in_task() {
     return detail::current_task != nullptr;
+}
+
+inline Party helper_party() {
+    return in_task() && current().party == Party::resident ? Party::resident : Party::core;
+}
+
+/// The party of a thread or a timer that runs `function`.
+inline Party party_of(const void* function) {
+    return machine().owner_of(reinterpret_cast<Site>(function)) == Owner::user ? Party::user : helper_party();
+}
+
+/// The party of work that the current task queues. What an interrupt or a core's callback queues passes on a reply.
+inline Party party_of_work(const void* function) {
+    const Party party = party_of(function);
+    return party == Party::user && !(in_task() && current().party == Party::user) ? Party::core : party;
 }
 
 /// Lets any other task run first.

@@ -14,6 +14,9 @@ enum class Stall : std::uint8_t {
     nothing_can_run,
     /// Tasks run, but only round loops that they have been round before.
     endless_loop,
+    /// A task has waited for far longer than Linux allows, while timers go on.
+    long_wait,
+    /// Not the modules' fault: the run has no verdict.
     step_limit,
 };
 
@@ -27,6 +30,8 @@ struct Fault {
         bad_instruction,
         /// A loop with no switch point and no access to memory.
         watchdog,
+        /// These two are limits of ours. The first is a loop like the last that may yet end.
+        long_silence,
         too_many_tasks,
     };
 

@@ -5,11 +5,13 @@
 #include <span>
 #include <vector>
 
+#include "core/engine/deviation.hpp"
 #include "core/engine/task.hpp"
 
 namespace verbsim::engine {
 
-/// The clock is offered like a task. Its step moves time to the next alarm and rings it.
+/// The clock is offered like a task. Its step moves time to the next alarm and rings it. It is `timed` if that would
+/// make one of the user's waits time out early.
 inline constexpr std::uint32_t clock_task_id = 0;
 
 struct Choice {
@@ -35,10 +37,19 @@ public:
     virtual Task* pick(const Choice& choice) = 0;
     /// From 0 to `count - 1`, where 0 is the most ordinary outcome.
     virtual std::uint32_t number(std::uint32_t count) = 0;
+    /// The value of a deviation, below `count`; 0 declines it. It is asked only for the kinds in `deviations`.
+    virtual std::uint32_t deviate(Deviation::Kind /*kind*/, std::uint32_t /*occasion*/, std::uint32_t /*count*/) {
+        return 0;
+    }
+    /// As `Engine::depends_on`, in a run with `trace_order`.
+    virtual void depends_on(const void* /*object*/) {}
+
+    /// The kinds of deviation that it wants to be offered in this run.
+    unsigned deviations = 0;
 
     /// With this set for a run, a task that comes to an unlock straight from the lock goes on, and the strategy is not
     /// asked. Tasks that only wait for locks cannot tell (Lipton, CACM 1975), unless an interrupt could land there.
-    bool brisk = false;
+    bool fuses_unlocks = false;
 };
 
 inline constexpr std::uint64_t guided_steps = 100'000;
@@ -54,6 +65,7 @@ struct Decisions {
 
     std::vector<Turn> turns;
     std::vector<std::uint32_t> numbers;
+    std::vector<Deviation> deviations = {};
 
     friend bool operator==(const Decisions&, const Decisions&) = default;
 };

@@ -8,6 +8,8 @@ namespace verbsim::engine {
 void prepare(Task& task, const Spawn& spawn, std::uint32_t id, std::uint64_t step) {
     task.id = id;
     task.first_step = step;
+    task.rested_step = step;
+    task.party = spawn.party;
     task.context = spawn.context;
     task.irqs_off = spawn.context == Context::hardirq;
     spawn.name.copy(task.name.data(), task.name.size() - 1);

@@ -18,6 +18,25 @@ inline constexpr Nanoseconds never = std::numeric_limits<Nanoseconds>::max();
 
 enum class Context : std::uint8_t { process, softirq, hardirq };
 
+/// On whose behalf a task runs or an alarm is set.
+enum class Party : std::uint8_t {
+    /// The code under test, of its own accord: its init and exit, its threads and timers, and the work that they queue.
+    user,
+    /// A core or verbsim, and whatever answers a device, though it may call the user's code.
+    core,
+    /// Hardware, which needs no CPU.
+    device,
+    /// What a boot has left running, and all that this starts. It may go on for ever.
+    resident,
+};
+
+/// In place of a CPU's number: the task can migrate, or the handler land anywhere.
+inline constexpr int any_cpu = -1;
+/// The task stays on the first CPU that it is seen on.
+inline constexpr int some_cpu = -2;
+/// The handler runs on the CPU of the task that raises it.
+inline constexpr int this_cpu = -3;
+
 /// What the step that starts at a switch point does to its object. Two steps on one object commute only if both read.
 enum class Action : std::uint8_t {
     read,
@@ -88,6 +107,7 @@ struct Task {
     /// In order of creation. A schedule's tasks count on from the last that the boot left alive, or from 1.
     std::uint32_t id = 0;
     Context context = Context::process;
+    Party party = Party::core;
     std::array<char, 32> name{};
 
     /// Changed only by the task itself, through core/kernel/preempt.hpp.
@@ -95,6 +115,14 @@ struct Task {
     int preempt_depth = 0;
     int bh_depth = 0;
 
+    /// The CPU that it is bound to, `any_cpu` or `some_cpu`. Change it through `Engine::bind`.
+    int affinity = any_cpu;
+    /// How deep it is in `migrate_disable()`, and whether that is all that binds it.
+    int migration_depth = 0;
+    bool bound_for_now = false;
+
+    /// It has read the time, so a loop that it goes round may be waiting for a deadline.
+    bool reads_clock = false;
     /// It loops until told to stop, so its running for ever is no fault.
     bool daemon = false;
     /// The engine wants `enter_atomic` and `leave_atomic` for this task.
@@ -116,6 +144,8 @@ struct Task {
     const void* entering_lock = nullptr;
     /// The engine's count of steps when it was created.
     std::uint64_t first_step = 0;
+    /// The same when it last began a wait or a work item.
+    std::uint64_t rested_step = 0;
     /// The handler that runs on top of it.
     const Task* interrupted_by = nullptr;
     /// Its latest step or wait, in a run that keeps a history.
@@ -124,6 +154,8 @@ struct Task {
 
     void (*body)(void* argument) = nullptr;
     void* argument = nullptr;
+    /// The thread function, work function, handler or probe that it is in, or as a new thread is about to call.
+    const void* function = nullptr;
 
     /// Owned by the run's strategy; 0 in a new task.
     std::int64_t priority = 0;

@@ -96,6 +96,10 @@ void Traps::restart_watchdog() {
     set_watchdog_period(1'000'000 / ticks_per_second);
 }
 
+bool Traps::loop_is_frozen() const {
+    return frozen_ticks_ >= frozen_limit_ticks;
+}
+
 bool Traps::watchdog_expired(const ucontext_t& context) {
     const greg_t* registers = context.uc_mcontext.gregs;
     std::uint64_t hash = 0;

@@ -60,6 +60,9 @@ public:
     Traps& operator=(const Traps&) = delete;
     ~Traps();
 
+    /// Whether the loop that the watchdog has just stopped was changing nothing at all.
+    [[nodiscard]] bool loop_is_frozen() const;
+
     /// A child process does not inherit the watchdog's timer.
     static void restart_watchdog();
 

@@ -3,7 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "core/abi/module_use.h"
+#include <algorithm>
+
 #include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
 #include "core/check/report.hpp"
@@ -16,6 +17,8 @@ namespace {
 struct ModuleUse {
     const char* name = "";
     int references = 0;
+    /// How many of them it may mean to keep.
+    int pins = 0;
     Holders holders;
     bool going = false;
 };
@@ -37,11 +40,16 @@ auto with_module(module& self, Call call, Change change) {
 }
 
 bool take_module(module* self, bool even_if_going, Call call) {
+    const engine::Task& task = engine::current();
+    const bool is_in_init = task.party == engine::Party::user && task.function == nullptr;
+    const bool is_pin = machine().image_of(call.site) == machine().image_of(reinterpret_cast<Site>(self)) &&
+                        (even_if_going || is_in_init);
     return self == nullptr || with_module(*self, call, [&](ModuleUse& use) {
                if (use.going && !even_if_going) {
                    return false;
                }
                ++use.references;
+               use.pins += is_pin ? 1 : 0;
                use.holders.take(call);
                return true;
            });
@@ -49,18 +57,43 @@ bool take_module(module* self, bool even_if_going, Call call) {
 
 }  // namespace
 
-void begin_unload(int image, Call call) {
-    constexpr engine::Nanoseconds patience_ns = 120'000'000'000;
+bool begin_unload(int image, Call call) {
+    constexpr engine::Nanoseconds second_ns = 1'000'000'000;
     auto& uses = arena::part<ModuleUses>();
+    engine::get().depends_on(&uses);
     Guard guard(uses.unloaders.guard);
     ModuleUse& use = uses.modules[image];
     if (use.references != 0) {
+        // Giving up on a pin costs only the test of the exit function, and giving up on anything else is a report.
+        const bool is_pinned = use.references <= use.pins;
+        const engine::Nanoseconds patience_ns =
+            (is_pinned ? 1 : 120) * second_ns * (engine::is_deterministic() ? 30 : 1);
         wait_until(
-            uses.unloaders, guard, {.call = call, .object = &uses, .what = "the last reference to a module to go"},
+            uses.unloaders, guard,
+            {.call = call, .object = &uses, .what = "the last reference to a module to go", .idle = true},
             [&] { return use.references == 0; }, Sleep::uninterruptible, engine::get().now() + patience_ns);
+    }
+    if (use.references > use.pins) {
         use.holders.report(fmt::format("the module {}", use.name), "that one can never be unloaded", "module_put");
     }
-    use.going = true;
+    use.going = use.references == 0;
+    return use.going;
+}
+
+void put_module(module* self, Call call) {
+    if (self == nullptr) {
+        return;
+    }
+    with_module(*self, call, [&](ModuleUse& use) {
+        if (use.references == 0) {
+            check::report(Kind::refcount,
+                          fmt::format("More references to the module {} are dropped than were taken.", use.name), call);
+            return;
+        }
+        use.pins = std::min(use.pins, --use.references);
+        use.holders.give_back(call);
+        WaiterQueue(arena::part<ModuleUses>().unloaders).wake_all();
+    });
 }
 
 extern "C" {
@@ -74,20 +107,7 @@ void __module_get(module* self) {
 }
 
 void module_put(module* self) {
-    const Call call = caller();
-    if (self == nullptr) {
-        return;
-    }
-    with_module(*self, call, [&](ModuleUse& use) {
-        if (use.references == 0) {
-            check::report(Kind::refcount,
-                          fmt::format("More references to the module {} are dropped than were taken.", use.name), call);
-            return;
-        }
-        --use.references;
-        use.holders.give_back(call);
-        WaiterQueue(arena::part<ModuleUses>().unloaders).wake_all();
-    });
+    put_module(self, caller());
 }
 
 int module_refcount(module* self) {

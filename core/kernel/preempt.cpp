@@ -21,11 +21,38 @@ void last_masked_step(Call call) {
     engine::switch_point(engine::Action::pause, nullptr, call);
 }
 
+/// Another task may take the CPU that this one would otherwise get, so the user's question is a switch point.
+int ask_for_cpu(Call call) {
+    if (machine().owner_of(call.site) == Owner::user && engine::get().fixed_cpu() < 0) {
+        engine::switch_point(engine::Action::pause, nullptr, call);
+    }
+    return engine::get().cpu();
+}
+
+void expect_no_migration(Call call) {
+    if (const Task& task = engine::current(); !task.atomic() && task.affinity == engine::any_cpu) {
+        warn_of_masks("in preemptible code, where it can move to another CPU at any moment", call);
+    }
+}
+
 }  // namespace
 
 void inlined::warn_of_masks(const char* problem, Call call) {
     check::report(Kind::warning,
                   fmt::format("{} calls {}() {}.", engine::current().name.data(), call.function, problem), call);
+}
+
+bool is_cpu(long number) {
+    return number >= 0 && number < machine().cpu_count;
+}
+
+int checked_cpu(long number, Call call) {
+    if (is_cpu(number)) {
+        return static_cast<int>(number);
+    }
+    check::report(Kind::warning,
+                  fmt::format("{}() is given the CPU {}, and there is no such CPU.", call.function, number), call);
+    return engine::any_cpu;
 }
 
 void disable_preemption() {
@@ -69,6 +96,10 @@ void restore_interrupts(unsigned long flags, Call call) {
 extern "C" {
 
 void preempt_disable() {
+    // A bound task now shuts out the others on its CPU, and one of them may come first.
+    if (const Task& task = engine::current(); task.affinity >= 0 && !task.atomic()) {
+        engine::switch_point(engine::Action::pause, nullptr, caller());
+    }
     disable_preemption();
 }
 
@@ -127,7 +158,34 @@ int preempt_count() {
 }
 
 int smp_processor_id() {
-    return engine::get().cpu();
+    const Call call = caller();
+    expect_no_migration(call);
+    return ask_for_cpu(call);
+}
+
+int raw_smp_processor_id() {
+    return ask_for_cpu(caller());
+}
+
+void __this_cpu_preempt_check(const char* function) {
+    expect_no_migration(caller(function));
+}
+
+void migrate_disable() {
+    Task& task = engine::current();
+    if (task.migration_depth++ == 0 && task.affinity == engine::any_cpu) {
+        engine::get().bind(task, ask_for_cpu(caller()));
+        task.bound_for_now = true;
+    }
+}
+
+void migrate_enable() {
+    Task& task = engine::current();
+    if (task.migration_depth == 0) {
+        warn_of_masks("although migration is not off", caller());
+    } else if (--task.migration_depth == 0 && std::exchange(task.bound_for_now, false)) {
+        engine::get().bind(task, engine::any_cpu);
+    }
 }
 
 }  // extern "C"
@@ -143,5 +201,9 @@ VERBSIM_EXPORT(local_irq_restore);
 VERBSIM_EXPORT(_local_save_flags);
 VERBSIM_EXPORT(preempt_count);
 VERBSIM_EXPORT(smp_processor_id);
+VERBSIM_EXPORT(raw_smp_processor_id);
+VERBSIM_EXPORT(__this_cpu_preempt_check);
+VERBSIM_EXPORT(migrate_disable);
+VERBSIM_EXPORT(migrate_enable);
 
 }  // namespace verbsim::kernel

@@ -10,6 +10,10 @@ namespace verbsim::kernel {
 /// The interrupt flag in saved flags, as on x86.
 inline constexpr unsigned long irqs_enabled_flag = 0x200;
 
+bool is_cpu(long number);
+/// `number`, or after a report `engine::any_cpu` if there is no such CPU.
+int checked_cpu(long number, Call call);
+
 void disable_preemption();
 void enable_preemption(Call call);
 void disable_bottom_halves(Call call);

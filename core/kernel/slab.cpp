@@ -8,6 +8,7 @@
 
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
@@ -45,6 +46,15 @@ std::size_t product(std::size_t count, std::size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+/// Whether Linux would return null when memory runs out, rather than kill a process. Not all of verbsim's own
+/// callers test for that.
+bool gives_up(std::size_t bytes, gfp_t flags, Call call) {
+    constexpr std::size_t costly_bytes = 8 * page_size;
+    return (flags & __GFP_NOFAIL) == 0 && machine().image_of(call.site) >= 0 &&
+           (bytes > costly_bytes || (flags & (__GFP_NORETRY | __GFP_RETRY_MAYFAIL)) != 0 ||
+            (flags & __GFP_DIRECT_RECLAIM) == 0);
+}
+
 void* allocate_from(const void* family, std::size_t bytes, gfp_t flags, Call call) {
     might_allocate(flags, call);
     engine::current().progressed = true;
@@ -52,11 +62,11 @@ void* allocate_from(const void* family, std::size_t bytes, gfp_t flags, Call cal
         return reinterpret_cast<void*>(zero_size_pointer);
     }
     void* memory = check::allocate_block(bytes, family, call);
-    if (memory == nullptr && bytes <= largest_kmalloc_bytes) {
-        check::report_fatal(Kind::crash,
-                            fmt::format("Out of memory: {} allocates more when the machine's {} MiB are all in use.",
-                                        engine::current().name.data(), check::heap_limit_bytes >> 20U),
-                            call);
+    if (memory == nullptr && bytes <= largest_kmalloc_bytes && !gives_up(bytes, flags, call)) {
+        check::end_at_limit(fmt::format(
+            "{} calls {}() when verbsim's limit of {} MiB of memory is all in use. That may be a leak or a loop that "
+            "never ends; else test with less memory.",
+            engine::current().name.data(), call.function, check::heap_limit_bytes >> 20U));
     }
     return memory != nullptr && (flags & __GFP_ZERO) != 0 ? std::memset(memory, 0, bytes) : memory;
 }

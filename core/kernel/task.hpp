@@ -12,6 +12,8 @@ namespace verbsim::kernel {
 task_struct& current_task_struct();
 /// Its `flags`, or 0 if it has no `task_struct` yet.
 unsigned current_task_flags();
+/// Whether `kthread_create` made it.
+bool is_kthread(const engine::Task& task);
 
 inline constexpr unsigned ticks_per_second = 250;
 inline constexpr engine::Nanoseconds tick_ns = 1'000'000'000 / ticks_per_second;

@@ -4,6 +4,7 @@
 
 #include "core/abi/rcu.h"
 #include "core/base/export.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
@@ -59,6 +60,7 @@ void add_client(DeviceState& state, ib_client& client) {
         state.bindings.push_back({&client});
     }
     downgrade_write(&device.client_data_rwsem);
+    check::note_device(&client);
     const bool accepted = client.add == nullptr || client.add(&device) == 0;
     with_binding(state, &client, [accepted](Binding* binding) { binding->live = accepted; });
     up_read(&device.client_data_rwsem);
@@ -163,6 +165,9 @@ int ib_register_client(ib_client* client) {
     refcount_set(&client->uses, 1);
     init_completion(&client->uses_zero);
     check::activate(&client->uses, "a registered RDMA client", reinterpret_cast<const void*>(client->add), call);
+    check::expect_device(client, call.site,
+                         std::string("The RDMA client ") + (client->name != nullptr ? client->name : "with no name"),
+                         "Add one with --device, such as --device roce.");
     down_write(&all.devices_lock);
     down_write(&all.clients_lock);
     {

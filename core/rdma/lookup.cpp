@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/rdma/registry.hpp"
 
@@ -34,6 +35,7 @@ bool add_link_of_type(const char* type, const char* name, net_device& interface,
         return !check::is_gone(ops) && std::strcmp(ops->type, type) == 0;
     });
     if (found != types.end()) {
+        check::note_device(*found);
         error = (*found)->newlink(name, &interface);
     }
     up_read(&registry().links_lock);

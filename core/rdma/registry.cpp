@@ -9,6 +9,7 @@
 
 #include "core/abi/rcu.h"
 #include "core/base/export.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/report.hpp"
@@ -143,6 +144,7 @@ arena::Vector<const rdma_link_ops*> link_types() {
 
 int add_link(const rdma_link_ops& type, const char* name, net_device& interface) {
     down_read(&registry().links_lock);
+    check::note_device(&type);
     const int error = type.newlink(name, &interface);
     up_read(&registry().links_lock);
     return error;
@@ -208,6 +210,8 @@ void rdma_link_register(rdma_link_ops* ops) {
         check::report(Kind::warning, fmt::format("The link type {} is registered already.", ops->type), call);
     } else {
         check::activate(ops, "a registered link type", reinterpret_cast<const void*>(ops->newlink), call);
+        check::expect_device(ops, call.site, fmt::format("The link type {}", ops->type),
+                             "Name its driver with --device, which adds a link.");
         const Guard guard(all.guard);
         all.links.push_back(ops);
     }

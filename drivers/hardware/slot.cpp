@@ -145,7 +145,8 @@ void Slot::ring() {
         return;
     }
     if (task_ == nullptr) {
-        task_ = &engine::get().spawn({"hardware", run, this});
+        task_ =
+            &engine::get().spawn({.name = "hardware", .body = run, .argument = this, .party = engine::Party::device});
     } else {
         engine::get().wake(*task_);
     }

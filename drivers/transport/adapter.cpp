@@ -162,7 +162,8 @@ void Adapter::ring() {
     const bool was_awake = awake_.load(std::memory_order_relaxed);
     awake_.store(true, std::memory_order_relaxed);
     if (task_ == nullptr) {
-        task_ = &engine::get().spawn({"adapter", run, this});
+        task_ =
+            &engine::get().spawn({.name = "adapter", .body = run, .argument = this, .party = engine::Party::device});
     } else if (!was_awake || !threads_are_real) {
         // Waking a fiber that is awake tells the race detector that what follows comes after the caller's past.
         engine::get().wake(*task_);

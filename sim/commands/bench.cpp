@@ -60,7 +60,7 @@ public:
         }
     }
 
-    /// Loads the driver and the workload, and unloads them. Null after a finding.
+    /// Loads the driver and the workload, and unloads them. Null after a finding, or if there is no verdict.
     std::shared_ptr<const Recording> run(const char* parameter, const std::string& value) {
         session_.set_parameter({parameter, value});
         const std::shared_ptr<const Recording> recording = session_.record(Schedule{});
@@ -73,10 +73,8 @@ public:
         if (!verdict_.findings.empty()) {
             return nullptr;
         }
-        if (const InitFailure& failure = session_.init_failure(); failure.target != nullptr) {
-            throw InputError("{} failed to load: its init function returned {}", failure.target->name, failure.error);
-        }
-        return recording;
+        verdict_.incomplete = recording->gaps.failures;
+        return verdict_.incomplete.empty() ? recording : nullptr;
     }
 
     /// Reading the clock around each lock slows the driver, so that has a run of its own.
@@ -130,6 +128,10 @@ Verdict bench_command(const Request& request, SessionSlot& slot) {
         if (verdict.interrupted || !results->failed.empty()) {
             break;
         }
+    }
+    if (!cases.empty() && results->skipped.size() == cases.size()) {
+        verdict.incomplete.emplace_back(
+            "Every benchmark was skipped, so nothing was timed. Choose others with --case.");
     }
     results->locks = kernel::collect_lock_times();
     std::stable_sort(results->locks.begin(), results->locks.end(),

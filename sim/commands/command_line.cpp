@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "sim/commands/overwriting.hpp"
 #include "sim/commands/repro_report.hpp"
+#include "sim/setup/error_name.hpp"
 #include "sim/setup/fabric_option.hpp"
 #include "sim/support/installation.hpp"
 #include "sim/support/suggest.hpp"
@@ -145,15 +146,18 @@ private:
             [&](const std::string& name) { setup.iwpmd = iwpmd_mode_named(name); });
         app_.add_flag("--coverage", setup.coverage, "Write an lcov report of your modules to the --out folder")
             ->group(group_);
-        app_.add_flag("--race-timeouts", setup.race_timeouts, "Let any time-out fire early")->group(group_);
-        add_number("--max-steps", "Steps before a run counts as endless (default: 50000000)", setup.step_limit, 1,
+        add("--expect-error", "ERRNO", "An init or probe function fails with this error on purpose",
+            [&](const std::string& name) { setup.expected_errors.push_back(error_named(name, "--expect-error")); });
+        app_.add_flag("--race-timeouts", setup.race_timeouts, "Let time-outs beat devices and the core too")
+            ->group(group_);
+        add_number("--max-steps", "Steps before a run ends as incomplete (default: 500000000)", setup.step_limit, 1,
                    most_schedules);
     }
 
     void add_search_options() {
         SearchOptions& search = request_.search;
         add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
-        add_number("--schedules", "How many to try (default: 10000; conform: 300 a case)", search.schedules, 1,
+        add_number("--schedules", "How many to try (default: 10000; conform: 300 a case)", search.schedules, 0,
                    most_schedules);
         add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive",
             [&](const std::string& word) {

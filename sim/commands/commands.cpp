@@ -3,13 +3,13 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 
 #include "core/base/text.hpp"
 #include "sim/commands/debugger.hpp"
 #include "sim/commands/findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/search/batch.hpp"
+#include "sim/search/nearby.hpp"
 #include "sim/search/search.hpp"
 #include "sim/search/suppressions.hpp"
 #include "sim/session/schedule_store.hpp"
@@ -37,11 +37,51 @@ Suppressions read_suppressions(const Request& request) {
     return suppressions;
 }
 
-void note_init_failure(Verdict& verdict, const Session& session) {
-    if (const InitFailure& failure = session.init_failure(); failure.target != nullptr) {
-        const char* name = strerrorname_np(-failure.error);
-        verdict.notes.push_back(fmt::format("{} failed to load: its init function returned {}{}.", failure.target->name,
-                                            failure.error, name != nullptr ? fmt::format(" (-{})", name) : ""));
+/// What a claim to have covered schedules leaves out.
+std::vector<std::string> bounds_of(const SearchResult& result, const Setup& setup) {
+    std::vector<std::string> bounds{"memory is sequentially consistent", "CPUs that no task has used are alike"};
+    if (!setup.race_timeouts) {
+        bounds.emplace_back("no time-out beats a device or the core");
+    }
+    if (result.bounds.early_alarms) {
+        bounds.push_back(fmt::format("at most {} alarms of any kind ring early", engine::most_early_alarms));
+    }
+    if (result.bounds.timeouts) {
+        bounds.push_back(fmt::format("time-outs come early at most {} times", engine::most_holds));
+    }
+    if (result.bounds.stay) {
+        bounds.push_back(fmt::format("the modules stay loaded for at most {} steps or {} timer events",
+                                     engine::long_stay_steps, engine::long_stay_steps / engine::stay_steps_per_alarm));
+    }
+    return bounds;
+}
+
+/// Says how much of all schedules a search has covered.
+void state_coverage(Verdict& verdict, const SearchResult& result, const SearchOptions& options, const Setup& setup) {
+    if (result.schedules == 0 && !verdict.interrupted) {
+        verdict.incomplete.emplace_back(
+            options.shard == 0  ? "No schedule was run. Give --schedules a number above 0."
+            : result.exhaustive ? "This shard has no schedule to run: there is only one, and shard 1 runs it."
+                                : "This shard has no schedule to run. Raise --schedules, or use fewer shards.");
+    }
+    if (!verdict.incomplete.empty()) {
+        return;
+    }
+    verdict.exhaustive = result.exhaustive;
+    verdict.exhaustive_within_bounds = result.finished && !result.exhaustive;
+    verdict.covered_preemptions = result.covered_preemptions;
+    if (options.strategy != StrategyName::exhaustive) {
+        return;
+    }
+    if (result.finished || result.covered_preemptions) {
+        verdict.bounds = bounds_of(result, setup);
+    }
+    if (!result.finished && !result.stopped && !verdict.interrupted) {
+        verdict.notes.emplace_back(
+            result.schedules == options.schedules
+                ? "The exhaustive search is not finished; raise --schedules or lower --preemptions."
+                : "That is not everything: the module draws random numbers, has tasks that spin at once, or runs too "
+                  "long.");
     }
 }
 
@@ -56,7 +96,7 @@ Verdict verdict_on(const std::shared_ptr<const Recording>& recording, double sec
         }
     }
     relate(verdict.findings, session.symbols());
-    note_init_failure(verdict, session);
+    verdict.incomplete = recording->gaps.sentences();
     return verdict;
 }
 
@@ -82,20 +122,9 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
     Verdict verdict{.schedules = result.schedules,
                     .seconds = stopwatch.seconds(),
                     .searched = true,
-                    .exhaustive = result.exhaustive && options.shard == 0,
-                    .covered_preemptions = result.covered_preemptions,
-                    .interrupted = interrupted()};
-    if (options.strategy == StrategyName::exhaustive && !result.exhaustive && !result.stopped && !verdict.interrupted) {
-        verdict.notes.emplace_back(
-            result.schedules == options.schedules
-                ? "The exhaustive search is not finished; raise --schedules or lower --preemptions."
-                : "That is not everything: the module draws random numbers, has tasks that spin at once, or runs too "
-                  "long.");
-    }
-    if (result.exhaustive && options.shard != 0) {
-        verdict.notes.emplace_back("There is only one schedule, and shard 1 runs it.");
-    }
-    note_init_failure(verdict, session);
+                    .interrupted = interrupted(),
+                    .incomplete = result.gaps.sentences()};
+    state_coverage(verdict, result, options, session.setup());
     if (skips) {
         std::erase_if(result.sightings, [&](const Sighting& sighting) { return skips(sighting.kind); });
     }
@@ -144,19 +173,44 @@ Verdict replay_command(const Request& request, SessionSlot& slot) {
     const Suppressions suppressions = read_suppressions(request);
     const ScheduleFile file = open_schedule(path, slot);
     Session& session = *slot;
-    const Schedule schedule = bind_schedule(file, session);
     if (request.gdb) {
         enter_debugger(path, session.core());
-        stop_at_findings(session);
     }
     const Stopwatch stopwatch;
+    Schedule schedule = bind_schedule(file, session);
+    const auto has_them = [&](const std::vector<Finding>& findings) { return has_recorded_findings(file, findings); };
+    SearchResult nearby;
+    if (const Session::Outcome outcome = session.rerun(schedule);
+        !has_them(outcome.findings) && !outcome.gaps.met_limit) {
+        nearby = search_near(session, schedule, has_them);
+        schedule = nearby.accepted.value_or(schedule);
+    }
+    if (request.gdb) {
+        stop_at_findings(session);
+    }
     const auto recording = session.record(schedule);
     Verdict verdict = verdict_on(recording, stopwatch.seconds(), suppressions, session);
     for (Reported& entry : verdict.findings) {
         entry.replay = path;
     }
-    verdict.reproduced = ends_as_recorded(file, *recording);
-    verdict.notes.emplace_back(*verdict.reproduced ? "It ended as recorded." : "It did not end as recorded.");
+    verdict.schedules += nearby.schedules;
+    verdict.reproduced = has_them(recording->findings) && file.findings.empty() == recording->findings.empty();
+    if (!*verdict.reproduced) {
+        verdict.notes.emplace_back(nearby.schedules == 0
+                                       ? "It did not end as recorded."
+                                       : "It did not end as recorded, and a search near it did not show its findings.");
+    } else if (nearby.accepted) {
+        verdict.notes.emplace_back(
+            "The recorded steps no longer fit, so replay searched near them. This schedule has the recorded findings.");
+    } else {
+        verdict.notes.emplace_back(ends_as_recorded(file, *recording)
+                                       ? "It ended as recorded."
+                                       : "It has the recorded findings, though not every step went as recorded.");
+    }
+    if (*verdict.reproduced) {
+        // The findings are all that a replay claims.
+        verdict.incomplete.clear();
+    }
     for (std::size_t index = 0; index < file.modules.size() && !*verdict.reproduced; ++index) {
         const Target& target = session.targets()[index];
         if (target.module.code_digest != file.modules[index].code_digest) {

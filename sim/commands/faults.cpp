@@ -10,7 +10,7 @@
 namespace verbsim::sim {
 
 Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& session) {
-    if (!verdict.findings.empty() || verdict.interrupted || session.init_failure().target != nullptr) {
+    if (!verdict.findings.empty() || verdict.interrupted || !verdict.incomplete.empty()) {
         verdict.notes.emplace_back("No fault was injected: --faults needs a run that goes well without one.");
         return verdict;
     }
@@ -39,6 +39,7 @@ Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& sessi
         .searched = explores,
         .interrupted = interrupted(),
         .notes = {sweep.summary()}};
+    swept.incomplete = result.gaps.failures;
     swept.faults = sweep.faults();
     swept.suppressed = std::max(verdict.suppressed, result.sightings.size() - swept.findings.size());
     relate(swept.findings, session.symbols());

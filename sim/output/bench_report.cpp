@@ -94,6 +94,7 @@ void write_bench_report(Page& page, const Verdict& verdict, Symbols& symbols, co
     if (verdict.interrupted) {
         page.paragraph(0, "Interrupted: the other benchmarks were not run.", Ink::caution);
     }
+    write_incomplete(page, verdict);
     if (!verdict.findings.empty()) {
         page.paragraph(
             0,

@@ -144,13 +144,14 @@ void write_conform_report(Page& page, const Verdict& verdict, Symbols& symbols, 
     for (const std::string& note : verdict.notes) {
         page.paragraph(0, note, Ink::caution);
     }
-    page.line(0, case_tally(verdict), verdict.findings.empty() ? Ink::good : Ink::alarm);
+    write_incomplete(page, verdict);
+    page.line(0, case_tally(verdict), verdict.findings.empty() && verdict.incomplete.empty() ? Ink::good : Ink::alarm);
 }
 
 std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::string& program) {
     Page page(false);
     page.line(0, "KTAP version 1");
-    page.line(0, fmt::format("1..{}", verdict.cases.size()));
+    page.line(0, fmt::format("1..{}", verdict.cases.size() + verdict.incomplete.size()));
     std::size_t number = 0;
     for (const CaseResult& result : verdict.cases) {
         const bool failed = result.status == CaseStatus::failed;
@@ -164,6 +165,9 @@ std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::str
         page.line(0, fmt::format("{} {} {}{}", failed ? "not ok" : "ok", ++number, result.name,
                                  reason.empty() ? "" : " # SKIP " + reason));
     }
+    for (const std::string& reason : verdict.incomplete) {
+        page.line(0, fmt::format("not ok {} incomplete # ERROR {}", ++number, reason));
+    }
     for (const std::string& note : verdict.notes) {
         page.line(0, "# " + note);
     }
@@ -174,9 +178,10 @@ std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::str
 std::string junit_report(const Verdict& verdict, Symbols& symbols, const std::string& program) {
     std::string text = fmt::format(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        "  <testsuite name=\"conform {}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.3f}\">\n",
-        xml_text(verdict.driver), verdict.cases.size(), count(verdict, CaseStatus::failed),
-        count(verdict, CaseStatus::skipped) + count(verdict, CaseStatus::known_failure), verdict.seconds);
+        "  <testsuite name=\"conform {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n",
+        xml_text(verdict.driver), verdict.cases.size() + verdict.incomplete.size(), count(verdict, CaseStatus::failed),
+        verdict.incomplete.size(), count(verdict, CaseStatus::skipped) + count(verdict, CaseStatus::known_failure),
+        verdict.seconds);
     for (const CaseResult& result : verdict.cases) {
         std::string body;
         if (result.status == CaseStatus::failed) {
@@ -191,6 +196,12 @@ std::string junit_report(const Verdict& verdict, Symbols& symbols, const std::st
         text += fmt::format("    <testcase classname=\"conform.{}\" name=\"{}\" time=\"{:.3f}\"{}\n",
                             xml_text(result.name.substr(0, result.name.find('.'))), xml_text(result.name),
                             result.seconds, body.empty() ? "/>" : ">\n      " + body + "\n    </testcase>");
+    }
+    for (const std::string& reason : verdict.incomplete) {
+        text += fmt::format(
+            "    <testcase classname=\"conform\" name=\"incomplete\">\n      <error message=\"{}\"/>\n    "
+            "</testcase>\n",
+            xml_text(reason));
     }
     return text + "  </testsuite>\n</testsuites>\n";
 }

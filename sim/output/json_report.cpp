@@ -149,6 +149,12 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     if (verdict.covered_preemptions) {
         document["covered_preemptions"] = *verdict.covered_preemptions;
     }
+    if (!verdict.bounds.empty()) {
+        document["bounds"] = verdict.bounds;
+    }
+    if (!verdict.incomplete.empty()) {
+        document["incomplete"] = verdict.incomplete;
+    }
     if (verdict.interrupted) {
         document["interrupted"] = true;
     }

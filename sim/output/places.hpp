@@ -24,7 +24,7 @@ public:
     /// A lock's class or a variable's symbol; empty for anything else.
     [[nodiscard]] std::string object(const void* address) const;
     [[nodiscard]] bool is_lock(const void* address) const;
-    [[nodiscard]] std::string task(const Origin& origin) const { return history_.task_name(origin.task); }
+    [[nodiscard]] std::string task(const Origin& origin) const { return history_.task_name(origin); }
     /// The evidence's text with its object's name filled in.
     [[nodiscard]] std::string text(const Evidence& evidence) const;
 

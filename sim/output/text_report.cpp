@@ -211,6 +211,11 @@ std::string tally(const Verdict& verdict) {
                             counted(*verdict.covered_preemptions, "preemption"));
     } else if (verdict.exhaustive) {
         text += " That covers every schedule.";
+    } else if (verdict.exhaustive_within_bounds) {
+        text += " Some schedules lie beyond the search's bounds.";
+    }
+    if (!verdict.bounds.empty()) {
+        text += fmt::format(" The bounds: {}.", join(verdict.bounds, "; "));
     }
     return text;
 }
@@ -231,11 +236,18 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
         page.gap();
     }
     // The tally comes first, so that a report ends with the command that replays it.
-    page.paragraph(0, tally(verdict), verdict.findings.empty() ? Ink::good : Ink::strong);
+    page.paragraph(0, tally(verdict), verdict.findings.empty() && verdict.incomplete.empty() ? Ink::good : Ink::strong);
+    write_incomplete(page, verdict);
     for (const std::string& note : verdict.notes) {
         page.paragraph(0, note);
     }
     write_findings(page, verdict, symbols, program);
+}
+
+void write_incomplete(Page& page, const Verdict& verdict) {
+    for (const std::string& reason : verdict.incomplete) {
+        page.paragraph(0, "Incomplete: " + reason, Ink::alarm);
+    }
 }
 
 std::string stamped(std::uint64_t time_ns, std::string_view line) {

@@ -67,6 +67,10 @@ struct Verdict {
     bool live = false;
     bool exhaustive = false;
     std::optional<std::uint32_t> covered_preemptions;
+    /// What such a claim leaves out, as phrases.
+    std::vector<std::string> bounds;
+    /// An exhaustive search came to its end, but a bound of ours kept some schedules out.
+    bool exhaustive_within_bounds = false;
     bool interrupted = false;
     /// The run whose kernel log is shown.
     std::shared_ptr<const Recording> logged;
@@ -85,6 +89,8 @@ struct Verdict {
     std::vector<std::string> notes;
     /// For a scenario that is a question: paragraphs that follow its table.
     std::vector<std::string> answer;
+    /// Each is a reason why there is no verdict, and makes the status 1.
+    std::vector<std::string> incomplete;
     /// It makes the status 2.
     std::string error;
     /// With --faults: how many were injected.

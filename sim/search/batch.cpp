@@ -29,17 +29,17 @@ public:
           knowledge_(knowledge),
           pct_(knowledge.profile),
           surw_(knowledge.profile),
-          brisk_surw_(knowledge.brisk_profile),
+          fused_surw_(knowledge.fused_profile),
           steer_(knowledge) {
-        brisk_surw_.brisk = true;
+        fused_surw_.fuses_unlocks = true;
     }
 
-    engine::Strategy& strategy_for(std::uint64_t number) {
+    SeededStrategy& strategy_for(std::uint64_t number) {
         constexpr std::size_t count = 4;
-        const bool brisk = is_brisk(number / count);
-        // PCT never is: an unlock is a second place at which a drop has the wanted effect, which doubles its chances.
-        random_.brisk = pos_.brisk = brisk;
-        const std::array<engine::Strategy*, count> all{&random_, &pct_, &pos_, brisk ? &brisk_surw_ : &surw_};
+        const bool fuses = fuses_unlocks(number / count);
+        // PCT never does: an unlock is a second place at which a drop has the wanted effect, which doubles its chances.
+        random_.fuses_unlocks = pos_.fuses_unlocks = fuses;
+        const std::array<SeededStrategy*, count> all{&random_, &pct_, &pos_, fuses ? &fused_surw_ : &surw_};
         if (name_ != StrategyName::portfolio) {
             return *all[static_cast<std::size_t>(name_) - 1];
         }
@@ -49,7 +49,7 @@ public:
 private:
     /// Some rounds stop at every unlock even if nobody has looked at a lock: one can be freed while it is held, and the
     /// path that looks may be still to come.
-    [[nodiscard]] bool is_brisk(std::uint64_t round) const {
+    [[nodiscard]] bool fuses_unlocks(std::uint64_t round) const {
         constexpr std::uint64_t first_rounds = 4;
         constexpr std::uint64_t rare_period = 16;
         return round >= first_rounds && round % (knowledge_.locks_are_looked_at ? 2 : rare_period) != 1;
@@ -61,14 +61,14 @@ private:
     Pct pct_;
     Pos pos_;
     Surw surw_;
-    Surw brisk_surw_;
+    Surw fused_surw_;
     Steer steer_;
 };
 
 Session::Outcome run_watched(Session& session, engine::Strategy& strategy, std::uint64_t seed, Knowledge& knowledge) {
     Profiler profiler(strategy);
     const Session::Outcome outcome = session.run(profiler, seed, true);
-    (strategy.brisk ? knowledge.brisk_profile : knowledge.profile) = std::move(profiler).finish();
+    (strategy.fuses_unlocks ? knowledge.fused_profile : knowledge.profile) = std::move(profiler).finish();
     return outcome;
 }
 
@@ -97,6 +97,12 @@ std::uint64_t fingerprint(const Session::Outcome& outcome) {
 
 void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& session, const SearchOptions& options,
              SearchResult& result) {
+    result.gaps.add(outcome.gaps);
+    result.stopped = result.stopped || outcome.gaps.met_limit;
+    if (options.accepts_run && !outcome.findings.empty() && options.accepts_run(outcome.findings)) {
+        result.accepted = {seed, session.checkers().sites.racing(), outcome.result.decisions()};
+        result.stopped = true;
+    }
     for (const Finding& finding : outcome.findings) {
         const FindingKey key = key_of(finding);
         if (std::any_of(result.sightings.begin(), result.sightings.end(),
@@ -146,14 +152,16 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
     for (std::uint64_t number = range.first; number < range.end && !result.stopped && !interrupted(); ++number) {
         const std::uint64_t seed = mix(options.seed, number);
         const bool watched = number < first_watched || number % watch_period == 0;
-        engine::Strategy& strategy = portfolio.strategy_for(number);
+        SeededStrategy& strategy = portfolio.strategy_for(number);
+        strategy.follow({number, seed});
         const Session::Outcome outcome =
             watched ? run_watched(session, strategy, seed, knowledge) : session.run(strategy, seed, false);
         ++result.schedules;
         knowledge.locks_are_looked_at |= kernel::locks_were_looked_at();
-        if (!outcome.findings.empty()) {
-            collect(outcome, seed, session, options, result);
-            learn_predictions(outcome.findings, knowledge.predictions);
+        collect(outcome, seed, session, options, result);
+        learn_predictions(outcome.findings, knowledge.predictions);
+        if (outcome.gaps.met_limit) {
+            break;
         }
         if (number == 0 && !outcome.result.had_choice && checkers.racing_sites_seen.empty()) {
             result.exhaustive = true;

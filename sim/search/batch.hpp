@@ -7,7 +7,7 @@
 
 namespace verbsim::sim {
 
-/// Adds to `result` the findings that it does not have yet, and says in it whether one ends the search.
+/// Adds to `result` the findings and gaps that it does not have yet, and says in it whether one ends the search.
 /// Call it before learning from the run.
 void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& session, const SearchOptions& options,
              SearchResult& result);

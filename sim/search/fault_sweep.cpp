@@ -70,6 +70,8 @@ void FaultSweep::inject(const Fault& fault, SearchResult& total) {
         SearchResult searched = search(session_, options_);
         result.schedules += searched.schedules;
         result.stopped = searched.stopped;
+        result.accepted = std::move(searched.accepted);
+        result.gaps.add(searched.gaps);
         total.nondeterministic = searched.nondeterministic;
         std::move(searched.sightings.begin(), searched.sightings.end(), std::back_inserter(result.sightings));
     }
@@ -77,6 +79,11 @@ void FaultSweep::inject(const Fault& fault, SearchResult& total) {
     ++faults_by_type_[static_cast<std::size_t>(fault.type)];
     total.schedules += result.schedules;
     total.stopped = result.stopped;
+    total.gaps.add(result.gaps);
+    if (result.accepted) {
+        total.accepted = std::move(result.accepted);
+        total.accepted->fault = {fault, shallow_image_};
+    }
     for (Sighting& sighting : result.sightings) {
         if (found_.insert(sighting.key).second) {
             sighting.schedule.fault = {fault, shallow_image_};

@@ -36,9 +36,9 @@ struct Prediction {
 struct Knowledge {
     check::AccessSites sites;
     Profile profile;
-    /// A brisk run has fewer steps that a strategy sees.
-    Profile brisk_profile;
-    /// Some run could have seen that a lock was held, so what a brisk run leaves out can matter.
+    /// A run that fuses unlocks has fewer steps that a strategy sees.
+    Profile fused_profile;
+    /// Some run could have seen that a lock was held, so what a run that fuses unlocks leaves out can matter.
     bool locks_are_looked_at = false;
     std::vector<Prediction> predictions;
 };

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/engine/deterministic/run.hpp"
 #include "sim/session/run.hpp"
 
 namespace verbsim::sim {
@@ -26,6 +27,8 @@ struct SearchOptions {
     /// Asked once of each new finding, and of the same finding again in another batch. They run in the workers.
     std::function<bool(const Finding&)> is_suppressed = {};
     std::function<bool(const Finding&)> ends_search = {};
+    /// Asked of each run that has findings, with one job. The first that it accepts ends the search.
+    std::function<bool(const std::vector<Finding>&)> accepts_run = {};
     /// Schedules run and findings met so far.
     std::function<void(std::uint64_t, std::size_t)> on_progress = {};
 };
@@ -42,13 +45,18 @@ struct SearchResult {
     std::uint64_t schedules = 0;
     /// In order of discovery.
     std::vector<Sighting> sightings;
-    /// A finding ended it.
+    std::optional<Schedule> accepted = {};
+    Gaps gaps = {};
+    /// A finding or a limit ended it.
     bool stopped = false;
     /// Nothing was left: of all schedules or, if `covered_preemptions` is set, of those within that bound.
     bool exhaustive = false;
     /// The highest bound that an exhaustive search has finished, unless it has finished them all.
     std::optional<std::uint32_t> covered_preemptions;
     bool nondeterministic = false;
+    /// An exhaustive search came to its end, though these bounds may have kept it from being `exhaustive`.
+    bool finished = false;
+    engine::Bounds bounds = {};
 };
 
 }  // namespace verbsim::sim

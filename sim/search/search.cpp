@@ -27,6 +27,8 @@ std::uint64_t batch_start(std::uint64_t batch) {
 void merge(SearchResult& total, SearchResult&& batch) {
     total.schedules += batch.schedules;
     total.stopped = batch.stopped;
+    total.accepted = std::move(batch.accepted);
+    total.gaps.add(batch.gaps);
     for (Sighting& sighting : batch.sightings) {
         if (std::none_of(total.sightings.begin(), total.sightings.end(),
                          [&](const Sighting& old) { return old.key == sighting.key; })) {
@@ -44,7 +46,10 @@ SearchResult search_randomly(Session& session, const SearchOptions& options) {
     }
     SearchResult total = run_batch(session, first_options, {0, std::min(options.schedules, first_batch_size)}, base);
     if (options.shard != 0) {
-        total = {.exhaustive = total.exhaustive, .nondeterministic = total.nondeterministic};
+        total = {.gaps = total.gaps,
+                 .stopped = total.stopped,
+                 .exhaustive = total.exhaustive,
+                 .nondeterministic = total.nondeterministic};
     }
     if (total.stopped || total.exhaustive || total.nondeterministic) {
         return total;
@@ -104,7 +109,13 @@ SearchResult search_exhaustively(Session& session, const SearchOptions& options)
             const Session::Outcome outcome = session.run(strategy, seed, true);
             ++total.schedules;
             saw_every_choice = saw_every_choice && !outcome.result.chose_alone;
+            total.bounds.timeouts |= outcome.result.bounds.timeouts;
+            total.bounds.early_alarms |= outcome.result.bounds.early_alarms;
+            total.bounds.stay |= outcome.result.bounds.stay;
             collect(outcome, seed, session, options, total);
+            if (outcome.gaps.met_limit) {
+                return total;
+            }
             if (strategy.diverged() || (total.schedules == 1 && !repeats_itself(session, outcome, seed))) {
                 total.nondeterministic = true;
                 return total;
@@ -123,7 +134,9 @@ SearchResult search_exhaustively(Session& session, const SearchOptions& options)
         }
         total.covered_preemptions = strategy.bound_mattered() && saw_every_choice ? bound : std::nullopt;
         if (!strategy.bound_mattered() || bound == options.preemption_bound) {
-            total.exhaustive = saw_every_choice;
+            const engine::Bounds& bounds = total.bounds;
+            total.finished = saw_every_choice;
+            total.exhaustive = saw_every_choice && !bounds.timeouts && !bounds.early_alarms && !bounds.stay;
             return total;
         }
         // The low bounds find most bugs soonest. Past them, one search with no bound costs less than a search for each.

@@ -27,7 +27,8 @@ public:
             return std::move(best_);
         }
         for (bool improved = true; improved && has_budget();) {
-            improved = cut_tail();
+            improved = drop_deviations();
+            improved = cut_tail() || improved;
             for (std::size_t index = 0; index < turns().size() && has_budget(); ++index) {
                 while (index < turns().size() && simplify_turn(index)) {
                     improved = true;
@@ -42,15 +43,20 @@ private:
     [[nodiscard]] bool has_budget() const { return spent_steps_ < budget_steps; }
 
     /// Keeps the run that these turns lead to, if it shows the finding and is simpler.
-    bool attempt(Turns candidate) {
+    bool attempt(Turns candidate) { return attempt(std::move(candidate), best_.decisions.deviations); }
+
+    bool attempt(Turns candidate, std::vector<engine::Deviation> deviations) {
         if (!has_budget()) {
             return false;
         }
-        const Session::Outcome outcome = session_.rerun(
-            {best_.seed, best_.racing_sites, {std::move(candidate), best_.decisions.numbers}, best_.fault});
+        const Session::Outcome outcome =
+            session_.rerun({best_.seed,
+                            best_.racing_sites,
+                            {std::move(candidate), best_.decisions.numbers, std::move(deviations)},
+                            best_.fault});
         const engine::RunResult& result = outcome.result;
         spent_steps_ += result.spun ? budget_steps : result.steps + overhead_steps;
-        const Cost cost{result.preemptions, result.decisions().turns.size(), result.steps};
+        const Cost cost{result.deviations.size(), result.preemptions, result.decisions().turns.size(), result.steps};
         if (cost >= best_cost_ || std::none_of(outcome.findings.begin(), outcome.findings.end(),
                                                [&](const Finding& finding) { return key_of(finding) == key_; })) {
             return false;
@@ -58,6 +64,18 @@ private:
         best_cost_ = cost;
         best_.decisions = result.decisions();
         return true;
+    }
+
+    bool drop_deviations() {
+        const std::size_t before = best_.decisions.deviations.size();
+        for (std::size_t index = before; index-- != 0;) {
+            std::vector<engine::Deviation> fewer = best_.decisions.deviations;
+            if (index < fewer.size()) {
+                fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(index));
+                attempt(turns(), std::move(fewer));
+            }
+        }
+        return best_.decisions.deviations.size() != before;
     }
 
     bool cut_tail() {
@@ -94,12 +112,12 @@ private:
         return attempt(std::move(longer)) || attempt(std::move(without)) || attempt(std::move(swapped));
     }
 
-    using Cost = std::tuple<std::uint32_t, std::size_t, std::uint64_t>;
+    using Cost = std::tuple<std::size_t, std::uint32_t, std::size_t, std::uint64_t>;
 
     Session& session_;
     Schedule best_;
     FindingKey key_;
-    Cost best_cost_{~0U, 0, 0};
+    Cost best_cost_{SIZE_MAX, 0, 0, 0};
     std::uint64_t spent_steps_ = 0;
 };
 
@@ -110,7 +128,8 @@ Schedule shrink(Session& session, Schedule schedule, FindingKey key) {
     for (const Turn& turn : schedule.decisions.turns) {
         steps += turn.steps;
     }
-    if (schedule.decisions.turns.size() <= 1 || steps + 1 >= engine::guided_steps) {
+    if ((schedule.decisions.turns.size() <= 1 && schedule.decisions.deviations.empty()) ||
+        steps + 1 >= engine::guided_steps) {
         return schedule;
     }
     return Shrinker(session, std::move(schedule), key).run();

@@ -36,6 +36,11 @@ void transfer(Channel& channel, SearchResult& result) {
     const auto word = [&](auto& value) { channel(value); };
     word(result.schedules);
     word(result.stopped);
+    const auto text = [&](std::string& sentence) { list(sentence, word); };
+    list(result.gaps.failures, text);
+    list(result.gaps.without_device, text);
+    word(result.gaps.knows_devices);
+    word(result.gaps.met_limit);
     list(result.sightings, [&](Sighting& sighting) {
         word(sighting.key);
         word(sighting.kind);
@@ -43,6 +48,11 @@ void transfer(Channel& channel, SearchResult& result) {
         word(sighting.schedule.seed);
         list(sighting.schedule.racing_sites, word);
         list(sighting.schedule.decisions.numbers, word);
+        list(sighting.schedule.decisions.deviations, [&](engine::Deviation& deviation) {
+            word(deviation.kind);
+            word(deviation.occasion);
+            word(deviation.value);
+        });
         list(sighting.schedule.decisions.turns, [&](engine::Decisions::Turn& turn) {
             word(turn.task);
             word(turn.steps);

@@ -7,6 +7,12 @@ namespace verbsim::sim {
 
 using engine::Task;
 
+Replay::Replay(const engine::Decisions& decisions) : decisions_(decisions) {
+    for (const engine::Deviation& deviation : decisions.deviations) {
+        deviations |= bit_of(deviation.kind);
+    }
+}
+
 void Replay::begin(std::uint64_t /*seed*/) {
     turn_ = 0;
     steps_taken_ = 0;
@@ -26,6 +32,15 @@ Task* Replay::pick(const engine::Choice& choice) {
 
 std::uint32_t Replay::number(std::uint32_t count) {
     return numbers_taken_ < decisions_.numbers.size() ? decisions_.numbers[numbers_taken_++] % count : 0;
+}
+
+std::uint32_t Replay::deviate(engine::Deviation::Kind kind, std::uint32_t occasion, std::uint32_t count) {
+    for (const engine::Deviation& deviation : decisions_.deviations) {
+        if (deviation.kind == kind && deviation.occasion == occasion) {
+            return std::min(deviation.value, count - 1);
+        }
+    }
+    return 0;
 }
 
 Task* least_surprising(const engine::Choice& choice) {

@@ -9,11 +9,12 @@ namespace verbsim::sim {
 /// so any list of decisions gives a run: shrinking relies on that.
 class Replay final : public engine::Strategy {
 public:
-    explicit Replay(const engine::Decisions& decisions) : decisions_(decisions) {}
+    explicit Replay(const engine::Decisions& decisions);
 
     void begin(std::uint64_t seed) override;
     engine::Task* pick(const engine::Choice& choice) override;
     std::uint32_t number(std::uint32_t count) override;
+    std::uint32_t deviate(engine::Deviation::Kind kind, std::uint32_t occasion, std::uint32_t count) override;
 
 private:
     const engine::Decisions& decisions_;

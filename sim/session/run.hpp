@@ -8,6 +8,7 @@
 
 #include "core/base/finding.hpp"
 #include "core/base/history.hpp"
+#include "sim/session/gaps.hpp"
 #include "sim/session/schedule.hpp"
 
 namespace verbsim::sim {
@@ -26,6 +27,7 @@ struct LogLine {
 struct Recording {
     Schedule schedule;
     std::vector<Finding> findings;
+    Gaps gaps;
     std::vector<LogLine> log;
     std::uint64_t dropped_log_lines = 0;
     History history;

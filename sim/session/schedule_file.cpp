@@ -17,13 +17,13 @@ namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
 constexpr std::string_view format_name = "verbsim-schedule";
-constexpr std::uint64_t format_version = 1;
+constexpr std::uint64_t format_version = 2;
 constexpr std::size_t largest_file_bytes = std::size_t{16} << 20;
 constexpr int deepest_nesting = 16;
 
-std::vector<ScheduleFile::StoredFinding> stored_findings(const Recording& recording) {
+std::vector<ScheduleFile::StoredFinding> stored_findings(const std::vector<Finding>& findings) {
     std::vector<ScheduleFile::StoredFinding> stored;
-    for (const Finding& finding : recording.findings) {
+    for (const Finding& finding : findings) {
         std::vector<std::string> locks;
         for (const std::string& lock : finding.locks) {
             // As the name would come back from a file, if it is not UTF-8.
@@ -110,6 +110,17 @@ Json store_fault(const PlannedFault& planned) {
         entry["suite"] = planned.shallow_image;
     }
     return entry;
+}
+
+engine::Deviation parse_deviation(const Json& entry) {
+    const auto& names = engine::Deviation::kind_names;
+    const auto* kind = std::find(names.begin(), names.end(), entry.at(0).get<std::string>());
+    if (kind == names.end()) {
+        throw InputError("{} is no kind of deviation", entry.at(0).dump().substr(0, 40));
+    }
+    return {static_cast<engine::Deviation::Kind>(kind - names.begin()),
+            static_cast<std::uint32_t>(whole_number(entry.at(1), UINT32_MAX)),
+            static_cast<std::uint32_t>(whole_number(entry.at(2), UINT32_MAX))};
 }
 
 PlannedFault parse_fault(const Json& entry) {
@@ -213,6 +224,11 @@ ScheduleFile parse(const Json& document, const Locator& locate) {
     for (const Json& number : list(document.at("numbers"))) {
         file.decisions.numbers.push_back(static_cast<std::uint32_t>(whole_number(number, UINT32_MAX)));
     }
+    const Json deviations = document.value("deviations", Json::array());
+    for (const Json& entry : list(deviations)) {
+        file.decisions.deviations.push_back(parse_deviation(entry));
+    }
+    file.setup.expected_errors = document.value("expected_errors", std::vector<int>{});
     for (const Json& entry : list(document.at("findings"))) {
         file.findings.push_back({entry.at("kind"), entry.at("locks")});
     }
@@ -257,6 +273,9 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
     if (setup.coverage) {
         document["coverage"] = true;
     }
+    if (!setup.expected_errors.empty()) {
+        document["expected_errors"] = setup.expected_errors;
+    }
     document["max_steps"] = setup.step_limit;
     if (recording.schedule.fault) {
         document["fault"] = store_fault(*recording.schedule.fault);
@@ -268,8 +287,13 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
         document["turns"].push_back({turn.task, turn.steps});
     }
     document["numbers"] = recording.schedule.decisions.numbers;
+    document["deviations"] = Json::array();
+    for (const auto& [kind, occasion, value] : recording.schedule.decisions.deviations) {
+        document["deviations"].push_back(
+            Json::array({engine::Deviation::kind_names[static_cast<std::size_t>(kind)], occasion, value}));
+    }
     document["findings"] = Json::array();
-    for (const auto& finding : stored_findings(recording)) {
+    for (const auto& finding : stored_findings(recording.findings)) {
         document["findings"].push_back({{"kind", finding.kind}, {"locks", finding.locks}});
     }
     std::string text;
@@ -300,8 +324,9 @@ ScheduleFile read_schedule(const fs::path& path, SourcePlace place) {
     if (!document.is_object() || !document.contains("format") || document["format"] != format_name) {
         throw InputError("{} is JSON but no schedule file: it lacks \"format\": \"{}\"", path.string(), format_name);
     }
-    if (document["version"] != format_version) {
-        throw InputError("{} is a schedule file of version {}, and this verbsim reads version {}", path.string(),
+    // Version 1 lacks only "deviations" and "expected_errors".
+    if (document["version"] != format_version && document["version"] != 1) {
+        throw InputError("{} is a schedule file of version {}, and this verbsim reads versions 1 and {}", path.string(),
                          document["version"].dump(), format_version);
     }
     try {
@@ -347,8 +372,23 @@ Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
     return schedule;
 }
 
+bool has_recorded_findings(const ScheduleFile& file, const std::vector<Finding>& findings) {
+    std::vector<ScheduleFile::StoredFinding> left = stored_findings(findings);
+    return std::all_of(file.findings.begin(), file.findings.end(), [&](const ScheduleFile::StoredFinding& wanted) {
+        const auto found = std::find_if(left.begin(), left.end(), [&](const ScheduleFile::StoredFinding& other) {
+            return other.kind == wanted.kind && std::is_permutation(other.locks.begin(), other.locks.end(),
+                                                                    wanted.locks.begin(), wanted.locks.end());
+        });
+        if (found == left.end()) {
+            return false;
+        }
+        left.erase(found);
+        return true;
+    });
+}
+
 bool ends_as_recorded(const ScheduleFile& file, const Recording& recording) {
-    return stored_findings(recording) == file.findings && recording.schedule.decisions == file.decisions;
+    return stored_findings(recording.findings) == file.findings && recording.schedule.decisions == file.decisions;
 }
 
 }  // namespace verbsim::sim

@@ -52,5 +52,7 @@ ScheduleFile read_schedule(const std::filesystem::path& path, SourcePlace place 
 Schedule bind_schedule(const ScheduleFile& file, const Session& session);
 
 bool ends_as_recorded(const ScheduleFile& file, const Recording& recording);
+/// Whether the file's findings are all among these, in any order.
+bool has_recorded_findings(const ScheduleFile& file, const std::vector<Finding>& findings);
 
 }  // namespace verbsim::sim

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/base/text.hpp"
+#include "core/check/gaps.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
 #include "sim/module/parameters.hpp"
@@ -96,6 +97,10 @@ void Session::bring_up_devices() {
     if (!findings_.empty()) {
         throw InputError("the devices cannot be brought up: {}", findings_.front().summary);
     }
+    if (const std::vector<check::Gap> gaps = check::gaps();
+        !gaps.empty() && gaps.front().type == check::Gap::Type::limit) {
+        throw InputError("the devices cannot be brought up: {}", gaps.front().sentence);
+    }
     if (failed_module_ != nullptr) {
         throw InputError("{} does not boot: the init function of {} fails", core_.name(), failed_module_->name);
     }
@@ -110,7 +115,8 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     machine_.reset();
     findings_ = boot_findings_;
     keys_ = boot_keys_;
-    failure_ = {};
+    gaps_ = {};
+    finished_ = false;
     if (kernel::faults::Plan* plan = kernel::faults::plan) {
         *plan = {plan->fault, plan->shallow_image};
     }
@@ -120,20 +126,41 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     strategy.begin(seed);
     if (!has_booted_) {
         static const engine::RunResult nothing_ran;
-        return {nothing_ran, findings_};
+        return {nothing_ran, findings_, gaps_};
     }
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
         if (self.setup_.iwpmd) {
             start_iwpmd(*self.setup_.iwpmd);
         }
-        load_and_unload(self.engine(), self.targets_, self.devices_, self.failure_, self.while_loaded);
+        load_and_unload(self.engine(), self.targets_, self.devices_, self.while_loaded);
+        self.finished_ = true;
     };
     const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed, false);
-    if (failure_.target != nullptr && !kernel::faults::struck()) {
-        last_failure_ = failure_;
+    collect_gaps();
+    return {result, findings_, gaps_};
+}
+
+void Session::collect_gaps() {
+    // Giving up is no failure, and what comes after it is no guide.
+    const bool may_give_up = kernel::faults::struck() || engine().timed_out_early();
+    gaps_.knows_devices = finished_ && !may_give_up;
+    for (check::Gap& gap : check::gaps()) {
+        const auto expects_it = [&](const Target& target) {
+            return target.image == gap.image &&
+                   std::count(target.expected_errors.begin(), target.expected_errors.end(), gap.error) != 0;
+        };
+        if (gap.type == check::Gap::Type::limit) {
+            gaps_.met_limit = true;
+        } else if (may_give_up || std::any_of(targets_.begin(), targets_.end(), expects_it)) {
+            continue;
+        }
+        if (gap.type != check::Gap::Type::no_device) {
+            gaps_.failures.push_back(std::move(gap.sentence));
+        } else if (gaps_.knows_devices) {
+            gaps_.without_device.push_back(std::move(gap.sentence));
+        }
     }
-    return {result, findings_};
 }
 
 engine::DrivenEngine& Session::engine() const {
@@ -199,6 +226,7 @@ std::shared_ptr<Recording> Session::record(engine::Strategy& strategy, std::uint
         recording->strike = present_strike();
     }
     recording->findings = outcome.findings;
+    recording->gaps = outcome.gaps;
     recording->steps = outcome.result.steps;
     recording->preemptions = outcome.result.preemptions;
     return recording;
@@ -248,13 +276,10 @@ void Session::on_log(int level, std::uint64_t time_ns, std::string_view line) {
 }
 
 void Session::on_arena_full() {
-    const Origin origin = engine::in_task() ? engine::origin_of(engine::current().step.call) : Origin{};
-    on_finding({.kind = Kind::crash,
-                .summary = fmt::format(
-                    "Out of memory: the machine's own records of locks, tasks and objects have filled {} MiB.",
-                    machine_.arena.capacity() >> 20U),
-                .origin = origin,
-                .evidence = {{"It happens here", origin}}});
+    gaps_.met_limit = true;
+    gaps_.failures = {fmt::format(
+        "verbsim's own records of locks, tasks and objects have filled their limit of {} MiB. Test with fewer of them.",
+        machine_.arena.capacity() >> 20U)};
     engine().halt();
     std::abort();
 }

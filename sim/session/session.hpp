@@ -27,6 +27,7 @@ public:
         const engine::RunResult& result;
         /// Once each, in order of discovery.
         const std::vector<Finding>& findings;
+        const Gaps& gaps;
     };
 
     /// Runs one schedule and keeps as little as it can. With `detect_races`, it also learns of racing sites.
@@ -45,8 +46,6 @@ public:
     [[nodiscard]] const Core& core() const { return core_; }
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
     [[nodiscard]] const std::vector<DeviceChoice>& devices() const { return devices_; }
-    /// The latest failure of an init function in any run; `target` is null if there was none.
-    [[nodiscard]] const InitFailure& init_failure() const { return last_failure_; }
     check::Checkers& checkers() { return checkers_; }
     Symbols& symbols() { return symbols_; }
     [[nodiscard]] engine::DrivenEngine& engine() const;
@@ -68,6 +67,8 @@ private:
                                             std::uint64_t seed, bool boots);
     /// Adds the mock devices in a run of their own, so that the snapshot has them.
     void bring_up_devices();
+    /// After a run.
+    void collect_gaps();
     void use_sites(const std::vector<Site>& racing_sites);
 
     Setup setup_;
@@ -84,8 +85,9 @@ private:
     std::shared_ptr<History> boot_history_ = std::make_shared<History>(History::Scope::boot);
     std::vector<Finding> findings_;
     std::vector<FindingKey> keys_;
-    InitFailure failure_;
-    InitFailure last_failure_;
+    Gaps gaps_;
+    /// The first task has come to its end.
+    bool finished_ = false;
     const DeviceChoice* failed_device_ = nullptr;
     const Module* failed_module_ = nullptr;
     /// Every run starts with these, and has no more if they stopped the boot.

@@ -2,9 +2,13 @@
 #include "sim/session/targets.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/text.hpp"
+#include "sim/module/elf_file.hpp"
+#include "sim/setup/error_name.hpp"
 #include "sim/support/installation.hpp"
+#include "sim/support/strings.hpp"
 #include "sim/support/suggest.hpp"
 #include "sim/workloads/scenarios/catalog.hpp"
 
@@ -70,6 +74,40 @@ std::vector<fs::path> driver_sources(std::span<const DeviceChoice> devices) {
         }
     }
     return sources;
+}
+
+/// Reads from the built modules which errors they expect, and whether anything uses those with no init function.
+void read_intentions(std::vector<Target>& targets, const Setup& setup) {
+    constexpr std::string_view tag = "verbsim_expect_error=";
+    const bool has_library =
+        std::any_of(targets.begin(), targets.end(), [](const Target& target) { return !target.module.has_own_init; });
+    std::set<std::string, std::less<>> imports;
+    for (auto target = targets.rbegin(); target != targets.rend(); ++target) {
+        target->expected_errors = setup.expected_errors;
+        if (target->image < 0) {
+            continue;
+        }
+        const ElfFile file(target->module.binary);
+        for (const std::string_view entry : split(file.section(".modinfo"), '\0')) {
+            if (entry.starts_with(tag)) {
+                target->expected_errors.push_back(
+                    error_named(entry.substr(tag.size()), target->name + ": MODULE_INFO(verbsim_expect_error)"));
+            }
+        }
+        if (!has_library) {
+            continue;
+        }
+        const std::vector<ElfFile::Symbol> symbols = file.symbols();
+        target->is_unused = !target->module.has_own_init && !target->is_patch &&
+                            std::none_of(symbols.begin(), symbols.end(), [&](const ElfFile::Symbol& symbol) {
+                                return symbol.defined && imports.contains(symbol.name);
+                            });
+        for (const ElfFile::Symbol& symbol : symbols) {
+            if (!symbol.defined && !symbol.name.empty()) {
+                imports.emplace(symbol.name);
+            }
+        }
+    }
 }
 
 }  // namespace
@@ -179,6 +217,7 @@ std::vector<Target> load_targets(Core& core, const Setup& setup, std::span<const
             take_next_source({word, scenario != nullptr});
         }
     }
+    read_intentions(targets, setup);
     return targets;
 }
 

@@ -6,7 +6,8 @@
 
 namespace verbsim::sim {
 
-/// A random walk in which time seldom passes while tasks can run, as on a machine that is not overloaded. For `run`,
+/// A random walk in which time seldom passes while tasks can run, as on a machine that is not overloaded, and never
+/// so that a wait times out. For `run`,
 /// and for bringing devices up: saved schedules start from there, so its choices for a seed must stay as they are.
 class TypicalWalk final : public engine::Strategy {
 public:
@@ -17,7 +18,7 @@ public:
         constexpr std::uint32_t clock_one_in = 64;
         for (;;) {
             engine::Task* task = choice.tasks[random_.below(choice.tasks.size())];
-            if (task->id != engine::clock_task_id || random_.below(clock_one_in) == 0) {
+            if (task->id != engine::clock_task_id || (random_.below(clock_one_in) == 0 && !task->timed)) {
                 return task;
             }
         }

@@ -36,6 +36,8 @@ struct Setup {
     bool checks = true;
     /// A port mapper daemon that starts before the targets load.
     std::optional<IwpmdMode> iwpmd;
+    /// The values of --expect-error, as negative errnos.
+    std::vector<int> expected_errors;
     bool race_timeouts = false;
     bool report_races = false;
     /// The user's modules count how often each of their lines runs.

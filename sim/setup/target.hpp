@@ -18,6 +18,10 @@ struct Target {
     /// For a module that --device brought: the `source` of that choice.
     std::string driver = {};
     bool is_patch = false;
+    /// It has no init function, and no other target imports anything from it.
+    bool is_unused = false;
+    /// The negative errnos with which its init or probe functions fail on purpose.
+    std::vector<int> expected_errors = {};
 };
 
 }  // namespace verbsim::sim

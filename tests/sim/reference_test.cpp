@@ -84,5 +84,39 @@ TEST(Reference, RacesAreFoundOnEachSeedAndTheirTwinsAreClean) {
     }
 }
 
+TEST(Reference, VerdictsAreRight) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    const auto rows = read_table("verdicts/cases.tsv");
+    ASSERT_FALSE(rows.empty());
+    const TemporaryFolder out;
+    for (const Words& row : rows) {
+        SCOPED_TRACE(row[0]);
+        Words arguments = split(row[1], ' ');
+        arguments.insert(arguments.end(), {"--json", "--out", out.path()});
+        const Outcome outcome = run_verbsim(arguments, {.folder = shared_root() / "verdicts"});
+        EXPECT_EQ(outcome.field("/incomplete").empty() ? std::to_string(outcome.status) : "incomplete", row[2])
+            << outcome;
+        if (row[2] == "incomplete") {
+            EXPECT_EQ(outcome.status, 1);
+        } else if (row[3] != "-") {
+            EXPECT_THAT(outcome.kinds(), testing::Contains(testing::AnyOfArray(split(row[3], '|'))));
+        }
+    }
+}
+
+TEST(Reference, ReleasedSchedulesEndInTheirFindings) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    int replayed = 0;
+    for (const auto& entry : std::filesystem::directory_iterator(shared_root() / "released")) {
+        if (entry.path().extension() == ".schedule") {
+            const Outcome outcome = run_verbsim({"replay", entry.path(), "--json"});
+            EXPECT_EQ(outcome.status, 0) << entry.path() << outcome;
+            EXPECT_FALSE(outcome.findings().empty()) << entry.path();
+            ++replayed;
+        }
+    }
+    EXPECT_GT(replayed, 0);
+}
+
 }  // namespace
 }  // namespace verbsim::test

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/hang/story.hpp"
 #include "core/check/report.hpp"
 
@@ -60,6 +61,22 @@ bool are_bystanders(const Tasks& looping, const Tasks& stuck, const WaitGraph& g
                         [](const Task* task) { return polling_state(*task) != nullptr; });
 }
 
+void note_step_limit(const Tasks& looping, const Tasks& stuck) {
+    std::string sentence = fmt::format(
+        "The run reached verbsim's limit of steps while {} still running",
+        looping.empty() ? "timers or work were" : list_names(looping) + (looping.size() == 1 ? " was" : " were"));
+    if (!stuck.empty()) {
+        sentence +=
+            fmt::format(" and {} waiting in {}()", list_names({stuck.front()}), stuck.front()->wait->call.function);
+    }
+    note_limit(sentence + ". That may be a loop that never ends, or only a long one: --max-steps raises the limit.");
+}
+
+const char* advice_on(Stall stall) {
+    return stall == Stall::long_wait ? "Linux reports a task as hung once it has waited like this for 120 seconds."
+                                     : "";
+}
+
 }  // namespace
 
 bool report_wait_cycle(std::span<Task* const> tasks) {
@@ -83,8 +100,13 @@ void report_stall(Stall stall, std::span<Task* const> tasks) {
     Tasks idle;
     Tasks looping;
     Tasks daemons;
+    const bool is_boot =
+        std::none_of(tasks.begin(), tasks.end(), [](const Task* task) { return task->party == engine::Party::user; });
     for (const Task* task : tasks) {
         if (task->step.call.site == 0 || (stall == Stall::nothing_can_run && !is_stuck(*task))) {
+            continue;
+        }
+        if (!is_boot && task->party == engine::Party::resident && (!is_stuck(*task) || task->locks_held == 0)) {
             continue;
         }
         if (!is_stuck(*task)) {
@@ -100,17 +122,24 @@ void report_stall(Stall stall, std::span<Task* const> tasks) {
     }
     sort_by_age(stuck);
     sort_by_age(looping);
+    if (stall == Stall::step_limit) {
+        note_step_limit(looping, stuck);
+        return;
+    }
     const WaitGraph graph(tasks);
-    const char* limit = "The run reached its limit of steps; --max-steps raises it.";
+    constexpr engine::Nanoseconds hour_ns = 3'600'000'000'000;
+    const std::string uptime = counted(engine::get().now() / hour_ns, "hour");
     if (!stuck.empty() && (looping.empty() || are_bystanders(looping, stuck, graph))) {
         std::string summary = fmt::format("{} {} for ever: ", list_names(stuck), stuck.size() == 1 ? "waits" : "wait");
         summary += stall == Stall::nothing_can_run ? "nothing is left that could run."
-                                                   : "what still runs only repeats itself, and never ends the wait.";
+                   : stall == Stall::endless_loop
+                       ? "what still runs only repeats itself, and never ends the wait."
+                       : fmt::format("what still runs has not ended the wait after {}.", uptime);
         if (!looping.empty()) {
             summary += fmt::format(" That is {}.", list_names(looping));
         }
         Finding finding = tell_hang(Kind::deadlock, std::move(summary), graph, stuck);
-        finding.advice = stall == Stall::step_limit ? limit : "";
+        finding.advice = advice_on(stall);
         report(std::move(finding));
         return;
     }
@@ -119,13 +148,13 @@ void report_stall(Stall stall, std::span<Task* const> tasks) {
             ? fmt::format("{} can never leave {} loop: each round leaves everything as it was.", list_names(looping),
                           looping.size() == 1 ? "its" : "their")
             : fmt::format("{} still {} after {}.", looping.empty() ? "Something" : list_names(looping),
-                          looping.size() > 1 ? "loop" : "loops", counted(engine::get().steps(), "step"));
+                          looping.size() > 1 ? "loop" : "loops", uptime);
     if (!stuck.empty()) {
         summary += fmt::format(" Meanwhile {} {}.", list_names(stuck), stuck.size() == 1 ? "waits" : "wait");
     }
     looping.insert(looping.end(), stuck.begin(), stuck.end());
     Finding finding = tell_hang(Kind::livelock, std::move(summary), graph, looping);
-    finding.advice = stall == Stall::step_limit ? limit : "";
+    finding.advice = advice_on(stall);
     report(std::move(finding));
 }
 

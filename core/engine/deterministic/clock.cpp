@@ -5,11 +5,13 @@
 
 namespace verbsim::engine {
 
-AlarmId Clock::set(Nanoseconds deadline, void (*ring)(void*), void* argument) {
+AlarmId Clock::set(Nanoseconds deadline, const Alarm& alarm) {
     const AlarmId id{deadline, ++serial_};
     if (deadline != never) {
-        alarms_.emplace(id, Alarm{ring, argument});
+        alarms_.emplace(id, alarm);
         next_deadline_ = std::min(next_deadline_, deadline);
+        user_alarms_ += alarm.party == Party::user ? 1 : 0;
+        foreground_alarms_ += alarm.party != Party::resident ? 1 : 0;
     }
     return id;
 }
@@ -38,12 +40,14 @@ void Clock::restart_generations() {
 
 void Clock::start_generation() {
     last_old_serial_ = serial_;
-    old_alarms_ = alarms_.size();
+    old_alarms_ = foreground_alarms_;
 }
 
 void Clock::erase(arena::Map<AlarmId, Alarm>::iterator alarm) {
-    if (alarm->first.serial <= last_old_serial_) {
-        --old_alarms_;
+    if (alarm->second.party != Party::resident) {
+        --foreground_alarms_;
+        user_alarms_ -= alarm->second.party == Party::user ? 1 : 0;
+        old_alarms_ -= alarm->first.serial <= last_old_serial_ ? 1 : 0;
     }
     alarms_.erase(alarm);
     next_deadline_ = alarms_.empty() ? never : alarms_.begin()->first.deadline;

@@ -16,29 +16,36 @@ public:
     /// Four jiffies.
     static constexpr Nanoseconds racing_ns = 16'000'000;
 
+    struct Alarm {
+        void (*ring)(void*);
+        void* argument;
+        Party party;
+        /// It ends a wait of the user's for something other than time.
+        bool is_timeout = false;
+    };
+
     [[nodiscard]] Nanoseconds now() const { return now_; }
     void pass(Nanoseconds span) { now_ += span; }
     void note_idle() { racing_until_ = now_ + racing_ns; }
 
-    AlarmId set(Nanoseconds deadline, void (*ring)(void*), void* argument);
+    AlarmId set(Nanoseconds deadline, const Alarm& alarm);
     void cancel(AlarmId alarm);
 
     [[nodiscard]] bool has_alarm() const { return next_deadline_ != never; }
+    [[nodiscard]] bool has_user_alarm() const { return user_alarms_ != 0; }
+    /// One that is not a resident's.
+    [[nodiscard]] bool has_foreground_alarm() const { return foreground_alarms_ != 0; }
     [[nodiscard]] Nanoseconds next_deadline() const { return next_deadline_; }
+    [[nodiscard]] const Alarm& next_alarm() const { return alarms_.begin()->second; }
     [[nodiscard]] bool alarm_races() const { return next_deadline_ <= racing_until_ || next_deadline_ <= now_; }
     /// Moves to the first alarm and rings it.
     void ring_next();
 
-    /// How many times every alarm has been replaced by a newer one since `restart_generations`.
+    /// How many times every foreground alarm has been replaced by a newer one since `restart_generations`.
     [[nodiscard]] std::uint64_t generations() const { return generations_; }
     void restart_generations();
 
 private:
-    struct Alarm {
-        void (*ring)(void*);
-        void* argument;
-    };
-
     void erase(arena::Map<AlarmId, Alarm>::iterator alarm);
     void start_generation();
 
@@ -49,6 +56,8 @@ private:
     std::uint64_t generations_ = 0;
     std::uint64_t last_old_serial_ = 0;
     std::size_t old_alarms_ = 0;
+    std::size_t user_alarms_ = 0;
+    std::size_t foreground_alarms_ = 0;
     arena::Map<AlarmId, Alarm> alarms_;
 };
 

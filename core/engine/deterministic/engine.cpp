@@ -6,27 +6,12 @@
 
 #include "core/base/history.hpp"
 #include "core/engine/deterministic/context.hpp"
-#include "core/engine/deterministic/cpus.hpp"
 #include "core/engine/deterministic/state.hpp"
 
 namespace verbsim::engine {
-namespace {
-
-/// A handler looks for a host among this many tasks.
-constexpr std::size_t most_hosts = 256;
-
-/// Orders what `task` does next after the atomic sections so far, as the end of a grace period does, or getting a CPU
-/// on which they may have run. It is no switch point.
-void follow_atomic_sections(Observer& observer, Task& task) {
-    const Step step = std::exchange(task.step, {Action::sweep, nullptr, task.step.call});
-    observer.on_step(task);
-    task.step = step;
-}
-
-}  // namespace
 
 Decisions RunResult::decisions() const {
-    Decisions made{{}, numbers};
+    Decisions made{{}, numbers, deviations};
     for (const std::uint32_t task : picks) {
         if (made.turns.empty() || made.turns.back().task != task) {
             made.turns.push_back({task, 0});
@@ -50,6 +35,7 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     options_ = options;
     ++runs_;
     observed_ = options.trace_order || schedule_history() != nullptr;
+    any_alarm_matters_ = options.race_timeouts || (strategy.deviations & bit_of(Deviation::Kind::timeout)) != 0;
     result_.picks.clear();
     result_.numbers.clear();
     result_ = {.picks = std::move(result_.picks), .numbers = std::move(result_.numbers)};
@@ -64,9 +50,12 @@ const RunResult& DeterministicEngine::run(const Spawn& first, Strategy& strategy
     state_.next_health_check_step = 0;
     state_.plain_until_step = 0;
     state_.early_alarms = 0;
+    state_.occasions = {};
+    state_.user_active_at = now();
     state_.clock.note_idle();
 
     Fiber& task = as_fiber(spawn(first));
+    task.party = options.boot ? Party::resident : Party::user;
     state_.first_task = &task;
     void* context = context_of(task);
     detail::current_task = &task;
@@ -108,6 +97,9 @@ std::uint64_t DeterministicEngine::heartbeat() const {
 void DeterministicEngine::on_trap(const Trap& trap) {
     trap_ = trap;
     result_.spun = trap.cause == Fault::Cause::watchdog;
+    if (result_.spun && !traps_.loop_is_frozen()) {
+        trap_->cause = Fault::Cause::long_silence;
+    }
     trapped_task_ = &current();
     halt();
 }
@@ -118,7 +110,7 @@ void DeterministicEngine::fail_here(Fault::Cause cause) {
 
 bool DeterministicEngine::others_are_busy() {
     return std::any_of(state_.live.begin(), state_.live.end(), [](const Task* task) {
-        return task != &current() && !is_standing_by(task->wait, task->timed, task->daemon);
+        return is_waited_for(*task) && !is_standing_by(task->wait, task->timed, task->daemon);
     });
 }
 
@@ -147,21 +139,24 @@ Task& DeterministicEngine::spawn(const Spawn& spawn) {
     }
     Fiber& task = *new (arena::allocate(sizeof(Fiber))) Fiber;
     prepare(task, spawn, ++state_.last_task_id, steps());
-    if (spawn.on_this_cpu && spawn.context != Context::process && in_task()) {
-        arena::part<Cpus>().pin(task, as_fiber(current()));
-        state_.plain_until_step = 0;
-        state_.pinned_handlers += task.cpu >= 0 ? 1 : 0;
+    if (spawn.cpu != any_cpu) {
+        place(task, spawn.cpu);
     }
     add_to(state_.live, task, &Fiber::live_index);
+    if (task.party == Party::device) {
+        state_.devices.push_back(&task);
+    }
     if (state_.crowded) {
         track(task);
-    } else if (state_.live.size() > most_candidates) {
+    } else if (state_.live.size() > static_cast<std::size_t>(machine().cpu_count)) {
         state_.crowded = true;
         state_.plain_until_step = 0;
         std::for_each(state_.live.begin(), state_.live.end(), [this](Task* each) { track(*each); });
     }
     state_.update_readiness(task);
-    state_.loops.on_progress();
+    if (task.party != Party::resident) {
+        state_.loops.on_progress();
+    }
     if (options_.trace_order) {
         observer_.on_handover(detail::current_task, task);
     }
@@ -173,9 +168,13 @@ void DeterministicEngine::exit_task() {
     if (self.on_exit != nullptr) {
         self.on_exit(self);
     }
-    observer_.on_exit(self);
-    if (self.tracked) {
+    if (self.tracked || self.host != nullptr) {
         leave_atomic(self);
+        state_.cpus.set_affinity(self, any_cpu);
+    }
+    observer_.on_exit(self);
+    if (self.party == Party::device) {
+        std::erase(state_.devices, &self);
     }
     remove_from(state_.ready, self, &Fiber::ready_index);
     remove_from(state_.live, self, &Fiber::live_index);
@@ -187,7 +186,9 @@ void DeterministicEngine::exit_task() {
         self.host->interrupted_by = nullptr;
         state_.update_readiness(*self.host);
     }
-    state_.loops.on_progress();
+    if (self.party != Party::resident) {
+        state_.loops.on_progress();
+    }
     Fiber& next = next_task(nullptr);
     void* context = context_of(next);
     stacks_.give_back(self.stack);
@@ -195,18 +196,6 @@ void DeterministicEngine::exit_task() {
     arena::destroy(&self);
     switch_context(nullptr, context, next.stack);
     std::abort();
-}
-
-bool DeterministicEngine::settle(Nanoseconds span, std::uint64_t steps) {
-    if (state_.ready.size() > 1 || state_.clock.has_alarm()) {
-        state_.settler = &as_fiber(current());
-        state_.settle_deadline = now() + span;
-        state_.settle_step = this->steps() + steps;
-        state_.next_health_check_step = std::min(state_.next_health_check_step, state_.settle_step);
-        state_.plain_until_step = 0;
-        park({.call = {"settle", 0}, .idle = true}, never);
-    }
-    return state_.ready.size() > 1 || state_.clock.has_alarm();
 }
 
 void* DeterministicEngine::context_of(Fiber& task) {
@@ -223,101 +212,12 @@ void* DeterministicEngine::context_of(Fiber& task) {
     return make_context(task.stack);
 }
 
-void DeterministicEngine::land(Fiber& handler) {
-    Cpus& cpus = arena::part<Cpus>();
-    Fiber* host = cpus.forced_host(handler);
-    if (host == nullptr) {
-        candidates_.assign(1, nullptr);
-        for (Task* task : tasks().first(std::min(state_.live.size(), most_hosts))) {
-            if (Cpus::may_host(as_fiber(*task), handler)) {
-                candidates_.push_back(task);
-            }
-        }
-        host = static_cast<Fiber*>(candidates_[choose(static_cast<std::uint32_t>(candidates_.size()))]);
-    }
-    state_.pinned_handlers -= handler.cpu >= 0 ? 1 : 0;
-    cpus.start(handler, host);
-    if (host != nullptr) {
-        state_.update_readiness(*host);
-    }
-}
-
-int DeterministicEngine::cpu() {
-    Fiber& self = as_fiber(current());
-    for (;;) {
-        if (const int number = arena::part<Cpus>().cpu_of(self); number >= 0) {
-            if (options_.trace_order && self.atomic()) {
-                follow_atomic_sections(observer_, self);
-            }
-            return number;
-        }
-        state_.waiting_for_cpu.push_back(&self);
-        park({.call = self.step.call, .what = "a free CPU"}, never);
-        std::erase(state_.waiting_for_cpu, &self);
-    }
-}
-
-void DeterministicEngine::track(Task& task) {
-    task.tracked = true;
-    if (task.atomic()) {
-        enter_atomic(task);
-    }
-}
-
-void DeterministicEngine::enter_atomic(Task& task) {
-    if (state_.crowded) {
-        add_to(state_.atomic_tasks, as_fiber(task), &Fiber::atomic_index);
-    }
-}
-
-void DeterministicEngine::leave_atomic(Task& task) {
-    task.tracked = state_.crowded;
-    if (as_fiber(task).atomic_index != Fiber::nowhere) {
-        remove_from(state_.atomic_tasks, as_fiber(task), &Fiber::atomic_index);
-    }
-    if (as_fiber(task).cpu >= 0) {
-        arena::part<Cpus>().release(as_fiber(task));
-        for (Fiber* waiter : state_.waiting_for_cpu) {
-            wake(*waiter);
-        }
-    }
-    for (GracePeriod* period : state_.grace_periods) {
-        if (std::erase(period->readers, &task) != 0) {
-            wake(*period->waiter);
-        }
-    }
-}
-
-void DeterministicEngine::wait_for_grace_period(const Wait& wait) {
-    // Who is a reader depends on every task's masks.
-    switch_point(Action::sweep, nullptr, wait.call);
-    GracePeriod period{wait, &as_fiber(current())};
-    period.blockers = [](const Wait& self, arena::Vector<const Task*>& tasks) {
-        const auto& readers = static_cast<const GracePeriod&>(self).readers;
-        tasks.insert(tasks.end(), readers.begin(), readers.end());
-    };
-    for (Task* task : state_.crowded ? state_.atomic_tasks : state_.live) {
-        if (task != period.waiter && task->atomic() && as_fiber(*task).started()) {
-            task->tracked = true;
-            period.readers.push_back(task);
-        }
-    }
-    state_.grace_periods.push_back(&period);
-    while (!period.readers.empty()) {
-        park(period, never);
-    }
-    std::erase(state_.grace_periods, &period);
-    if (options_.trace_order) {
-        follow_atomic_sections(observer_, *period.waiter);
-    }
-}
-
 Nanoseconds DeterministicEngine::now() {
     return state_.clock.now();
 }
 
-AlarmId DeterministicEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) {
-    return state_.clock.set(deadline, ring, argument);
+AlarmId DeterministicEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument, Party party) {
+    return state_.clock.set(deadline, {ring, argument, party});
 }
 
 void DeterministicEngine::cancel_alarm(AlarmId alarm) {
@@ -332,7 +232,15 @@ std::uint64_t DeterministicEngine::entropy() {
 }
 
 void DeterministicEngine::note_progress() {
-    state_.loops.on_progress();
+    if (!in_task() || current().party != Party::resident) {
+        state_.loops.on_progress();
+    }
+}
+
+void DeterministicEngine::depends_on(const void* object) {
+    if (options_.trace_order) {
+        strategy_->depends_on(object);
+    }
 }
 
 }  // namespace verbsim::engine

@@ -27,6 +27,7 @@ public:
     const RunResult& run(const Spawn& first, Strategy& strategy, const RunOptions& options);
 
     bool settle(Nanoseconds span, std::uint64_t steps) override;
+    void stay_loaded(bool can_unload) override;
     bool others_are_busy() override;
     void visit_others(const std::function<void(const Task&)>& visit) override;
     [[noreturn]] void stall(Stall why) override;
@@ -37,18 +38,23 @@ public:
     bool park(const Wait& wait, Nanoseconds deadline) override;
     void wake(Task& task) override;
     Nanoseconds now() override;
-    AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) override;
+    AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument, Party party) override;
     void cancel_alarm(AlarmId alarm) override;
     std::uint32_t choose(std::uint32_t count) override;
+    std::uint32_t deviate(Deviation::Kind kind, std::uint32_t count) override;
+    [[nodiscard]] bool timed_out_early() const override { return result_.timed_out_early; }
+    void depends_on(const void* object) override;
     std::uint64_t entropy() override;
     void note_progress() override;
     int cpu() override;
+    int fixed_cpu() override;
+    void bind(Task& task, int cpu) override;
     void enter_atomic(Task& task) override;
     void leave_atomic(Task& task) override;
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
 
-    /// A run whose clock passes this ends as one that has reached its limit of steps.
+    /// A run whose clock passes this has hung.
     Nanoseconds time_limit = never;
 
 private:
@@ -56,8 +62,23 @@ private:
     [[nodiscard]] std::span<Task* const> tasks() const;
     void end_boot();
     void* context_of(Fiber& task);
+
+    // placement.cpp: CPUs.
+    void place(Fiber& task, int cpu);
     void land(Fiber& handler);
+    int choose_cpu(Fiber& task);
+    void lease(Fiber& task, int cpu);
     void track(Task& task);
+    /// Tells the race detector of a step that is no switch point.
+    void trace_as(Task& task, Action action, const void* object);
+
+    // waiting.cpp: how long things may take.
+    bool end_settling(bool idle);
+    void wake_settler();
+    void offer_unload();
+    void offer_timeout(const Fiber* previous);
+    void release_held();
+    void look_for_long_wait();
 
     // steps.cpp: the way from one step to the next, on which a search spends its time.
     friend void fiber_main();
@@ -74,10 +95,10 @@ private:
     Fiber& next_task(Fiber* previous);
     void check_health();
     void find_deadlock();
-    bool end_settling(bool idle);
     void gather_candidates(Fiber* previous);
     Task* choose_among_repeaters();
     Task* choose_alone(std::span<Task* const> tasks);
+    bool ends_repeating();
     void ring_alarm(bool idle);
 
     // engine.cpp: faults.
@@ -91,6 +112,8 @@ private:
     RunOptions options_;
     /// Steps go to the race detector or to a history.
     bool observed_ = false;
+    /// While any alarm is set, a step may be more than a choice among the ready tasks.
+    bool any_alarm_matters_ = false;
     RunResult result_;
     std::uint64_t runs_ = 0;
     Stacks stacks_;

@@ -26,7 +26,7 @@ Fingerprint take_fingerprint(const Fiber& task) {
     Fingerprint print{mix(task.id, static_cast<std::uint64_t>(task.wait != nullptr)), 0};
     const FrameRecord* callee = nullptr;
     walk_frames(__builtin_frame_address(0), task.stack, [&](const FrameRecord& frame) {
-        if (callee != nullptr && machine().image_of(callee->return_address) >= 0) {
+        if (callee != nullptr && machine().owner_of(callee->return_address) == Owner::user) {
             print.place = mix(print.place, callee->return_address);
             print.state = hash_locals(print.state, *callee);
         }
@@ -40,7 +40,7 @@ Fingerprint take_fingerprint(const Fiber& task) {
 }  // namespace
 
 void LoopMonitor::fingerprint(Fiber& task) {
-    if (machine().image_of(task.step.call.site) < 0) {
+    if (machine().owner_of(task.step.call.site) != Owner::user) {
         on_progress();
         return;
     }

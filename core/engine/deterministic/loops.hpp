@@ -11,7 +11,7 @@ namespace verbsim::engine {
 /// After a stretch of steps that only read, lock, unlock or pause, it fingerprints each task's module frames at each
 /// step. Modules are compiled to keep every live local there, so a fingerprint seen before, with nothing written in
 /// between, is the same state again; a finite loop's counter makes each one new. A loop that writes anything, or that
-/// runs in verbsim's own code, is never taken for a repeat, and meets the step limit instead.
+/// runs in any code but the user's, is never taken for a repeat. The residents' steps count for nothing either way.
 class LoopMonitor {
 public:
     /// In the task, as it reaches a switch point or parks. False if it has had to look for a repeat.
@@ -19,6 +19,9 @@ public:
         constexpr unsigned writes = 1U << static_cast<unsigned>(Action::write) |
                                     1U << static_cast<unsigned>(Action::plain_write) |
                                     1U << static_cast<unsigned>(Action::sweep);
+        if (task.party == Party::resident) [[unlikely]] {
+            return true;
+        }
         if (task.progressed || (writes >> static_cast<unsigned>(action) & 1U) != 0) {
             task.progressed = false;
             on_progress();

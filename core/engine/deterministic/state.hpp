@@ -3,6 +3,7 @@
 
 #include "core/base/random.hpp"
 #include "core/engine/deterministic/clock.hpp"
+#include "core/engine/deterministic/cpus.hpp"
 #include "core/engine/deterministic/fiber.hpp"
 #include "core/engine/deterministic/loops.hpp"
 
@@ -40,21 +41,29 @@ struct RunState {
     }
 
     void update_readiness(Fiber& task) {
-        const bool can_run = task.wait == nullptr && task.interrupted_by == nullptr;
+        const bool can_run = task.wait == nullptr && task.interrupted_by == nullptr && !task.held;
         if (can_run && task.ready_index == Fiber::nowhere) {
             add_to(ready, task, &Fiber::ready_index);
+            if (ready.size() > most_candidates) [[unlikely]] {
+                plain_until_step = 0;
+            }
         } else if (!can_run && task.ready_index != Fiber::nowhere) {
             remove_from(ready, task, &Fiber::ready_index);
         }
     }
 
+    /// The atomic tasks, and perhaps others.
+    [[nodiscard]] std::span<Task* const> possibly_atomic() const { return crowded ? atomic_tasks : live; }
+    [[nodiscard]] bool has_cpu_for(const Fiber& task) const {
+        return !cpus.restrict_tasks() || cpus.can_run(task, possibly_atomic());
+    }
+
     arena::Vector<Task*> live;
-    /// Neither parked nor under a handler. A pinned handler is here even while its CPU has it masked.
+    /// Neither parked, held nor under a handler. It may yet have to wait for a CPU.
     arena::Vector<Task*> ready;
     std::uint32_t last_task_id = 0;
     /// Of the tasks that the boot left alive.
     std::uint32_t last_resident_id = 0;
-    std::uint32_t pinned_handlers = 0;
     Fiber* first_task = nullptr;
 
     Clock clock;
@@ -70,19 +79,37 @@ struct RunState {
     /// that sets it to 0, and `next_task` works it out again.
     std::uint64_t plain_until_step = 0;
     std::uint32_t early_alarms = 0;
+    std::uint64_t idle_alarms = 0;
+    /// How many of each kind of deviation have been offered.
+    std::array<std::uint32_t, Deviation::kind_names.size()> occasions{};
     /// A task has parked behind another since the last look for a deadlock.
     bool deadlock_possible = false;
 
     Fiber* settler = nullptr;
     Nanoseconds settle_deadline = 0;
     std::uint64_t settle_step = 0;
+    /// While the settler is in `stay_loaded`.
+    struct Stay {
+        bool is_on = false;
+        bool is_long = false;
+        bool can_unload = false;
+    } stay;
+    Nanoseconds stay_ended_at = 0;
+    /// When one of the user's tasks last began a wait, or one of the user's alarms rang.
+    Nanoseconds user_active_at = 0;
 
-    /// Once more than `most_candidates` tasks have been alive, all are tracked and the atomic ones listed, so that a
-    /// grace period need not look at the rest.
+    /// How long the `held` tasks stand still, at most until `release_step`.
+    enum class Hold : std::uint8_t { none, until_an_alarm, while_alarms_last } hold = Hold::none;
+    arena::Vector<Task*> held;
+    std::uint64_t release_step = 0;
+    std::uint32_t holds = 0;
+
+    /// Once more tasks have been alive than there are CPUs, all are tracked and the atomic ones listed.
     bool crowded = false;
     arena::Vector<Task*> atomic_tasks;
     arena::Vector<GracePeriod*> grace_periods;
-    arena::Vector<Fiber*> waiting_for_cpu;
+    arena::Vector<Task*> devices;
+    Cpus cpus;
 };
 
 }  // namespace verbsim::engine

@@ -13,8 +13,7 @@ namespace {
 
 /// verbsim's own code may need this much under a module's frames.
 constexpr std::ptrdiff_t stack_reserve_bytes = 32 << 10;
-/// A task that has relaxed this often, with at most `spin_gap_steps` between, is only waiting.
-constexpr std::uint32_t spin_count = 4;
+/// A task that takes more steps than this between two calls of `relax` is not spinning.
 constexpr std::uint32_t spin_gap_steps = 64;
 
 [[gnu::noinline]] void mark_wait(History& history, const Wait& wait, const Origin& origin) {
@@ -47,7 +46,8 @@ constexpr std::uint32_t spin_gap_steps = 64;
 }
 
 Task* DeterministicEngine::ask_strategy(std::span<Task* const> tasks, Fiber* previous) {
-    if (previous != nullptr && (previous->ready_index == Fiber::nowhere || state_.loops.repeats(*previous))) {
+    if (previous != nullptr && (previous->ready_index == Fiber::nowhere || state_.loops.repeats(*previous) ||
+                                !state_.has_cpu_for(*previous))) {
         previous = nullptr;
     }
     return follow_strategy(tasks, previous);
@@ -58,10 +58,10 @@ void DeterministicEngine::observe_step(Fiber& self) {
         observer_.on_step(self);
     }
     if (schedule_history() != nullptr) {
-        // Stacks cost more than steps, and only the last steps are kept: a long run's are those near the limit.
+        // Stacks cost more than steps, so a long run keeps those of its first steps, and of the loops that it may end
+        // in.
         constexpr std::uint64_t steps_with_stacks = 10 * History::most_events;
-        const bool with_stack =
-            steps() < steps_with_stacks || steps() + state_.extra_steps + steps_with_stacks > options_.step_limit;
+        const bool with_stack = steps() < steps_with_stacks || state_.loops.stale_steps() != 0;
         self.origin = with_stack ? origin_of(self.step.call) : Origin{self.step.call, 0, self.id, steps()};
         machine().history->add({self.origin, self.step.object});
     }
@@ -87,7 +87,7 @@ void DeterministicEngine::observe_step(Fiber& self) {
     }
     Fiber* next = &self;
     if (!state.loops.on_step(self, action) || steps() >= state.plain_until_step ||
-        (state.clock.has_alarm() && (state.clock.alarm_races() || options_.race_timeouts)) ||
+        (state.clock.has_alarm() && (state.clock.alarm_races() || any_alarm_matters_)) ||
         (standing == Standing::parked && state.ready.empty())) [[unlikely]] {
         next = &next_task(&self);
     } else if (standing == Standing::going_on) {
@@ -114,8 +114,9 @@ void fiber_main() {
 void detail::switch_point_on_fiber(Action action, const void* object, Call call) {
     auto& engine = static_cast<DeterministicEngine&>(get());
     Fiber& self = as_fiber(current());
-    const bool goes_on = action == Action::unlock && engine.strategy_->brisk && self.step.action == Action::lock &&
-                         self.step.object == object && (self.irqs_off || !self.atomic());
+    const bool goes_on = action == Action::unlock && engine.strategy_->fuses_unlocks &&
+                         self.step.action == Action::lock && self.step.object == object &&
+                         (self.irqs_off || !self.atomic());
     self.step = {action, object, call};
     if (self.relaxed != 0 && ++self.steps_since_relax > spin_gap_steps) [[unlikely]] {
         self.relaxed = 0;
@@ -128,8 +129,13 @@ void DeterministicEngine::relax(Nanoseconds cost, Call call) {
     Fiber& self = as_fiber(current());
     ++self.relaxed;
     self.steps_since_relax = 0;
-    if (std::all_of(state_.ready.begin(), state_.ready.end(),
-                    [](const Task* task) { return as_fiber(*task).relaxed >= spin_count; })) {
+    if (self.starts_to_poll_clock()) {
+        state_.plain_until_step = 0;
+    }
+    if (std::all_of(state_.ready.begin(), state_.ready.end(), [this](const Task* task) {
+            return as_fiber(*task).relaxed >= spin_count || !state_.has_cpu_for(as_fiber(*task));
+        })) {
+        result_.timed_out_early |= state_.hold != RunState::Hold::none;
         state_.clock.pass(cost);
         state_.clock.note_idle();
     }
@@ -147,13 +153,21 @@ bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
     if (History* history = schedule_history()) [[unlikely]] {
         mark_wait(*history, wait, self.origin);
     }
+    const bool is_users = self.timed && machine().owner_of(wait.call.site) == Owner::user;
+    self.waits_again = std::exchange(self.last_wait_site, wait.call.site) == wait.call.site && self.timed && !is_users;
+    if (!self.waits_again) {
+        self.waiting_since = now();
+        self.rested_step = steps();
+        state_.user_active_at = self.party == Party::user ? now() : state_.user_active_at;
+    }
     if (self.timed) {
         const auto expire = [](void* argument) {
             auto& task = *static_cast<Fiber*>(argument);
             task.timed_out = true;
             get().wake(task);
         };
-        self.timeout = state_.clock.set(deadline, expire, &self);
+        self.timeout = state_.clock.set(
+            deadline, {expire, &self, is_users ? Party::user : helper_party(), is_users && wait.object != nullptr});
     } else if (wait.lock != nullptr || wait.blockers != nullptr) {
         state_.deadlock_possible = true;
     }

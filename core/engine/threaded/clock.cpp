@@ -18,7 +18,7 @@ Nanoseconds ThreadedEngine::now() {
     return static_cast<Nanoseconds>(std::chrono::nanoseconds(ThreadedState::Clock::now() - state_->start).count());
 }
 
-AlarmId ThreadedEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) {
+AlarmId ThreadedEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument, Party /*party*/) {
     ThreadedState& state = *state_;
     const Lock lock(state.mutex);
     const AlarmId id{deadline, ++state.last_alarm_serial};

@@ -55,6 +55,7 @@ bool ThreadedEngine::park(const Wait& wait, Nanoseconds deadline) {
     if (!self.permit) {
         self.step = {Action::pause, wait.object, wait.call};
         self.origin = origin;
+        self.rested_step = steps();
         self.wait = &wait;
         self.timed = deadline != never;
         self.deadline = deadline;
@@ -83,7 +84,7 @@ void ThreadedEngine::wake(Task& task) {
 bool ThreadedEngine::others_are_busy() {
     const Lock lock(state_->mutex);
     return std::any_of(state_->live.begin(), state_->live.end(), [](Task* task) {
-        return task != &current() && !is_standing_by(task->wait, task->timed, as_thread(*task).known_daemon);
+        return is_waited_for(*task) && !is_standing_by(task->wait, task->timed, as_thread(*task).known_daemon);
     });
 }
 
@@ -113,26 +114,43 @@ std::uint64_t ThreadedEngine::entropy() {
     return mix(state_->seed, state_->draws++);
 }
 
+int ThreadedEngine::fixed_cpu() {
+    const ThreadTask& self = as_thread(current());
+    return self.cpu >= 0 ? self.cpu : std::max(self.affinity, any_cpu);
+}
+
 int ThreadedEngine::cpu() {
-    static_assert(cpu_count == 64, "the leases are the bits of one word");
     ThreadTask& self = as_thread(current());
-    std::uint64_t leased = state_->leased_cpus.load();
-    while (self.cpu < 0) {
-        const int free_cpu = std::countr_one(leased);
-        if (!self.atomic()) {
-            return free_cpu % cpu_count;
-        }
-        if (free_cpu == cpu_count) {
+    if (self.atomic() && self.cpu < 0) {
+        lease_cpu(self);
+    }
+    const int fixed = fixed_cpu();
+    const int number = fixed >= 0 ? fixed : std::countr_one(state_->leased_cpus.load()) % machine().cpu_count;
+    if (self.affinity == some_cpu) {
+        self.affinity = number;
+    }
+    return number;
+}
+
+void ThreadedEngine::lease_cpu(Task& task) {
+    static_assert(most_cpus == 64, "the leases are the bits of one word");
+    for (std::uint64_t leased = state_->leased_cpus.load();;) {
+        const int wanted = task.affinity >= 0 ? task.affinity : std::countr_one(leased);
+        if (wanted >= machine().cpu_count || (leased >> wanted & 1U) != 0) {
+            switch_point(Action::pause, nullptr, task.step.call);
             sched_yield();
             leased = state_->leased_cpus.load();
-        } else if (state_->leased_cpus.compare_exchange_weak(leased, leased | std::uint64_t{1} << free_cpu)) {
-            self.cpu = free_cpu;
+        } else if (state_->leased_cpus.compare_exchange_weak(leased, leased | std::uint64_t{1} << wanted)) {
+            as_thread(task).cpu = wanted;
+            return;
         }
     }
-    return self.cpu;
 }
 
 void ThreadedEngine::enter_atomic(Task& task) {
+    if (as_thread(task).needs_cpu()) {
+        lease_cpu(task);
+    }
     rcu::enter_atomic(task);
 }
 

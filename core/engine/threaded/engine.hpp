@@ -30,6 +30,7 @@ public:
     [[nodiscard]] static bool halted() { return detail::threads_halted; }
 
     bool settle(Nanoseconds span, std::uint64_t steps) override;
+    void stay_loaded(bool /*can_unload*/) override { settle(usual_stay_ns, usual_stay_steps); }
     bool others_are_busy() override;
     void visit_others(const std::function<void(const Task&)>& visit) override;
     [[noreturn]] void stall(Stall why) override;
@@ -40,18 +41,25 @@ public:
     bool park(const Wait& wait, Nanoseconds deadline) override;
     void wake(Task& task) override;
     Nanoseconds now() override;
-    AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument) override;
+    AlarmId set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument, Party party) override;
     void cancel_alarm(AlarmId alarm) override;
     std::uint32_t choose(std::uint32_t count) override;
+    std::uint32_t deviate(Deviation::Kind /*kind*/, std::uint32_t /*count*/) override { return 0; }
+    [[nodiscard]] bool timed_out_early() const override { return false; }
+    void depends_on(const void* /*object*/) override {}
     std::uint64_t entropy() override;
     void note_progress() override {}
     int cpu() override;
+    int fixed_cpu() override;
+    void bind(Task& task, int cpu) override { task.affinity = cpu; }
     void enter_atomic(Task& task) override;
     void leave_atomic(Task& task) override;
     void wait_for_grace_period(const Wait& wait) override;
     [[noreturn]] void halt() override;
 
 private:
+    /// Waits until the calling task has a CPU to itself.
+    void lease_cpu(Task& task);
     // threads.cpp: the life of a thread.
     void run_until_paused(const Spawn& first, bool boots);
     Task& spawn_locked(const Spawn& spawn);

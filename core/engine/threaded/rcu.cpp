@@ -58,6 +58,10 @@ void synchronize() {
 }
 
 void enter_atomic(Task& task) {
+    if (as_thread(task).needs_cpu()) [[unlikely]] {
+        get().enter_atomic(task);
+        return;
+    }
     as_thread(task).reading = true;
     urcu_memb_read_lock();
     entered();

@@ -31,6 +31,11 @@ struct ThreadTask : Task {
     bool reading = false;
     /// Back into its thread's loop.
     sigjmp_buf* way_out = nullptr;
+
+    /// Whether it has to lease a CPU before it turns atomic. Waiting for one later, with a lock held, could deadlock.
+    [[nodiscard]] bool needs_cpu() const {
+        return (affinity >= 0 || machine().cpu_count < most_cpus) && cpu < 0 && party != Party::device;
+    }
 };
 
 inline ThreadTask& as_thread(Task& task) {

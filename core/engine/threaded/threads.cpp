@@ -64,7 +64,9 @@ void ThreadedEngine::run_until_paused(const Spawn& first, bool boots) {
         const Lock lock(state.mutex);
         state.halted = false;
         state.phase = boots ? Phase::booting : Phase::running;
-        state.first_task = &spawn_locked(first);
+        Spawn first_of_party = first;
+        first_of_party.party = boots ? Party::resident : Party::user;
+        state.first_task = &spawn_locked(first_of_party);
         for (Task* task : state.live) {
             as_thread(*task).woken.notify_one();
         }
@@ -90,6 +92,7 @@ Task& ThreadedEngine::spawn_locked(const Spawn& spawn) {
     auto& task = *new ThreadTask;
     prepare(task, spawn, ++state.last_task_id, ++state.steps);
     task.tracked = true;
+    task.affinity = spawn.cpu != this_cpu ? spawn.cpu : in_task() ? fixed_cpu() : any_cpu;
     task.live_index = state.live.size();
     state.live.push_back(&task);
     ++state.running;

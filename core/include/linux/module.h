@@ -48,6 +48,9 @@ void cleanup_module(void);
 	static const void *const __verbsim_##bus##_table_##table \
 		__attribute__((used)) = &table
 
+#define module_put_and_kthread_exit(result) \
+	__module_put_and_kthread_exit(THIS_MODULE, result)
+
 static __always_inline const char *module_name(const struct module *module)
 {
 	return module ? module->name : "kernel";

@@ -6,7 +6,11 @@
 
 #include "../../abi/module.h"
 
-#define MODULE_INFO(tag, text) _Static_assert(sizeof("" text), #tag)
+#define __module_info(counter, entry) __numbered_module_info(counter, entry)
+#define __numbered_module_info(counter, entry)       \
+	static const char __verbsim_info_##counter[] \
+		__attribute__((used, section(".modinfo"), aligned(1))) = entry
+#define MODULE_INFO(tag, text) __module_info(__COUNTER__, #tag "=" text)
 #define MODULE_PARM_DESC(name, text) MODULE_INFO(name, text)
 
 typedef unsigned char __verbsim_type_byte;

@@ -32,7 +32,7 @@ void free_percpu(void *pointer);
 	})
 #define per_cpu(variable, cpu) (*per_cpu_ptr(&(variable), cpu))
 #define this_cpu_ptr(pointer) per_cpu_ptr(pointer, smp_processor_id())
-#define raw_cpu_ptr(pointer) this_cpu_ptr(pointer)
+#define raw_cpu_ptr(pointer) per_cpu_ptr(pointer, raw_smp_processor_id())
 #define get_cpu_ptr(pointer) per_cpu_ptr(pointer, get_cpu())
 #define put_cpu_ptr(pointer) put_cpu()
 #define get_cpu_var(variable) per_cpu(variable, get_cpu())
@@ -69,8 +69,17 @@ void free_percpu(void *pointer);
 	this_cpu_add(variable, -(typeof(variable))(amount))
 #define this_cpu_inc(variable) this_cpu_add(variable, 1)
 #define this_cpu_dec(variable) this_cpu_add(variable, -1)
-#define __this_cpu_read(variable) this_cpu_read(variable)
-#define __this_cpu_write(variable, value) this_cpu_write(variable, value)
-#define __this_cpu_add(variable, amount) this_cpu_add(variable, amount)
-#define __this_cpu_inc(variable) this_cpu_inc(variable)
-#define __this_cpu_dec(variable) this_cpu_dec(variable)
+
+/* These are for a task that cannot migrate. */
+#define __checked_cpu_op(op, ...)                            \
+	({                                                   \
+		__this_cpu_preempt_check("__this_cpu_" #op); \
+		this_cpu_##op(__VA_ARGS__);                  \
+	})
+#define __this_cpu_read(variable) __checked_cpu_op(read, variable)
+#define __this_cpu_write(variable, value) \
+	__checked_cpu_op(write, variable, value)
+#define __this_cpu_add(variable, amount) __checked_cpu_op(add, variable, amount)
+#define __this_cpu_sub(variable, amount) __checked_cpu_op(sub, variable, amount)
+#define __this_cpu_inc(variable) __checked_cpu_op(inc, variable)
+#define __this_cpu_dec(variable) __checked_cpu_op(dec, variable)

@@ -37,4 +37,5 @@
 
 /* clang-format off */
 DEFINE_LOCK_GUARD_0(preempt, preempt_disable(), preempt_enable())
+DEFINE_LOCK_GUARD_0(migrate, migrate_disable(), migrate_enable())
 /* clang-format on */

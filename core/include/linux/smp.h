@@ -4,6 +4,5 @@
 #include <linux/cpumask.h>
 #include <linux/preempt.h>
 
-#define raw_smp_processor_id() smp_processor_id()
 #define get_cpu() (preempt_disable(), smp_processor_id())
 #define put_cpu() preempt_enable()

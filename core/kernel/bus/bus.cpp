@@ -9,6 +9,7 @@
 
 #include "core/abi/printk.h"
 #include "core/base/export.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/devres.hpp"
@@ -104,11 +105,16 @@ bool try_driver(device& dev, device_driver& driver, Call call) {
         return false;
     }
     const CallbackFrame frame;
+    const void* outer_function =
+        std::exchange(engine::current().function, reinterpret_cast<const void*>(dev.bus->probe));
     const int error = dev.bus->probe(&dev);
+    engine::current().function = outer_function;
     frame.check_return("returns from a probe function", call);
     if (error == 0) {
+        check::note_device(&driver);
         return true;
     }
+    check::note_failed_probe(&driver, dev_name(&dev), error);
     end_binding(dev);
     if (error == -EPROBE_DEFER) {
         const Guard guard(arena::part<Buses>().guard);
@@ -184,6 +190,9 @@ int register_driver(device_driver& driver, Call call) {
         buses.drivers.push_back(&driver);
     }
     check::activate(&driver, "a registered driver", nullptr, call);
+    check::expect_device(
+        &driver, call.site, fmt::format("The driver {}", driver.name),
+        "Give it a hardware model that its table of ids matches, or load the module that makes its device.");
     bool bound = false;
     for_each_device(&Buses::devices, call, [&](device& dev) { bound = try_driver(dev, driver, call) || bound; });
     if (bound) {

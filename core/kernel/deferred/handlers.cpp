@@ -14,28 +14,31 @@ struct Handlers::Dispatch {
     Call call;
 };
 
-void Handlers::arm(const HandlerKind& kind, void* object, const void* function, engine::Nanoseconds deadline,
+void Handlers::arm(const HandlerKind& kind, void* object, const void* function, engine::Nanoseconds deadline, int cpu,
                    Call call) {
-    Record& record = make_pending(kind, object, function, call);
+    Record& record = make_pending(kind, object, function, cpu, call);
+    record.party = engine::party_of(function);
     clear_alarm(record);
     if (deadline <= engine::get().now()) {
-        spawn(record, false);
+        spawn(record);
         return;
     }
     record.state = State::armed;
     record.alarm = {};
     if (deadline != engine::never) {
-        record.alarm = engine::get().set_alarm(deadline, ring, this);
+        record.alarm = engine::get().set_alarm(deadline, ring, this, record.party);
         armed_.emplace(record.alarm, &record);
     }
 }
 
-bool Handlers::raise(const HandlerKind& kind, void* object, const void* function, bool on_this_cpu, Call call) {
+bool Handlers::raise(const HandlerKind& kind, void* object, const void* function, int cpu, Call call) {
     const auto found = records_.find(object);
     if (found != records_.end() && (found->second.state != State::idle || found->second.killed)) {
         return false;
     }
-    spawn(make_pending(kind, object, function, call), on_this_cpu);
+    Record& record = make_pending(kind, object, function, cpu, call);
+    record.party = engine::party_of_work(function);
+    spawn(record);
     return true;
 }
 
@@ -52,7 +55,7 @@ bool Handlers::cancel(const void* object) {
 void Handlers::resume(const void* object) {
     const auto found = records_.find(object);
     if (found != records_.end() && found->second.state == State::postponed) {
-        spawn(found->second, false);
+        spawn(found->second);
     }
 }
 
@@ -98,7 +101,8 @@ void Handlers::expect_idle(const void* object, Call call) {
     cancel(object);
 }
 
-Handlers::Record& Handlers::make_pending(const HandlerKind& kind, void* object, const void* function, Call call) {
+Handlers::Record& Handlers::make_pending(const HandlerKind& kind, void* object, const void* function, int cpu,
+                                         Call call) {
     Record& record = records_[object];
     if (record.state == State::idle && kind.description != nullptr) {
         check::activate(object, kind.description, function, call);
@@ -106,6 +110,7 @@ Handlers::Record& Handlers::make_pending(const HandlerKind& kind, void* object, 
     record.kind = &kind;
     record.object = object;
     record.function = function;
+    record.cpu = cpu == engine::this_cpu ? engine::get().cpu() : cpu;
     return record;
 }
 
@@ -137,11 +142,11 @@ void Handlers::list_runners(const void* object, Blockers& tasks) const {
     }
 }
 
-void Handlers::spawn(Record& record, bool on_this_cpu) {
+void Handlers::spawn(Record& record) {
     const HandlerKind& kind = *record.kind;
     record.state = State::due;
     auto* dispatch = arena::create<Dispatch>(&kind, record.object, call_into(kind.dispatcher, record.function));
-    engine::get().spawn({kind.task_name, handle, dispatch, kind.context, on_this_cpu});
+    engine::get().spawn({kind.task_name, handle, dispatch, kind.context, record.cpu, record.party});
 }
 
 void Handlers::ring(void* handlers) {
@@ -149,7 +154,7 @@ void Handlers::ring(void* handlers) {
     const Guard held(self.guard);
     const engine::Nanoseconds now = engine::get().now();
     while (!self.armed_.empty() && self.armed_.begin()->first.deadline <= now) {
-        spawn(*self.armed_.begin()->second, false);
+        spawn(*self.armed_.begin()->second);
         self.armed_.erase(self.armed_.begin());
     }
 }
@@ -173,6 +178,7 @@ bool Handlers::begin(const Dispatch& dispatch) {
     }
     clear_pending(record);
     record.runners.push_back(&engine::current());
+    engine::current().function = record.function;
     return true;
 }
 
@@ -196,6 +202,7 @@ void Handlers::handle(void* dispatch) {
     engine::switch_point(engine::Action::write, subject, orders.call);
     if (self.begin(orders)) {
         orders.kind->run(orders.object);
+        engine::current().function = nullptr;
         engine::switch_point(engine::Action::write, subject, orders.call);
         self.end(orders);
     }

@@ -32,10 +32,11 @@ struct HandlerKind {
 /// Call the members under a Guard on `guard`, after a switch point on the object.
 class Handlers {
 public:
-    /// Makes the object pending, or moves its deadline.
-    void arm(const HandlerKind& kind, void* object, const void* function, engine::Nanoseconds deadline, Call call);
+    /// Makes the object pending, or moves its deadline. `cpu` is a number, `engine::any_cpu` or `engine::this_cpu`.
+    void arm(const HandlerKind& kind, void* object, const void* function, engine::Nanoseconds deadline, int cpu,
+             Call call);
     /// Makes the object pending and due at once. False if it was pending already.
-    bool raise(const HandlerKind& kind, void* object, const void* function, bool on_this_cpu, Call call);
+    bool raise(const HandlerKind& kind, void* object, const void* function, int cpu, Call call);
     /// Whether it was pending.
     bool cancel(const void* object);
     /// After `HandlerKind::disabled` may have turned false.
@@ -65,6 +66,8 @@ private:
         void* object = nullptr;
         const void* function = nullptr;
         State state = State::idle;
+        engine::Party party = engine::Party::core;
+        int cpu = engine::any_cpu;
         /// A task in `kill` waits for the present run to be the last.
         bool killed = false;
         engine::AlarmId alarm;
@@ -72,7 +75,7 @@ private:
     };
     struct Dispatch;
 
-    Record& make_pending(const HandlerKind& kind, void* object, const void* function, Call call);
+    Record& make_pending(const HandlerKind& kind, void* object, const void* function, int cpu, Call call);
     void clear_alarm(Record& record);
     void clear_pending(Record& record);
     void forget_if_unused(Record& record);
@@ -80,7 +83,7 @@ private:
     bool begin(const Dispatch& dispatch);
     void end(const Dispatch& dispatch);
 
-    static void spawn(Record& record, bool on_this_cpu);
+    static void spawn(Record& record);
     static void ring(void* handlers);
     static void handle(void* dispatch);
 

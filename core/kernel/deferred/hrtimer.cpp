@@ -35,11 +35,11 @@ constexpr HandlerKind hard_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer"
 constexpr HandlerKind soft_timer{"hrtimer", "__run_hrtimer", "a pending hrtimer", engine::Context::softirq,
                                  expire_hrtimer};
 
-void arm(hrtimer& timer, Call call) {
+void arm(hrtimer& timer, int cpu, Call call) {
     const s64 offset = timer.clock_offset;
     const auto deadline = static_cast<engine::Nanoseconds>(std::max(timer.expires, offset) - offset);
     handlers().arm(timer.is_soft != 0 ? soft_timer : hard_timer, &timer, reinterpret_cast<const void*>(timer.function),
-                   timer.expires == end_of_time ? engine::never : deadline, call);
+                   timer.expires == end_of_time ? engine::never : deadline, cpu, call);
 }
 
 bool step(Action action, const hrtimer* timer, Call call) {
@@ -62,7 +62,7 @@ void expire_hrtimer(void* object) {
     if (restart != HRTIMER_NORESTART && step(Action::write, timer, call)) {
         const Guard guard(handlers().guard);
         if (!handlers().pending(timer)) {
-            arm(*timer, call);
+            arm(*timer, engine::get().fixed_cpu(), call);
         }
     }
 }
@@ -97,7 +97,7 @@ void hrtimer_start(hrtimer* timer, s64 time, hrtimer_mode mode) {
     }
     const Guard guard(handlers().guard);
     timer->expires = (mode & HRTIMER_MODE_REL) != 0 ? add_saturating(clock_now(*timer), time) : time;
-    arm(*timer, call);
+    arm(*timer, (mode & HRTIMER_MODE_PINNED) != 0 ? engine::this_cpu : engine::any_cpu, call);
 }
 
 int hrtimer_cancel(hrtimer* timer) {

@@ -5,6 +5,7 @@
 #include "core/check/memory.hpp"
 #include "core/kernel/deferred/callback.hpp"
 #include "core/kernel/deferred/handlers.hpp"
+#include "core/kernel/preempt.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -32,9 +33,9 @@ bool step(Action action, const irq_work* work, Call call) {
     return check::use(work, call);
 }
 
-bool raise(irq_work* work, bool on_this_cpu, Call call) {
+bool raise(irq_work* work, int cpu, Call call) {
     const Guard guard(handlers().guard);
-    return handlers().raise(irq_work_kind, work, reinterpret_cast<const void*>(work->func), on_this_cpu, call);
+    return handlers().raise(irq_work_kind, work, reinterpret_cast<const void*>(work->func), cpu, call);
 }
 
 }  // namespace
@@ -50,12 +51,12 @@ void init_irq_work(irq_work* work, void (*func)(irq_work*)) {
 
 bool irq_work_queue(irq_work* work) {
     const Call call = caller();
-    return step(Action::write, work, call) && raise(work, true, call);
+    return step(Action::write, work, call) && raise(work, engine::this_cpu, call);
 }
 
 bool irq_work_queue_on(irq_work* work, int cpu) {
     const Call call = caller();
-    return step(Action::write, work, call) && raise(work, cpu == engine::get().cpu(), call);
+    return step(Action::write, work, call) && raise(work, checked_cpu(cpu, call), call);
 }
 
 bool irq_work_is_pending(irq_work* work) {

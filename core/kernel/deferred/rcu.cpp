@@ -133,7 +133,9 @@ void ripen_callbacks(void* /*unused*/) {
 unsigned long add_callback(const RcuCallbacks::Callback& callback) {
     Rcu& state = rcu();
     engine::switch_point(Action::write, &state, callback.call);
-    const Guard guard(state.guard);
+    Guard guard(state.guard);
+    state.callbacks.give_way(guard, callback.call,
+                             [&] { return state.invoker != nullptr ? state.invoker : state.waiter; });
     const bool usable = callback.head == nullptr || check::use(callback.head, callback.call);
     if (usable && state.callbacks.add(callback) && state.waiter == nullptr) {
         state.waiter = &engine::get().spawn({"rcu_sched", ripen_callbacks});

@@ -7,6 +7,7 @@
 #include "core/base/arena_containers.hpp"
 #include "core/base/call.hpp"
 #include "core/base/guard.hpp"
+#include "core/engine/engine.hpp"
 
 namespace verbsim::kernel {
 
@@ -33,6 +34,25 @@ public:
     /// Drops `guard` while it invokes the oldest callback. The caller then counts it with `finish`.
     void invoke_next(Guard& guard);
     void finish() { ++finished_; }
+
+    /// For a task that is about to add one. Linux hurries grace periods and callbacks along as they pile up; here that
+    /// task gives way to `helper()`, the task that would shorten the list, for as long as that can run. It drops
+    /// `guard`.
+    template <class Helper>
+    void give_way(Guard& guard, Call call, Helper helper) const {
+        constexpr std::uint64_t long_list = 128;
+        constexpr int most_pauses = 1000;
+        for (int pauses = 0; added_ - finished_ > long_list && pauses < most_pauses; ++pauses) {
+            const engine::Task* task = helper();
+            if (task == nullptr || task == &engine::current() || !engine::is_deterministic() || task->wait != nullptr ||
+                engine::current().atomic()) {
+                return;
+            }
+            guard.unlock();
+            engine::get().relax(0, call);
+            guard.lock();
+        }
+    }
 
     /// Where the oldest callback's steps are shown.
     [[nodiscard]] Call next_call() const;

@@ -243,7 +243,8 @@ void synchronize_srcu_expedited(srcu_struct* srcu) {
 void call_srcu(srcu_struct* srcu, rcu_head* head, rcu_callback_t func) {
     const Call call = caller();
     Domain& domain = step(Action::write, srcu, call);
-    const Guard guard(domain.guard);
+    Guard guard(domain.guard);
+    domain.callbacks.give_way(guard, call, [&] { return domain.worker; });
     if (check::use(head, call) && domain.callbacks.add({head, func, nullptr, call}) && domain.worker == nullptr) {
         domain.worker = &engine::get().spawn({"kworker/rcu_gp", srcu_invoke_callbacks, &domain});
     }

@@ -47,7 +47,8 @@ void reset(tasklet_struct* tasklet, Call call) {
 void schedule(tasklet_struct* tasklet, Call call) {
     if (step(tasklet, call)) {
         const Guard guard(handlers().guard);
-        handlers().raise(tasklet_kind, tasklet, reinterpret_cast<const void*>(tasklet->callback), true, call);
+        handlers().raise(tasklet_kind, tasklet, reinterpret_cast<const void*>(tasklet->callback), engine::this_cpu,
+                         call);
     }
 }
 

@@ -94,7 +94,7 @@ engine::Nanoseconds deadline_of(unsigned long expires) {
 
 enum class Change : std::uint8_t { add, modify, modify_pending, reduce };
 
-int change(timer_list* timer, unsigned long expires, Change how, Call call) {
+int change(timer_list* timer, unsigned long expires, Change how, Call call, int cpu = engine::any_cpu) {
     if (!step_to_change(timer, call)) {
         return 0;
     }
@@ -112,7 +112,13 @@ int change(timer_list* timer, unsigned long expires, Change how, Call call) {
         return 1;
     }
     timer->expires = expires;
-    handlers().arm(kind_of(timer), timer, reinterpret_cast<const void*>(timer->function), deadline_of(expires), call);
+    if (cpu != engine::any_cpu) {
+        timer->flags |= TIMER_PINNED;
+    } else if ((timer->flags & TIMER_PINNED) != 0) {
+        cpu = engine::this_cpu;
+    }
+    handlers().arm(kind_of(timer), timer, reinterpret_cast<const void*>(timer->function), deadline_of(expires), cpu,
+                   call);
     return pending ? 1 : 0;
 }
 
@@ -156,7 +162,7 @@ int remove_and_wait(timer_list* timer, bool shutdown, Call call) {
 
 void arm_work_timer(timer_list& timer, const void* work_function, unsigned long delay, Call call) {
     timer.expires = jiffies_now() + delay;
-    handlers().arm(work_timer, &timer, work_function, deadline_of(timer.expires), call);
+    handlers().arm(work_timer, &timer, work_function, deadline_of(timer.expires), engine::any_cpu, call);
 }
 
 extern "C" {
@@ -181,8 +187,9 @@ void add_timer(timer_list* timer) {
     change(timer, timer->expires, Change::add, caller());
 }
 
-void add_timer_on(timer_list* timer, int /*cpu*/) {
-    change(timer, timer->expires, Change::add, caller());
+void add_timer_on(timer_list* timer, int cpu) {
+    const Call call = caller();
+    change(timer, timer->expires, Change::add, call, checked_cpu(cpu, call));
 }
 
 int mod_timer(timer_list* timer, unsigned long expires) {

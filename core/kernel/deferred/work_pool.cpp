@@ -17,7 +17,8 @@ namespace {
 
 using State = Item::State;
 
-const engine::Task& spawn_worker(const workqueue_struct& queue, void (*body)(void*), Worker& worker) {
+const engine::Task& spawn_worker(const Item& item, void (*body)(void*), Worker& worker) {
+    const workqueue_struct& queue = *item.queue;
     constexpr std::string_view prefix = "kworker/";
     std::array<char, prefix.size() + workqueue_struct::name_bytes> name{};
     const std::size_t length = prefix.copy(name.data(), prefix.size()) +
@@ -27,7 +28,32 @@ const engine::Task& spawn_worker(const workqueue_struct& queue, void (*body)(voi
                                 body,
                                 &worker,
                                 bottom_half ? engine::Context::softirq : engine::Context::process,
-                                bottom_half});
+                                bottom_half && item.cpu < 0 ? engine::this_cpu : item.cpu,
+                                item.party});
+}
+
+/// Settles on which CPU the item runs, and gives that CPU's lane.
+Lane& choose_lane(Item& item) {
+    workqueue_struct& queue = *item.queue;
+    if ((queue.flags & WQ_UNBOUND) != 0) {
+        item.cpu = engine::any_cpu;
+        return queue.lanes[WORK_CPU_UNBOUND];
+    }
+    if (!is_cpu(item.cpu)) {
+        item.cpu = engine::get().fixed_cpu();
+    }
+    if (item.cpu >= 0) {
+        return queue.lanes[item.cpu];
+    }
+    // The caller could be on any CPU, which matters only if the item would have to wait on the usual one.
+    int free_cpu = 0;
+    while (is_cpu(free_cpu) && queue.lanes[free_cpu].active >= queue.max_active) {
+        ++free_cpu;
+    }
+    const bool moves =
+        free_cpu != 0 && is_cpu(free_cpu) && engine::get().deviate(engine::Deviation::Kind::migration, 2) != 0;
+    item.cpu = moves ? free_cpu : engine::some_cpu;
+    return queue.lanes[moves ? free_cpu : 0];
 }
 
 /// With a larger budget, any one of several workers could make room, so none of them is a blocker.
@@ -90,7 +116,8 @@ void Pool::enqueue(Item& item, Call call) {
     item.work->in_bottom_half = (queue.flags & WQ_BH) != 0;
     item.state = State::inactive;
     item.ticket = next_ticket_++;
-    item.lane = &queue.lanes[(queue.flags & WQ_UNBOUND) != 0 ? WORK_CPU_UNBOUND : item.cpu];
+    item.lane = &choose_lane(item);
+    item.party = engine::party_of_work(reinterpret_cast<const void*>(item.function));
     item.in_queue = queue.items.insert(queue.items.end(), &item);
     live_.emplace(item.ticket, &item);
     if (item.lane->active < queue.max_active) {
@@ -166,11 +193,12 @@ void Pool::activate(Item& item, Worker* idle) {
     });
     if (twin != running_.end()) {
         item.worker = (*twin)->worker;
+        item.cpu = (*twin)->cpu;
     } else if (idle != nullptr && idle->next == nullptr) {
         item.worker = idle;
     } else {
         item.worker = arena::create<Worker>();
-        item.worker->task = &spawn_worker(*item.queue, work, *item.worker);
+        item.worker->task = &spawn_worker(item, work, *item.worker);
     }
     item.worker->next = &item;
     item.worker->call = call_into("process_one_work", item.function);
@@ -208,6 +236,15 @@ bool Pool::run_next(Worker& worker) {
         step(engine::Action::write, call);
         guard.lock();
     };
+    engine::Task& self = engine::current();
+    if (worker.next != nullptr && self.context == engine::Context::process) {
+        self.party = worker.next->party;
+        self.rested_step = engine::get().steps();
+        // A worker that has been seen on a CPU goes on with the items of the same lane.
+        if (worker.next->cpu != engine::some_cpu || self.affinity == engine::any_cpu) {
+            engine::get().bind(self, worker.next->cpu);
+        }
+    }
     pause();
     if (worker.next == nullptr) {
         return false;
@@ -226,7 +263,9 @@ bool Pool::run_next(Worker& worker) {
         check::acquire(item.queue->map, {}, call);
         check::acquire(map, {}, call);
         const CallbackFrame frame;
+        self.function = reinterpret_cast<const void*>(item.function);
         item.function(item.work);
+        self.function = nullptr;
         frame.check_return("returns from a work function", call);
         check::release(map, call);
         check::release(item.queue->map, call);

@@ -13,8 +13,8 @@ namespace verbsim::kernel::work {
 struct Item;
 using ItemList = std::list<Item*, arena::Allocator<Item*>>;
 
-/// The items that share one `max_active` budget. A per-CPU queue has a lane for each CPU that a caller has named, and
-/// one for all other items, as if those had been queued from the same CPU.
+/// The items that share one `max_active` budget. A per-CPU queue has a lane for each CPU. The items of tasks whose CPU
+/// nobody knows usually share the first.
 struct Lane {
     int active = 0;
     ItemList inactive;
@@ -34,11 +34,13 @@ struct Item {
     work_struct* work;
     work_func_t function;
     workqueue_struct* queue;
+    /// As asked for. Once it is on its queue, the affinity of its worker.
     int cpu;
     Call queued_by;
     State state = State::inactive;
     /// Rises with each item that enters any queue.
     std::uint64_t ticket = 0;
+    engine::Party party = engine::Party::core;
     Lane* lane = nullptr;
     Worker* worker = nullptr;
     ItemList::iterator in_queue;

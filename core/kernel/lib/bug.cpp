@@ -25,7 +25,7 @@ std::string one_line(const Message& message) {
 extern "C" void verbsim_warn_on(bool* warned, const char* condition) {
     const Call call = caller(warned != nullptr ? "WARN_ON_ONCE" : "WARN_ON");
     if (warned == nullptr || verbsim_first_time(warned)) {
-        check::report(Kind::warning, std::string(call.function) + "(" + condition + ") fired.", call);
+        check::report_warn(std::string(call.function) + "(" + condition + ") fired.", call);
     }
 }
 
@@ -39,7 +39,7 @@ extern "C" void verbsim_warn(bool* warned, const char* pattern, ...) {
     va_start(arguments, pattern);
     format(message, pattern, arguments, call);
     va_end(arguments);
-    check::report(Kind::warning, std::string(call.function) + " fired: " + one_line(message), call);
+    check::report_warn(std::string(call.function) + " fired: " + one_line(message), call);
 }
 
 // A fatal report never returns, so its summary is the only string alive at that call.

@@ -6,13 +6,11 @@
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
 #include "core/check/report.hpp"
-#include "core/engine/engine.hpp"
 #include "core/kernel/slab.hpp"
 
 namespace verbsim::kernel {
 namespace {
 
-constexpr std::size_t cpus = engine::cpu_count;
 constexpr std::size_t largest_allocation = 32768;
 
 /// One allocation, or one module's static variables: a copy for each CPU, `stride` bytes apart.
@@ -28,6 +26,7 @@ struct Regions {
 };
 
 char* find_copy(const char* pointer, std::size_t cpu, const char* statics, const char* statics_end) {
+    const auto cpus = static_cast<std::size_t>(machine().cpu_count);
     auto& regions = arena::part<Regions>();
     const Guard guard(regions.guard);
     if (pointer >= statics && pointer < statics_end && !regions.by_start.contains(statics)) {
@@ -69,6 +68,7 @@ extern "C" void* __alloc_percpu_gfp(size_t size, size_t align, gfp_t flags) {
     if (module_call_fails(flags, call)) {
         return nullptr;
     }
+    const auto cpus = static_cast<std::size_t>(machine().cpu_count);
     auto* copies = static_cast<char*>(allocate(stride * cpus, flags | __GFP_ZERO, call));
     if (copies != nullptr) {
         auto& regions = arena::part<Regions>();

@@ -155,7 +155,8 @@ void Switch::set_alarm() {
     if (alarm_.deadline != engine::never) {
         engine::get().cancel_alarm(alarm_);
     }
-    alarm_ = first == engine::never ? engine::AlarmId{} : engine::get().set_alarm(first, ring, this);
+    alarm_ =
+        first == engine::never ? engine::AlarmId{} : engine::get().set_alarm(first, ring, this, engine::Party::device);
 }
 
 void Switch::ring(void* argument) {

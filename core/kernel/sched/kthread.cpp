@@ -11,6 +11,8 @@
 #include "core/engine/lockup.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/lib/format.hpp"
+#include "core/kernel/module_use.hpp"
+#include "core/kernel/preempt.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/kernel/sched/thread.hpp"
 #include "core/kernel/slab.hpp"
@@ -44,6 +46,7 @@ Thread& create(int (*function)(void*), void* data, const char* name_format, va_l
 
 [[noreturn]] void exit_kthread(long result, Call call) {
     Thread& self = as_kthread(current_thread(), call);
+    engine::current().function = nullptr;
     visit(self, engine::Action::write, call);
     self.result = static_cast<int>(result);
     retire(self);
@@ -119,10 +122,15 @@ bool is_asked(bool Thread::*request, Call call) {
 
 }  // namespace
 
+bool is_kthread(const engine::Task& task) {
+    return task.body == kthread;
+}
+
 void kthread(void* thread) {
     Thread& self = *static_cast<Thread*>(thread);
     engine::current().kernel = &self;
     const Call call = caller();
+    engine::get().depends_on(&self);
     bool stopped = false;
     bool parked = false;
     {
@@ -163,14 +171,18 @@ extern "C" task_struct* kthread_run(int (*function)(void*), void* data, const ch
 }
 VERBSIM_EXPORT(kthread_run);
 
-/// CPU numbers are leased, so the binding shows in the flags and not in `smp_processor_id()`.
-extern "C" void kthread_bind(task_struct* task, unsigned /*cpu*/) {
+extern "C" void kthread_bind(task_struct* task, unsigned cpu) {
     const Call call = caller();
     Thread& thread = thread_of(task);
     visit(thread, engine::Action::write, call);
+    const int number = checked_cpu(cpu, call);
     {
         const Guard guard(thread.watchers.guard);
         if ((thread.__state & TASK_UNINTERRUPTIBLE) != 0) {
+            thread.cpu = number;
+            if (thread.task != nullptr && !thread.task->atomic()) {
+                engine::get().bind(*thread.task, number);
+            }
             thread.flags |= PF_NO_SETAFFINITY;
             return;
         }
@@ -274,5 +286,12 @@ extern "C" void kthread_complete_and_exit(completion* completion, long result) {
     exit_kthread(result, call);
 }
 VERBSIM_EXPORT(kthread_complete_and_exit);
+
+extern "C" void __module_put_and_kthread_exit(module* self, long result) {
+    const Call call = caller("module_put_and_kthread_exit");
+    put_module(self, call);
+    exit_kthread(result, call);
+}
+VERBSIM_EXPORT(__module_put_and_kthread_exit);
 
 }  // namespace verbsim::kernel

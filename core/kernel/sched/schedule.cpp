@@ -43,7 +43,13 @@ bool wake_locked(Thread& thread, unsigned states) {
     if (thread.task != nullptr) {
         engine::get().wake(*thread.task);
     } else {
-        thread.task = &engine::get().spawn({.name = thread.full_name.data(), .body = kthread, .argument = &thread});
+        const auto* function = reinterpret_cast<const void*>(thread.function);
+        thread.task = &engine::get().spawn({.name = thread.full_name.data(),
+                                            .body = kthread,
+                                            .argument = &thread,
+                                            .cpu = thread.cpu,
+                                            .party = engine::party_of(function)});
+        thread.task->function = function;
     }
     return true;
 }

@@ -30,6 +30,8 @@ struct Thread : task_struct {
     bool notified = false;
     bool should_stop = false;
     bool should_park = false;
+    /// What `kthread_bind` has asked for.
+    int cpu = engine::any_cpu;
     int result = 0;
 
     /// Used only by the task itself: the wait queue that it last prepared to sleep on, for reports.

@@ -22,6 +22,7 @@ constexpr Nanoseconds uptime_at_start = second;
 constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
 
 Nanoseconds read_clock(Call call) {
+    engine::current().reads_clock = true;
     engine::get().note_progress();
     // On real threads that would yield the CPU, which dwarfs what is being timed and, on a busy host, costs a driver
     // that stamps its packets a time slice for each. A core stamps packets and files too, and polls no clock.

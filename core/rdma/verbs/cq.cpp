@@ -278,7 +278,7 @@ ib_cq* ib_alloc_cq(ib_device* device, void* cq_context, int nr_cqe, int comp_vec
 
 ib_cq* ib_alloc_cq_any(ib_device* device, void* cq_context, int nr_cqe, ib_poll_context poll_ctx,
                        const char* module_name) {
-    const auto vectors = static_cast<unsigned>(std::clamp(device->num_comp_vectors, 1, engine::cpu_count));
+    const auto vectors = static_cast<unsigned>(std::clamp(device->num_comp_vectors, 1, machine().cpu_count));
     const unsigned vector = vectors > 1 ? ++arena::part<VerbsState>().any_vector % vectors : 0;
     if (is_replaced(ib_alloc_cq)) {
         return ib_alloc_cq(device, cq_context, nr_cqe, static_cast<int>(vector), poll_ctx, module_name);

@@ -48,7 +48,7 @@ void free_all(list_head& list, Call call) {
 }
 
 unsigned vector_count(const ib_device* device) {
-    return static_cast<unsigned>(std::min(device->num_comp_vectors, engine::cpu_count));
+    return static_cast<unsigned>(std::min(device->num_comp_vectors, machine().cpu_count));
 }
 
 int grow(ib_device* device, unsigned entries, ib_poll_context context, Call call) {

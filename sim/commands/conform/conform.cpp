@@ -79,6 +79,15 @@ Verdict conform_command(const Request& request, SessionSlot& slot) {
         }
         verdict.cases.push_back(std::move(result));
     }
+    verdict.incomplete = runner.gaps().sentences();
+    if (!verdict.interrupted && std::all_of(verdict.cases.begin(), verdict.cases.end(), [](const CaseResult& result) {
+            return result.status == CaseStatus::skipped;
+        })) {
+        verdict.incomplete.emplace_back(
+            "No case ran, since all were skipped. Choose others with --case, or a driver that has what they need.");
+    } else if (options.schedules == 0) {
+        verdict.incomplete.emplace_back("No case was searched. Give --schedules a number above 0.");
+    }
     if (const FaultSweep* sweep = runner.sweep()) {
         verdict.faults = sweep->faults();
         verdict.notes.push_back(sweep->summary());

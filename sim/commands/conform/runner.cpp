@@ -31,13 +31,6 @@ std::optional<std::string> directive_of(const CaseResult& result, const Recordin
     return std::nullopt;
 }
 
-[[noreturn]] void refuse_unfinished(const CaseResult& result, const Session& session) {
-    if (const InitFailure& failure = session.init_failure(); failure.target != nullptr) {
-        throw InputError("{} failed to load: its init function returned {}", failure.target->name, failure.error);
-    }
-    throw InputError("the case {} gave no result", result.name);
-}
-
 }  // namespace
 
 CaseRunner::CaseRunner(Session& session, SearchOptions options, std::filesystem::path out, bool faults)
@@ -59,11 +52,17 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
     // With no decisions, no task is preempted: the simplest schedule goes first.
     std::shared_ptr<const Recording> recording = session_.record(Schedule{mix(options_.seed, 0), {}, {}});
     result.schedules = 1;
+    gaps_.add(recording->gaps);
     take_findings(result, recording);
     if (result.findings.empty()) {
         const std::optional<std::string> directive = directive_of(result, *recording);
+        if (!recording->gaps.failures.empty()) {
+            result.status = CaseStatus::skipped;
+            result.skip_reason = "it has no verdict";
+            return;
+        }
         if (!directive && recording->findings.empty()) {
-            refuse_unfinished(result, session_);
+            throw InputError("the case {} gave no result", result.name);
         }
         if (directive && directive->starts_with(skip_directive)) {
             result.status = CaseStatus::skipped;
@@ -106,6 +105,7 @@ std::optional<Schedule> CaseRunner::first_failure(CaseResult& result, const Sear
         refuse_nondeterminism();
     }
     result.schedules += found.schedules;
+    gaps_.add(found.gaps);
     for (const Sighting& sighting : found.sightings) {
         if (!sighting.suppressed) {
             return simplified(sighting.schedule, sighting.key);
@@ -123,6 +123,7 @@ std::optional<Schedule> CaseRunner::find_failure(CaseResult& result) {
         const std::uint64_t seed = mix(options_.seed, number);
         const Session::Outcome outcome = session_.run(strategy, seed, false);
         ++result.schedules;
+        gaps_.add(outcome.gaps);
         for (const Finding& finding : outcome.findings) {
             if (counts(finding)) {
                 return simplified({seed, {}, outcome.result.decisions()}, key_of(finding));

@@ -21,6 +21,8 @@ public:
 
     /// Null unless faults are swept.
     [[nodiscard]] const FaultSweep* sweep() const { return sweep_ ? &*sweep_ : nullptr; }
+    /// Of all the cases so far.
+    [[nodiscard]] const Gaps& gaps() const { return gaps_; }
 
 private:
     /// A schedule in which the case fails, if one can be found.
@@ -32,6 +34,7 @@ private:
     [[nodiscard]] bool counts(const Finding& finding) const;
 
     Session& session_;
+    Gaps gaps_;
     SearchOptions options_;
     std::filesystem::path out_;
     std::optional<FaultSweep> sweep_;

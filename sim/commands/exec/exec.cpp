@@ -98,7 +98,8 @@ void wait_for_releases(const uapi::bridge::Server& server, engine::DrivenEngine&
 }
 
 /// Runs the machine for as long as COMMAND lasts. Gives COMMAND's status, or none if the machine stopped first.
-std::optional<int> host(Session& session, uapi::bridge::Server& server, ProcessTree& processes, std::uint64_t seed) {
+std::optional<int> host(Session& session, uapi::bridge::Server& server, ProcessTree& processes, std::uint64_t seed,
+                        Gaps& gaps) {
     std::atomic<bool> started = false;
     std::atomic<bool> over = false;
     session.while_loaded = [&] {
@@ -121,7 +122,7 @@ std::optional<int> host(Session& session, uapi::bridge::Server& server, ProcessT
         }
     });
     TypicalWalk unused;
-    session.record(unused, seed);
+    gaps = session.record(unused, seed)->gaps;
     over = true;
     processes.nudge();
     watcher.join();
@@ -173,14 +174,17 @@ int exec_command(const Request& request) {
     ProcessTree processes(program, request.program, preload.environment(server.environment(kernel::ethernet_count())),
                           [&] { server.remove_folder(); });
     raise_descriptor_limit();
-    const std::optional<int> status = host(session, server, processes, mix(request.search.seed, 0));
+    Gaps gaps;
+    const std::optional<int> status = host(session, server, processes, mix(request.search.seed, 0), gaps);
 
+    const std::vector<std::string> incomplete = gaps.sentences();
     if (report.count() != 0) {
         tell(counted(report.count(), "finding") + (status ? "." : "; the machine could not go on."));
-    } else if (const InitFailure& failure = session.init_failure(); failure.target != nullptr) {
-        throw InputError("{} failed to load: {}", failure.target->name, std::strerror(-failure.error));
-    } else if (!status) {
-        tell("the machine could not go on after a finding that is suppressed.");
+    } else if (!status && incomplete.empty()) {
+        tell("the machine could not go on after a finding that is suppressed, or an error that is expected.");
+    }
+    for (const std::string& reason : incomplete) {
+        tell("incomplete: " + reason);
     }
     if (capture) {
         tell(capture->save(request.pcap));
@@ -191,7 +195,7 @@ int exec_command(const Request& request) {
     if (status.value_or(0) != 0) {
         return *status;
     }
-    return status && report.count() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return status && report.count() == 0 && incomplete.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace verbsim::sim

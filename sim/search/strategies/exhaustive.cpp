@@ -36,13 +36,6 @@ Exhaustive::Branch Exhaustive::options_at(const engine::Choice& choice) {
         return {task->id, mix(trace_.name() + past, past),
                 preemptions_ + (choice.tasks.size() > 1 && costs_preemption(choice, task) ? 1 : 0)};
     };
-    // Up to its first switch point a thread touches nothing shared, so it may as well get there now.
-    const auto starter = std::find_if(choice.tasks.begin(), choice.tasks.end(), [](const Task* task) {
-        return is_starting(*task) && task->context == engine::Context::process;
-    });
-    if (!bound_ && starter != choice.tasks.end()) {
-        return {option_for(*starter)};
-    }
     const Task* first = least_surprising(choice);
     Branch branch;
     for (const Task* task : choice.tasks) {
@@ -106,6 +99,31 @@ std::uint32_t Exhaustive::number(std::uint32_t count) {
     const std::uint32_t value = path_[depth_++].back().value % count;
     trace_.add_number(value);
     return value;
+}
+
+std::uint32_t Exhaustive::deviate(engine::Deviation::Kind kind, std::uint32_t /*occasion*/, std::uint32_t count) {
+    if (kind == engine::Deviation::Kind::stay) {
+        // rmmod can cut a long stay short at any moment, so that has all the shorter ones in it.
+        return 1;
+    }
+    if (depth_ == path_.size()) {
+        const std::uint32_t preemptions = preemptions_ + (bound_ && kind != engine::Deviation::Kind::unload ? 1 : 0);
+        Branch& branch = path_.emplace_back();
+        if (bound_ && preemptions > *bound_) {
+            bound_mattered_ = true;
+        } else {
+            for (std::uint32_t value = count - 1; value != 0; --value) {
+                branch.push_back({value, 0, preemptions});
+            }
+        }
+        branch.push_back({0, 0, preemptions_});
+    }
+    const Option& option = path_[depth_++].back();
+    preemptions_ = option.preemptions;
+    if (option.value != 0) {
+        trace_.add_number(option.value * engine::all_deviations + static_cast<std::uint32_t>(kind));
+    }
+    return option.value % count;
 }
 
 bool Exhaustive::advance() {

@@ -15,13 +15,18 @@ namespace verbsim::sim {
 /// before with no more preemptions. Unlike sleep sets, that stays sound under a bound.
 ///
 /// Going on with a task that has relaxed `patient_relaxes` times in a row counts as the preemption, not leaving it.
+/// A migration and an early time-out each count as one too.
 class Exhaustive final : public engine::Strategy {
 public:
-    explicit Exhaustive(std::optional<std::uint32_t> preemption_bound) : bound_(preemption_bound) {}
+    explicit Exhaustive(std::optional<std::uint32_t> preemption_bound) : bound_(preemption_bound) {
+        deviations = engine::all_deviations;
+    }
 
     void begin(std::uint64_t seed) override;
     engine::Task* pick(const engine::Choice& choice) override;
     std::uint32_t number(std::uint32_t count) override;
+    std::uint32_t deviate(engine::Deviation::Kind kind, std::uint32_t occasion, std::uint32_t count) override;
+    void depends_on(const void* object) override { trace_.add_dependency(object); }
 
     /// After a run: moves to the next schedule. False if none is left.
     bool advance();

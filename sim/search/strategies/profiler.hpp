@@ -11,11 +11,17 @@ namespace verbsim::sim {
 /// Lets another strategy decide, and counts the steps that it picks.
 class Profiler final : public engine::Strategy {
 public:
-    explicit Profiler(engine::Strategy& inner) : inner_(inner) { brisk = inner.brisk; }
+    explicit Profiler(engine::Strategy& inner) : inner_(inner) {
+        fuses_unlocks = inner.fuses_unlocks;
+        deviations = inner.deviations;
+    }
 
     void begin(std::uint64_t seed) override { inner_.begin(seed); }
     engine::Task* pick(const engine::Choice& choice) override;
     std::uint32_t number(std::uint32_t count) override { return inner_.number(count); }
+    std::uint32_t deviate(engine::Deviation::Kind kind, std::uint32_t occasion, std::uint32_t count) override {
+        return inner_.deviate(kind, occasion, count);
+    }
 
     Profile finish() &&;
 

@@ -5,6 +5,7 @@
 
 #include "core/base/random.hpp"
 #include "core/engine/strategy.hpp"
+#include "sim/search/strategies/deviation_plan.hpp"
 
 namespace verbsim::sim {
 
@@ -30,6 +31,15 @@ class SeededStrategy : public engine::Strategy {
 public:
     void begin(std::uint64_t seed) override { random_ = Dice(seed); }
     std::uint32_t number(std::uint32_t count) final { return random_.below(count); }
+    std::uint32_t deviate(engine::Deviation::Kind kind, std::uint32_t /*occasion*/, std::uint32_t count) final {
+        return plan_.decide(kind, count);
+    }
+
+    /// For the next run.
+    void follow(const DeviationPlan& plan) {
+        plan_ = plan;
+        deviations = plan.kinds();
+    }
 
 protected:
     /// The task of the highest priority. Those that have none draw one.
@@ -47,6 +57,9 @@ protected:
     }
 
     Dice random_;
+
+private:
+    DeviationPlan plan_;
 };
 
 /// Any task, with equal chances, at every step.

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/search/strategies/trace.hpp"
 
-#include "core/check/memory/heap.hpp"
 #include "sim/search/strategies/random_walk.hpp"
 
 namespace verbsim::sim {
@@ -11,14 +10,10 @@ using engine::Task;
 template <class Visitor>
 void Trace::visit_trails(const Task& task, Visitor visit) {
     const engine::Step& step = task.step;
-    const std::optional<check::Block> block = check::find_block(step.object);
-    const bool sweeps = step.action == engine::Action::sweep;
-    // An alarm and the landing of a handler can each depend on any other step.
-    visit(everything_, task.id == engine::clock_task_id || (sweeps && !block) ||
+    // An alarm, the landing of a handler and a sweep can each depend on any other step. Even a free can: a step on one
+    // object may follow a pointer to another.
+    visit(everything_, task.id == engine::clock_task_id || step.action == engine::Action::sweep ||
                            (is_starting(task) && task.context != engine::Context::process));
-    if (block) {
-        visit(blocks_[block->start], sweeps);
-    }
     if (step.object != nullptr) {
         visit(objects_[step.object], !engine::only_reads(step));
     }
@@ -43,6 +38,19 @@ void Trace::add_step(const Task& task) {
     });
     sum_of_pasts_ += past;
     pasts_[task.id] = last_past_ = past;
+    last_task_ = task.id;
+}
+
+// The name then differs from that of the same steps in another order, which is all that the search relies on. Whether a
+// step gets here depends only on what it was known to depend on, so it gets here in either order.
+void Trace::add_dependency(const void* object) {
+    Trail& trail = object != nullptr ? objects_[object] : everything_;
+    last_past_ = mix(mix(last_past_, trail.written), trail.read);
+    trail = {last_past_, 0};
+    sum_of_pasts_ += last_past_;
+    if (last_task_ != engine::clock_task_id) {
+        pasts_[last_task_] = last_past_;
+    }
 }
 
 void Trace::add_number(std::uint32_t value) {

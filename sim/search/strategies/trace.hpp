@@ -21,6 +21,8 @@ public:
     [[nodiscard]] std::uint64_t name() const { return sum_of_pasts_; }
 
     void add_step(const engine::Task& task);
+    /// The latest step has turned out to change this object too; null for anything.
+    void add_dependency(const void* object);
     void add_number(std::uint32_t value);
 
 private:
@@ -38,9 +40,9 @@ private:
     std::vector<std::uint64_t> pasts_;
     std::uint64_t sum_of_pasts_ = 0;
     std::uint64_t last_past_ = 0;
-    /// Every step reads this one. A step on the heap also reads its block's, which a sweep writes.
+    std::uint32_t last_task_ = 0;
+    /// Every step reads this one.
     Trail everything_;
-    std::unordered_map<const void*, Trail> blocks_;
     std::unordered_map<const void*, Trail> objects_;
 };
 

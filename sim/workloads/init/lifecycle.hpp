@@ -10,18 +10,13 @@
 
 namespace verbsim::sim {
 
-struct InitFailure {
-    const Target* target = nullptr;
-    int error = 0;
-};
-
-/// A run's first task: what a user at a shell would do. It loads each target, lets the machine settle, unloads them in
-/// reverse, and waits for whatever they left running. A target whose init fails is unloaded with no exit call, and the
-/// later ones are not loaded. One with an init function and no exit function stays, as in Linux, with those before it.
-/// If none stays, the mock devices are unplugged last. `while_loaded`, if any, is called once all have loaded.
+/// A run's first task: what a user at a shell would do. It loads each target, lets them stay for a while, unloads them
+/// in reverse, and waits for whatever they left running. A target whose init fails is unloaded with no exit call, and
+/// the later ones are not loaded. One with an init function and no exit function stays, as in Linux, with those before
+/// it, and so does one that is in use. If none stays, the mock devices are unplugged last. `while_loaded`, if any, is
+/// called once all have loaded.
 void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targets,
-                     std::span<const DeviceChoice> devices, InitFailure& failure,
-                     const std::function<void()>& while_loaded);
+                     std::span<const DeviceChoice> devices, const std::function<void()>& while_loaded);
 
 /// The first task of the run that brings a machine up. Gives the device that could not be added, or null.
 const DeviceChoice* boot(engine::DrivenEngine& engine, std::span<const DeviceChoice> devices);

@@ -102,7 +102,7 @@ kernel::pci::Function* card_of(const ib_device& device) {
 }
 
 bool refuse(const Target& driver, std::string reason) {
-    if (kernel::faults::struck()) {
+    if (kernel::faults::struck() || engine::get().timed_out_early()) {
         return false;
     }
     const Origin origin = engine::origin_of({"init_module", reinterpret_cast<Site>(driver.module.init) + 1});
@@ -216,19 +216,26 @@ bool adopt_driver_devices(engine::DrivenEngine& engine, std::span<const DeviceCh
     return true;
 }
 
-void call_exit(const Target& target) {
+bool call_exit(const Target& target) {
+    if (!kernel::begin_unload(target.image, {"delete_module", 0})) {
+        printk("rmmod: the module %s is in use, and stays loaded\n", target.name.c_str());
+        return false;
+    }
+    if (target.module.exit == nullptr) {
+        return true;
+    }
     if (!target.driver.empty()) {
         auto& slots = arena::part<Slots>();
         const Guard guard(slots.guard);
         if (std::find(slots.exited.begin(), slots.exited.end(), &target) != slots.exited.end()) {
-            return;
+            return true;
         }
         slots.exited.push_back(&target);
     }
-    kernel::begin_unload(target.image, {"delete_module", 0});
     const int locks_before = check::held_count();
     target.module.exit();
     check::expect_no_locks("returns from the module's exit function", {}, locks_before);
+    return true;
 }
 
 void unplug_mock_devices() {
@@ -262,12 +269,8 @@ extern "C" int verbsim_unplug(ib_device* device) {
                    return module.module.init != nullptr && module.module.exit == nullptr;
                })) {
         return -EOPNOTSUPP;
-    } else {
-        std::for_each(slot->driver.rbegin(), slot->driver.rend(), [](const Target& module) {
-            if (module.module.exit != nullptr) {
-                call_exit(module);
-            }
-        });
+    } else if (!std::all_of(slot->driver.rbegin(), slot->driver.rend(), call_exit)) {
+        return -EBUSY;
     }
     return 0;
 }

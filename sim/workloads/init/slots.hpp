@@ -26,7 +26,8 @@ bool adopt_driver_devices(engine::DrivenEngine& engine, std::span<const DeviceCh
 void offer_mock_links();
 
 /// Runs a module's exit function, unless `verbsim_unplug` has done so.
-void call_exit(const Target& target);
+/// False if the module is in use, and stays.
+bool call_exit(const Target& target);
 
 /// Removes the mock devices that are still there, last first, and reports what modules left on them.
 void unplug_mock_devices();

@@ -100,7 +100,7 @@ protected:
             auto& counter = arena::part<Counter>();
             counter.task = &engine.spawn({"counter", count_ticks});
             engine.settle(0, 1000);
-            engine.set_alarm(engine.now() + 50 * tick_ns, ring_tick, nullptr);
+            engine.set_alarm(engine.now() + 50 * tick_ns, ring_tick, nullptr, engine::helper_party());
             nest_locks(counter.outer, counter.inner);
         });
     }

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "tests/support/command.hpp"
 #include "tests/support/paths.hpp"
@@ -50,6 +51,35 @@ TEST(Exhaustive, SaysWhetherItCoveredEverything) {
     EXPECT_EQ(whole.field("/exhaustive"), "true") << whole;
     EXPECT_EQ(whole.field("/covered_preemptions"), "");
     EXPECT_EQ(explore_for("", {"--strategy", "exhaustive", "--schedules", "5"}).field("/exhaustive"), "");
+}
+
+TEST(Exhaustive, ClaimsNothingThatItsBoundsKeptOut) {
+    TemporaryFolder folder;
+    const std::string module = folder.write("periodic.c", R"(#include <linux/module.h>
+static void tick(struct timer_list *timer) { mod_timer(timer, jiffies + HZ); }
+static DEFINE_TIMER(timer, tick);
+static int start(void) { mod_timer(&timer, jiffies + HZ); return 0; }
+module_init(start);
+)");
+    const Outcome outcome =
+        run_verbsim({"explore", module, "--strategy", "exhaustive", "--preemptions", "0", "--json"});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(outcome.field("/exhaustive"), "");
+    EXPECT_THAT(outcome.field("/bounds"), HasSubstr("stay loaded for at most"));
+}
+
+TEST(Replay, SearchesNearStepsThatNoLongerFit) {
+    TemporaryFolder folder;
+    const Outcome found = explore_for("abbaba", {}, {.folder = folder.path()});
+    const std::string text = contents_of(folder.path() / found.findings().at(0).replay);
+    const auto replay = [&](const std::string& schedule) {
+        return run_verbsim({"replay", folder.write("out/changed.schedule", schedule), "--json"});
+    };
+    EXPECT_THAT(replay(text).field("/notes"), HasSubstr("ended as recorded"));
+    const Outcome shifted = replay(std::regex_replace(text, std::regex(R"(("turns": \[\[1,\d+\]),\[\d+,\d+\])"), "$1"));
+    EXPECT_EQ(shifted.status, 0) << shifted;
+    EXPECT_THAT(shifted.field("/notes"), HasSubstr("searched near"));
+    EXPECT_EQ(replay(std::regex_replace(text, std::regex(R"("kind":"[a-z-]+")"), R"("kind":"leak")")).status, 1);
 }
 
 TEST(Search, ShrinksToFewPreemptions) {
