@@ -31,7 +31,7 @@ Finished explore(const std::string& target, long schedules, int jobs, Words opti
 }
 
 void measure_floor(benchmark::State& state) {
-    const std::string source = shared_path("workloads/floor.cpp");
+    const std::string source = source_path("bench/baselines/fibers.cpp");
     const std::string program = scratch_path("floor");
     if (!fs::exists(program) || fs::last_write_time(program) < fs::last_write_time(source)) {
         run_program({"g++", "-O2", "-std=c++20", source, "-lboost_context", "-o", program});
@@ -41,12 +41,12 @@ void measure_floor(benchmark::State& state) {
 
 void measure_search(benchmark::State& state, int jobs) {
     const Finished search =
-        explore(shared_path("workloads/three_threads.c"), (quick() ? 50'000L : 300'000L) * jobs, jobs);
+        explore(source_path("bench/modules/three_threads.c"), (quick() ? 50'000L : 300'000L) * jobs, jobs);
     state.counters["rate"] = search.number_after("\"schedules\":") / search.number_after("\"seconds\":");
 }
 
 void measure_long_search(benchmark::State& state) {
-    const std::string workload = shared_path("workloads/three_threads.c");
+    const std::string workload = source_path("bench/modules/three_threads.c");
     state.counters["short"] = explore(workload, 10'000, 1).peak_megabytes;
     state.counters["long"] = explore(workload, quick() ? 200'000 : 10'000'000, 1).peak_megabytes;
 }

@@ -52,8 +52,8 @@ std::string describe_fault(const engine::Fault& fault) {
         case Cause::bad_instruction:
             return "runs an invalid instruction";
         case Cause::watchdog:
-            return threads_are_real ? "is locked up: it spins in a loop that never sleeps or offers its CPU"
-                                    : "spins in a loop that touches no memory and reaches no switch point";
+            return !engine::is_deterministic() ? "is locked up: it spins in a loop that never sleeps or offers its CPU"
+                                               : "spins in a loop that touches no memory and reaches no switch point";
         case Cause::long_silence:
             return fmt::format(
                 "has run for {} seconds without touching memory or reaching a switch point, which is "
@@ -66,7 +66,7 @@ std::string describe_fault(const engine::Fault& fault) {
 }
 
 std::string advice_on(const engine::Fault& fault) {
-    if (fault.cause != Cause::watchdog || !threads_are_real) {
+    if (fault.cause != Cause::watchdog || engine::is_deterministic()) {
         return "";
     }
     return fmt::format(
@@ -87,7 +87,7 @@ Checkers::~Checkers() {
 }
 
 void Checkers::on_unseen_site(Site site) {
-    if (!threads_are_real) {
+    if (engine::is_deterministic()) {
         // `quiet` and `unseen` schedule alike, so this does not change the run.
         sites.raise(site, AccessSites::State::quiet);
         unseen_sites_met.push_back(site);

@@ -8,8 +8,8 @@
 namespace verbsim::check {
 
 void note_driver_call(const char* role, Call entry, std::uint64_t first_step, std::optional<int> result) {
-    History* history = machine().history;
-    if (history != nullptr && !threads_are_real && machine().image_of(entry.site) >= 0) {
+    History* history = schedule_history();
+    if (history != nullptr && machine().image_of(entry.site) >= 0) {
         history->add_driver_call({role, {entry, 0, engine::current().id, first_step}, engine::get().steps(), result});
     }
 }

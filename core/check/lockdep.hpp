@@ -50,7 +50,9 @@ void set_subclass(lockdep_map& map, unsigned subclass, Call call);
 void register_class(lockdep_map& map, unsigned subclass, Call call);
 /// For a lock that a booted kernel has long since taken with interrupts and bottom halves on.
 void assume_taken_with_interrupts_on(lockdep_map& map);
-/// Whether anything has initialised the lock.
+/// Lets reports call `object` by the name of its lock.
+void name_lock(const void* object, const lockdep_map& map);
+/// Whether anything has initialised the lock; true with checks off.
 bool is_initialised(const lockdep_map& map);
 /// Forgets the classes whose keys lie in the range, and their edges.
 void forget_keys(const void* start, std::size_t bytes);
@@ -58,6 +60,10 @@ void forget_keys(const void* start, std::size_t bytes);
 /// With checks off these two say true, as in Linux, so that assertions pass.
 bool holds(const lockdep_map& map);
 bool holds(const lockdep_map& map, bool shared);
+/// The same, but false with checks off.
+bool is_known_held(const lockdep_map& map);
+/// Whether the validator keeps a record.
+bool validates();
 int held_count();
 /// As the kernel prints it, with "#2" and "/1".
 std::string class_name(const lockdep_map& map);

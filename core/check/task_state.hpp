@@ -53,7 +53,7 @@ private:
     HeldLock* limit_ = nullptr;
 };
 
-class Obligation;
+class ContractScope;
 struct VariableBlock;
 
 /// What the checkers keep for a task.
@@ -62,7 +62,7 @@ struct TaskState {
     HeldLocks held;
     int validation_suspended = 0;
     /// The innermost one, on the task's stack.
-    const Obligation* obligation = nullptr;
+    const ContractScope* contract_scope = nullptr;
     /// The task's `__state`, from the call that took it out of TASK_RUNNING until the task has slept.
     const unsigned* sleep_state = nullptr;
     Origin sleep_state_origin;

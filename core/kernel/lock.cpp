@@ -80,24 +80,14 @@ void admit_waiters(verbsim_lock& state, bool spinning) {
     check::init_lock(lock.map, "(uninitialised)", &__lockdep_no_validate__);
 }
 
-void name_for_reports(LockRef lock) {
-    if (History* history = machine().history; history != nullptr && checks_are_on) {
-        const Guard guard(history->guard);
-        history->name_object(&lock.state, lock.map.name);
-    }
-}
-
 /// Follows each switch point.
 void inspect(LockRef lock, Call call) {
-    if (!checks_are_on) {
-        return;
-    }
     check::use(&lock.state, call);
     if (!check::is_initialised(lock.map)) {
         adopt_uninitialised(lock, call);
     }
-    if (!threads_are_real) {
-        name_for_reports(lock);
+    if (schedule_history() != nullptr) {
+        check::name_lock(&lock.state, lock.map);
     }
 }
 
@@ -220,7 +210,7 @@ bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bo
     if (Guard guard(lock.state.waiters.guard); !kernel::try_take(lock.state, how.mode)) {
         waited_since_ns = locks_are_timed ? lock_clock_ns() : 0;
         // Real threads keep no steps, so only a wait can bring the lock's address into a report.
-        name_for_reports(lock);
+        check::name_lock(&lock.state, lock.map);
         if (!wait_for(lock, guard, how.mode, sleep, spinning, call)) {
             check::release(lock.map, call);
             return false;
@@ -253,7 +243,7 @@ int inlined::lock_sleeping_in_full(LockRef lock, check::Acquisition how, Sleep s
     }
     check::might_sleep(call);
     engine::switch_point(Action::lock, &lock.state, call);
-    return take(lock, how, check::situation_of(engine::current()), sleep, false, call) ? 0 : -EINTR;
+    return take(lock, how, check::irq_state_of(engine::current()), sleep, false, call) ? 0 : -EINTR;
 }
 
 bool locks_were_looked_at() {
@@ -287,7 +277,7 @@ void unlock_sleeping(LockRef lock, Mode mode, Call call) {
 
 void downgrade(LockRef lock, Call call) {
     approach(lock, Action::unlock, call);
-    if (checks_are_on && check::holds(lock.map, true)) {
+    if (check::validates() && check::holds(lock.map, true)) {
         report_wrong_mode(lock, Mode::exclusive, call);
         return;
     }

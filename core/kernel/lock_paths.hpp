@@ -3,7 +3,7 @@
 
 #include <cerrno>
 
-#include "core/check/lockdep/routine.hpp"
+#include "core/check/lockdep/chain_cache.hpp"
 #include "core/check/memory/shadow.hpp"
 #include "core/kernel/lock.hpp"
 #include "core/kernel/lock_times.hpp"
@@ -56,12 +56,12 @@ int lock_sleeping_in_full(LockRef lock, check::Acquisition how, Sleep sleep, Cal
     return true;
 }
 
-enum class Kit : std::uint8_t { fibers, threads, unchecked_threads };
+enum class FastPath : std::uint8_t { fibers, threads, unchecked_threads };
 
 /// `change` under the lock's Guard; false if that is taken.
-template <Kit kit, auto change>
+template <FastPath path, auto change>
 [[gnu::always_inline]] inline bool try_guarded(verbsim_lock& state, check::Mode mode, const engine::Task& task) {
-    if constexpr (kit == Kit::fibers) {
+    if constexpr (path == FastPath::fibers) {
         return change(state, mode, task);
     }
     const std::atomic_ref guard(state.waiters.guard);
@@ -73,26 +73,26 @@ template <Kit kit, auto change>
     return changed;
 }
 
-template <Kit kit>
-[[gnu::always_inline]] inline bool may_cut_short(LockRef lock) {
-    if constexpr (kit == Kit::unchecked_threads) {
+template <FastPath path>
+[[gnu::always_inline]] inline bool may_go_fast(LockRef lock) {
+    if constexpr (path == FastPath::unchecked_threads) {
         return !locks_are_timed;
     }
-    if (kit == Kit::fibers && machine().history != nullptr) [[unlikely]] {
+    if (path == FastPath::fibers && machine().history != nullptr) [[unlikely]] {
         return false;
     }
     return check::is_sound(&lock.state, sizeof(lock.state));
 }
 
-template <Kit kit>
-[[gnu::always_inline]] inline bool take_quickly(LockRef lock, const check::Acquisition& how, unsigned situation,
+template <FastPath path>
+[[gnu::always_inline]] inline bool take_quickly(LockRef lock, const check::Acquisition& how, unsigned irq_state,
                                                 Call call) {
     engine::Task& task = engine::current();
-    if (!may_cut_short<kit>(lock)) [[unlikely]] {
+    if (!may_go_fast<path>(lock)) [[unlikely]] {
         return false;
     }
-    if constexpr (kit == Kit::unchecked_threads) {
-        return try_guarded<kit, try_take>(lock.state, how.mode, task);
+    if constexpr (path == FastPath::unchecked_threads) {
+        return try_guarded<path, try_take>(lock.state, how.mode, task);
     }
     auto* state = static_cast<check::TaskState*>(task.checks);
     // A lock that was never initialised may hold anything here.
@@ -101,20 +101,20 @@ template <Kit kit>
         machine().arena.offset_of(lock_class) >= machine().arena.capacity()) [[unlikely]] {
         return false;
     }
-    const std::uint64_t chain = check::routine_chain(*state, *lock_class, rebuilt(how), situation);
-    if (chain == 0 || !try_guarded<kit, try_take>(lock.state, how.mode, task)) [[unlikely]] {
+    const std::uint64_t chain = check::cached_chain(*state, *lock_class, rebuilt(how), irq_state);
+    if (chain == 0 || !try_guarded<path, try_take>(lock.state, how.mode, task)) [[unlikely]] {
         return false;
     }
-    check::push_routine(task, *state, lock.map, *lock_class, chain, rebuilt(how), call);
+    check::push_cached(task, *state, lock.map, *lock_class, chain, rebuilt(how), call);
     return true;
 }
 
-template <Kit kit>
+template <FastPath path>
 [[gnu::always_inline]] inline bool drop_quickly(LockRef lock, check::Mode mode) {
     engine::Task& task = engine::current();
-    const bool checked = kit != Kit::unchecked_threads;
-    if (!may_cut_short<kit>(lock) || (checked && !check::is_latest_lock(task, lock.map)) ||
-        !try_guarded<kit, try_give_up>(lock.state, mode, task)) [[unlikely]] {
+    const bool checked = path != FastPath::unchecked_threads;
+    if (!may_go_fast<path>(lock) || (checked && !check::is_latest_lock(task, lock.map)) ||
+        !try_guarded<path, try_give_up>(lock.state, mode, task)) [[unlikely]] {
         return false;
     }
     if (checked) {
@@ -126,19 +126,19 @@ template <Kit kit>
 /// False if the task did not hold the lock.
 [[gnu::always_inline]] inline bool drop(LockRef lock, check::Mode mode, bool spinning, Call call) {
     engine::switch_point(engine::Action::unlock, &lock.state, call);
-    if (!threads_are_real ? drop_quickly<Kit::fibers>(lock, mode)
-        : checks_are_on   ? drop_quickly<Kit::threads>(lock, mode)
-                          : drop_quickly<Kit::unchecked_threads>(lock, mode)) [[likely]] {
+    if (engine::is_deterministic() ? drop_quickly<FastPath::fibers>(lock, mode)
+        : checks_are_on            ? drop_quickly<FastPath::threads>(lock, mode)
+                                   : drop_quickly<FastPath::unchecked_threads>(lock, mode)) [[likely]] {
         return true;
     }
     return drop_in_full(lock, mode, spinning, call);
 }
 
-[[gnu::always_inline]] inline bool take(LockRef lock, const check::Acquisition& how, unsigned situation, Sleep sleep,
+[[gnu::always_inline]] inline bool take(LockRef lock, const check::Acquisition& how, unsigned irq_state, Sleep sleep,
                                         bool spinning, Call call) {
-    if (!threads_are_real ? take_quickly<Kit::fibers>(lock, how, situation, call)
-        : checks_are_on   ? take_quickly<Kit::threads>(lock, how, situation, call)
-                          : take_quickly<Kit::unchecked_threads>(lock, how, situation, call)) [[likely]] {
+    if (engine::is_deterministic() ? take_quickly<FastPath::fibers>(lock, how, irq_state, call)
+        : checks_are_on            ? take_quickly<FastPath::threads>(lock, how, irq_state, call)
+                                   : take_quickly<FastPath::unchecked_threads>(lock, how, irq_state, call)) [[likely]] {
         return true;
     }
     return take_in_full(lock, rebuilt(how), sleep, spinning, call);
@@ -169,7 +169,7 @@ template <Kit kit>
 [[gnu::always_inline]] inline int lock_sleeping(LockRef lock, const check::Acquisition& how, Sleep sleep, Call call) {
     const engine::Task& task = engine::current();
     const auto* state = static_cast<const check::TaskState*>(task.checks);
-    if (task.atomic() || (state != nullptr && (state->obligation != nullptr || state->sleep_state != nullptr)) ||
+    if (task.atomic() || (state != nullptr && (state->contract_scope != nullptr || state->sleep_state != nullptr)) ||
         sleep != Sleep::uninterruptible) [[unlikely]] {
         if (checks_are_on) {
             return lock_sleeping_in_full(lock, rebuilt(how), sleep, call);
@@ -187,7 +187,7 @@ template <Kit kit>
                                                           Call call) {
     engine::switch_point(engine::Action::lock, &lock.state, call);
     const unsigned long flags = apply(mask, call);
-    take(lock, how, check::situation_of(engine::current()), Sleep::uninterruptible, true, call);
+    take(lock, how, check::irq_state_of(engine::current()), Sleep::uninterruptible, true, call);
     return flags;
 }
 

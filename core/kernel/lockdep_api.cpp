@@ -21,7 +21,7 @@ bool is_held(const lockdep_map& map, int read) {
 }
 
 void report_assertion(const std::string& claim, std::vector<std::string> locks, Call call) {
-    if (!checks_are_on) {
+    if (!check::validates()) {
         return;
     }
     const Origin origin = engine::origin_of(call);
@@ -84,7 +84,7 @@ void lock_set_subclass(lockdep_map* map, unsigned subclass, unsigned long /*ip*/
 }
 
 int lock_is_held_type(const lockdep_map* map, int read) {
-    if (!checks_are_on) {
+    if (!check::validates()) {
         return LOCK_STATE_UNKNOWN;
     }
     return is_held(*map, read) ? LOCK_STATE_HELD : LOCK_STATE_NOT_HELD;
@@ -111,7 +111,7 @@ void verbsim_assert_held(const lockdep_map* map, int read) {
 }
 
 void verbsim_assert_not_held(const lockdep_map* map) {
-    if (checks_are_on && check::holds(*map)) {
+    if (check::is_known_held(*map)) {
         report_assertion(fmt::format("that it does not hold {}, and it does", check::class_name(*map)), {}, caller());
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/check/lockdep.hpp"
-#include "core/engine/threaded/rcu.hpp"
+#include "core/engine/atomic.hpp"
 #include "core/kernel/preempt.hpp"
 
 /// The bodies of preempt.hpp's commonest functions, for locks and RCU readers to inline.
@@ -13,14 +13,14 @@ namespace verbsim::kernel::inlined {
 [[gnu::always_inline]] inline engine::Task& about_to_mask() {
     engine::Task& task = engine::current();
     if (task.tracked && !task.atomic()) {
-        threads_are_real ? engine::rcu::enter_atomic(task) : engine::get().enter_atomic(task);
+        engine::enter_atomic(task);
     }
     return task;
 }
 
 [[gnu::always_inline]] inline void after_unmasking(engine::Task& task) {
     if (task.tracked && !task.atomic()) {
-        threads_are_real ? engine::rcu::leave_atomic(task) : engine::get().leave_atomic(task);
+        engine::leave_atomic(task);
     }
 }
 

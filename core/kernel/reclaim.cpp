@@ -35,7 +35,7 @@ unsigned save_flag(unsigned flag) {
 void might_allocate(gfp_t flags, Call call) {
     // A task that holds nothing, outside a handler, can teach the validator nothing new.
     const engine::Task& task = engine::current();
-    if (checks_are_on && (task.locks_held != 0 || task.atomic()) && enters_filesystem_reclaim(flags)) {
+    if ((task.locks_held != 0 || task.atomic()) && enters_filesystem_reclaim(flags)) {
         check::acquire(reclaim_map(), {}, call);
         check::release(reclaim_map(), call);
     }

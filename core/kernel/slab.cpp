@@ -32,7 +32,7 @@ using check::Access;
 constexpr std::size_t largest_kmalloc_bytes = std::size_t{4} << 20;
 constexpr std::uintptr_t zero_size_pointer = 16;
 
-/// Their addresses name the families of allocators; a cache is a family of its own.
+/// Their addresses name the families of allocators; a cache is a allocator of its own.
 constexpr char kmalloc_family = 'k';
 constexpr char vmalloc_family = 'v';
 constexpr char kvmalloc_family = 'e';
@@ -55,13 +55,13 @@ bool gives_up(std::size_t bytes, gfp_t flags, Call call) {
             (flags & __GFP_DIRECT_RECLAIM) == 0);
 }
 
-void* allocate_from(const void* family, std::size_t bytes, gfp_t flags, Call call) {
+void* allocate_from(const void* allocator, std::size_t bytes, gfp_t flags, Call call) {
     might_allocate(flags, call);
     engine::current().progressed = true;
     if (bytes == 0) {
         return reinterpret_cast<void*>(zero_size_pointer);
     }
-    void* memory = check::allocate_block(bytes, family, call);
+    void* memory = check::allocate_block(bytes, allocator, call);
     if (memory == nullptr && bytes <= largest_kmalloc_bytes && !gives_up(bytes, flags, call)) {
         check::end_at_limit(fmt::format(
             "{} calls {}() when verbsim's limit of {} MiB of memory is all in use. That may be a leak or a loop that "
@@ -82,7 +82,7 @@ void* allocate_pages(std::size_t bytes, gfp_t flags, Call call) {
     return allocate_from(&vmalloc_family, (bytes + page_size - 1) & ~(page_size - 1), flags, call);
 }
 
-/// `accepts` says whether this way of freeing suits a block's family.
+/// `accepts` says whether this way of freeing suits a block's allocator.
 template <class Predicate>
 void release_to(const void* memory, Predicate accepts, Call call) {
     if (is_zero_or_null(memory)) {
@@ -144,7 +144,7 @@ void* try_allocate(std::size_t bytes, gfp_t flags, Call call) {
 void release(const void* memory, Call call) {
     // kvmalloc only falls back to vmalloc above a page.
     const auto from_slab = [](const check::Block& block) {
-        return block.family != &vmalloc_family && (block.family != &kvmalloc_family || block.bytes <= page_size);
+        return block.allocator != &vmalloc_family && (block.allocator != &kvmalloc_family || block.bytes <= page_size);
     };
     release_to(memory, from_slab, call);
 }
@@ -155,7 +155,7 @@ void* allocate_any(std::size_t bytes, gfp_t flags, Call call) {
 
 bool is_from_vmalloc(const void* address) {
     const auto block = check::find_block(address);
-    return block && block->family == &vmalloc_family;
+    return block && block->allocator == &vmalloc_family;
 }
 
 void release_any(const void* memory, Call call) {
@@ -259,7 +259,7 @@ void vfree(const void* memory) {
         check::might_sleep(call);
     }
     release_to(
-        memory, [](const check::Block& block) { return block.family == &vmalloc_family; }, call);
+        memory, [](const check::Block& block) { return block.allocator == &vmalloc_family; }, call);
 }
 
 kmem_cache* kmem_cache_create(const char* /*name*/, unsigned size, unsigned align, unsigned /*flags*/,
@@ -294,7 +294,7 @@ void kmem_cache_free(kmem_cache* cache, void* object) {
     const Call call = caller();
     check::use(cache, call);
     release_to(
-        object, [cache](const check::Block& block) { return block.family == cache; }, call);
+        object, [cache](const check::Block& block) { return block.allocator == cache; }, call);
 }
 
 }  // extern "C"

@@ -11,23 +11,12 @@
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/lock_guards.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/rdma/verbs/user.hpp"
 
 namespace verbsim::rdma {
 namespace {
-
-class ReadLock {
-public:
-    explicit ReadLock(ib_gid_table& table) : lock_(table.rwlock), flags_(_read_lock_irqsave(&lock_)) {}
-    ReadLock(const ReadLock&) = delete;
-    ReadLock& operator=(const ReadLock&) = delete;
-    ~ReadLock() { read_unlock_irqrestore(&lock_, flags_); }
-
-private:
-    rwlock_t& lock_;
-    unsigned long flags_;
-};
 
 template <class Change>
 void change(ib_gid_table& table, Change apply) {
@@ -80,7 +69,7 @@ ib_gid_table* table_of(ib_device* device, u32 port, Call call) {
 
 template <class Predicate>
 const ib_gid_attr* find(ib_gid_table& table, const ib_gid& gid, Predicate matches, Call call) {
-    const ReadLock lock(table);
+    const kernel::ReadLockIrqsaveGuard lock(table.rwlock);
     for (GidEntry* entry : table.entries) {
         if (entry != nullptr && entry->valid && std::memcmp(&entry->gid, &gid, sizeof(gid)) == 0 && matches(*entry)) {
             refcount_inc(&entry->references);
@@ -113,7 +102,7 @@ arena::Vector<ib_uverbs_gid_entry> query_gid_table(ib_device& device) {
     arena::Vector<ib_uverbs_gid_entry> entries;
     for (u32 port = rdma_start_port(&device); port <= rdma_end_port(&device); ++port) {
         ib_gid_table& table = *device.port_data[port].cache.gid;
-        const ReadLock lock(table);
+        const kernel::ReadLockIrqsaveGuard lock(table.rwlock);
         for (std::size_t index = 0; index < table.entries.size(); ++index) {
             if (const GidEntry* entry = table.valid_at(index)) {
                 entries.push_back(describe_gid(*entry, entry->ndev));
@@ -131,7 +120,7 @@ const ib_gid_attr* rdma_get_gid_attr(ib_device* device, u32 port, int index) {
     if (table == nullptr || index < 0 || index >= table->size) {
         return ERR_PTR<ib_gid_attr>(-EINVAL);
     }
-    const ReadLock lock(*table);
+    const kernel::ReadLockIrqsaveGuard lock(table->rwlock);
     GidEntry* entry = table->valid_at(static_cast<std::size_t>(index));
     if (entry == nullptr) {
         return ERR_PTR<ib_gid_attr>(-ENODATA);
@@ -146,7 +135,7 @@ int rdma_query_gid(ib_device* device, u32 port, int index, ib_gid* gid) {
     if (table == nullptr || index < 0 || index >= table->size) {
         return -EINVAL;
     }
-    const ReadLock lock(*table);
+    const kernel::ReadLockIrqsaveGuard lock(table->rwlock);
     const GidEntry* entry = table->valid_at(static_cast<std::size_t>(index));
     if (entry != nullptr) {
         *gid = entry->gid;
@@ -257,7 +246,7 @@ net_device* rdma_read_gid_attr_ndev_rcu(const ib_gid_attr* attr) {
     if (rcu_read_lock_held() == 0 && machine().image_of(call.site) >= 0) {
         check::suspicious_rcu("rdma_read_gid_attr_ndev_rcu() is called without rcu_read_lock().", call);
     }
-    const ReadLock lock(*entry_of(attr).table);
+    const kernel::ReadLockIrqsaveGuard lock(entry_of(attr).table->rwlock);
     if (!entry_of(attr).valid) {
         return ERR_PTR<net_device>(-EINVAL);
     }
@@ -295,14 +284,14 @@ GidEntry* ib_gid_table::valid_at(std::size_t index) const {
 }
 
 verbsim::arena::Vector<GidEntry*> ib_gid_table::valid_entries() {
-    const verbsim::rdma::ReadLock reading(*this);
+    const verbsim::kernel::ReadLockIrqsaveGuard reading(rwlock);
     auto found = entries;
     std::erase_if(found, [](const GidEntry* entry) { return entry == nullptr || !entry->valid; });
     return found;
 }
 
 int ib_gid_table::free_index(int first, int end) {
-    const verbsim::rdma::ReadLock reading(*this);
+    const verbsim::kernel::ReadLockIrqsaveGuard reading(rwlock);
     for (int index = first; index < std::min(end, size); ++index) {
         const auto slot = static_cast<std::size_t>(index);
         if (slot >= entries.size() || entries[slot] == nullptr) {

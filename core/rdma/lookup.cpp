@@ -10,13 +10,7 @@
 
 namespace verbsim::rdma {
 
-DevicesHeld::DevicesHeld() {
-    down_read(&registry().devices_lock);
-}
-
-DevicesHeld::~DevicesHeld() {
-    up_read(&registry().devices_lock);
-}
+DevicesHeld::DevicesHeld() : LockGuard(registry().devices_lock) {}
 
 [[gnu::noinline]] DeviceReference ib_device_get_by_index(u32 index) {
     const DevicesHeld held;

@@ -6,6 +6,7 @@
 #include "core/abi/rdma/device.h"
 #include "core/abi/rdma/restrack.h"
 #include "core/base/arena.hpp"
+#include "core/kernel/lock_guards.hpp"
 
 /// Finding devices, link types and resources by what a user calls them.
 namespace verbsim::rdma {
@@ -40,12 +41,8 @@ private:
 DeviceReference ib_device_get_by_index(u32 index);
 
 /// Holds `devices_rwsem` for reading: while it lives, `registered_devices` stay registered and keep their names.
-class DevicesHeld {
-public:
+struct DevicesHeld : kernel::RwsemReadGuard {
     DevicesHeld();
-    DevicesHeld(const DevicesHeld&) = delete;
-    DevicesHeld& operator=(const DevicesHeld&) = delete;
-    ~DevicesHeld();
 };
 
 /// `rdma link add` for the link type of that name. False, leaving `error` alone, if no driver has registered it.

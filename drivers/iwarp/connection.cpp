@@ -15,7 +15,7 @@ namespace verbsim::drivers::iwarp {
 namespace {
 
 using transport::QueuePair;
-using Visit = transport::Adapter::Visit;
+using AdapterLock = transport::Adapter::Lock;
 using Phase = Connection::Phase;
 
 /// With no site, the task is left out of the story of a hang.
@@ -57,7 +57,7 @@ iw_cm_event frame_event(iw_cm_event_type type, Connection& connection, const Sid
 }
 
 void stop_qp(const Side& side) {
-    const Visit visit(side.queue_pair->adapter, own_call);
+    const AdapterLock lock(side.queue_pair->adapter, own_call);
     side.queue_pair->stream.on_end = nullptr;
     if (side.queue_pair->state() != IB_QPS_ERR) {
         transport::end_stream(*side.queue_pair);
@@ -66,7 +66,7 @@ void stop_qp(const Side& side) {
 
 void let_go(const Side& side) {
     {
-        const Visit visit(side.queue_pair->adapter, own_call);
+        const AdapterLock lock(side.queue_pair->adapter, own_call);
         put_qp(*side.queue_pair);
     }
     side.id->rem_ref(side.id);
@@ -119,7 +119,7 @@ void establish(Connection& connection) {
           {.event = IW_CM_EVENT_ESTABLISHED, .ord = connection.passive.ord, .ird = connection.passive.ird});
     bool started = false;
     {
-        const Visit visit(connection.active.queue_pair->adapter, own_call);
+        const AdapterLock lock(connection.active.queue_pair->adapter, own_call);
         started = connection.active.queue_pair->state() == IB_QPS_INIT;
         if (started) {
             start_qp(connection, connection.active, connection.passive);

@@ -15,9 +15,9 @@
 namespace verbsim::drivers::iwarp {
 namespace {
 
+using mock::AdapterLock;
 using mock::consumer_call;
 using mock::driver_of;
-using mock::Visit;
 using transport::QueuePair;
 using Phase = Connection::Phase;
 
@@ -129,7 +129,7 @@ void await_handshake() {
 /// As with siw's blocking TCP connect, a missing listener is an error at once.
 int send_request(iw_cm_id* id, const iw_cm_conn_param& parameters, Call call) {
     mock::Driver& driver = driver_of(id->device);
-    const Visit visit(driver.adapter, call);
+    const AdapterLock lock(driver.adapter, call);
     QueuePair* queue_pair = driver.adapter.find_queue_pair(parameters.qpn);
     if (queue_pair == nullptr || (queue_pair->state() == IB_QPS_INIT && !is_idle(*queue_pair)) ||
         queue_pair->state() == IB_QPS_RTS) {
@@ -200,7 +200,7 @@ Connection* offer_to(const iw_cm_id* id) {
 int send_reply(iw_cm_id* id, iw_cm_conn_param& parameters, Call call) {
     mock::Driver& driver = driver_of(id->device);
     const Limits& limits = driver.adapter.traits.limits;
-    const Visit visit(driver.adapter, call);
+    const AdapterLock lock(driver.adapter, call);
     Network& net = network();
     const Guard held(net.guard);
     Connection* connection = offer_to(id);
@@ -262,14 +262,14 @@ int reject(iw_cm_id* id, const void* private_data, u8 bytes) {
 
 ib_qp* get_qp(ib_device* device, int number) {
     transport::Adapter& adapter = driver_of(device).adapter;
-    const Visit visit(adapter, consumer_call("iw_get_qp"), engine::Action::read);
+    const AdapterLock lock(adapter, consumer_call("iw_get_qp"), engine::Action::read);
     const QueuePair* queue_pair = adapter.find_queue_pair(static_cast<std::uint32_t>(number));
     return queue_pair != nullptr ? static_cast<ib_qp*>(queue_pair->owner) : nullptr;
 }
 
 template <class Change>
 void change_references(ib_qp* qp, Call call, Change change) {
-    const Visit visit(driver_of(qp->device).adapter, call);
+    const AdapterLock lock(driver_of(qp->device).adapter, call);
     if (QueuePair* queue_pair = mock::as<mock::Qp>(qp).queue_pair; check::use(qp, call) && queue_pair != nullptr) {
         change(*queue_pair);
     }

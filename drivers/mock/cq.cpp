@@ -92,7 +92,7 @@ int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* 
             return error;
         }
     }
-    const Visit visit(driver.adapter, consumer_call("ib_create_cq"));
+    const AdapterLock lock(driver.adapter, consumer_call("ib_create_cq"));
     if (!admit(driver.census.cq, traits.limits.max_cq)) {
         return -ENOMEM;
     }
@@ -107,13 +107,13 @@ int destroy_cq(ib_cq* cq, ib_udata* /*udata*/) {
     Driver& driver = driver_of(cq->device);
     const Call call = consumer_call("ib_destroy_cq");
     user::Owned<transport::SharedCompletions> shared;
-    Visit visit(driver.adapter, call);
+    AdapterLock lock(driver.adapter, call);
     CompletionState* state = as<Cq>(cq).state;
     if (state == nullptr || state->users != 0) {
         return -EINVAL;
     }
-    driver.forget_events(visit, cq, call);
-    state->interrupt.quiesce(visit, call);
+    driver.forget_events(lock, cq, call);
+    state->interrupt.quiesce(lock, call);
     shared.reset(state->queue.shared);
     arena::destroy(std::exchange(as<Cq>(cq).state, nullptr));
     --driver.census.cq;
@@ -131,7 +131,7 @@ int resize_user_cq(Cq& cq, int entries, ib_udata& udata) {
     if (const int error = abi.remake_cq(cq.base, wanted, udata, spare); error != 0) {
         return error;
     }
-    const Visit visit(adapter, consumer_call("ibv_resize_cq"));
+    const AdapterLock lock(adapter, consumer_call("ibv_resize_cq"));
     transport::SharedCompletions*& shared = cq.state->queue.shared;
     if (!abi.move_entries(*shared, *spare, wanted)) {
         return -EINVAL;
@@ -146,7 +146,7 @@ int resize_cq(ib_cq* cq, int entries, ib_udata* udata) {
         return resize_user_cq(as<Cq>(cq), entries, *udata);
     }
     transport::Adapter& adapter = driver_of(cq->device).adapter;
-    const Visit visit(adapter, consumer_call("ib_resize_cq"));
+    const AdapterLock lock(adapter, consumer_call("ib_resize_cq"));
     CompletionState* state = as<Cq>(cq).state;
     if (state == nullptr || !is_valid_depth(adapter.traits, entries) ||
         static_cast<std::size_t>(entries) < state->queue.size()) {
@@ -161,10 +161,10 @@ int resize_cq(ib_cq* cq, int entries, ib_udata* udata) {
 /// A consumer that polls an empty queue again and again is waiting. Saying so lets others run, and lets virtual time
 /// reach a timer in hundreds of polls instead of hundreds of thousands.
 void pace_polling(std::uint32_t empty_polls, Call call) {
-    constexpr std::uint32_t patience = 4;
+    constexpr std::uint32_t polls_per_doubling = 4;
     constexpr engine::Nanoseconds least_ns = 1000;
-    if (empty_polls >= patience) {
-        engine::get().relax(least_ns << std::min(empty_polls / patience, 7U), call);
+    if (empty_polls >= polls_per_doubling) {
+        engine::get().relax(least_ns << std::min(empty_polls / polls_per_doubling, 7U), call);
     }
 }
 
@@ -175,7 +175,7 @@ void pace_polling(std::uint32_t empty_polls, Call call) {
     std::uint32_t empty_polls = 0;
     {
         // An empty poll changes nothing, so a loop of them is not taken for progress.
-        const Visit visit(adapter, call, engine::Action::lock);
+        const AdapterLock lock(adapter, call, engine::Action::lock);
         CompletionState* state = as<Cq>(cq).state;
         if (!check::use(cq, call) || state == nullptr) {
             return -EINVAL;
@@ -196,7 +196,7 @@ void pace_polling(std::uint32_t empty_polls, Call call) {
 
 int req_notify_cq(ib_cq* cq, ib_cq_notify_flags flags) {
     const Call call = consumer_call("ib_req_notify_cq");
-    const Visit visit(driver_of(cq->device).adapter, call);
+    const AdapterLock lock(driver_of(cq->device).adapter, call);
     CompletionState* state = as<Cq>(cq).state;
     if (!check::use(cq, call) || state == nullptr) {
         return -EINVAL;

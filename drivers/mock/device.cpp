@@ -60,7 +60,7 @@ void handle_events(void* context) {
 
 /// Whether the port went up or down.
 bool follow_interface(Driver& driver) {
-    const Visit visit(driver.adapter, consumer_call("the netdevice notifier"));
+    const AdapterLock lock(driver.adapter, consumer_call("the netdevice notifier"));
     driver.adapter.active_mtu = static_cast<std::uint32_t>(ib_mtu_enum_to_int(active_mtu_of(driver)));
     const bool active = kernel::passes_traffic(&driver.netdev);
     driver.adapter.counters.link_losses += driver.port_active && !active ? 1 : 0;
@@ -91,13 +91,13 @@ int on_netdev_event(notifier_block* block, unsigned long command, void* informat
 
 int alloc_pd(ib_pd* pd, ib_udata* /*udata*/) {
     Driver& driver = driver_of(pd->device);
-    const Visit visit(driver.adapter, consumer_call("ib_alloc_pd"));
+    const AdapterLock lock(driver.adapter, consumer_call("ib_alloc_pd"));
     return admit(driver.census.pd, driver.adapter.traits.limits.max_pd) ? 0 : -ENOMEM;
 }
 
 int dealloc_pd(ib_pd* pd, ib_udata* /*udata*/) {
     Driver& driver = driver_of(pd->device);
-    const Visit visit(driver.adapter, consumer_call("ib_dealloc_pd"));
+    const AdapterLock lock(driver.adapter, consumer_call("ib_dealloc_pd"));
     --driver.census.pd;
     return 0;
 }
@@ -108,8 +108,8 @@ void dealloc_driver(ib_device* device) {
     const Call call = consumer_call("ib_unregister_device");
     unregister_netdevice_notifier(&driver.notifier);
     driver.adapter.stop(call);
-    Visit visit(driver.adapter, call);
-    driver.event_interrupt.quiesce(visit, call);
+    AdapterLock lock(driver.adapter, call);
+    driver.event_interrupt.quiesce(lock, call);
 }
 
 /// The EUI-64 of a MAC address.
@@ -150,7 +150,7 @@ void describe(ib_device& device, const Driver& driver) {
 Driver::Driver(const Traits& traits, net_device& netdev, ib_device& device)
     : device(device),
       netdev(netdev),
-      adapter(traits, netdev, {this, on_completion, on_event}, &arena::part<transport::Neighbourhood>()),
+      adapter(traits, netdev, {this, on_completion, on_event}, transport::machine_group()),
       event_interrupt("event interrupt", adapter.guard, handle_events, this) {
     notifier.notifier_call = on_netdev_event;
 }

@@ -17,7 +17,7 @@ struct Marker {
 };
 
 int post_marker(ib_qp* qp, Queue queue, Marker& marker, Call call) {
-    const Visit visit(driver_of(qp->device).adapter, call);
+    const AdapterLock lock(driver_of(qp->device).adapter, call);
     transport::QueuePair* queue_pair = as<Qp>(qp).queue_pair;
     if (queue_pair == nullptr || (queue == Queue::receive && queue_pair->shared_receives != nullptr)) {
         return -EINVAL;

@@ -26,7 +26,7 @@ ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
         return ERR_PTR<ib_mr>(-ENOMEM);
     }
     {
-        const Visit visit(driver.adapter, call);
+        const AdapterLock lock(driver.adapter, call);
         if (admit(driver.census.mr, driver.adapter.traits.limits.max_mr)) {
             Mr& mr = *new (memory) Mr{};
             mr.region = &driver.adapter.keys.create(std::move(region));
@@ -132,7 +132,7 @@ int dereg_mr(ib_mr* base, ib_udata* /*udata*/) {
     Mr& mr = as<Mr>(base);
     const Call call = consumer_call("ib_dereg_mr");
     {
-        const Visit visit(driver.adapter, call);
+        const AdapterLock lock(driver.adapter, call);
         if (mr.region == nullptr) {
             return -EINVAL;
         }
@@ -158,7 +158,7 @@ ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_ud
         dereg_mr(mr, udata);
         return ERR_PTR<ib_mr>(error);
     }
-    const Visit visit(adapter, consumer_call("ibv_reg_mr"));
+    const AdapterLock lock(adapter, consumer_call("ibv_reg_mr"));
     as<Mr>(mr).region->key = mr->lkey;
     return mr;
 }
@@ -178,7 +178,7 @@ ib_mr* rereg_user_mr(ib_mr* base, int flags, u64 /*start*/, u64 /*length*/, u64 
     if (const int error = changes_access ? check_user_access(adapter.traits, access) : 0; error != 0) {
         return ERR_PTR<ib_mr>(error);
     }
-    const Visit visit(adapter, consumer_call("ibv_rereg_mr"));
+    const AdapterLock lock(adapter, consumer_call("ibv_rereg_mr"));
     Region& region = *mr.region;
     if (changes_access && ((static_cast<unsigned>(access) ^ region.access) & IB_ZERO_BASED) != 0) {
         return ERR_PTR<ib_mr>(-EOPNOTSUPP);
@@ -197,7 +197,7 @@ int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
     if (mw->type != IB_MW_TYPE_1 && mw->type != IB_MW_TYPE_2) {
         return -EINVAL;
     }
-    const Visit visit(driver.adapter, call);
+    const AdapterLock lock(driver.adapter, call);
     if (!admit(driver.census.mw, driver.adapter.traits.limits.max_mw)) {
         return -ENOMEM;
     }
@@ -209,7 +209,7 @@ int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
 
 int dealloc_mw(ib_mw* mw) {
     Driver& driver = driver_of(mw->device);
-    const Visit visit(driver.adapter, consumer_call("ibv_dealloc_mw"));
+    const AdapterLock lock(driver.adapter, consumer_call("ibv_dealloc_mw"));
     Region* region = std::exchange(as<Mw>(mw).region, nullptr);
     if (region == nullptr) {
         return -EINVAL;

@@ -17,8 +17,8 @@
 /// that the shared queues of drivers/user/, which the object owns.
 namespace verbsim::drivers::mock {
 
-using Visit = transport::Adapter::Visit;
-using Errand = transport::Adapter::Errand;
+using AdapterLock = transport::Adapter::Lock;
+using DoorbellLock = transport::Adapter::DoorbellLock;
 
 inline constexpr std::uint32_t only_port = 1;
 

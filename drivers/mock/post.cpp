@@ -178,7 +178,7 @@ int post_one_send(Qp& qp, const ib_send_wr& request, Call call) {
     if (queue_pair.send_queue_full()) {
         return -ENOMEM;
     }
-    if (threads_are_real && supported && !is_inline && queue_pair.sends.empty() &&
+    if (queue_pair.adapter.group() != nullptr && supported && !is_inline && queue_pair.sends.empty() &&
         transport::take_shortcut(queue_pair, order, list, nullptr)) {
         return 0;
     }
@@ -230,7 +230,7 @@ int ring_doorbell(QueuePair& queue_pair, const ib_send_wr* requests, const ib_se
 
 int post_send(ib_qp* qp, const ib_send_wr* requests, const ib_send_wr** bad_request) {
     const Call call = consumer_call("ib_post_send");
-    const Errand errand(driver_of(qp->device).adapter, call);
+    const DoorbellLock lock(driver_of(qp->device).adapter, call);
     const bool alive = check::use(qp, call) && as<Qp>(qp).queue_pair != nullptr;
     if (alive && as<Qp>(qp).queue_pair->shared_sends != nullptr) {
         return ring_doorbell(*as<Qp>(qp).queue_pair, requests, bad_request);
@@ -242,7 +242,7 @@ int post_send(ib_qp* qp, const ib_send_wr* requests, const ib_send_wr** bad_requ
 
 [[gnu::flatten]] int post_recv(ib_qp* qp, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
     const Call call = consumer_call("ib_post_recv");
-    const Visit visit(driver_of(qp->device).adapter, call);
+    const AdapterLock lock(driver_of(qp->device).adapter, call);
     QueuePair* queue_pair = check::use(qp, call) ? as<Qp>(qp).queue_pair : nullptr;
     return post_each(requests, bad_request, call, [&](const ib_recv_wr& request) {
         return queue_pair != nullptr ? post_one_receive(*queue_pair, request, call) : -EINVAL;

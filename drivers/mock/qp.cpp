@@ -48,7 +48,7 @@ int create_queue_pair(ib_qp* qp, ib_qp_init_attr* init) {
     if (!service || init->create_flags != 0) {
         return -EOPNOTSUPP;
     }
-    const Visit visit(driver.adapter, consumer_call("ib_create_qp"));
+    const AdapterLock lock(driver.adapter, consumer_call("ib_create_qp"));
     CompletionState* send_cq = state_of(init->send_cq);
     CompletionState* receive_cq = state_of(init->recv_cq);
     const bool gsi = init->qp_type == IB_QPT_GSI;
@@ -95,9 +95,9 @@ int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
     const Call call = consumer_call("ib_destroy_qp");
     user::Owned<transport::SharedSends> sends;
     user::Owned<transport::SharedReceives> receives;
-    Visit visit(driver.adapter, call);
+    AdapterLock lock(driver.adapter, call);
     if (as<Qp>(qp).queue_pair != nullptr) {
-        iwarp::retire_qp(*as<Qp>(qp).queue_pair, visit, call);
+        iwarp::retire_qp(*as<Qp>(qp).queue_pair, lock, call);
     }
     QueuePair* queue_pair = std::exchange(as<Qp>(qp).queue_pair, nullptr);
     if (queue_pair == nullptr) {
@@ -107,10 +107,10 @@ int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
     receives.reset(queue_pair->receives.shared);
     driver.adapter.destroy_queue_pair(*queue_pair);
     --driver.census.qp;
-    driver.forget_events(visit, qp, call);
+    driver.forget_events(lock, qp, call);
     // `ib_free_cq` stops its poller before it destroys the CQ, so a late interrupt would start it again.
     for (ib_cq* cq : {qp->send_cq, qp->recv_cq}) {
-        state_of(cq)->interrupt.synchronize(visit, call);
+        state_of(cq)->interrupt.synchronize(lock, call);
         --state_of(cq)->users;
     }
     if (qp->srq != nullptr) {
@@ -126,7 +126,7 @@ int share_queues(Qp& qp, ib_qp_cap& capacity, ib_udata& udata) {
     if (const int error = user::abi_of(adapter.traits).make_qp(qp.base, capacity, udata, sends, receives)) {
         return error;
     }
-    const Visit visit(adapter, consumer_call("ibv_create_qp"));
+    const AdapterLock lock(adapter, consumer_call("ibv_create_qp"));
     qp.queue_pair->capacity = capacity;
     qp.queue_pair->shared_sends = sends.release();
     qp.queue_pair->receives.shared = receives.release();
@@ -208,7 +208,7 @@ int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
     }
     Driver& driver = driver_of(qp->device);
     const Call call = consumer_call("ib_modify_qp");
-    const Errand errand(driver.adapter, call);
+    const DoorbellLock lock(driver.adapter, call);
     if (!check::use(qp, call) || as<Qp>(qp).queue_pair == nullptr) {
         return -EINVAL;
     }
@@ -219,7 +219,7 @@ int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
 
 int query_qp(ib_qp* qp, ib_qp_attr* attributes, int /*mask*/, ib_qp_init_attr* init) {
     const Call call = consumer_call("ib_query_qp");
-    const Visit visit(driver_of(qp->device).adapter, call, engine::Action::read);
+    const AdapterLock lock(driver_of(qp->device).adapter, call, engine::Action::read);
     const QueuePair* queue_pair = as<Qp>(qp).queue_pair;
     if (!check::use(qp, call) || queue_pair == nullptr) {
         return -EINVAL;

@@ -22,7 +22,7 @@ int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* udata) {
     if (const int error = udata != nullptr ? user::abi_of(traits).make_srq(size, *udata, shared) : 0; error != 0) {
         return error;
     }
-    const Visit visit(driver.adapter, consumer_call("ib_create_srq"));
+    const AdapterLock lock(driver.adapter, consumer_call("ib_create_srq"));
     if (!admit(driver.census.srq, traits.limits.max_srq)) {
         return -ENOMEM;
     }
@@ -51,7 +51,7 @@ int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udat
     if (error != 0) {
         return error;
     }
-    const Visit visit(adapter, consumer_call("ib_modify_srq"));
+    const AdapterLock lock(adapter, consumer_call("ib_modify_srq"));
     ReceiveQueue* queue = as<Srq>(srq).queue;
     if (queue == nullptr || (resizes && changes->max_wr < queue->requests.size())) {
         return -EINVAL;
@@ -72,7 +72,7 @@ int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udat
 }
 
 int query_srq(ib_srq* srq, ib_srq_attr* attributes) {
-    const Visit visit(driver_of(srq->device).adapter, consumer_call("ib_query_srq"), engine::Action::read);
+    const AdapterLock lock(driver_of(srq->device).adapter, consumer_call("ib_query_srq"), engine::Action::read);
     const ReceiveQueue* queue = as<Srq>(srq).queue;
     if (queue == nullptr) {
         return -EINVAL;
@@ -85,20 +85,20 @@ int destroy_srq(ib_srq* srq, ib_udata* /*udata*/) {
     Driver& driver = driver_of(srq->device);
     const Call call = consumer_call("ib_destroy_srq");
     user::Owned<transport::SharedReceives> shared;
-    Visit visit(driver.adapter, call);
+    AdapterLock lock(driver.adapter, call);
     if (as<Srq>(srq).queue == nullptr || as<Srq>(srq).users != 0) {
         return -EINVAL;
     }
     shared.reset(as<Srq>(srq).queue->shared);
     arena::destroy(std::exchange(as<Srq>(srq).queue, nullptr));
     --driver.census.srq;
-    driver.forget_events(visit, srq, call);
+    driver.forget_events(lock, srq, call);
     return 0;
 }
 
 int post_srq_recv(ib_srq* srq, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
     const Call call = consumer_call("ib_post_srq_recv");
-    const Visit visit(driver_of(srq->device).adapter, call);
+    const AdapterLock lock(driver_of(srq->device).adapter, call);
     ReceiveQueue* queue = check::use(srq, call) ? as<Srq>(srq).queue : nullptr;
     return post_each(requests, bad_request, call, [&](const ib_recv_wr& request) {
         if (queue == nullptr || static_cast<std::uint32_t>(request.num_sge) > queue->max_sge) {

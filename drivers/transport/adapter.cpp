@@ -26,19 +26,19 @@ const void* switch_object() {
     return &arena::part<Adapters>();
 }
 
-Adapter::Adapter(const Traits& traits, const net_device& interface, Hooks hooks, Neighbourhood* neighbours)
+Adapter::Adapter(const Traits& traits, const net_device& interface, Hooks hooks, AdapterGroup* group)
     : traits(traits),
-      guard(neighbours != nullptr ? neighbours->guard : own_guard_),
+      guard(group != nullptr ? group->guard : own_guard_),
       interface_(interface),
       hooks_(hooks),
-      neighbours_(neighbours) {}
+      group_(group) {}
 
 void Adapter::start(Call call) {
     kernel::fabric::Receiver& receiver = kernel::fabric::listen(interface_, wire::roce_udp_port, on_frames, this, call);
     const Guard held(guard);
     receiver_ = &receiver;
-    if (neighbours_ != nullptr) {
-        neighbours_->members.push_back(this);
+    if (group_ != nullptr) {
+        group_->members.push_back(this);
         note_change();
     }
     if (has_work()) {
@@ -51,16 +51,16 @@ void Adapter::start(Call call) {
 
 void Adapter::stop(Call call) {
     {
-        Visit visit(*this, call);
+        Lock lock(*this, call);
         stopping_ = true;
-        if (neighbours_ != nullptr) {
-            std::erase(neighbours_->members, this);
+        if (group_ != nullptr) {
+            std::erase(group_->members, this);
             note_change();
         }
         if (task_ != nullptr) {
             engine::get().wake(*task_);
         }
-        kernel::wait_until(stop_waiters_, visit,
+        kernel::wait_until(stop_waiters_, lock,
                            {.call = call, .object = switch_object(), .what = "the adapter to stop"},
                            [&] { return task_ == nullptr; });
         Adapters& adapters = arena::part<Adapters>();
@@ -140,7 +140,7 @@ void Adapter::send(kernel::FramePtr frame) {
     ++counters.packets_sent;
     kernel::MacAddress destination;
     std::memcpy(destination.data(), frame->bytes().data(), destination.size());
-    if (Adapter* receiver = neighbour(destination)) {
+    if (Adapter* receiver = direct_receiver(destination)) {
         receiver->inbox_.push(std::move(frame));
         receiver->ring();
     } else {
@@ -153,9 +153,9 @@ void Adapter::ring() {
     if (stopping_ || receiver_ == nullptr || (engine::in_task() && task_ == &engine::current())) {
         return;
     }
-    if (neighbours_ != nullptr && neighbours_->on_errand) {
-        if (!std::exchange(rung_, true)) {
-            neighbours_->rung.push_back(this);
+    if (group_ != nullptr && group_->in_doorbell) {
+        if (!std::exchange(pending_, true)) {
+            group_->pending.push_back(this);
         }
         return;
     }
@@ -164,7 +164,7 @@ void Adapter::ring() {
     if (task_ == nullptr) {
         task_ =
             &engine::get().spawn({.name = "adapter", .body = run, .argument = this, .party = engine::Party::device});
-    } else if (!was_awake || !threads_are_real) {
+    } else if (!was_awake || engine::is_deterministic()) {
         // Waking a fiber that is awake tells the race detector that what follows comes after the caller's past.
         engine::get().wake(*task_);
     }

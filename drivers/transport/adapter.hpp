@@ -8,18 +8,18 @@
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/waiters.hpp"
 #include "drivers/profile.hpp"
+#include "drivers/transport/adapter_group.hpp"
 #include "drivers/transport/counters.hpp"
-#include "drivers/transport/neighbourhood.hpp"
 #include "drivers/transport/queue_pair.hpp"
 #include "drivers/transport/roles.hpp"
 
 /// The hardware half of a RoCE device: queues, keys and the protocol, with nothing of ib_core but its enums.
 ///
 /// An adapter works in a task of its own, so nothing happens inside a post and the search interleaves it with its
-/// driver. It starts at the first doorbell. In one step it takes in a burst of packets and sends another. Only on real
-/// threads, and only in a `Neighbourhood`, does a poster take those steps for it.
+/// driver. It starts at the first doorbell. In one step it takes in a burst of packets and sends another. Only in an
+/// `AdapterGroup` does a poster take those steps for it.
 ///
-/// One Guard covers an adapter and all its objects; hold an `Adapter::Visit` to touch them. It is no simulated lock,
+/// One Guard covers an adapter and all its objects; hold an `Adapter::Lock` to touch them. It is no simulated lock,
 /// so every operation works in any context and adds nothing to the lock graph.
 namespace verbsim::drivers::transport {
 
@@ -38,40 +38,38 @@ const void* switch_object();
 class Adapter {
 public:
     /// A switch point, and then the Guard.
-    class Visit : public Guard {
+    class Lock : public Guard {
     public:
-        Visit(Adapter& adapter, Call call, engine::Action action = engine::Action::write)
-            : Guard((engine::switch_point(action, threads_are_real ? nullptr : switch_object(), call), adapter.guard)) {
-        }
+        Lock(Adapter& adapter, Call call, engine::Action action = engine::Action::write)
+            : Guard((engine::switch_point(action, adapter.switch_object_, call), adapter.guard)) {}
     };
 
-    /// A Visit that, among neighbours on real threads, ends by doing the work that it has caused. It must not wait.
-    class Errand : public Visit {
+    /// A Lock that, in a group, ends by doing the work that it has caused. It must not wait.
+    class DoorbellLock : public Lock {
     public:
-        Errand(Adapter& adapter, Call call)
-            : Visit(adapter, call), neighbours_(threads_are_real ? adapter.neighbours_ : nullptr) {
-            if (neighbours_ != nullptr) {
-                neighbours_->on_errand = true;
+        DoorbellLock(Adapter& adapter, Call call) : Lock(adapter, call), group_(adapter.group_) {
+            if (group_ != nullptr) {
+                group_->in_doorbell = true;
             }
         }
-        Errand(const Errand&) = delete;
-        Errand& operator=(const Errand&) = delete;
-        ~Errand() {
-            if (neighbours_ != nullptr) {
-                if (!neighbours_->rung.empty()) {
+        DoorbellLock(const DoorbellLock&) = delete;
+        DoorbellLock& operator=(const DoorbellLock&) = delete;
+        ~DoorbellLock() {
+            if (group_ != nullptr) {
+                if (!group_->pending.empty()) {
                     run();
                 }
-                neighbours_->on_errand = false;
+                group_->in_doorbell = false;
             }
         }
 
     private:
         void run();
 
-        Neighbourhood* neighbours_;
+        AdapterGroup* group_;
     };
 
-    Adapter(const Traits& traits, const net_device& interface, Hooks hooks, Neighbourhood* neighbours = nullptr);
+    Adapter(const Traits& traits, const net_device& interface, Hooks hooks, AdapterGroup* group = nullptr);
 
     /// Call these two with no Guard held, in a task that may sleep. Only between them does it move packets.
     void start(Call call);
@@ -99,7 +97,7 @@ public:
     /// that the latter has taken. Otherwise 0.
     [[nodiscard]] std::uint64_t steps_of_lagging_party(const kernel::MacAddress& peer) const;
     /// The adapter at that address, if what is sent there may bypass the fabric. The caller's Guard covers it.
-    [[nodiscard]] Adapter* neighbour(const kernel::MacAddress& address) const;
+    [[nodiscard]] Adapter* direct_receiver(const kernel::MacAddress& address) const;
     /// The same in two parts: who is there, and whether the way to it is open just now.
     [[nodiscard]] Adapter* member_at(const kernel::MacAddress& address) const;
     [[nodiscard]] bool can_bypass_fabric(const Adapter& other) const {
@@ -113,10 +111,10 @@ public:
         return traits.transport == Transport::iwarp ? iwarp_pkey : wire::default_pkey;
     }
     /// Null if it has none.
-    [[nodiscard]] Neighbourhood* neighbours() const { return neighbours_; }
+    [[nodiscard]] AdapterGroup* group() const { return group_; }
     void note_change() {
-        if (neighbours_ != nullptr) {
-            ++neighbours_->changes;
+        if (group_ != nullptr) {
+            ++group_->changes;
         }
     }
 
@@ -149,10 +147,11 @@ private:
     void list_timer(QueuePair& queue_pair, engine::Nanoseconds deadline);
 
     const net_device& interface_;
+    const void* switch_object_ = switch_object();
     Hooks hooks_;
-    Neighbourhood* neighbours_;
-    /// It is in its neighbourhood's `rung`.
-    bool rung_ = false;
+    AdapterGroup* group_;
+    /// It is in its group's `pending`.
+    bool pending_ = false;
     unsigned own_guard_ = 0;
     kernel::fabric::Receiver* receiver_ = nullptr;
 

@@ -110,7 +110,7 @@ struct QueuePair {
     engine::Nanoseconds deadline = engine::never;
     engine::Nanoseconds listed_deadline = engine::never;
     std::uint32_t groups = 0;
-    /// The neighbour's QP that this one is connected to both ways, if any, as of that count of `changes`.
+    /// The QP in the adapter's group that this one is connected to both ways, if any, as of that count of `changes`.
     QueuePair* partner = nullptr;
     std::uint64_t partner_as_of = 0;
 

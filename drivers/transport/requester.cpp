@@ -14,9 +14,6 @@ using wire::Service;
 constexpr std::int32_t window_packets = 128;
 /// On the shortcut, so many bytes take about as long as one packet does otherwise.
 constexpr std::uint64_t shortcut_bytes_per_packet = std::uint64_t{32} << 10U;
-/// At 10% loss, chance alone uses up seven retries about once in 10^6 losses, which a search soon meets. So on a faulty
-/// fabric, late retries send their first packet twice.
-constexpr std::uint32_t retries_before_doubling = 3;
 /// A Q_Key with this bit stands for the QP's own.
 constexpr std::uint32_t controlled_qkey = 0x8000'0000;
 
@@ -182,10 +179,6 @@ bool send_packet(QueuePair& queue_pair, SendRequest& request) {
         request.status = IB_WC_LOC_PROT_ERR;
         return true;
     }
-    if (send.retries >= retries_before_doubling && packet.psn == send.unacknowledged_psn &&
-        kernel::fabric::has_had_faults()) {
-        queue_pair.adapter.send(encoded.frame->clone());
-    }
     queue_pair.adapter.send(std::move(encoded.frame));
 
     send.cursor_packet += count;
@@ -223,12 +216,13 @@ bool advance(QueuePair& queue_pair, unsigned& budget) {
         if (!may_start(queue_pair, request)) {
             return false;
         }
+        const bool in_group = queue_pair.adapter.group() != nullptr;
         // Left unstarted, it can take the shortcut in the next step.
-        if (threads_are_real && budget == 0) {
+        if (in_group && budget == 0) {
             queue_pair.adapter.schedule(queue_pair);
             return false;
         }
-        if (threads_are_real && send.started == 0 && supports(queue_pair, request.opcode) &&
+        if (in_group && send.started == 0 && supports(queue_pair, request.opcode) &&
             take_shortcut(queue_pair, request, request.list, request.inline_data.data())) {
             budget -=
                 static_cast<unsigned>(std::min<std::uint64_t>(budget, 1 + request.length / shortcut_bytes_per_packet));

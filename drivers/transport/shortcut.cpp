@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// Moves a whole SEND, WRITE or READ between neighbours, with no packets and, where it can, with one copy.
+// Moves a whole SEND, WRITE or READ within an AdapterGroup, with no packets and, where it can, with one copy.
 //
 // It knows only success. It changes nothing that packets would not have changed until it is sure of that, and leaves
-// every other case to them, so each error has one implementation.
+// every other case to them, so each error has one implementation. tests/drivers/transport/shortcut.c compares the
+// two on random traffic.
 #include "core/kernel/memory/foreign.hpp"
 #include "drivers/transport/adapter.hpp"
 #include "drivers/transport/roles.hpp"
@@ -41,10 +42,10 @@ bool leads_to(const QueuePair& from, const QueuePair& to) {
 }
 
 /// The partner, if our next packet would reach it now and be the next in its sequence.
-QueuePair* waiting_peer(QueuePair& queue_pair, const Neighbourhood& neighbours) {
-    if (queue_pair.partner_as_of != neighbours.changes) [[unlikely]] {
+QueuePair* waiting_peer(QueuePair& queue_pair, const AdapterGroup& group) {
+    if (queue_pair.partner_as_of != group.changes) [[unlikely]] {
         queue_pair.partner = find_partner(queue_pair);
-        queue_pair.partner_as_of = neighbours.changes;
+        queue_pair.partner_as_of = group.changes;
     }
     QueuePair* peer = queue_pair.partner;
     const bool waits = peer != nullptr && peer->is_receiving() &&
@@ -63,7 +64,7 @@ std::byte* pointer_to(const Extent& extent, Access access, const Call& call) {
 }
 
 [[gnu::noinline]] std::span<std::byte> stage(Adapter& adapter, std::size_t bytes) {
-    arena::Vector<std::byte>& staging = adapter.neighbours()->staging;
+    arena::Vector<std::byte>& staging = adapter.group()->staging;
     staging.resize(staging_bytes);
     return std::span(staging).first(std::min(bytes, staging_bytes));
 }
@@ -229,12 +230,12 @@ void complete_at_peer(const QueuePair& queue_pair, const SendOrder& order, Queue
                                               std::span<const ib_sge> list, const std::byte* inline_data) {
     const bool plain =
         completes_receive(order.opcode) || order.opcode == IB_WR_RDMA_WRITE || order.opcode == IB_WR_RDMA_READ;
-    const Neighbourhood* neighbours = queue_pair.adapter.neighbours();
-    if (!plain || neighbours == nullptr || queue_pair.state() != IB_QPS_RTS || order.status != IB_WC_SUCCESS ||
+    const AdapterGroup* group = queue_pair.adapter.group();
+    if (!plain || group == nullptr || queue_pair.state() != IB_QPS_RTS || order.status != IB_WC_SUCCESS ||
         order.length > std::min<std::uint64_t>(longest_shortcut_bytes, queue_pair.adapter.traits.limits.max_msg_sz)) {
         return false;
     }
-    QueuePair* peer = waiting_peer(queue_pair, *neighbours);
+    QueuePair* peer = waiting_peer(queue_pair, *group);
     if (peer == nullptr || !move_message(queue_pair, order, list, inline_data, *peer)) {
         return false;
     }

@@ -134,5 +134,25 @@ TEST(Layering, LinkSymbolsPointDown) {
     }
 }
 
+TEST(Layering, TheEngineAndTheCheckersKeepTheirChoicesToThemselves) {
+    // The files that are named hold fast paths, into which the choice is inlined.
+    const std::map<std::string, std::vector<std::string>> askers{
+        {"threads_are_real", {"core/base/", "core/engine/"}},
+        {"checks_are_on",
+         {"core/base/", "core/engine/engine.hpp", "core/check/", "core/kernel/lock_paths.hpp",
+          "core/kernel/deferred/rcu.cpp", "core/rdma/verbs/contract.hpp", "drivers/mock/objects.hpp", "sim/module/"}}};
+    for (const std::string& file : source_files()) {
+        if (layer_of(file) == nullptr || file.starts_with("tests/")) {
+            continue;
+        }
+        const std::string text = contents_of(source_root() / file);
+        for (const auto& [flag, places] : askers) {
+            const auto holds_file = [&](const std::string& place) { return file.starts_with(place); };
+            EXPECT_TRUE(text.find(flag) == std::string::npos || std::any_of(places.begin(), places.end(), holds_file))
+                << file << " asks " << flag;
+        }
+    }
+}
+
 }  // namespace
 }  // namespace verbsim::test

@@ -4,14 +4,14 @@
 
 #include "core/base/arena_containers.hpp"
 #include "core/base/guard.hpp"
-#include "core/rdma/cm/locking.hpp"
+#include "core/kernel/lock_guards.hpp"
 #include "core/rdma/stats.hpp"
 #include "uapi/nldev/commands.hpp"
 
 namespace verbsim::uapi::nldev {
 namespace {
 
-using rdma::cm::MutexHeld;
+using kernel::MutexGuard;
 
 /// The port that a request is about.
 struct CountedPort {
@@ -41,7 +41,7 @@ bool is_optional(const rdma_hw_stats& stats, int index) {
 void put_values(Writer& out, const CountedPort& port) {
     rdma_hw_stats& stats = *port.stats;
     port.put(out);
-    const MutexHeld held(stats.lock);
+    const MutexGuard held(stats.lock);
     const int count = port.device->ops.get_hw_stats(port.device.get(), &stats, port.number, 0);
     out.note(count < 0 ? -EINVAL : 0);
     out.nest(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS | NLA_F_NESTED, [&] {
@@ -59,7 +59,7 @@ void put_values(Writer& out, const CountedPort& port) {
 void put_status(Writer& out, const CountedPort& port) {
     rdma_hw_stats& stats = *port.stats;
     port.put(out);
-    const MutexHeld held(stats.lock);
+    const MutexGuard held(stats.lock);
     out.nest(RDMA_NLDEV_ATTR_STAT_HWCOUNTERS | NLA_F_NESTED, [&] {
         for (int index = 0; index < stats.num_counters; ++index) {
             out.nest(RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY | NLA_F_NESTED, [&] {
@@ -79,7 +79,7 @@ int switch_counter(const CountedPort& port, int index, bool enable) {
     if (op == nullptr) {
         return -EOPNOTSUPP;
     }
-    const MutexHeld held(stats.lock);
+    const MutexGuard held(stats.lock);
     if (enable != rdma::is_disabled(stats, index)) {
         return 0;
     }

@@ -5,15 +5,15 @@
 
 #include "core/abi/rcu.h"
 #include "core/abi/rdma/cache.h"
+#include "core/kernel/lock_guards.hpp"
 #include "core/rdma/addr.hpp"
-#include "core/rdma/cm/locking.hpp"
 #include "core/rdma/stats.hpp"
 #include "uapi/sysfs/node.hpp"
 
 namespace verbsim::uapi::sysfs {
 namespace {
 
-using rdma::cm::MutexHeld;
+using kernel::MutexGuard;
 
 long show_state(const ib_port_attr& attr, char* page) {
     constexpr std::array names{"NOP", "DOWN", "INIT", "ARMED", "ACTIVE", "ACTIVE_DEFER"};
@@ -142,7 +142,7 @@ void gid_attributes_children(const Node& self, Visitor& visit) {
 /// The driver is asked again only when the values have outlived their lifespan.
 long show_counter(const Node& self, char* page) {
     rdma_hw_stats& stats = *rdma::stats_of(*self.device, self.port);
-    const MutexHeld held(stats.lock);
+    const MutexGuard held(stats.lock);
     if (kernel::jiffies_now() - stats.timestamp > stats.lifespan) {
         const int count = self.device->ops.get_hw_stats(self.device, &stats, self.port, self.index);
         if (count < 0) {
@@ -155,7 +155,7 @@ long show_counter(const Node& self, char* page) {
 
 long show_lifespan(const Node& self, char* page) {
     rdma_hw_stats& stats = *rdma::stats_of(*self.device, self.port);
-    const MutexHeld held(stats.lock);
+    const MutexGuard held(stats.lock);
     return emit(page, "{}", stats.lifespan * 1000 / kernel::ticks_per_second);
 }
 
@@ -171,7 +171,7 @@ long store_lifespan(const Node& self, const char* page, std::size_t bytes) {
         return -EINVAL;
     }
     rdma_hw_stats& stats = *rdma::stats_of(*self.device, self.port);
-    const MutexHeld held(stats.lock);
+    const MutexGuard held(stats.lock);
     stats.lifespan = rdma::ticks_of(static_cast<unsigned>(milliseconds));
     return static_cast<long>(bytes);
 }

@@ -33,7 +33,7 @@ constexpr u32 max_backlog = 1024;
         ucma_destroy_private_ctx(*context);
         return error;
     }
-    const MutexHeld held(command.channel.mut);
+    const MutexGuard held(command.channel.mut);
     ucma_finish_ctx(*context);
     return 0;
 }
@@ -41,7 +41,7 @@ constexpr u32 max_backlog = 1024;
 [[gnu::noinline]] int ucma_destroy_id(const Command& command, const rdma_ucm_destroy_id& request) {
     Context* context = nullptr;
     {
-        const TableHeld held(tables().contexts);
+        const kernel::SpinlockGuard held(tables().contexts.xa_lock);
         context = find_context(request.id, command.channel);
         if (IS_ERR(context)) {
             return PTR_ERR(context);

@@ -20,7 +20,7 @@ namespace {
 
 /// Null if the user has destroyed it, or is doing so.
 Context* claim_context(u32 id, u64 serial) {
-    const TableHeld held(tables().contexts);
+    const kernel::SpinlockGuard held(tables().contexts.xa_lock);
     auto* context = static_cast<Context*>(xa_load(&tables().contexts, id));
     if (context == nullptr || context->serial != serial) {
         return nullptr;
@@ -34,7 +34,7 @@ Context* claim_context(u32 id, u64 serial) {
     arena::Vector<Context*> unseen;
     u32 reported = 0;
     {
-        const MutexHeld held(channel.mut);
+        const MutexGuard held(channel.mut);
         channel.events.remove_if([&](const Event& event) {
             if (event.context == &context && event.child_serial != 0) {
                 unseen.push_back(claim_context(event.response.id, event.child_serial));
@@ -55,7 +55,7 @@ Context* claim_context(u32 id, u64 serial) {
 
 /// The oldest context that nobody else is destroying, withdrawn; or null.
 Context* claim_oldest(Channel& channel) {
-    const MutexHeld held(channel.mut);
+    const MutexGuard held(channel.mut);
     for (const auto& [serial, context] : channel.contexts) {
         if (claim_context(context->id, serial) != nullptr) {
             return context;
@@ -110,7 +110,7 @@ Context* find_context(u32 id, const Channel& channel) {
 }
 
 [[gnu::noinline]] Context* ucma_get_ctx(u32 id, const Channel& channel) {
-    const TableHeld held(tables().contexts);
+    const kernel::SpinlockGuard held(tables().contexts.xa_lock);
     Context* context = find_context(id, channel);
     return IS_ERR(context) || refcount_inc_not_zero(&context->references) ? context : ERR_PTR<Context>(-ENXIO);
 }

@@ -9,8 +9,8 @@
 #include "core/abi/xarray.h"
 #include "core/base/arena_containers.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/lock_guards.hpp"
 #include "core/rdma/addr.hpp"
-#include "core/rdma/cm/locking.hpp"
 #include "core/rdma/cma/cma.hpp"
 #include "uapi/services.hpp"
 
@@ -19,8 +19,8 @@
 /// kernel's.
 namespace verbsim::uapi::ucma {
 
+using kernel::MutexGuard;
 using rdma::IpAddress;
-using rdma::cm::MutexHeld;
 
 struct Context;
 
@@ -122,17 +122,6 @@ inline Tables& tables() {
     return arena::part<Tables>();
 }
 
-class TableHeld {
-public:
-    [[gnu::always_inline]] explicit TableHeld(xarray& table) : table_(table) { spin_lock(&table_.xa_lock); }
-    TableHeld(const TableHeld&) = delete;
-    TableHeld& operator=(const TableHeld&) = delete;
-    [[gnu::always_inline]] ~TableHeld() { spin_unlock(&table_.xa_lock); }
-
-private:
-    xarray& table_;
-};
-
 /// One `write`.
 struct Command {
     Channel& channel;
@@ -176,7 +165,7 @@ int with_context(const Command& command, u32 id, Action action) {
 template <class Action>
 int with_locked(const Command& command, u32 id, Action action) {
     return with_context(command, id, [&](Context& context) {
-        const MutexHeld held(context.mutex);
+        const MutexGuard held(context.mutex);
         return action(context);
     });
 }

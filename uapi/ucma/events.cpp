@@ -53,7 +53,7 @@ Channel& lock_channel_of(Context& context) {
     for (;;) {
         Channel* channel = nullptr;
         {
-            const TableHeld held(tables().contexts);
+            const kernel::SpinlockGuard held(tables().contexts.xa_lock);
             channel = context.channel;
             channel->hold();
         }
@@ -123,7 +123,7 @@ void report_event(Context& context, const rdma_cm_event& event) {
 
 int migrate(Context& context, Channel& from, Channel& to, UserAddress response) {
     {
-        const TableHeld held(tables().contexts);
+        const kernel::SpinlockGuard held(tables().contexts.xa_lock);
         // Its destruction may have begun since it was looked up.
         if (find_context(context.id, from) != &context) {
             return -ENOENT;
@@ -133,7 +133,7 @@ int migrate(Context& context, Channel& from, Channel& to, UserAddress response) 
     Events unread;
     rdma_ucm_migrate_resp result{};
     {
-        const MutexHeld held(from.mut);
+        const MutexGuard held(from.mut);
         from.contexts.erase(context.serial);
         for (auto next = from.events.begin(); next != from.events.end();) {
             const auto event = next++;
@@ -145,7 +145,7 @@ int migrate(Context& context, Channel& from, Channel& to, UserAddress response) 
         result.events_reported = context.events_reported;
     }
     {
-        const MutexHeld held(to.mut);
+        const MutexGuard held(to.mut);
         to.contexts.emplace(context.serial, &context);
         to.events.splice(to.events.end(), unread);
         to.note_events();
@@ -165,7 +165,7 @@ int migrate(Context& context, Channel& from, Channel& to, UserAddress response) 
         report_event(context, *event);
     }
     if (event->event == RDMA_CM_EVENT_DEVICE_REMOVAL) {
-        const TableHeld held(tables().contexts);
+        const kernel::SpinlockGuard held(tables().contexts.xa_lock);
         if (xa_load(&tables().contexts, context.id) == &context) {
             queue_work(kernel::system_queue(kernel::SystemQueue::unbound), &context.close_work);
         }

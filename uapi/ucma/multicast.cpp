@@ -30,7 +30,7 @@ void unlist(Group& group) {
 
 int join_and_respond(Group& group, u8 join_state, UserAddress response) {
     rdma_cm_id* id = group.context->cm_id;
-    const MutexHeld held(group.context->mutex);
+    const MutexGuard held(group.context->mutex);
     if (const int error = rdma_join_multicast(id, &group.address.any, join_state, &group)) {
         return error;
     }
@@ -53,7 +53,7 @@ int join(Context& context, const rdma_ucm_join_mcast& request, u8 join_state) {
         return -ENOMEM;
     }
     {
-        const TableHeld held(table);
+        const kernel::SpinlockGuard held(table.xa_lock);
         context.groups.push_back(&group);
     }
     const int error = join_and_respond(group, join_state, request.response);
@@ -62,7 +62,7 @@ int join(Context& context, const rdma_ucm_join_mcast& request, u8 join_state) {
         return 0;
     }
     {
-        const TableHeld held(table);
+        const kernel::SpinlockGuard held(table.xa_lock);
         unlist(group);
     }
     ucma_cleanup_mc_events(group);
@@ -72,7 +72,7 @@ int join(Context& context, const rdma_ucm_join_mcast& request, u8 join_state) {
 
 /// Unlisted, and with a reference to its context; or an ERR_PTR.
 Group* take_group(u32 id, const Channel& channel) {
-    const TableHeld held(tables().groups);
+    const kernel::SpinlockGuard held(tables().groups.xa_lock);
     auto* group = static_cast<Group*>(xa_load(&tables().groups, id));
     if (group == nullptr || group->context->channel != &channel) {
         return ERR_PTR<Group>(group == nullptr ? -ENOENT : -EINVAL);
@@ -118,7 +118,7 @@ Group* take_group(u32 id, const Channel& channel) {
     }
     Context& context = *group->context;
     {
-        const MutexHeld held(context.mutex);
+        const MutexGuard held(context.mutex);
         rdma_leave_multicast(context.cm_id, &group->address.any);
     }
     const rdma_ucm_destroy_id_resp response{ucma_cleanup_mc_events(*group)};
@@ -128,13 +128,13 @@ Group* take_group(u32 id, const Channel& channel) {
 }
 
 Group* find_group(Context& context, const void* token) {
-    const TableHeld held(tables().groups);
+    const kernel::SpinlockGuard held(tables().groups.xa_lock);
     const auto found = std::find(context.groups.begin(), context.groups.end(), token);
     return found != context.groups.end() ? *found : nullptr;
 }
 
 void free_groups(Context& context) {
-    const TableHeld held(tables().groups);
+    const kernel::SpinlockGuard held(tables().groups.xa_lock);
     while (!context.groups.empty()) {
         Group* group = context.groups.back();
         unlist(*group);

@@ -39,7 +39,7 @@ int adopt_path(Context& context, const ib_path_rec_data& record) {
     std::memcpy(&wire, record.path_rec, sizeof(wire));
     sa_path_rec path = unpack(wire);
     {
-        const MutexHeld held(context.mutex);
+        const MutexGuard held(context.mutex);
         if (const int error = context.cm_id->device != nullptr ? rdma_set_ib_path(context.cm_id, &path) : -EINVAL) {
             return error;
         }
@@ -70,7 +70,7 @@ int adopt_path(Context& context, const ib_path_rec_data& record) {
 
 int set_option(Context& context, const rdma_ucm_set_option& request, Value value) {
     if (request.level == RDMA_OPTION_ID) {
-        const MutexHeld held(context.mutex);
+        const MutexGuard held(context.mutex);
         return set_id_option(*context.cm_id, request.optname, value);
     }
     const bool is_path = request.level == RDMA_OPTION_IB && request.optname == RDMA_OPTION_IB_PATH;

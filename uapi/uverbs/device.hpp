@@ -8,6 +8,7 @@
 #include "core/abi/rdma/verbs.h"
 #include "core/abi/slab.h"
 #include "core/base/arena.hpp"
+#include "core/kernel/lock_guards.hpp"
 
 namespace verbsim::uapi::uverbs {
 
@@ -32,7 +33,7 @@ struct WriteTable {
 
 /// One uverbsN. It outlives its `ib_device` if that is taken from files that are still open.
 struct Device {
-    /// Null once the device has been disassociated. It is valid to the end of the caller's `SrcuSection`.
+    /// Null once the device has been disassociated. It is valid to the end of the caller's SRCU read-side section.
     ib_device* hardware();
     /// Drops one of `users`.
     void put();
@@ -61,18 +62,6 @@ struct Device {
 
 /// Null if the device has no node.
 Device* node_device(ib_device& device);
-
-class SrcuSection {
-public:
-    explicit SrcuSection(Device& device) : srcu_(device.disassociate_srcu), index_(srcu_read_lock(&srcu_)) {}
-    SrcuSection(const SrcuSection&) = delete;
-    SrcuSection& operator=(const SrcuSection&) = delete;
-    ~SrcuSection() { srcu_read_unlock(&srcu_, index_); }
-
-private:
-    srcu_struct& srcu_;
-    int index_;
-};
 
 /// For the structures that hold locks. They come from kmalloc, so that a lock that outlives one is reported.
 template <class T, class... Arguments>

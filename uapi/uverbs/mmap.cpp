@@ -61,7 +61,7 @@ int UserFile::mmap(vm_area_struct& area) {
     if (!device.has_mmap) {
         return -ENODEV;
     }
-    const SrcuSection section(device);
+    const kernel::SrcuGuard section(device.disassociate_srcu);
     ib_ucontext* current = context();
     if (IS_ERR(current)) {
         return PTR_ERR(current);

@@ -123,7 +123,7 @@ long UserFile::write(UserAddress buffer, std::size_t bytes, bool /*nonblocking*/
                                             : frame_plain(command, *kind, header, buffer, bytes)) {
         return error;
     }
-    const SrcuSection section(device);
+    const kernel::SrcuGuard section(device.disassociate_srcu);
     const int error = command.finish(kind->handler(command));
     return error != 0 ? error : static_cast<long>(bytes);
 }
@@ -152,7 +152,7 @@ long UserFile::ioctl(unsigned request, UserAddress argument) {
         return -EPROTONOSUPPORT;
     }
 
-    const SrcuSection section(device);
+    const kernel::SrcuGuard section(device.disassociate_srcu);
     std::array<ib_uverbs_attr, most_attributes> room;
     const std::span given(room.data(), header.num_attrs);
     const UserAddress array = argument + sizeof(header);

@@ -33,7 +33,7 @@ UserFile* UserFile::join(Device& device) {
 }
 
 File* UserFile::open(Device& device) {
-    const SrcuSection section(device);
+    const kernel::SrcuGuard section(device.disassociate_srcu);
     mutex_lock(&device.lists_mutex);
     UserFile* file = join(device);
     mutex_unlock(&device.lists_mutex);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/guard.hpp"
+#include "core/base/history.hpp"
 
 namespace verbsim::check {
 namespace {
@@ -29,10 +30,10 @@ void give_name(Validator& validator, LockClass& fresh, std::string_view name, st
     }
     LockClass* earlier = std::exchange(known->second, &fresh);
     while (earlier != nullptr && earlier->forgotten) {
-        earlier = earlier->earlier_namesake;
+        earlier = earlier->earlier_of_name;
     }
     fresh.name = known->first;
-    fresh.earlier_namesake = earlier;
+    fresh.earlier_of_name = earlier;
     fresh.name_version = earlier != nullptr ? earlier->name_version + 1 : 1;
 }
 
@@ -73,7 +74,17 @@ void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, st
     map = {key, nullptr, nullptr, name, outer_wait, inner_wait};
 }
 
+void name_lock(const void* object, const lockdep_map& map) {
+    if (History* history = machine().history; history != nullptr && checks_are_on) {
+        const Guard guard(history->guard);
+        history->name_object(object, map.name);
+    }
+}
+
 bool is_initialised(const lockdep_map& map) {
+    if (!checks_are_on) {
+        return true;
+    }
     const Area& arena = machine().arena;
     const void* cached = __atomic_load_n(&map.class_cache, __ATOMIC_RELAXED);
     if (cached != nullptr) {
@@ -90,8 +101,8 @@ void forget_keys(const void* start, std::size_t bytes) {
          entry != validator.classes.end() && entry->first < first + bytes; entry = validator.classes.erase(entry)) {
         // The class itself stays: locks may still have it cached, and chains are hashed from its address.
         entry->second->forgotten = true;
-        for (std::uint64_t& stamp : entry->second->routines) {
-            std::atomic_ref(stamp).store(0, std::memory_order_relaxed);
+        for (std::uint64_t& cache_key : entry->second->cached_keys) {
+            std::atomic_ref(cache_key).store(0, std::memory_order_relaxed);
         }
         LockGraph::remove(*entry->second);
     }

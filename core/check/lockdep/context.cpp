@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/base/guard.hpp"
+#include "core/check/contract.hpp"
 #include "core/check/lockdep/explain.hpp"
-#include "core/check/obligation.hpp"
 #include "core/check/report.hpp"
 
 namespace verbsim::check {
@@ -65,7 +65,7 @@ void might_sleep(Call call) {
     if (auto* state = static_cast<TaskState*>(engine::current().checks);
         state != nullptr && state->sleep_state != nullptr) [[unlikely]] {
         expect_running(*state, call);
-    } else if (!engine::current().atomic() && (state == nullptr || state->obligation == nullptr)) {
+    } else if (!engine::current().atomic() && (state == nullptr || state->contract_scope == nullptr)) {
         return;
     }
     might_schedule(call);
@@ -77,7 +77,7 @@ void might_schedule(Call call) {
     }
     const engine::Task& task = engine::current();
     if (!task.atomic()) {
-        Obligation::check_sleep(call);
+        ContractScope::check_sleep(call);
         return;
     }
     const RcuMaps* rcu = arena::part_if_started<RcuMaps>();
@@ -89,7 +89,7 @@ void might_schedule(Call call) {
     report_with_held_locks(
         Kind::sleep_in_atomic,
         fmt::format("{} calls {}(), which may sleep, {}.", task.name.data(), call.function, why_atomic(task)), call);
-    Obligation::check_sleep(call);
+    ContractScope::check_sleep(call);
 }
 
 void suspicious_rcu(const std::string& message, Call call) {

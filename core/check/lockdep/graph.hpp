@@ -7,7 +7,7 @@
 
 namespace verbsim::check {
 
-/// "`wanted` was taken while `held` was held", with the first sighting as evidence.
+/// "`wanted` was taken while `held` was held", with the first such nesting as evidence.
 struct Dependency {
     Taken held;
     Taken wanted;

@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "core/base/history.hpp"
+#include "core/check/lockdep/chain_cache.hpp"
 #include "core/check/lockdep/classes.hpp"
 #include "core/check/lockdep/explain.hpp"
-#include "core/check/lockdep/routine.hpp"
 #include "core/check/lockdep/rules.hpp"
 #include "core/check/report.hpp"
 
@@ -101,6 +101,10 @@ constexpr unsigned most_held_locks = 47;
     }
 }
 
+bool samples_stacks() {
+    return machine().history != nullptr && machine().history->scope() == History::Scope::threads;
+}
+
 bool keeps_marks() {
     return schedule_history() != nullptr;
 }
@@ -128,7 +132,7 @@ LockClass& class_on_top(const HeldLocks& held, lockdep_map& map, unsigned subcla
 bool has_had_its_stacks(LockClass& lock_class) {
     constexpr unsigned most_stacks = 1000;
     const std::atomic_ref recorded(lock_class.stacks_recorded);
-    return !threads_are_real || recorded.load(std::memory_order_relaxed) >= most_stacks ||
+    return !samples_stacks() || recorded.load(std::memory_order_relaxed) >= most_stacks ||
            recorded.fetch_add(1, std::memory_order_relaxed) >= most_stacks;
 }
 
@@ -140,9 +144,9 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     }
     LockClass& lock_class = class_on_top(state.held, map, checked_subclass(how.subclass, call));
     const bool ordinary = !only_waits && how.nest_lock == nullptr;
-    if (ordinary && (threads_are_real || machine().history == nullptr)) {
-        if (const std::uint64_t chain = routine_chain(state, lock_class, how, situation_of(task)); chain != 0) {
-            push_routine(task, state, map, lock_class, chain, how, call);
+    if (ordinary && (machine().history == nullptr || samples_stacks())) {
+        if (const std::uint64_t chain = cached_chain(state, lock_class, how, irq_state_of(task)); chain != 0) {
+            push_cached(task, state, map, lock_class, chain, how, call);
             return;
         }
     }
@@ -167,8 +171,8 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     const bool good = link_and_check(state.held.all(), lock) && lock.finding < 0;
     if (good && ordinary && lock.validate == how.validate && state.validation_suspended == 0 &&
         has_had_its_stacks(lock_class)) {
-        const std::uint64_t stamp = stamp_of(lock.chain, situation_of(task), how);
-        slot_for(lock_class, stamp).store(stamp, std::memory_order_relaxed);
+        const std::uint64_t cache_key = cache_key_of(lock.chain, irq_state_of(task), how);
+        slot_for(lock_class, cache_key).store(cache_key, std::memory_order_relaxed);
     }
     if (!only_waits) {
         state.held.push() = lock;
@@ -315,6 +319,14 @@ bool holds(const lockdep_map& map) {
 bool holds(const lockdep_map& map, bool shared) {
     const HeldLock* lock = find_held(state_of(engine::current()), map);
     return !checks_are_on || (lock != nullptr && (lock->mode != Mode::exclusive) == shared);
+}
+
+bool is_known_held(const lockdep_map& map) {
+    return checks_are_on && holds(map);
+}
+
+bool validates() {
+    return checks_are_on;
 }
 
 int held_count() {

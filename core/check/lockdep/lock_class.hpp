@@ -52,15 +52,15 @@ struct LockClass {
     std::uint8_t inner_wait = LD_WAIT_INV;
     std::uint8_t outer_wait = LD_WAIT_INV;
     bool forgotten = false;
-    LockClass* earlier_namesake = nullptr;
+    LockClass* earlier_of_name = nullptr;
 
     /// Bits of Usage, and where each was first seen.
     unsigned usages = 0;
     std::array<Origin*, usage_count> usage_origins{};
     /// The last chain that ended in this class and was found good.
     std::uint64_t recent_chain = 0;
-    /// Stamps of the ways of taking it that break no rule and teach nothing new; see routine.hpp.
-    std::array<std::uint64_t, 4> routines{};
+    /// Hashes of the ways of taking it that break no rule and teach nothing new; see chain_cache.hpp.
+    std::array<std::uint64_t, 4> cached_keys{};
     /// On real threads: how often it has been taken with a stack recorded.
     unsigned stacks_recorded = 0;
     /// The class that was last taken, as a subclass, right on top of this one.

@@ -148,7 +148,7 @@ Block* nearest_block(Heap& heap, const void* address) {
 
 }  // namespace
 
-void* allocate_block(std::size_t bytes, const void* family, Call call) {
+void* allocate_block(std::size_t bytes, const void* allocator, Call call) {
     Heap& heap = arena::part<Heap>();
     const Origin origin = engine::origin_of(call);
     const Guard guard(heap.guard);
@@ -160,7 +160,7 @@ void* allocate_block(std::size_t bytes, const void* family, Call call) {
         return nullptr;
     }
     block->bytes = bytes;
-    block->family = family;
+    block->allocator = allocator;
     block->allocated_at = origin;
     block->freed_at = {};
     block->freed = false;
@@ -242,14 +242,14 @@ void account_for_block(const void* memory) {
     }
 }
 
-void expect_family_empty(const void* family, Call call) {
+void expect_family_empty(const void* allocator, Call call) {
     Heap& heap = arena::part<Heap>();
     std::size_t count = 0;
     Origin first;
     {
         const Guard guard(heap.guard);
         for (Block& block : heap.blocks) {
-            if (!block.freed && !block.is_accounted_for && block.family == family) {
+            if (!block.freed && !block.is_accounted_for && block.allocator == allocator) {
                 first = count++ == 0 ? block.allocated_at : first;
                 block.is_accounted_for = true;
             }

@@ -25,7 +25,7 @@ struct Block {
     /// The power of two that it could grow to.
     std::size_t capacity_bytes;
     /// Which allocator it has to go back to.
-    const void* family;
+    const void* allocator;
     Origin allocated_at;
     Origin freed_at;
     bool freed;
@@ -36,7 +36,7 @@ struct Block {
 };
 
 /// Aligned to its size, up to a page, and filled with a poison byte. Null if the limit is reached.
-void* allocate_block(std::size_t bytes, const void* family, Call call);
+void* allocate_block(std::size_t bytes, const void* allocator, Call call);
 /// Reports a pointer that is no live block, and held locks and active objects inside one that is.
 void free_block(const void* memory, Call call);
 /// Whether all of a range of heap addresses lies within one live block.
@@ -48,7 +48,7 @@ std::optional<Block> find_block(const void* address);
 /// The kernel has undertaken to free the block, as kfree_rcu() does.
 void account_for_block(const void* memory);
 /// Reports the live blocks of an allocator that is being destroyed. They are no leaks after that.
-void expect_family_empty(const void* family, Call call);
+void expect_family_empty(const void* allocator, Call call);
 
 /// The blocks so far are no module's leak, and do not shorten a schedule's quarantine.
 void set_boot_blocks_aside();

@@ -35,16 +35,6 @@ void note_write(engine::Task& task, const void* address) {
     }
 }
 
-void end_of_budget(engine::Task& task, Call call) {
-    if (threads_are_real) {
-        // The host lets the other threads run. This one only has to learn whether the run is over.
-        task.accesses = 0;
-        engine::switch_point(Action::pause, nullptr, call);
-    } else {
-        engine::get().relax(budget_ns, call);
-    }
-}
-
 /// Whether there is surely nothing to report. It never says so of a stack.
 [[gnu::always_inline]] inline bool is_plainly_sound(const void* address, std::size_t bytes) {
     if (const std::size_t offset = machine().heap.offset_of(address); offset < machine().heap.capacity()) {
@@ -83,7 +73,7 @@ bool is_in_an_image(const void* address) {
         const Action action = access == Access::write ? Action::plain_write : Action::plain_read;
         engine::switch_point(one_granule ? action : Action::sweep, granule_of(address), call);
     } else if (++task.accesses >= access_budget) {
-        end_of_budget(task, call);
+        engine::poll_point(budget_ns, call);
     }
     if (access == Access::write) {
         note_write(task, address);
@@ -105,7 +95,7 @@ bool is_in_an_image(const void* address) {
     engine::Task& task = engine::current();
     const Checkers& checkers = Checkers::active();
     if (task.accesses >= access_budget - 1 || checkers.trace_order || !is_plainly_sound(address, bytes) ||
-        (!threads_are_real && !checkers.sites.is_plainly_quiet(call.site))) [[unlikely]] {
+        (engine::is_deterministic() && !checkers.sites.is_plainly_quiet(call.site))) [[unlikely]] {
         return unusual_access(address, bytes, access, call);
     }
     ++task.accesses;

@@ -45,7 +45,7 @@ struct Races {
     /// When each position last made an access while atomic. A sweep of no object is ordered after all of these.
     VectorClock atomic_accesses;
     /// The task that took the latest step, and the accesses traced since another took one.
-    std::uint32_t soloist = 0;
+    std::uint32_t last_task = 0;
     std::uint32_t solo_accesses = 0;
     bool resting = false;
 };
@@ -183,7 +183,7 @@ void note_news() {
 }
 
 void order_step(engine::Task& task) {
-    if (std::exchange(arena::part<Races>().soloist, task.id) != task.id) {
+    if (std::exchange(arena::part<Races>().last_task, task.id) != task.id) {
         note_news();
     } else if (!Checkers::active().trace_order) {
         return;

@@ -56,17 +56,17 @@ static inline void __rb_adopt(struct rb_node *parent, struct rb_node *child)
 			(unsigned long)parent | (child->__rb_parent_color & 1);
 }
 
-/* Hangs @heir, which may be NULL, where @node hangs. */
+/* Hangs @replacement, which may be NULL, where @node hangs. */
 static inline void __rb_transplant(struct rb_root *root, struct rb_node *node,
-				   struct rb_node *heir)
+				   struct rb_node *replacement)
 {
 	struct rb_node *parent = rb_parent(node);
 
 	if (parent)
-		__rb_child(parent, parent->rb_right == node) = heir;
+		__rb_child(parent, parent->rb_right == node) = replacement;
 	else
-		WRITE_ONCE(root->rb_node, heir);
-	__rb_adopt(parent, heir);
+		WRITE_ONCE(root->rb_node, replacement);
+	__rb_adopt(parent, replacement);
 }
 
 /* Rotates @node into its parent's place. */
@@ -119,11 +119,11 @@ static inline void rb_insert_color(struct rb_node *node, struct rb_root *root)
 	struct rb_node *parent;
 
 	while (parent = rb_parent(node), __rb_is_red(parent)) {
-		struct rb_node *elder = rb_parent(parent);
-		const bool right = elder->rb_right == parent;
-		struct rb_node *uncle = __rb_child(elder, !right);
+		struct rb_node *grandparent = rb_parent(parent);
+		const bool right = grandparent->rb_right == parent;
+		struct rb_node *uncle = __rb_child(grandparent, !right);
 
-		__rb_paint(elder, true);
+		__rb_paint(grandparent, true);
 		if (!__rb_is_red(uncle)) {
 			if (__rb_child(parent, !right) == node) {
 				__rb_lift(root, node);
@@ -135,7 +135,7 @@ static inline void rb_insert_color(struct rb_node *node, struct rb_root *root)
 		}
 		__rb_paint(uncle, false);
 		__rb_paint(parent, false);
-		node = elder;
+		node = grandparent;
 	}
 	if (!parent)
 		__rb_paint(node, false);
@@ -175,13 +175,14 @@ static inline void __rb_make_up(struct rb_root *root, struct rb_node *parent,
 		__rb_paint(node, false);
 }
 
-static inline void rb_replace_node(struct rb_node *node, struct rb_node *heir,
+static inline void rb_replace_node(struct rb_node *node,
+				   struct rb_node *replacement,
 				   struct rb_root *root)
 {
-	*heir = *node;
-	__rb_adopt(heir, heir->rb_left);
-	__rb_adopt(heir, heir->rb_right);
-	__rb_transplant(root, node, heir);
+	*replacement = *node;
+	__rb_adopt(replacement, replacement->rb_left);
+	__rb_adopt(replacement, replacement->rb_right);
+	__rb_transplant(root, node, replacement);
 }
 
 static inline void rb_erase(struct rb_node *node, struct rb_root *root)

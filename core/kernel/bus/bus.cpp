@@ -17,6 +17,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/lock.hpp"
+#include "core/kernel/lock_guards.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -41,20 +42,6 @@ template <class Item>
 bool is_listed(const arena::Vector<Item*>& list, const Item* item) {
     return std::find(list.begin(), list.end(), item) != list.end();
 }
-
-class DeviceLock {
-public:
-    DeviceLock(device& dev, Call call) : device_(dev), call_(call) {
-        lock_sleeping(&dev.mutex, {}, Sleep::uninterruptible, call);
-    }
-    DeviceLock(const DeviceLock&) = delete;
-    DeviceLock& operator=(const DeviceLock&) = delete;
-    ~DeviceLock() { unlock_sleeping(&device_.mutex, check::Mode::exclusive, call_); }
-
-private:
-    device& device_;
-    Call call_;
-};
 
 /// Visits, with a reference held, each device that is on `list` now and still on a bus when its turn comes.
 template <class Visitor>
@@ -100,7 +87,7 @@ bool try_driver(device& dev, device_driver& driver, Call call) {
     if (dev.bus != driver.bus || check::is_gone(&driver) || dev.bus->match(&dev, &driver) == 0) {
         return false;
     }
-    const DeviceLock lock(dev, call);
+    const CallerGuard lock(dev.mutex, call);
     if (!begin_binding(dev, driver, call)) {
         return false;
     }
@@ -146,7 +133,7 @@ void retry_deferred(Call call) {
 
 /// `only` is null for any driver.
 void release_driver(device& dev, const device_driver* only, Call call) {
-    const DeviceLock lock(dev, call);
+    const CallerGuard lock(dev.mutex, call);
     if (dev.driver == nullptr || (only != nullptr && dev.driver != only)) {
         return;
     }
@@ -169,7 +156,7 @@ void shut_down(device& dev, Call call) {
             shut_down(other, call);
         }
     });
-    const DeviceLock lock(dev, call);
+    const CallerGuard lock(dev.mutex, call);
     if (dev.driver != nullptr) {
         dev.bus->shutdown(&dev);
     }

@@ -152,7 +152,7 @@ bool has_ended(unsigned long number, Call call) {
 }  // namespace
 
 bool in_rcu_reader() {
-    return checks_are_on && (check::holds(maps().normal) || check::holds(maps().bh) || check::holds(maps().sched));
+    return check::is_known_held(maps().normal) || check::is_known_held(maps().bh) || check::is_known_held(maps().sched);
 }
 
 void call_after_grace_period(rcu_head* head, rcu_callback_t function, Call call) {

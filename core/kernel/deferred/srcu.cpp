@@ -102,7 +102,7 @@ void pass_grace_period(Domain& domain, Guard& guard, Call call) {
 
 void synchronize(srcu_struct* srcu, Call call) {
     check::synchronize(srcu->dep_map, {}, call);
-    if ((checks_are_on && check::holds(srcu->dep_map)) || in_rcu_reader()) {
+    if (check::is_known_held(srcu->dep_map) || in_rcu_reader()) {
         check::suspicious_rcu(
             "This waits for an SRCU grace period inside a read-side critical section of that SRCU or of RCU.", call);
     }

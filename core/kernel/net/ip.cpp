@@ -188,7 +188,7 @@ void start_receiving(Call call) {
     if (!layer.listening.exchange(true)) {
         layer.receiver = &fabric::listen_for_the_rest(on_frames_for_host, nullptr, call);
         // A frame that came in between has rung for a softirq that could not yet fetch it.
-        if (threads_are_real) {
+        if (!engine::is_deterministic()) {
             on_frames_for_host(nullptr);
         }
     }

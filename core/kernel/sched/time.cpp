@@ -24,12 +24,9 @@ constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
 Nanoseconds read_clock(Call call) {
     engine::current().reads_clock = true;
     engine::get().note_progress();
-    // On real threads that would yield the CPU, which dwarfs what is being timed and, on a busy host, costs a driver
-    // that stamps its packets a time slice for each. A core stamps packets and files too, and polls no clock.
-    if (threads_are_real) {
-        engine::switch_point(engine::Action::pause, nullptr, call);
-    } else if (machine().owner_of(call.site) != Owner::core) {
-        engine::get().relax(20 * microsecond, call);
+    // A core stamps packets and files with the time, and polls no clock.
+    if (machine().owner_of(call.site) != Owner::core) {
+        engine::poll_point(20 * microsecond, call);
     }
     return engine::get().now();
 }

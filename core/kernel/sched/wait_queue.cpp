@@ -7,24 +7,11 @@
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/lock.hpp"
+#include "core/kernel/lock_guards.hpp"
 #include "core/kernel/sched/thread.hpp"
 
 namespace verbsim::kernel {
 namespace {
-
-class QueueLock {
-public:
-    QueueLock(wait_queue_head& queue, Call call)
-        : queue_(queue), call_(call), flags_(lock_spinning(&queue.lock, {}, Mask::interrupts, call)) {}
-    QueueLock(const QueueLock&) = delete;
-    QueueLock& operator=(const QueueLock&) = delete;
-    ~QueueLock() { unlock_spinning(&queue_.lock, check::Mode::exclusive, Mask::interrupts, flags_, call_); }
-
-private:
-    wait_queue_head& queue_;
-    Call call_;
-    unsigned long flags_;
-};
 
 // `next` is atomic because `finish` and `has_waiters` test for emptiness without the lock.
 
@@ -74,7 +61,7 @@ void enqueue(wait_queue_head& queue, wait_queue_entry& entry) {
 
 void add(wait_queue_head& queue, wait_queue_entry& entry, unsigned flags, Call call) {
     entry.flags = (entry.flags & ~WQ_FLAG_EXCLUSIVE) | flags;
-    const QueueLock lock(queue, call);
+    const CallerGuard lock(queue.lock, call, Mask::interrupts);
     check::use(&entry, call);
     enqueue(queue, entry);
     if (Thread* self = current_thread_if_any(); self != nullptr && entry.private_data == self) {
@@ -84,7 +71,7 @@ void add(wait_queue_head& queue, wait_queue_entry& entry, unsigned flags, Call c
 
 long prepare_unless_signalled(wait_queue_head& queue, wait_queue_entry& entry, unsigned state, Call call) {
     Thread& self = current_thread();
-    const QueueLock lock(queue, call);
+    const CallerGuard lock(queue.lock, call, Mask::interrupts);
     engine::switch_point(engine::Action::pause, &self, call);
     const Guard guard(self.watchers.guard);
     if (self.signal_ends(state)) {
@@ -178,7 +165,7 @@ bool has_waiters(wait_queue_head& queue, Call call) {
 
 bool prepare(wait_queue_head& queue, wait_queue_entry& entry, unsigned state, Call call) {
     current_thread().queue = &queue;
-    const QueueLock lock(queue, call);
+    const CallerGuard lock(queue.lock, call, Mask::interrupts);
     const bool first = is_alone(queue.head);
     if (is_alone(entry.entry)) {
         enqueue(queue, entry);
@@ -191,13 +178,13 @@ void finish(wait_queue_head& queue, wait_queue_entry& entry, Call call) {
     set_state(TASK_RUNNING, call);
     current_thread().queue = nullptr;
     if (!is_alone(entry.entry)) {
-        const QueueLock lock(queue, call);
+        const CallerGuard lock(queue.lock, call, Mask::interrupts);
         unlink(entry);
     }
 }
 
 int wake_queue(wait_queue_head& queue, unsigned states, int exclusive, void* key, Call call) {
-    const QueueLock lock(queue, call);
+    const CallerGuard lock(queue.lock, call, Mask::interrupts);
     return wake_entries(queue, states, exclusive, key, call);
 }
 
@@ -239,7 +226,7 @@ VERBSIM_EXPORT(__add_wait_queue);
 
 extern "C" void remove_wait_queue(wait_queue_head* queue, wait_queue_entry* entry) {
     const Call call = caller();
-    const QueueLock lock(*queue, call);
+    const CallerGuard lock(queue->lock, call, Mask::interrupts);
     check::use(entry, call);
     unlink(*entry);
     if (Thread* self = current_thread_if_any(); self != nullptr && self->queue == queue) {

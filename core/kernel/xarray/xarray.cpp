@@ -8,6 +8,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/faults.hpp"
 #include "core/kernel/lock.hpp"
+#include "core/kernel/lock_guards.hpp"
 #include "core/kernel/preempt.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/kernel/xarray/entries.hpp"
@@ -17,22 +18,6 @@ namespace {
 
 using engine::Action;
 using Index = Entries::Index;
-
-/// Holds `xa_lock` on behalf of the caller.
-class Locked {
-public:
-    Locked(xarray* array, Call call, Mask mask = Mask::none)
-        : array_(array), call_(call), mask_(mask), flags_(lock_spinning(&array->xa_lock, {}, mask, call)) {}
-    Locked(const Locked&) = delete;
-    Locked& operator=(const Locked&) = delete;
-    ~Locked() { unlock_spinning(&array_->xa_lock, check::Mode::exclusive, mask_, flags_, call_); }
-
-private:
-    xarray* array_;
-    Call call_;
-    Mask mask_;
-    unsigned long flags_;
-};
 
 bool tracks_free(const xarray* array) {
     return (array->xa_flags & XA_FLAGS_TRACK_FREE) != 0;
@@ -244,59 +229,59 @@ bool xa_get_mark(xarray* array, Index index, xa_mark_t which) {
 
 void* xa_store(xarray* array, Index index, void* entry, gfp_t gfp) {
     const Call call = caller();
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     return store(array, index, entry, gfp, call);
 }
 
 void* xa_erase(xarray* array, Index index) {
     const Call call = caller();
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     return erase(array, index, call);
 }
 
 void* xa_cmpxchg(xarray* array, Index index, void* old, void* entry, gfp_t gfp) {
     const Call call = caller();
     touch_allocator(gfp, call);
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     return visible(exchange(array, index, old, entry, gfp, call));
 }
 
 int xa_insert(xarray* array, Index index, void* entry, gfp_t gfp) {
     const Call call = caller();
     touch_allocator(gfp, call);
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     return insert(array, index, entry, gfp, call);
 }
 
 int xa_alloc(xarray* array, u32* id, void* entry, xa_limit limit, gfp_t gfp) {
     const Call call = caller();
     touch_allocator(gfp, call);
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     return claim(array, id, entry, limit, gfp, call);
 }
 
 int xa_alloc_cyclic(xarray* array, u32* id, void* entry, xa_limit limit, u32* next, gfp_t gfp) {
     const Call call = caller();
     touch_allocator(gfp, call);
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     return claim_cyclic(array, id, entry, limit, next, gfp, call);
 }
 
 void xa_set_mark(xarray* array, Index index, xa_mark_t which) {
     const Call call = caller();
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     mark(array, index, which, true, call);
 }
 
 void xa_clear_mark(xarray* array, Index index, xa_mark_t which) {
     const Call call = caller();
-    const Locked locked(array, call);
+    const CallerGuard locked(array->xa_lock, call);
     mark(array, index, which, false, call);
 }
 
 void xa_destroy(xarray* array) {
     const Call call = caller();
-    const Locked locked(array, call, Mask::interrupts);
+    const CallerGuard locked(array->xa_lock, call, Mask::interrupts);
     Entries(array, Action::write, call).clear();
 }
 
@@ -380,7 +365,7 @@ int ida_alloc_range(ida* ids, unsigned least, unsigned most, gfp_t gfp) {
     if ((gfp & __GFP_DIRECT_RECLAIM) != 0 && needs_bitmap() && engine::get().choose(2) != 0) {
         touch_allocator(gfp, call);
     }
-    const Locked locked(&ids->xa, call, Mask::interrupts);
+    const CallerGuard locked(ids->xa.xa_lock, call, Mask::interrupts);
     Entries entries(&ids->xa, Action::write, call);
     const std::optional<Index> id = entries.first_free(least, std::min<unsigned>(most, INT_MAX));
     if (!id) {
@@ -395,7 +380,7 @@ void ida_free(ida* ids, unsigned id) {
     if (id > INT_MAX) {
         return;
     }
-    const Locked locked(&ids->xa, call, Mask::interrupts);
+    const CallerGuard locked(ids->xa.xa_lock, call, Mask::interrupts);
     if (Entries(&ids->xa, Action::write, call).set_id(id, nullptr, IdAllocator::ida) == nullptr) {
         check::report(Kind::warning, "This frees ID " + std::to_string(id) + ", which is not allocated.", call);
     }

@@ -8,7 +8,8 @@
 #include "core/abi/rdma/rdma_cm.h"
 #include "core/abi/rdma/verbs.h"
 #include "core/base/arena.hpp"
-#include "core/rdma/cm/locking.hpp"
+#include "core/kernel/lock_guards.hpp"
+#include "core/rdma/cm/users.hpp"
 
 /// The InfiniBand connection manager, over which rdma_cm runs on RoCE.
 ///
@@ -35,7 +36,7 @@ enum class Type : u8 {
 };
 
 /// What one side says of its QP, from its own point of view.
-struct Terms {
+struct ConnectionParameters {
     u32 qp_num;
     u32 psn;
     u32 qkey;
@@ -58,7 +59,7 @@ struct Message {
     __be64 guid;
     u8 ack_delay;
     ib_qp_type qp_type;
-    Terms terms;
+    ConnectionParameters params;
     /// A REJ's reason, or a SIDR_REP's status.
     int status;
     /// A REJ or an MRA that answers a REQ, whose sender does not know the other's id.
@@ -107,8 +108,8 @@ struct Endpoint {
     spinlock_t lock;
     u32 remote_id;
     __be64 remote_guid;
-    Terms remote;
-    Terms local;
+    ConnectionParameters remote;
+    ConnectionParameters local;
     State state;
     ib_qp_type qp_type;
     sa_path_rec path;
@@ -137,11 +138,11 @@ void ib_destroy_cm_id(Endpoint& endpoint);
 
 /// A REQ, or for IB_QPT_UD a SIDR_REQ. It may sleep, unlike the others.
 int send_request(Endpoint& endpoint, const sa_path_rec& path, const ib_gid_attr* gid, ib_qp_type qp_type,
-                 const Terms& terms, Bytes private_data);
-int send_rep(Endpoint& endpoint, const Terms& terms, Bytes private_data);
+                 const ConnectionParameters& params, Bytes private_data);
+int send_rep(Endpoint& endpoint, const ConnectionParameters& params, Bytes private_data);
 int send_rtu(Endpoint& endpoint);
 int send_rej(Endpoint& endpoint, int reason, Bytes private_data);
-int send_sidr_rep(Endpoint& endpoint, ib_cm_sidr_status status, const Terms& terms, Bytes private_data);
+int send_sidr_rep(Endpoint& endpoint, ib_cm_sidr_status status, const ConnectionParameters& params, Bytes private_data);
 /// A DREQ, or the DREP that answers one.
 int disconnect(Endpoint& endpoint);
 /// The owner has the request and will answer in its own time.

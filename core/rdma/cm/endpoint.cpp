@@ -23,7 +23,7 @@ void forget_peer(const Endpoint& endpoint) {
 }
 
 Work* next_event(Endpoint& endpoint) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (endpoint.backlog.empty()) {
         endpoint.handling = false;
         return nullptr;
@@ -36,13 +36,13 @@ Work* next_event(Endpoint& endpoint) {
 }  // namespace
 
 void listen(ib_device& device, __be64 service_id, Handler handler) {
-    const SpinHeld held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().lock);
     Service& service = tables().services[{device.index, service_id}];
     service = {handler, service.listeners + 1};
 }
 
 void stop_listening(ib_device& device, __be64 service_id) {
-    const SpinHeld held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().lock);
     const auto service = tables().services.find({device.index, service_id});
     if (--service->second.listeners == 0) {
         tables().services.erase(service);
@@ -55,7 +55,7 @@ Endpoint& create_endpoint(ib_device& device, u32 port, Handler handler, void* co
         Endpoint{.device = &device, .port = port, .handler = handler, .context = context};
     endpoint->patience_ms = milliseconds_of(response_time);
     check::init_lock(endpoint->lock.dep_map, "&cm_id_priv->lock", &all.keys.endpoint, LD_WAIT_CONFIG);
-    const SpinHeld held(all.lock);
+    const kernel::SpinlockIrqsaveGuard held(all.lock);
     endpoint->local_id = ++all.last_id;
     all.by_local_id.emplace(endpoint->local_id, endpoint);
     return *endpoint;
@@ -63,9 +63,9 @@ Endpoint& create_endpoint(ib_device& device, u32 port, Handler handler, void* co
 
 [[gnu::noinline]] void ib_destroy_cm_id(Endpoint& endpoint) {
     {
-        const SpinHeld held(endpoint.lock);
+        const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
         abandon(endpoint);
-        const SpinHeld table_held(tables().lock);
+        const kernel::SpinlockIrqsaveGuard table_held(tables().lock);
         forget_peer(endpoint);
         tables().by_local_id.erase(endpoint.local_id);
     }
@@ -79,7 +79,7 @@ Endpoint& create_endpoint(ib_device& device, u32 port, Handler handler, void* co
 }
 
 Endpoint* find_endpoint(u32 local_id, u32 remote_id) {
-    const SpinHeld held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().lock);
     const auto found = tables().by_local_id.find(local_id);
     if (found == tables().by_local_id.end() || found->second->remote_id != remote_id) {
         return nullptr;
@@ -107,7 +107,7 @@ u8 ack_timeout(int adapter_delay, int packet_life_time) {
 void become_idle(Endpoint& endpoint) {
     stop_resending(endpoint);
     endpoint.state = State::idle;
-    const SpinHeld held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().lock);
     forget_peer(endpoint);
 }
 
@@ -132,7 +132,7 @@ bool claim_handler(Endpoint& endpoint, Work& work) {
     }
     if (verdict == -ENOMEM) {
         // A request that found no memory gets no REJ, so that its sender tries again.
-        const SpinHeld held(endpoint.lock);
+        const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
         if (endpoint.state == State::req_received) {
             become_idle(endpoint);
         }

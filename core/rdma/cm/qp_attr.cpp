@@ -53,7 +53,7 @@ int fill_for_rts(const Endpoint& endpoint, ib_qp_attr& attr) {
 }  // namespace
 
 int init_qp_attr(Endpoint& endpoint, ib_qp_attr& attr, int& mask) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     const bool knows_peer = endpoint.state >= State::req_received && endpoint.state <= State::established;
     if (attr.qp_state == IB_QPS_INIT && (knows_peer || endpoint.state == State::req_sent)) {
         mask = fill_for_init(endpoint, attr);

@@ -24,10 +24,10 @@ Endpoint* take_from(Map& map, const typename Map::key_type& key) {
 void learn_peer(Endpoint& endpoint, const Message& message) {
     endpoint.remote_id = message.sender;
     endpoint.remote_guid = message.guid;
-    endpoint.remote = message.terms;
+    endpoint.remote = message.params;
     tables().by_remote_id.emplace(message.sender, &endpoint);
     if (message.type != Type::sidr_req) {
-        tables().by_remote_qp.emplace(std::pair{message.guid, message.terms.qp_num}, &endpoint);
+        tables().by_remote_qp.emplace(std::pair{message.guid, message.params.qp_num}, &endpoint);
     }
 }
 
@@ -36,7 +36,7 @@ void refuse_stale(const Message& offer, Endpoint& old) {
     post_answer(offer, Type::rej, IB_CM_REJ_STALE_CONN);
     bool established = false;
     {
-        const SpinHeld held(old.lock);
+        const kernel::SpinlockIrqsaveGuard held(old.lock);
         established = old.state == State::established;
     }
     if (established) {
@@ -53,7 +53,7 @@ void ask_for_time(const Endpoint& endpoint) {
 
 void answer_copy_of_request(Endpoint& endpoint) {
     {
-        const SpinHeld held(endpoint.lock);
+        const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
         if (endpoint.state == State::req_held) {
             ask_for_time(endpoint);
         }
@@ -68,10 +68,10 @@ bool match_request(Endpoint& endpoint, const Message& request) {
     Endpoint* stale = nullptr;
     {
         Tables& all = tables();
-        const SpinHeld held(all.lock);
+        const kernel::SpinlockIrqsaveGuard held(all.lock);
         first = take_from(all.by_remote_id, request.sender);
         if (first == nullptr && !datagram) {
-            stale = take_from(all.by_remote_qp, {request.guid, request.terms.qp_num});
+            stale = take_from(all.by_remote_qp, {request.guid, request.params.qp_num});
         }
         const auto service = all.services.find({endpoint.device->index, request.path.service_id});
         if (first == nullptr && stale == nullptr && service != all.services.end()) {
@@ -115,8 +115,8 @@ bool on_rep(Endpoint& endpoint, const Message& message, Endpoint*& stale) {
         return false;
     }
     {
-        const SpinHeld held(tables().lock);
-        stale = take_from(tables().by_remote_qp, {message.guid, message.terms.qp_num});
+        const kernel::SpinlockIrqsaveGuard held(tables().lock);
+        stale = take_from(tables().by_remote_qp, {message.guid, message.params.qp_num});
         if (stale != nullptr) {
             return false;
         }
@@ -124,10 +124,10 @@ bool on_rep(Endpoint& endpoint, const Message& message, Endpoint*& stale) {
     // A time-out that is running now looks for the endpoint by its ids of before, so it is stopped first.
     stop_resending(endpoint);
     endpoint.state = State::rep_received;
-    endpoint.local.initiator_depth = message.terms.responder_resources;
-    endpoint.local.responder_resources = message.terms.initiator_depth;
+    endpoint.local.initiator_depth = message.params.responder_resources;
+    endpoint.local.responder_resources = message.params.initiator_depth;
     endpoint.ack_timeout = ack_timeout(message.ack_delay, endpoint.path.packet_life_time);
-    const SpinHeld held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().lock);
     learn_peer(endpoint, message);
     return true;
 }
@@ -208,7 +208,7 @@ bool on_message(Endpoint& endpoint, const Message& message, Endpoint*& stale) {
 Endpoint* find_receiver(const Message& message) {
     if (message.type == Type::rej && message.status == IB_CM_REJ_TIMEOUT) {
         // Its sender gave up before it learnt our id.
-        const SpinHeld held(tables().lock);
+        const kernel::SpinlockIrqsaveGuard held(tables().lock);
         return take_from(tables().by_remote_id, message.sender);
     }
     const bool first_answer = message.answers_request || message.type == Type::rep || message.type == Type::sidr_rep;
@@ -226,9 +226,9 @@ Endpoint* find_receiver(const Message& message) {
 
     Endpoint& endpoint = create_endpoint(*gid.device, gid.port_num, nullptr, nullptr);
     endpoint.qp_type = request.qp_type == IB_QPT_XRC_INI ? IB_QPT_XRC_TGT : request.qp_type;
-    endpoint.local = {.responder_resources = request.terms.initiator_depth,
-                      .initiator_depth = request.terms.responder_resources,
-                      .retry_count = request.terms.retry_count};
+    endpoint.local = {.responder_resources = request.params.initiator_depth,
+                      .initiator_depth = request.params.responder_resources,
+                      .retry_count = request.params.retry_count};
     if (set_path(endpoint, path, &gid) != 0) {
         post_answer(request, Type::rej, IB_CM_REJ_INVALID_GID);
     } else if (match_request(endpoint, request)) {
@@ -255,7 +255,7 @@ void receive(Work& work) {
     bool wanted = false;
     bool handle = false;
     {
-        const SpinHeld held(endpoint->lock);
+        const kernel::SpinlockIrqsaveGuard held(endpoint->lock);
         wanted = on_message(*endpoint, work.message, stale);
         handle = wanted && claim_handler(*endpoint, work);
     }

@@ -8,12 +8,12 @@ namespace verbsim::rdma::cm {
 namespace {
 
 /// Cuts each value down to its field in a real message.
-Terms as_sent(Terms terms) {
+ConnectionParameters as_sent(ConnectionParameters params) {
     constexpr u32 low_24_bits = 0xffffff;
-    terms.qp_num &= low_24_bits;
-    terms.psn &= low_24_bits;
-    terms.ece.vendor_id &= low_24_bits;
-    return terms;
+    params.qp_num &= low_24_bits;
+    params.psn &= low_24_bits;
+    params.ece.vendor_id &= low_24_bits;
+    return params;
 }
 
 bool has_request(const Endpoint& endpoint) {
@@ -52,7 +52,7 @@ Message message_from(const Endpoint& endpoint, Type type, Bytes private_data) {
                     .guid = endpoint.device->node_guid,
                     .ack_delay = endpoint.device->attrs.local_ca_ack_delay,
                     .qp_type = endpoint.qp_type,
-                    .terms = endpoint.local};
+                    .params = endpoint.local};
     std::copy(private_data.begin(), private_data.end(), message.private_data.begin());
     return message;
 }
@@ -85,7 +85,7 @@ void abandon(Endpoint& endpoint) {
 }
 
 int send_request(Endpoint& endpoint, const sa_path_rec& path, const ib_gid_attr* gid, ib_qp_type qp_type,
-                 const Terms& terms, Bytes private_data) {
+                 const ConnectionParameters& params, Bytes private_data) {
     const bool datagram = qp_type == IB_QPT_UD;
     if ((!datagram && qp_type != IB_QPT_RC && qp_type != IB_QPT_UC && qp_type != IB_QPT_XRC_INI) ||
         private_data.size() > (datagram ? IB_CM_SIDR_REQ_PRIVATE_DATA_SIZE : IB_CM_REQ_PRIVATE_DATA_SIZE)) {
@@ -94,9 +94,9 @@ int send_request(Endpoint& endpoint, const sa_path_rec& path, const ib_gid_attr*
     if (const int error = set_path(endpoint, path, gid)) {
         return error;
     }
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     endpoint.qp_type = qp_type;
-    endpoint.local = as_sent(terms);
+    endpoint.local = as_sent(params);
     endpoint.state = datagram ? State::sidr_req_sent : State::req_sent;
     endpoint.patience_ms += datagram ? 0 : 2 * milliseconds_of(path.packet_life_time);
     post_until_answered(endpoint, message_from(endpoint, datagram ? Type::sidr_req : Type::req, private_data),
@@ -104,13 +104,13 @@ int send_request(Endpoint& endpoint, const sa_path_rec& path, const ib_gid_attr*
     return 0;
 }
 
-int send_rep(Endpoint& endpoint, const Terms& terms, Bytes private_data) {
-    const SpinHeld held(endpoint.lock);
+int send_rep(Endpoint& endpoint, const ConnectionParameters& params, Bytes private_data) {
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (private_data.size() > IB_CM_REP_PRIVATE_DATA_SIZE || !has_request(endpoint)) {
         return -EINVAL;
     }
     // The side that asks sets the retry count for both.
-    endpoint.local = as_sent(terms);
+    endpoint.local = as_sent(params);
     endpoint.local.retry_count = endpoint.remote.retry_count;
     endpoint.state = State::rep_sent;
     post_until_answered(endpoint, message_from(endpoint, Type::rep, private_data), endpoint.patience_ms);
@@ -118,7 +118,7 @@ int send_rep(Endpoint& endpoint, const Terms& terms, Bytes private_data) {
 }
 
 int send_rtu(Endpoint& endpoint) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (endpoint.state != State::rep_received) {
         return -EINVAL;
     }
@@ -128,22 +128,23 @@ int send_rtu(Endpoint& endpoint) {
 }
 
 int send_rej(Endpoint& endpoint, int reason, Bytes private_data) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     return private_data.size() > IB_CM_REJ_PRIVATE_DATA_SIZE ? -EINVAL : reject(endpoint, reason, private_data);
 }
 
-int send_sidr_rep(Endpoint& endpoint, ib_cm_sidr_status status, const Terms& terms, Bytes private_data) {
-    const SpinHeld held(endpoint.lock);
+int send_sidr_rep(Endpoint& endpoint, ib_cm_sidr_status status, const ConnectionParameters& params,
+                  Bytes private_data) {
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (private_data.size() > IB_CM_SIDR_REP_PRIVATE_DATA_SIZE || endpoint.state != State::sidr_req_received) {
         return -EINVAL;
     }
-    endpoint.local = as_sent(terms);
+    endpoint.local = as_sent(params);
     answer_sidr(endpoint, status, private_data);
     return 0;
 }
 
 int disconnect(Endpoint& endpoint) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (endpoint.state == State::established) {
         endpoint.state = State::dreq_sent;
         post_until_answered(endpoint, message_from(endpoint, Type::dreq), endpoint.patience_ms);
@@ -157,14 +158,14 @@ int disconnect(Endpoint& endpoint) {
 }
 
 void hold_request(Endpoint& endpoint) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (endpoint.state == State::req_received) {
         endpoint.state = State::req_held;
     }
 }
 
 int establish(Endpoint& endpoint) {
-    const SpinHeld held(endpoint.lock);
+    const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
     if (endpoint.state != State::rep_sent) {
         return endpoint.state == State::established ? -EISCONN : -EINVAL;
     }

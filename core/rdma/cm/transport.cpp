@@ -31,7 +31,7 @@ bool passes_traffic(const ib_gid& gid) {
 const ib_gid_attr* find_destination(const sa_path_rec& path) {
     arena::Vector<ib_device*> devices;
     {
-        const SpinHeld held(tables().lock);
+        const kernel::SpinlockIrqsaveGuard held(tables().lock);
         devices = tables().devices;
     }
     for (ib_device* device : devices) {
@@ -61,7 +61,7 @@ void await_arrival(const Work& work) {
         receive(work);
     } else if (const ib_gid_attr* gid = find_destination(work.message.path)) {
         call_request_hook(work.arrival, [&] {
-            const SpinHeld held(tables().lock);
+            const kernel::SpinlockIrqsaveGuard held(tables().lock);
             return tables().services.contains({gid->device->index, work.message.path.service_id});
         });
         cm_req_handler(work, *gid);
@@ -107,7 +107,7 @@ bool retry(Endpoint& endpoint, Work& work) {
     }
     bool handle = false;
     {
-        const SpinHeld held(endpoint->lock);
+        const kernel::SpinlockIrqsaveGuard held(endpoint->lock);
         if (endpoint->unanswered != &work) {
             kfree(&work);
         } else if (!retry(*endpoint, work)) {
@@ -125,14 +125,14 @@ int cm_add_one(ib_device* device) {
     if (!verbsim_port_has(device, rdma_start_port(device), RDMA_CORE_CAP_IB_CM)) {
         return -EOPNOTSUPP;
     }
-    const SpinHeld held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().lock);
     tables().devices.push_back(device);
     return 0;
 }
 
 void cm_remove_one(ib_device* device, void* /*data*/) {
     {
-        const SpinHeld held(tables().lock);
+        const kernel::SpinlockIrqsaveGuard held(tables().lock);
         std::erase(tables().devices, device);
     }
     flush_workqueue(tables().queue);

@@ -60,7 +60,7 @@ int take_port(Id& id) {
     if (id.is_unprivileged && id.source().port() != 0 && id.source().port() < first_unprivileged_port) {
         return -EACCES;
     }
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     if (id.source().port() == 0) {
         id.source().set_port(unused_port(*space));
     }
@@ -127,7 +127,7 @@ void release_port(Id& id) {
     if (id.service == 0) {
         return;
     }
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     const auto owners = globals().port_owners.find(id.service);
     std::erase(owners->second, &id);
     if (owners->second.empty()) {

@@ -71,7 +71,7 @@ std::pair<Device*, u32> first_active_port() {
     mutex_lock(&id.handler_mutex);
     State state{};
     {
-        const SpinHeld held(id.lock);
+        const SpinlockIrqsaveGuard held(id.lock);
         state = id.state;
         if (!is_dying(state)) {
             std::atomic_ref(id.state).store(State::device_removal);
@@ -93,7 +93,7 @@ std::pair<Device*, u32> first_active_port() {
 
 /// With a reference, or null.
 Id* take_bound_id(Device& device) {
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     if (device.ids.empty()) {
         return nullptr;
     }
@@ -124,7 +124,7 @@ int cma_add_one(ib_device* ib_device) {
     ib_set_client_data(ib_device, &all.client, &device);
     int error = 0;
     {
-        const MutexHeld held(all.lock);
+        const MutexGuard held(all.lock);
         for (Id* wildcard : all.wildcard_listeners) {
             error = error != 0 ? error : listen_on_device(*wildcard, device);
         }
@@ -140,7 +140,7 @@ int cma_add_one(ib_device* ib_device) {
 void cma_remove_one(ib_device* /*device*/, void* data) {
     auto* device = static_cast<Device*>(data);
     {
-        const MutexHeld held(globals().lock);
+        const MutexGuard held(globals().lock);
         std::erase(globals().devices, device);
     }
     cma_process_remove(*device);
@@ -191,7 +191,7 @@ int attach_by_source(Id& id, Device* only) {
     if (id.ps == RDMA_PS_IPOIB) {
         return -EINVAL;
     }
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     const auto& devices = globals().devices;
     const bool attached = only != nullptr ? try_attach(id, *only)
                                           : std::any_of(devices.begin(), devices.end(),
@@ -200,7 +200,7 @@ int attach_by_source(Id& id, Device* only) {
 }
 
 int attach_for_loopback(Id& id) {
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     if (globals().devices.empty()) {
         return -ENODEV;
     }
@@ -225,7 +225,7 @@ int attach_for_loopback(Id& id) {
 }
 
 void detach(Id& id) {
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     Device& device = *std::exchange(id.bound_device, nullptr);
     std::erase(device.ids, &id);
     id.device = nullptr;

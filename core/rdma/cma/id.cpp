@@ -60,7 +60,7 @@ u32 qp_number_of(const rdma_cm_id& id) {
 }
 
 bool change_state(Id& id, State from, State to) {
-    const SpinHeld held(id.lock);
+    const SpinlockIrqsaveGuard held(id.lock);
     return std::atomic_ref(id.state).compare_exchange_strong(from, to);
 }
 
@@ -200,7 +200,7 @@ void finish_destroying(Id& id, State state, Call call) {
 [[gnu::noinline]] void destroy_id_handler_unlock(Id& id, Call call) {
     State state{};
     {
-        const SpinHeld held(id.lock);
+        const SpinlockIrqsaveGuard held(id.lock);
         state = std::atomic_ref(id.state).exchange(State::destroying);
     }
     mutex_unlock(&id.handler_mutex);

@@ -15,8 +15,8 @@
 namespace verbsim::rdma::cma {
 
 using cm::Bytes;
-using cm::MutexHeld;
-using cm::SpinHeld;
+using kernel::MutexGuard;
+using kernel::SpinlockIrqsaveGuard;
 
 struct Id;
 struct Membership;

@@ -27,7 +27,7 @@ arena::Vector<Id*> withdraw(Id& wildcard) {
     int error = 0;
     arena::Vector<Id*> failed;
     {
-        const MutexHeld held(globals().lock);
+        const MutexGuard held(globals().lock);
         globals().wildcard_listeners.push_back(&wildcard);
         for (Device* device : globals().devices) {
             error = error != 0 ? error : listen_on_device(wildcard, *device);
@@ -47,7 +47,7 @@ int stop_reusing(Id& id) {
     if (!id.reuse_address) {
         return 0;
     }
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     const int error = check_port(id, false);
     id.reuse_address = error != 0;
     return error;
@@ -90,7 +90,7 @@ int listen_on_device(Id& wildcard, Device& device) {
 void cancel_listens(Id& wildcard) {
     arena::Vector<Id*> hidden_ids;
     {
-        const MutexHeld held(globals().lock);
+        const MutexGuard held(globals().lock);
         hidden_ids = withdraw(wildcard);
     }
     for (Id* hidden : hidden_ids) {
@@ -99,7 +99,7 @@ void cancel_listens(Id& wildcard) {
 }
 
 Id* find_listener(const ib_device& device, u64 service, const IpAddress& address) {
-    const MutexHeld held(globals().lock);
+    const MutexGuard held(globals().lock);
     const auto owners = globals().port_owners.find(service);
     if (owners == globals().port_owners.end()) {
         return nullptr;

@@ -44,7 +44,7 @@ void cma_igmp_send(const Membership& membership, bool join) {
     auto& membership = *reinterpret_cast<Membership*>(work);
     Id& id = *membership.id;
     {
-        const MutexHeld held(id.handler_mutex);
+        const MutexGuard held(id.handler_mutex);
         if (!is_dying(state_of(id))) {
             cma_cm_event_handler(id, membership.event);
         }
@@ -122,7 +122,7 @@ int join(Id& id, const IpAddress& group, u8 join_state, void* context) {
 }
 
 Membership* take_membership(Id& id, const IpAddress& group) {
-    const SpinHeld held(id.lock);
+    const SpinlockIrqsaveGuard held(id.lock);
     const auto found = std::find_if(id.groups.rbegin(), id.groups.rend(), [&](const Membership* one) {
         return one->group.same_host(group) && one->group.port() == group.port();
     });

@@ -8,7 +8,7 @@ namespace verbsim::rdma::cma {
 namespace {
 
 int set_option(Id& id, int Options::*option, u8 value) {
-    const MutexHeld held(id.qp_mutex);
+    const MutexGuard held(id.qp_mutex);
     id.options.*option = value;
     return 0;
 }
@@ -16,7 +16,7 @@ int set_option(Id& id, int Options::*option, u8 value) {
 }  // namespace
 
 Options options_of(Id& id) {
-    const MutexHeld held(id.qp_mutex);
+    const MutexGuard held(id.qp_mutex);
     return id.options;
 }
 
@@ -55,7 +55,7 @@ int rdma_set_reuseaddr(rdma_cm_id* cm_id, int reuse) {
     if (id == nullptr) {
         return -EINVAL;
     }
-    const SpinHeld held(id->lock);
+    const SpinlockIrqsaveGuard held(id->lock);
     if (reuse != 0 ? id->state == State::listen : id->state != State::idle) {
         return -EINVAL;
     }
@@ -68,7 +68,7 @@ int rdma_set_afonly(rdma_cm_id* cm_id, int afonly) {
     if (id == nullptr) {
         return -EINVAL;
     }
-    const SpinHeld held(id->lock);
+    const SpinlockIrqsaveGuard held(id->lock);
     if (id->state != State::idle && id->state != State::addr_bound) {
         return -EINVAL;
     }

@@ -85,7 +85,7 @@ void use_default_qkey(Id& id) {
 }
 
 int move_qp_to_rtr(Id& id, const rdma_conn_param* parameters) {
-    const MutexHeld held(id.qp_mutex);
+    const MutexGuard held(id.qp_mutex);
     if (id.qp == nullptr) {
         return 0;
     }
@@ -95,12 +95,12 @@ int move_qp_to_rtr(Id& id, const rdma_conn_param* parameters) {
 }
 
 int move_qp_to_rts(Id& id, const rdma_conn_param* parameters) {
-    const MutexHeld held(id.qp_mutex);
+    const MutexGuard held(id.qp_mutex);
     return id.qp != nullptr ? move(id, *id.qp, IB_QPS_RTS, parameters) : 0;
 }
 
 int move_qp_to_error(Id& id) {
-    const MutexHeld held(id.qp_mutex);
+    const MutexGuard held(id.qp_mutex);
     ib_qp_attr attr{.qp_state = IB_QPS_ERR};
     return id.qp != nullptr ? ib_modify_qp(id.qp, &attr, IB_QP_STATE) : 0;
 }
@@ -129,7 +129,7 @@ int rdma_create_qp(rdma_cm_id* cm_id, ib_pd* pd, ib_qp_init_attr* attr) {
 
 void rdma_destroy_qp(rdma_cm_id* cm_id) {
     if (Id* id = live_id(cm_id, caller())) {
-        const MutexHeld held(id->qp_mutex);
+        const MutexGuard held(id->qp_mutex);
         ib_destroy_qp(id->qp);
         id->qp = nullptr;
     }

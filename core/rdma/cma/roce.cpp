@@ -43,7 +43,7 @@ IpAddress address_in(const IpHeader& header, const in6_addr& field, u16 port) {
     return address;
 }
 
-cm::Terms terms_of(const Id& id, const rdma_conn_param& parameters) {
+cm::ConnectionParameters parameters_of(const Id& id, const rdma_conn_param& parameters) {
     constexpr u8 most_retries = 7;
     return {.qp_num = id.qp_num,
             .psn = id.psn,
@@ -56,19 +56,19 @@ cm::Terms terms_of(const Id& id, const rdma_conn_param& parameters) {
             .ece = id.ece};
 }
 
-/// Tells the consumer the peer's terms, turned round to its own point of view.
+/// Tells the consumer the peer's params, turned round to its own point of view.
 void describe_offer(rdma_cm_event& event, const Message& message, std::size_t skipped_bytes, std::size_t total_bytes) {
-    const cm::Terms& terms = message.terms;
+    const cm::ConnectionParameters& params = message.params;
     event.param.conn = {.private_data = &message.private_data[skipped_bytes],
                         .private_data_len = static_cast<u8>(total_bytes - skipped_bytes),
-                        .responder_resources = terms.initiator_depth,
-                        .initiator_depth = terms.responder_resources,
-                        .flow_control = static_cast<u8>(terms.flow_control),
-                        .retry_count = message.type == Type::req ? terms.retry_count : u8{0},
-                        .rnr_retry_count = terms.rnr_retry_count,
-                        .srq = static_cast<u8>(terms.srq),
-                        .qp_num = terms.qp_num};
-    event.ece = terms.ece;
+                        .responder_resources = params.initiator_depth,
+                        .initiator_depth = params.responder_resources,
+                        .flow_control = static_cast<u8>(params.flow_control),
+                        .retry_count = message.type == Type::req ? params.retry_count : u8{0},
+                        .rnr_retry_count = params.rnr_retry_count,
+                        .srq = static_cast<u8>(params.srq),
+                        .qp_num = params.qp_num};
+    event.ece = params.ece;
 }
 
 /// A Q_Key that has been chosen cannot change.
@@ -98,13 +98,13 @@ void on_sidr_rep(Id& id, const Message& message, rdma_cm_event& event) {
     if (message.status != IB_SIDR_SUCCESS) {
         event.event = RDMA_CM_EVENT_UNREACHABLE;
         event.status = message.status;
-    } else if ((event.status = set_qkey(id, message.terms.qkey)) != 0) {
+    } else if ((event.status = set_qkey(id, message.params.qkey)) != 0) {
         event.event = RDMA_CM_EVENT_ADDR_ERROR;
     } else {
         // The endpoint's reference to the GID outlasts the event.
         event.param.ud.ah_attr = id.endpoint->address;
-        event.param.ud.qp_num = message.terms.qp_num;
-        event.param.ud.qkey = message.terms.qkey;
+        event.param.ud.qp_num = message.params.qp_num;
+        event.param.ud.qkey = message.params.qkey;
     }
 }
 
@@ -244,8 +244,9 @@ int connect_on_roce(Id& id, const rdma_conn_param& parameters, Bytes private_dat
     path.service_id = rdma_get_service_id(&id, &id.destination().any);
 
     id.endpoint = &cm::create_endpoint(*id.device, id.port_num, cma_ib_handler, &id);
-    const int error = cm::send_request(*id.endpoint, path, id.link().sgid_attr, id.qp_type, terms_of(id, parameters),
-                                       Bytes(payload).first(sizeof(header) + parameters.private_data_len));
+    const int error =
+        cm::send_request(*id.endpoint, path, id.link().sgid_attr, id.qp_type, parameters_of(id, parameters),
+                         Bytes(payload).first(sizeof(header) + parameters.private_data_len));
     if (error != 0) {
         cm::ib_destroy_cm_id(*std::exchange(id.endpoint, nullptr));
     }
@@ -266,7 +267,7 @@ int accept_on_roce(Id& id, const rdma_conn_param* parameters, Bytes private_data
     }
     int error = move_qp_to_rtr(id, parameters);
     error = error != 0 ? error : move_qp_to_rts(id, parameters);
-    return error != 0 ? error : cm::send_rep(*id.endpoint, terms_of(id, *parameters), private_data);
+    return error != 0 ? error : cm::send_rep(*id.endpoint, parameters_of(id, *parameters), private_data);
 }
 
 int reject_on_roce(Id& id, u8 reason, Bytes private_data) {

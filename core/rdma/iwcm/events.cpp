@@ -45,7 +45,7 @@ void translate_request(const Id& listener, Id& child, iw_cm_event& event) {
 }
 
 bool is_listening(Id& id) {
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     return id.state == State::listen;
 }
 
@@ -70,7 +70,7 @@ bool is_listening(Id& id) {
 
 [[gnu::noinline]] int cm_conn_est_handler(Id& id, iw_cm_event& event, Call raised) {
     {
-        const Locked locked(id);
+        const kernel::SpinlockIrqsaveGuard locked(id.lock);
         // Before the handler runs, so that it may disconnect.
         clear_flag(id, connecting);
         if (id.state != State::conn_recv) {
@@ -86,7 +86,7 @@ bool is_listening(Id& id) {
 [[gnu::noinline]] int cm_conn_rep_handler(Id& id, iw_cm_event& event, Call raised) {
     ib_qp* unused_qp = nullptr;
     {
-        const Locked locked(id);
+        const kernel::SpinlockIrqsaveGuard locked(id.lock);
         clear_flag(id, connecting);
         if (id.state != State::conn_sent) {
             bug_in_state(id.state, "the driver's IW_CM_EVENT_CONNECT_REPLY", raised);
@@ -108,7 +108,7 @@ bool is_listening(Id& id) {
 
 /// The consumer hears nothing until the close.
 [[gnu::noinline]] void cm_disconnect_handler(Id& id) {
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     if (id.state == State::established) {
         id.state = State::closing;
     }
@@ -118,7 +118,7 @@ bool is_listening(Id& id) {
     ib_qp* qp = nullptr;
     bool was_connected = false;
     {
-        const Locked locked(id);
+        const kernel::SpinlockIrqsaveGuard locked(id.lock);
         qp = std::exchange(id.qp, nullptr);
         was_connected = id.state == State::established || id.state == State::closing;
         if (was_connected) {
@@ -159,7 +159,7 @@ bool is_listening(Id& id) {
     void* private_data = has_private_data(event) ? event.private_data : nullptr;
     kfree(work);
     {
-        const Locked locked(id);
+        const kernel::SpinlockIrqsaveGuard locked(id.lock);
         ++id.spare_work;
     }
     if (!test_flag(id, drop_events) && process_event(id, event, raised) != 0) {
@@ -177,7 +177,7 @@ bool is_listening(Id& id) {
 [[gnu::noinline]] int cm_event_handler(iw_cm_id* public_id, iw_cm_event* event) {
     const Call call = caller("event_handler");
     Id& id = private_of(public_id);
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     if (id.spare_work == 0) {
         return -ENOMEM;
     }

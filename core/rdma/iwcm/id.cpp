@@ -61,7 +61,7 @@ void visit_flags(Id& id, engine::Action action, Call call) {
 }
 
 [[gnu::always_inline]] inline bool change_state(Id& id, State from, State to) {
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     if (id.state != from) {
         return false;
     }
@@ -71,7 +71,7 @@ void visit_flags(Id& id, engine::Action action, Call call) {
 
 /// The driver's `iw_get_qp` and `iw_add_ref` run under the id's lock.
 [[gnu::always_inline]] inline bool attach_qp(Id& id, u32 number, State from, State to) {
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     ib_qp* qp = id.state == from ? id.device->ops.iw_get_qp(id.device, static_cast<int>(number)) : nullptr;
     if (qp != nullptr) {
         id.device->ops.iw_add_ref(qp);
@@ -82,7 +82,7 @@ void visit_flags(Id& id, engine::Action action, Call call) {
 }
 
 [[gnu::always_inline]] inline ib_qp* detach_qp(Id& id) {
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     id.state = State::idle;
     return std::exchange(id.qp, nullptr);
 }
@@ -147,7 +147,7 @@ void release_qp(Id& id, ib_qp* qp) {
     ib_qp* qp = nullptr;
     State state{};
     {
-        const Locked locked(id);
+        const kernel::SpinlockIrqsaveGuard locked(id.lock);
         qp = std::exchange(id.qp, nullptr);
         state = std::exchange(id.state, State::destroying);
     }
@@ -264,7 +264,7 @@ extern "C" {
     wait_until_not_connecting(id);
     ib_qp* qp = nullptr;
     {
-        const Locked locked(id);
+        const kernel::SpinlockIrqsaveGuard locked(id.lock);
         if (id.state == State::conn_sent || id.state == State::destroying) {
             bug_in_state(id.state, "a disconnect", call);
         }
@@ -285,7 +285,7 @@ extern "C" {
     if (wanted != IB_QPS_INIT && wanted != IB_QPS_RTR && wanted != IB_QPS_RTS) {
         return -EINVAL;
     }
-    const Locked locked(id);
+    const kernel::SpinlockIrqsaveGuard locked(id.lock);
     if (id.state == State::listen || id.state == State::closing || id.state == State::destroying) {
         return -EINVAL;
     }

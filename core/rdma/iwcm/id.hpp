@@ -8,6 +8,7 @@
 #include "core/abi/refcount.h"
 #include "core/abi/wait.h"
 #include "core/base/call.hpp"
+#include "core/kernel/lock_guards.hpp"
 
 /// The inside of an `iw_cm_id`, for the files of this folder.
 ///
@@ -41,18 +42,6 @@ struct Id : iw_cm_id {
 inline Id& private_of(iw_cm_id* id) {
     return *static_cast<Id*>(id);
 }
-
-class Locked {
-public:
-    [[gnu::always_inline]] explicit Locked(Id& id) : id_(id), flags_(_spin_lock_irqsave(&id.lock, 0)) {}
-    Locked(const Locked&) = delete;
-    Locked& operator=(const Locked&) = delete;
-    [[gnu::always_inline]] ~Locked() { spin_unlock_irqrestore(&id_.lock, flags_); }
-
-private:
-    Id& id_;
-    unsigned long flags_;
-};
 
 bool test_flag(Id& id, Flag flag);
 void set_flag(Id& id, Flag flag);

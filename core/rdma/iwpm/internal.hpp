@@ -8,6 +8,7 @@
 #include "core/abi/semaphore.h"
 #include "core/base/guard.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/lock_guards.hpp"
 #include "core/kernel/named_locks.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/netlink.hpp"
@@ -18,18 +19,6 @@ namespace verbsim::rdma::iwpm {
 inline bool fixed(Fix fix) {
     return machine().fixes.applied(fix);
 }
-
-class Locked {
-public:
-    [[gnu::always_inline]] explicit Locked(spinlock_t& lock) : lock_(lock), flags_(_spin_lock_irqsave(&lock_, 0)) {}
-    Locked(const Locked&) = delete;
-    Locked& operator=(const Locked&) = delete;
-    [[gnu::always_inline]] ~Locked() { spin_unlock_irqrestore(&lock_, flags_); }
-
-private:
-    spinlock_t& lock_;
-    unsigned long flags_;
-};
 
 /// Linux keeps these in variables that no lock guards, so each visit is a switch point.
 struct Globals {

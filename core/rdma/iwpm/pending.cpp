@@ -30,7 +30,7 @@ struct Pending {
     auto* request = reinterpret_cast<Request*>(references);
     Pending& pending = arena::part<Pending>();
     {
-        const Locked locked(pending.lock);
+        const kernel::SpinlockIrqsaveGuard locked(pending.lock);
         Request** link = &pending.first;
         while (*link != nullptr && *link != request) {
             link = &(*link)->next;
@@ -71,14 +71,14 @@ struct Pending {
     request->asked_at = engine::origin_of(caller());
     sema_init(&request->answered, 0);
     Pending& pending = arena::part<Pending>();
-    const Locked locked(pending.lock);
+    const kernel::SpinlockIrqsaveGuard locked(pending.lock);
     request->next = std::exchange(pending.first, request);
     return *request;
 }
 
 [[gnu::noinline]] Request* iwpm_find_nlmsg_request(u32 sequence) {
     Pending& pending = arena::part<Pending>();
-    const Locked locked(pending.lock);
+    const kernel::SpinlockIrqsaveGuard locked(pending.lock);
     for (Request* request = pending.first; request != nullptr; request = request->next) {
         if (request->sequence == sequence) {
             return kref_get_unless_zero(&request->references) != 0 ? request : nullptr;

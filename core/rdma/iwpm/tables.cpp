@@ -10,8 +10,6 @@
 namespace verbsim::rdma {
 namespace {
 
-using iwpm::Locked;
-
 constexpr u32 mapping_buckets = 512;
 /// A replay that fills this many packets is given up.
 constexpr int most_packets = 19;
@@ -88,7 +86,7 @@ struct Replay {
 /// Says whether the packet filled up. Linux drops the lock between packets, and goes on from the entry that it sent
 /// last, which may have been freed by then.
 [[gnu::always_inline]] inline bool fill_packet(sk_buff& skb, Replay& replay, Call call) {
-    const Locked locked(tables().mapping_lock);
+    const kernel::SpinlockIrqsaveGuard locked(tables().mapping_lock);
     if (replay.last != nullptr && !iwpm::fixed(Fix::iwpm_replay_walk)) {
         check::use(&replay.last->next, sizeof(void*), check::Access::read, {plain_read_name, call.site});
     }
@@ -122,7 +120,7 @@ struct Replay {
         return -EINVAL;
     }
     auto* mapping = static_cast<Mapping*>(kzalloc(sizeof(Mapping), GFP_KERNEL));
-    const Locked locked(tables().mapping_lock);
+    const kernel::SpinlockIrqsaveGuard locked(tables().mapping_lock);
     const u64 rank = u64{bucket_of(local, mapped)} << 32U | ~tables().mappings_made++;
     Mapping*& link = find_link(tables().mappings, [rank](const Mapping& other) { return other.rank > rank; });
     *mapping = {link, rank, local, mapped, flags};
@@ -132,7 +130,7 @@ struct Replay {
 
 [[gnu::noinline]] int iwpm_remove_mapinfo(const sockaddr_storage& local, const sockaddr_storage& mapped) {
     const u32 bucket = bucket_of(local, mapped);
-    const Locked locked(tables().mapping_lock);
+    const kernel::SpinlockIrqsaveGuard locked(tables().mapping_lock);
     Mapping*& link = find_link(tables().mappings, [&](const Mapping& mapping) {
         return mapping.rank >> 32U == bucket && same_endpoint(mapping.mapped, mapped);
     });
@@ -145,7 +143,7 @@ struct Replay {
 
 [[gnu::noinline]] int iwpm_get_remote_info(const sockaddr_storage& mapped_local, const sockaddr_storage& mapped_remote,
                                            sockaddr_storage& remote) {
-    const Locked locked(tables().peer_lock);
+    const kernel::SpinlockIrqsaveGuard locked(tables().peer_lock);
     Peer*& link = find_link(tables().peers, [&](const Peer& peer) {
         return same_endpoint(peer.mapped_local, mapped_local) && same_endpoint(peer.mapped_remote, mapped_remote);
     });
@@ -160,14 +158,14 @@ struct Replay {
 [[gnu::noinline]] void iwpm::iwpm_add_remote_info(const IwpmAddresses& addresses) {
     if (is_internet(addresses.mapped_local)) {
         auto* peer = static_cast<Peer*>(kzalloc(sizeof(Peer), GFP_ATOMIC));
-        const Locked locked(tables().peer_lock);
+        const kernel::SpinlockIrqsaveGuard locked(tables().peer_lock);
         *peer = {tables().peers, addresses.mapped_local, addresses.mapped_remote, addresses.remote};
         tables().peers = peer;
     }
 }
 
 [[gnu::noinline]] bool iwpm::iwpm_mapinfo_available() {
-    const Locked locked(tables().mapping_lock);
+    const kernel::SpinlockIrqsaveGuard locked(tables().mapping_lock);
     return tables().mappings != nullptr;
 }
 
@@ -194,10 +192,10 @@ void iwpm::empty_tables() {
     if (arena::part_if_started<Tables>() == nullptr) {
         return;
     }
-    for (const Locked locked(tables().mapping_lock); tables().mappings != nullptr;) {
+    for (const kernel::SpinlockIrqsaveGuard locked(tables().mapping_lock); tables().mappings != nullptr;) {
         erase(tables().mappings);
     }
-    for (const Locked locked(tables().peer_lock); tables().peers != nullptr;) {
+    for (const kernel::SpinlockIrqsaveGuard locked(tables().peer_lock); tables().peers != nullptr;) {
         erase(tables().peers);
     }
 }

@@ -7,8 +7,8 @@
 namespace verbsim::rdma {
 namespace {
 
-/// The terms of create_ah and destroy_ah, whose SLEEPABLE flags are the same bit.
-const check::Terms& terms_for(u32 flags, Call call) {
+/// The contract of create_ah and destroy_ah, whose SLEEPABLE flags are the same bit.
+const check::Contract& contract_for(u32 flags, Call call) {
     if ((flags & RDMA_CREATE_AH_SLEEPABLE) == 0) {
         return atomic_ah_op;
     }
@@ -25,14 +25,14 @@ void free_ah(ib_ah* ah, Call call) {
 
 ib_ah* create_resolved_ah(ib_pd* pd, rdma_ah_attr* attr, const SourceGid& source, u32 flags, ib_udata* udata,
                           Call call) {
-    const check::Terms& terms = terms_for(flags, call);
+    const check::Contract& contract = contract_for(flags, call);
     const ib_device_ops& ops = pd->device->ops;
     auto* const op = udata != nullptr ? ops.create_user_ah : ops.create_ah;
     if (op == nullptr) {
         return ERR_PTR<ib_ah>(-EOPNOTSUPP);
     }
-    auto* ah =
-        allocate_object<ib_ah>("ib_ah", ops.size_ib_ah, call, terms.no_sleep_rule == nullptr ? GFP_KERNEL : GFP_ATOMIC);
+    auto* ah = allocate_object<ib_ah>("ib_ah", ops.size_ib_ah, call,
+                                      contract.no_sleep_rule == nullptr ? GFP_KERNEL : GFP_ATOMIC);
     if (ah == nullptr) {
         return ERR_PTR<ib_ah>(-ENOMEM);
     }
@@ -41,7 +41,7 @@ ib_ah* create_resolved_ah(ib_pd* pd, rdma_ah_attr* attr, const SourceGid& source
     ah->type = attr->type;
     source.store_in(ah->sgid_attr);
     rdma_ah_init_attr init{.ah_attr = attr, .flags = flags};
-    if (const int error = call_op(terms, "create_ah", op, call, ah, &init, udata)) {
+    if (const int error = call_op(contract, "create_ah", op, call, ah, &init, udata)) {
         free_ah(ah, call);
         return ERR_PTR<ib_ah>(error);
     }
@@ -61,11 +61,11 @@ ib_ah* create_ah(ib_pd* pd, rdma_ah_attr* attr, u32 flags, ib_udata* udata, Call
 }
 
 int destroy_ah(ib_ah* ah, u32 flags, Call call) {
-    const check::Terms& terms = terms_for(flags, call);
+    const check::Contract& contract = contract_for(flags, call);
     if (!check::use(ah, call)) {
         return 0;
     }
-    const int error = call_op(terms, "destroy_ah", ah->device->ops.destroy_ah, call, ah, flags);
+    const int error = call_op(contract, "destroy_ah", ah->device->ops.destroy_ah, call, ah, flags);
     if (error == 0) {
         add_users(ah->pd, -1, call);
         free_ah(ah, call);

@@ -15,7 +15,7 @@
 namespace verbsim::rdma {
 namespace {
 
-constexpr check::Terms completion_terms{
+constexpr check::Contract completion_contract{
     .owner = "the consumer's", .no_sleep_rule = "A driver may call it from an interrupt, so it must not sleep."};
 
 void report_overlap(const ib_cq* cq, const Origin& first, const Origin& second) {
@@ -32,7 +32,7 @@ void report_overlap(const ib_cq* cq, const Origin& first, const Origin& second) 
 /// suppressions match with and without a history.
 Evidence where_interrupts_came_on(Call op, std::uint64_t first_step) {
     Origin origin = engine::origin_of(op);
-    if (const History* history = threads_are_real ? nullptr : machine().history) {
+    if (const History* history = schedule_history()) {
         for (const History::Event& event : history->events()) {
             if (event.origin.task == origin.task && event.origin.step > first_step &&
                 std::string_view(event.origin.call.function).ends_with("unlock_irq")) {
@@ -45,9 +45,9 @@ Evidence where_interrupts_came_on(Call op, std::uint64_t first_step) {
 }
 
 /// False if another call is running, which has then been reported.
-bool claim_handler(ib_cq* cq, const check::Obligation& claimant) {
+bool claim_handler(ib_cq* cq, const check::ContractScope& claimant) {
     const Guard guard(cq->consumer.guard);
-    if (const auto* running = static_cast<const check::Obligation*>(cq->consumer.running)) {
+    if (const auto* running = static_cast<const check::ContractScope*>(cq->consumer.running)) {
         report_overlap(cq, running->entry, claimant.entry);
         return false;
     }
@@ -62,8 +62,8 @@ bool claim_handler(ib_cq* cq, const check::Obligation& claimant) {
     if (!check::use(cq, call)) {
         return;
     }
-    const check::Obligation obligation(completion_terms, "completion handler", call);
-    const bool claimed = claim_handler(cq, obligation);
+    const check::ContractScope contract_scope(completion_contract, "completion handler", call);
+    const bool claimed = claim_handler(cq, contract_scope);
     cq->consumer.completion(cq, context);
     if (claimed) {
         engine::switch_point(engine::Action::write, &cq->consumer, call);
@@ -84,29 +84,28 @@ bool claim_handler(ib_cq* cq, const check::Obligation& claimant) {
 
 }  // namespace
 
-OpScope::OpScope(const check::Terms& terms, const char* name, Call op, Call call)
-    : obligation_(terms, name, call), op_(op), irqs_off_(engine::current().irqs_off) {}
+OpScope::OpScope(const check::Contract& contract, const char* name, Call op, Call call)
+    : scope_(contract, name, call), op_(op), irqs_off_(engine::current().irqs_off) {}
 
 OpScope::~OpScope() {
     if (machine().history != nullptr) {
-        check::note_driver_call(obligation_.function, op_, obligation_.entry.step, result);
+        check::note_driver_call(scope_.function, op_, scope_.entry.step, result);
     }
     frame_.check_return("returns from a driver's op", op_);
     if (irqs_off_ && !engine::current().irqs_off) {
-        check::report(
-            {.kind = Kind::contract,
-             .summary = fmt::format("The driver's {} was called with interrupts off, and turned them on.",
-                                    obligation_.function),
-             .origin = engine::origin_of(op_),
-             .evidence = {where_interrupts_came_on(op_, obligation_.entry.step), {"It was called", obligation_.entry}},
-             .advice = "Use spin_lock_irqsave() where an op may be called from any context."});
+        check::report({.kind = Kind::contract,
+                       .summary = fmt::format("The driver's {} was called with interrupts off, and turned them on.",
+                                              scope_.function),
+                       .origin = engine::origin_of(op_),
+                       .evidence = {where_interrupts_came_on(op_, scope_.entry.step), {"It was called", scope_.entry}},
+                       .advice = "Use spin_lock_irqsave() where an op may be called from any context."});
         kernel::disable_interrupts();
     }
 }
 
 void expect_deferred(const char* handler, Call call) {
-    const check::Obligation* op = check::Obligation::innermost();
-    if (op == nullptr || !op->terms.defers_callbacks) {
+    const check::ContractScope* op = check::ContractScope::innermost();
+    if (op == nullptr || !op->contract.defers_callbacks) {
         return;
     }
     const Origin origin = engine::origin_of(call);
@@ -121,7 +120,7 @@ void expect_deferred(const char* handler, Call call) {
 
 void expect_handler_ended(ib_cq& cq, const char* name, Call op) {
     const Guard guard(cq.consumer.guard);
-    if (const auto* running = static_cast<const check::Obligation*>(cq.consumer.running)) {
+    if (const auto* running = static_cast<const check::ContractScope*>(cq.consumer.running)) {
         const Origin origin = engine::origin_of(op);
         check::report({.kind = Kind::contract,
                        .summary = fmt::format("The driver's {} returns while the CQ's completion handler is still "

@@ -6,31 +6,31 @@
 
 #include "core/abi/rdma/cq.h"
 #include "core/base/machine.hpp"
-#include "core/check/obligation.hpp"
+#include "core/check/contract.hpp"
 #include "core/kernel/deferred/callback.hpp"
 
 /// The rules of the kernel's Documentation/infiniband/core_locking.rst, checked wherever a call crosses between a
 /// consumer and a driver.
 namespace verbsim::rdma {
 
-inline constexpr check::Terms sleeping_op{.owner = "the driver's", .defers_callbacks = true};
-inline constexpr check::Terms atomic_op{
+inline constexpr check::Contract sleeping_op{.owner = "the driver's", .defers_callbacks = true};
+inline constexpr check::Contract atomic_op{
     .owner = "the driver's",
     .no_sleep_rule = "Consumers may call that op from any context, so it must not sleep.",
     .defers_callbacks = true};
-inline constexpr check::Terms atomic_ah_op{
+inline constexpr check::Contract atomic_ah_op{
     .owner = "the driver's",
     .no_sleep_rule = "That op may sleep only when its flags say SLEEPABLE, and these do not.",
     .defers_callbacks = true};
 /// A driver that drains by itself has to process the CQ, and so calls its handler.
-inline constexpr check::Terms drain_op{.owner = "the driver's"};
+inline constexpr check::Contract drain_op{.owner = "the driver's"};
 
 /// Lives for one call of a driver's op, which must leave the task's locks and masks as it found them.
 class OpScope {
 public:
     template <class Op>
-    OpScope(const check::Terms& terms, const char* name, Op* op, Call call)
-        : OpScope(terms, name, kernel::call_into(call.function, op), call) {}
+    OpScope(const check::Contract& contract, const char* name, Op* op, Call call)
+        : OpScope(contract, name, kernel::call_into(call.function, op), call) {}
     OpScope(const OpScope&) = delete;
     OpScope& operator=(const OpScope&) = delete;
     ~OpScope();
@@ -39,26 +39,32 @@ public:
     std::optional<int> result;
 
 private:
-    OpScope(const check::Terms& terms, const char* name, Call op, Call call);
+    OpScope(const check::Contract& contract, const char* name, Call op, Call call);
 
-    check::Obligation obligation_;
+    check::ContractScope scope_;
     kernel::CallbackFrame frame_;
     Call op_;
     bool irqs_off_;
 };
 
 template <class Op, class... Arguments>
-[[gnu::always_inline]] inline auto call_op(const check::Terms& terms, const char* name, Op* op, Call call,
+[[gnu::always_inline]] inline auto call_op(const check::Contract& contract, const char* name, Op* op, Call call,
                                            Arguments... arguments) {
     if (!checks_are_on) {
         return op(arguments...);
     }
-    OpScope scope(terms, name, op, call);
+    OpScope scope(contract, name, op, call);
     if constexpr (std::is_same_v<decltype(op(arguments...)), int>) {
         return scope.result.emplace(op(arguments...));
     } else {
         return op(arguments...);
     }
+}
+
+/// A verb of the data path: `checked`, or in a machine that is being timed nothing but the driver's op.
+template <auto checked, auto op, class Object, class... Arguments>
+[[gnu::always_inline]] inline int call_data_path(Call call, Object* object, Arguments... arguments) {
+    return checks_are_on ? checked(object, arguments..., call) : (object->device->ops.*op)(object, arguments...);
 }
 
 /// Reports a driver that calls the consumer's `handler` from inside one of its ops.

@@ -264,7 +264,7 @@ int rdma_set_cq_moderation(ib_cq* cq, u16 count, u16 period) {
 }
 
 int ib_poll_cq(ib_cq* cq, int num_entries, ib_wc* wc) {
-    return checks_are_on ? poll_cq(cq, num_entries, wc, caller()) : cq->device->ops.poll_cq(cq, num_entries, wc);
+    return call_data_path<poll_cq, &ib_device_ops::poll_cq>(caller(), cq, num_entries, wc);
 }
 
 int ib_req_notify_cq(ib_cq* cq, int flags) {

@@ -188,16 +188,12 @@ int modify_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_udata* udata, Call call)
 }
 
 int post_send(ib_qp* qp, const ib_send_wr* wr, const ib_send_wr** bad_wr, Call call) {
-    const ib_send_wr* ignored = nullptr;
-    return check::use(qp, call) ? call_op(atomic_op, "post_send", qp->device->ops.post_send, call, qp, wr,
-                                          bad_wr != nullptr ? bad_wr : &ignored)
+    return check::use(qp, call) ? call_op(atomic_op, "post_send", qp->device->ops.post_send, call, qp, wr, bad_wr)
                                 : -EINVAL;
 }
 
 int post_recv(ib_qp* qp, const ib_recv_wr* wr, const ib_recv_wr** bad_wr, Call call) {
-    const ib_recv_wr* ignored = nullptr;
-    return check::use(qp, call) ? call_op(atomic_op, "post_recv", qp->device->ops.post_recv, call, qp, wr,
-                                          bad_wr != nullptr ? bad_wr : &ignored)
+    return check::use(qp, call) ? call_op(atomic_op, "post_recv", qp->device->ops.post_recv, call, qp, wr, bad_wr)
                                 : -EINVAL;
 }
 
@@ -251,14 +247,14 @@ int ib_destroy_qp_user(ib_qp* qp, ib_udata* udata) {
 
 int ib_post_send(ib_qp* qp, const ib_send_wr* wr, const ib_send_wr** bad_wr) {
     const ib_send_wr* ignored = nullptr;
-    return checks_are_on ? post_send(qp, wr, bad_wr, caller())
-                         : qp->device->ops.post_send(qp, wr, bad_wr != nullptr ? bad_wr : &ignored);
+    return call_data_path<post_send, &ib_device_ops::post_send>(caller(), qp, wr,
+                                                                bad_wr != nullptr ? bad_wr : &ignored);
 }
 
 int ib_post_recv(ib_qp* qp, const ib_recv_wr* wr, const ib_recv_wr** bad_wr) {
     const ib_recv_wr* ignored = nullptr;
-    return checks_are_on ? post_recv(qp, wr, bad_wr, caller())
-                         : qp->device->ops.post_recv(qp, wr, bad_wr != nullptr ? bad_wr : &ignored);
+    return call_data_path<post_recv, &ib_device_ops::post_recv>(caller(), qp, wr,
+                                                                bad_wr != nullptr ? bad_wr : &ignored);
 }
 
 }  // extern "C"

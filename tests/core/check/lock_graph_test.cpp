@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/check/lockdep/graph.hpp"
@@ -43,11 +45,57 @@ bool closes_strong_cycle(const std::vector<Edge>& edges, const Edge& fresh) {
     return false;
 }
 
+/// How a search comes to a class: by an edge that it cannot follow, as a recursive reader, or so that any holder
+/// blocks.
+enum class Arrival : std::uint8_t { barred, weak, firm };
+
+Arrival arrival_by(const std::vector<Edge>& edges, int from, Arrival at_start, int to) {
+    Arrival best = Arrival::barred;
+    for (const Edge& edge : edges) {
+        if (edge.held == from && edge.wanted == to &&
+            (at_start == Arrival::firm || edge.held_mode == Mode::exclusive)) {
+            best = std::max(best, edge.wanted_mode == Mode::recursive ? Arrival::weak : Arrival::firm);
+        }
+    }
+    return best;
+}
+
+/// Linux's search visits a class once, by whichever edge comes first, though a later one might lead further. Ours does
+/// the same, so as to give Linux's verdicts. This says whether a cycle shows even if the worst edge always comes first.
+bool shows_in_any_order(const std::vector<Edge>& edges, const Edge& fresh) {
+    const Arrival start = fresh.wanted_mode == Mode::recursive ? Arrival::weak : Arrival::firm;
+    std::set<std::pair<int, Arrival>> arrivals{{fresh.wanted, start}};
+    for (std::size_t before = 0; before != arrivals.size();) {
+        before = arrivals.size();
+        for (const auto& [lock, how] : std::set(arrivals)) {
+            for (const Edge& edge : edges) {
+                if (edge.held == lock && how != Arrival::barred && edge.wanted != fresh.wanted) {
+                    arrivals.insert({edge.wanted, arrival_by(edges, lock, how, edge.wanted)});
+                }
+            }
+        }
+    }
+    // Of equal keys the first stays, which is the worst.
+    const std::map<int, Arrival> worst(arrivals.begin(), arrivals.end());
+    std::set<int> reached{fresh.wanted};
+    for (int round = 0; round < class_count; ++round) {
+        for (const Edge& edge : edges) {
+            if (reached.contains(edge.held) && worst.at(edge.wanted) != Arrival::barred) {
+                reached.insert(edge.wanted);
+            }
+        }
+    }
+    return reached.contains(fresh.held) &&
+           (fresh.held_mode == Mode::exclusive || worst.at(fresh.held) == Arrival::firm);
+}
+
 struct Tally {
     int cycles = 0;
     int weak_cycles = 0;
     int invented = 0;
     int missed = 0;
+    /// Missed, though no order of visits explains it.
+    int unexplained = 0;
     int broken_paths = 0;
 };
 
@@ -70,6 +118,7 @@ void play(const std::vector<unsigned>& script, unsigned modes, Tally& tally) {
         const bool expected = closes_strong_cycle(model, edge);
         tally.invented += path && !expected ? 1 : 0;
         tally.missed += !path && expected ? 1 : 0;
+        tally.unexplained += !path && shows_in_any_order(model, edge) ? 1 : 0;
         if (path) {
             ++tally.cycles;
             const LockClass* at = wanted.lock_class;
@@ -106,13 +155,13 @@ TEST(LockGraph, AgreesWithTheModelWithoutRecursiveReaders) {
     EXPECT_EQ(tally.broken_paths, 0);
 }
 
-TEST(LockGraph, InventsNoCycleWithRecursiveReaders) {
+TEST(LockGraph, WithRecursiveReadersMissesOnlyWhatLinuxsOrderOfVisitsHides) {
     const Tally tally = play_random_scripts(3);
     EXPECT_GT(tally.weak_cycles, 100);
     EXPECT_EQ(tally.invented, 0);
     EXPECT_EQ(tally.broken_paths, 0);
-    // Like Linux's, the search judges a class by the first edge that reaches it, which now and then is the weaker.
-    EXPECT_LT(tally.missed * 10, tally.cycles);
+    EXPECT_GT(tally.missed, 0);
+    EXPECT_EQ(tally.unexplained, 0);
 }
 
 }  // namespace

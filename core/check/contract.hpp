@@ -5,8 +5,8 @@
 
 namespace verbsim::check {
 
-/// The terms on which a subsystem calls a function that a module gave it.
-struct Terms {
+/// The rules under which a subsystem calls a function that a module gave it.
+struct Contract {
     /// Completes "inside ...", with the function's name after it: "the driver's".
     const char* owner;
     /// The rule that forbids it to sleep, as a sentence. Null if it may.
@@ -16,25 +16,25 @@ struct Terms {
 };
 
 /// Marks the current task as inside such a function, for as long as this lives. No member is a switch point.
-class Obligation {
+class ContractScope {
 public:
-    Obligation(const Terms& terms, const char* function, Call entry);
-    Obligation(const Obligation&) = delete;
-    Obligation& operator=(const Obligation&) = delete;
-    ~Obligation();
+    ContractScope(const Contract& contract, const char* function, Call entry);
+    ContractScope(const ContractScope&) = delete;
+    ContractScope& operator=(const ContractScope&) = delete;
+    ~ContractScope();
 
     /// The current task's, or null.
-    static const Obligation* innermost();
-    /// Reports a `contract` finding if any of the current task's obligations forbids `call` to sleep.
+    static const ContractScope* innermost();
+    /// Reports a `contract` finding if any of the current task's contracts forbids `call` to sleep.
     static void check_sleep(Call call);
 
-    const Terms& terms;
+    const Contract& contract;
     const char* const function;
     /// The call that led to the function.
     const Origin entry;
 
 private:
-    const Obligation* outer_;
+    const ContractScope* outer_;
 };
 
 }  // namespace verbsim::check
