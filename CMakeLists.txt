@@ -18,6 +18,7 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GMIME REQUIRED IMPORTED_TARGET gmime-3.0)
 find_library(LIBURCU urcu-memb REQUIRED)
+find_library(LIBSECCOMP seccomp REQUIRED)
 find_library(LIBDW dw REQUIRED)
 find_library(LIBELF elf REQUIRED)
 
@@ -35,7 +36,10 @@ target_compile_definitions(verbsim_rdma PUBLIC VERBSIM_EXPORTER=builtin_core)
 verbsim_layer(drivers drivers)
 # A driver's hardware model is compiled later, and finds this interface in the executable.
 target_link_options(verbsim_drivers INTERFACE "LINKER:--export-dynamic-symbol=_Z*7verbsim8hardware*")
-verbsim_layer(uapi uapi)
+verbsim_layer(uapi uapi ${LIBSECCOMP} ${LIBDW})
+# The preloaded library has it too.
+target_sources(verbsim_uapi PRIVATE uapi/bridge/loopback.c)
+set_source_files_properties(uapi/bridge/loopback.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE SKIP_PRECOMPILE_HEADERS ON)
 verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::GMIME
   ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
 

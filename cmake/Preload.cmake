@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The library that `verbsim exec` preloads. It goes into other people's programs, so no build instruments it.
 file(GLOB preload_sources CONFIGURE_DEPENDS uapi/bridge/preload/*.c)
-add_library(verbsim-preload MODULE ${preload_sources})
+add_library(verbsim-preload MODULE ${preload_sources} uapi/bridge/loopback.c)
 target_include_directories(verbsim-preload PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(verbsim-preload PRIVATE _GNU_SOURCE)
 target_compile_options(verbsim-preload PRIVATE -U_FORTIFY_SOURCE -fvisibility=hidden -fasynchronous-unwind-tables

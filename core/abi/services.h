@@ -36,6 +36,9 @@ unsigned long verbsim_write_user(unsigned long to, const void *from,
 int verbsim_pin_pages(unsigned long start, int count, int for_writing,
 		      unsigned long *pages);
 void verbsim_unpin_page(unsigned long page);
+/* A reference to a pinned page, which may outlast the pin. */
+void verbsim_hold_page(unsigned long page);
+void verbsim_release_page(unsigned long page);
 /* kmap_local_page() and kunmap_local(), by physical address. */
 void *verbsim_map_page(unsigned long page);
 void verbsim_unmap_page(const void *address);
@@ -46,6 +49,7 @@ struct verbsim_file;
 struct verbsim_mapping;
 
 struct verbsim_area {
+	/* What remap_pfn_range() and the like take as their area. */
 	struct verbsim_mapping *mapping;
 	unsigned long start;
 	unsigned long end;
@@ -84,7 +88,7 @@ struct verbsim_file_operations {
 	long (*ioctl)(void *file, unsigned int command, unsigned long argument);
 	int (*mmap)(void *file, struct verbsim_area *area);
 	void (*munmap)(void *core_data);
-	/* It calls verbsim_set_readiness() now, and from now on. */
+	/* It brings the readiness up to date, and tells of wake-ups from now on. */
 	void (*poll)(void *file);
 	/* The arguments are those that follow the descriptor. */
 	long (*socket_call)(void *file, enum verbsim_socket_call call,
@@ -116,13 +120,6 @@ void verbsim_uninstall_file(int descriptor);
  * the caller has a reference, and *core_file is what that was given.
  */
 struct verbsim_file *verbsim_find_file(int descriptor, void **core_file);
-
-/* Gives an area kernel memory, by physical address, and takes it away. */
-int verbsim_insert_memory(struct verbsim_mapping *mapping,
-			  unsigned long address, unsigned long memory,
-			  unsigned long bytes);
-void verbsim_zap_memory(struct verbsim_mapping *mapping, unsigned long address,
-			unsigned long bytes);
 
 /* Character devices and sockets. Both `open` functions may give an ERR_PTR. */
 

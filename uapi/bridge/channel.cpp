@@ -1,38 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "uapi/bridge/channel.hpp"
 
+#include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
-#include "core/base/guard.hpp"
-#include "core/base/history.hpp"
-#include "core/check/lockdep.hpp"
-#include "core/engine/lockup.hpp"
-#include "core/kernel/sched/thread.hpp"
-#include "uapi/bridge/client.hpp"
+#include "uapi/bridge/envelope.hpp"
+#include "uapi/bridge/mapped_area.hpp"
 #include "uapi/bridge/placement.hpp"
 #include "uapi/bridge/server.hpp"
 
 namespace verbsim::uapi::bridge {
 namespace {
-
-/// A message of one piece, with room for one descriptor.
-struct Envelope : msghdr {
-    Envelope(void* bytes, std::size_t size) : msghdr{}, piece{bytes, size} {
-        msg_iov = &piece;
-        msg_iovlen = 1;
-        msg_control = control.data();
-        msg_controllen = CMSG_LEN(sizeof(int));
-    }
-
-    iovec piece;
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-};
 
 template <class Transfer>
 ssize_t without_interruption(Transfer transfer) {
@@ -45,11 +28,7 @@ ssize_t without_interruption(Transfer transfer) {
 
 bool send_reply(int socket, bridge_reply& reply, int attached = -1) {
     Envelope envelope(&reply, sizeof(reply));
-    if (attached >= 0) {
-        cmsghdr* header = CMSG_FIRSTHDR(&envelope);
-        *header = {CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS};
-        std::memcpy(CMSG_DATA(header), &attached, sizeof(int));
-    }
+    envelope.attach(attached);
     return without_interruption([&] {
                return attached >= 0 ? sendmsg(socket, &envelope, MSG_NOSIGNAL)
                                     : send(socket, &reply, sizeof(reply), MSG_NOSIGNAL);
@@ -60,35 +39,26 @@ bool lies_within(std::size_t offset, std::size_t bytes, std::size_t room) {
     return offset <= room && bytes <= room - offset;
 }
 
-std::uint32_t inode_of(int descriptor) {
-    struct stat status {};
-    return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? static_cast<std::uint32_t>(status.st_ino) : 0;
-}
-
 }  // namespace
 
 Channel::Channel(Server& server, Descriptor socket, int peer_pid)
-    : server_(server), socket_(std::move(socket)), peer_pid_(peer_pid) {}
+    : Caller(server), socket_(std::move(socket)), peer_pid_(peer_pid) {}
 
-Channel* Channel::current() {
-    return engine::in_task() && engine::current().body == run ? static_cast<Channel*>(engine::current().argument)
-                                                              : nullptr;
-}
-
-void Channel::run(void* channel) {
-    auto& self = *static_cast<Channel*>(channel);
-    if (self.receive()) {
-        if (self.incoming_.request.operation == BRIDGE_CONTROL) {
-            self.answer_control();
-        } else if (self.incoming_.request.operation == BRIDGE_HELLO && self.greet()) {
-            self.serve();
+void Channel::run() {
+    if (receive()) {
+        if (incoming_.request.operation == BRIDGE_CONTROL) {
+            answer_control();
+        } else if (incoming_.request.operation == BRIDGE_HELLO && greet()) {
+            serve();
         }
     }
-    if (self.client_ != nullptr) {
-        self.server_.leave(*self.client_);
-    }
-    engine::current().argument = nullptr;
-    self.server_.forget(self);
+    leave();
+    server_.forget(*this);
+}
+
+bool Channel::has_gone() const {
+    pollfd state{socket(), 0, 0};
+    return poll(&state, 1, 0) == 1;
 }
 
 bool Channel::receive() {
@@ -111,73 +81,90 @@ void Channel::answer_control() {
 }
 
 bool Channel::greet() {
-    client_ = &server_.join(peer_pid_, incoming_.request.arguments[0], data());
-    kernel::use_user_memory(client_);
-    kernel::Thread& thread = kernel::current_thread();
-    thread.tgid = client_->pid;
-    std::memcpy(thread.comm, client_->comm.data(), sizeof(thread.comm));
-    engine::Task& task = engine::current();
-    std::copy(client_->comm.begin(), client_->comm.end(), task.name.begin());
-    if (History* history = machine().history) {
-        const Guard guard(history->guard);
-        history->name_task(task.id, task.name.data());
+    auto client = server_.join(peer_pid_);
+    const bool reachable = client != nullptr;
+    if (reachable) {
+        client->space.set_anchor(incoming_.request.arguments[0]);
+        enter(std::move(client));
     }
-    const bool reachable = client_->is_reachable();
     bridge_reply reply{BRIDGE_DONE, {reachable ? 0 : -EPERM}};
     return send_reply(socket(), reply) && reachable;
 }
 
 void Channel::serve() {
-    kernel::Thread& thread = kernel::current_thread();
-    server_.with_mutex([&] { thread_ = &thread; });
     Placement placement;
     for (bool connected = true; connected && receive();) {
-        // nldev reads it, of the task that made a resource.
-        std::atomic_ref(thread.pid).store(incoming_.request.thread, std::memory_order_relaxed);
+        begin_call(incoming_.request.thread);
         if (incoming_.request.operation == BRIDGE_WRITE) {
             placement.note_write(incoming_.request.cpu, incoming_.request.hurried != 0);
         }
         reply_ = {BRIDGE_DONE};
         reply_.values[0] = carry_out();
-        engine::touch_watchdog();
-        check::expect_no_locks("returns to user space", {});
-        while (!emptied_.empty()) {
-            const auto open = server_.file(emptied_.back());
-            emptied_.pop_back();
-            if (open != nullptr) {
-                retract_readiness(*open);
-            }
-        }
+        end_call();
         connected = answer();
     }
-    server_.with_mutex([&] { thread_ = nullptr; });
-    flush_signals(&thread);
+}
+
+long Channel::carry_out() {
+    const bridge_request& request = incoming_.request;
+    const bool known = client_->descriptor_of(request.inode) >= 0;
+    auto open = known ? server_.file(request.inode) : file_at(request.descriptor);
+    if (open == nullptr) {
+        return -EBADF;
+    }
+    if (request.operation == BRIDGE_CLOSE) {
+        close(request.descriptor, std::move(open));
+        return 0;
+    }
+    if (!known) {
+        client_->set_descriptor(open->inode, request.descriptor);
+    }
+    if (request.operation == BRIDGE_MMAP) {
+        return map(*open);
+    }
+    const Outcome outcome = call_file(*open, request.operation, request.arguments);
+    reply_.message = outcome.would_wait ? BRIDGE_WAIT : BRIDGE_DONE;
+    return outcome.result;
+}
+
+/// Gives 1 for an area that children do not inherit.
+long Channel::map(OpenFile& open) {
+    const Arguments given(incoming_.request.arguments);
+    auto area = std::make_shared<MappedArea>(open.file, given);
+    if (const int error = area->fill()) {
+        return error;
+    }
+    const kernel::UserMapping& mapping = area->mapping;
+    // An unplug may take the pieces away meanwhile, so each has a descriptor of its own.
+    std::vector<std::pair<std::array<long, 5>, Descriptor>> pieces;
+    mapping.visit_pieces([&](const kernel::UserMapping::Piece& piece) {
+        pieces.emplace_back(std::array{static_cast<long>(mapping.vm_start + piece.offset),
+                                       static_cast<long>(piece.bytes), static_cast<long>(given[2]),
+                                       (mapping.vm_flags & VM_SHARED) != 0 ? long{MAP_SHARED} : long{MAP_PRIVATE},
+                                       static_cast<long>(piece.file_offset())},
+                            Descriptor(fcntl(piece.descriptor(), F_DUPFD_CLOEXEC, 0)));
+    });
+    for (const auto& [place, memory] : pieces) {
+        if (memory.get() < 0 || upcall(BRIDGE_MAP, place, memory.get()) < 0) {
+            return -ENOMEM;
+        }
+    }
+    const bool stays_out_of_children = (mapping.vm_flags & VM_DONTCOPY) != 0;
+    client_->add_area(mapping.vm_start, area->bytes(), area);
+    return stays_out_of_children ? 1 : 0;
 }
 
 bool Channel::answer() {
     if (incoming_.request.hurried != 0 && mailbox_.is_worth_listening()) {
         if (const Descriptor file = mailbox_.exists() ? Descriptor(-1) : mailbox_.create(); file.get() >= 0) {
-            errand(BRIDGE_MAILBOX, {}, file.get());
+            upcall(BRIDGE_MAILBOX, {}, file.get());
         }
         mailbox_.start_listening();
     }
     return mailbox_.deliver(reply_) || send_reply(socket(), reply_);
 }
 
-// `send_sig` is a switch point, where a run that has halted would drop the caller with the mutex held.
-void Channel::kill() {
-    if (thread_ != nullptr) {
-        const Guard guard(thread_->watchers.guard);
-        thread_->pending_signals |= 1U << (SIGKILL - 1U);
-        kernel::wake_locked(*thread_, TASK_INTERRUPTIBLE | TASK_WAKEKILL);
-    }
-}
-
-void Channel::retract_readiness(OpenFile& open) {
-    open.retract_readiness([&] { return errand(BRIDGE_DRAIN, {open.inode}) > 0; });
-}
-
-long Channel::errand(bridge_message what, std::array<long, 5> values, int attached, Descriptor* received) {
+long Channel::upcall(bridge_message what, std::array<long, 5> values, int attached, Descriptor* received) {
     bridge_reply reply{what};
     std::copy(values.begin(), values.end(), std::begin(reply.values));
     mailbox_.divert();
@@ -187,12 +174,7 @@ long Channel::errand(bridge_message what, std::array<long, 5> values, int attach
     bridge_request answer{};
     Envelope envelope(&answer, sizeof(answer));
     const ssize_t bytes = without_interruption([&] { return recvmsg(socket(), &envelope, MSG_CMSG_CLOEXEC); });
-    int number = -1;
-    if (const cmsghdr* header = bytes > 0 ? CMSG_FIRSTHDR(&envelope) : nullptr;
-        header != nullptr && header->cmsg_type == SCM_RIGHTS && header->cmsg_len == CMSG_LEN(sizeof(int))) {
-        std::memcpy(&number, CMSG_DATA(header), sizeof(int));
-    }
-    Descriptor descriptor(number);
+    Descriptor descriptor = envelope.attached();
     if (received != nullptr) {
         *received = std::move(descriptor);
     }
@@ -200,33 +182,43 @@ long Channel::errand(bridge_message what, std::array<long, 5> values, int attach
     return answered ? static_cast<long>(answer.arguments[0]) : -ECONNRESET;
 }
 
-int Channel::install(File& file, int flags, const bridge_node& node, std::string_view path) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-        return -ENFILE;
-    }
-    Descriptor theirs(ends[1]);
-    const std::uint32_t inode = inode_of(theirs.get());
-    auto open = std::make_shared<OpenFile>(file, Descriptor(ends[0]), inode, node, std::string(path));
-    if (!server_.add(open)) {
-        return -ENFILE;
-    }
-    const long descriptor = errand(BRIDGE_INSTALL, {flags}, theirs.get());
-    client_->set_has(inode, descriptor >= 0);
+int Channel::give(Descriptor file, bool closes_on_exec) {
+    const long descriptor = upcall(BRIDGE_INSTALL, {closes_on_exec ? 1 : 0}, file.get());
     return descriptor == -ECONNRESET ? -EMFILE : static_cast<int>(descriptor);
 }
 
-std::shared_ptr<OpenFile> Channel::shown(int descriptor) {
+void Channel::uninstall(int descriptor) {
+    if (auto open = file_at(descriptor)) {
+        close(descriptor, std::move(open));
+    }
+}
+
+std::shared_ptr<OpenFile> Channel::file_at(int descriptor) {
     Descriptor copy(-1);
-    errand(BRIDGE_SHOW, {descriptor}, -1, &copy);
+    upcall(BRIDGE_SHOW, {descriptor}, -1, &copy);
     return server_.file(inode_of(copy.get()));
 }
 
 void Channel::close(int descriptor, std::shared_ptr<OpenFile> open) {
     server_.with_mutex([&] { ++open->closers; });
-    errand(BRIDGE_UNINSTALL, {descriptor});
-    client_->set_has(open->inode, false);
+    upcall(BRIDGE_UNINSTALL, {descriptor});
+    client_->set_descriptor(open->inode, -1);
     server_.end_close(*open);
+}
+
+bool Channel::drain(OpenFile& open) {
+    return upcall(BRIDGE_DRAIN, {open.inode}) > 0 || Caller::drain(open);
+}
+
+std::size_t Channel::fault_in(std::uintptr_t address, std::size_t count, bool for_writing) {
+    return static_cast<std::size_t>(std::max(
+        0L, upcall(BRIDGE_FAULT_IN, {static_cast<long>(address), static_cast<long>(count), for_writing ? 1 : 0})));
+}
+
+UserStack::Registers Channel::registers() {
+    std::array<std::uintptr_t, 2> saved{};
+    client_->space.copy(incoming_.request.frame, std::as_writable_bytes(std::span(saved)), check::Access::read);
+    return {saved[1], incoming_.request.frame + sizeof(saved), saved[0]};
 }
 
 bool Channel::read_inline(std::uintptr_t address, std::span<std::byte> into) {
@@ -260,7 +252,8 @@ bool Channel::write_inline(std::uintptr_t address, std::span<const std::byte> fr
 
 void Channel::flush_store() {
     if (const std::size_t bytes = std::exchange(reply_.store.bytes, 0); bytes != 0) {
-        client_->store(reply_.store.address, std::as_bytes(std::span(reply_.store.data, bytes)));
+        client_->space.copy(reply_.store.address, std::as_bytes(std::span(reply_.store.data, bytes)),
+                            check::Access::write);
     }
 }
 

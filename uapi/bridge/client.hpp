@@ -1,29 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include <sys/uio.h>
-
-#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 
-#include "core/kernel/memory/foreign.hpp"
+#include "uapi/bridge/pinned_pages.hpp"
 #include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
 
-class Server;
 class MappedArea;
 
 /// A real process, from its first call until it ends or runs another program.
-///
-/// Its library maps an anchor, a page at a random address that children do not inherit. Every transfer starts with a
-/// byte of that page, so none reaches a later process with the same pid, nor the same process after an exec.
-class Client final : public Process, public kernel::ForeignMemory {
+class Client final : public Process {
 public:
-    Client(Server& server, int process_id, std::uintptr_t anchor, std::string_view name);
+    Client(int process_id, int thread, std::function<void(const std::string&)> tell);
+    Client(const Client&) = delete;
+    Client& operator=(const Client&) = delete;
+    ~Client() { pins.put(); }
 
     std::size_t read(std::uintptr_t address, std::span<std::byte> into) override;
     std::size_t write(std::uintptr_t address, std::span<const std::byte> from) override;
@@ -34,24 +29,35 @@ public:
     void uninstall(int descriptor) override;
     File* find(int descriptor) override;
 
-    bool fetch(std::uintptr_t address, std::span<std::byte> into) override;
-    bool store(std::uintptr_t address, std::span<const std::byte> from) override;
-    bool store_parts(std::uintptr_t address, const std::byte* page_bytes, std::span<const Extent> extents) override;
+    [[nodiscard]] bool has_thread(int thread) const;
 
-    /// False, after a complaint, if the host keeps us out of its memory.
-    bool is_reachable();
+    /// Where it was last seen to have the file with that inode; -1 stands for nowhere.
+    int descriptor_of(std::uint32_t inode);
+    void set_descriptor(std::uint32_t inode, int descriptor);
 
-    /// The files that it has been given, or has shown that it has.
-    bool has(std::uint32_t inode);
-    void set_has(std::uint32_t inode, bool held);
+    /// Keeps two calls from giving it the same descriptor. False if that number is reserved.
+    bool reserve_number(int descriptor);
+    void release_number(int descriptor);
 
-    /// An area lasts until all of it has been unmapped. Both may sleep.
+    /// An area lasts until all of it has been unmapped. These three may sleep.
     void add_area(std::uintptr_t start, std::size_t bytes, std::shared_ptr<MappedArea> area);
-    void remove_areas(std::uintptr_t start, std::size_t bytes);
+    void remove_areas(std::uintptr_t start, std::uintptr_t end);
+    void exit();
+    /// For an area whose address the host is yet to choose: it is the mapping of that memfd from that offset.
+    void expect_area(std::uint32_t inode, std::uint64_t offset, std::shared_ptr<MappedArea> area);
+    [[nodiscard]] bool has_areas() { return has_areas_in(0, UINTPTR_MAX); }
+    /// Whether `remove_areas` may have anything to do.
+    bool has_areas_in(std::uintptr_t start, std::uintptr_t end);
 
-    const std::uintptr_t anchor;
-    /// Under the server's mutex.
-    int channels = 0;
+    PinnedPages& pins;
+    AddressSpace& space = pins.space;
+
+    // Under the server's mutex.
+
+    /// Its channels, and the calls of the filter's that are under way.
+    int users = 0;
+    /// It is to be ended even if its memory lives on, as that of a vfork()'s child does.
+    bool dismissed = false;
 
 private:
     struct Fragment {
@@ -59,18 +65,14 @@ private:
         std::shared_ptr<MappedArea> area;
     };
 
-    void destroy() override;
-    /// The first entry of each list is left for the anchor. Gives the number of bytes done.
-    std::size_t transfer(std::span<iovec> local, std::span<iovec> remote, check::Access access);
-    std::size_t transfer(std::uintptr_t address, std::span<const std::byte> bytes, check::Access access);
+    void locate_expected_areas();
 
-    Server& server_;
-    /// The host reaches memory by way of a thread, and the main one may end before the others.
-    std::atomic<int> live_thread_;
-    /// Guards the two below.
+    /// Guards the four below.
     std::mutex mutex_;
-    std::set<std::uint32_t> inodes_;
+    std::map<std::uint32_t, int> descriptors_;
+    std::set<int> reserved_;
     std::map<std::uintptr_t, Fragment> fragments_;
+    std::multimap<std::pair<std::uint32_t, std::uint64_t>, std::shared_ptr<MappedArea>> expected_;
 };
 
 }  // namespace verbsim::uapi::bridge

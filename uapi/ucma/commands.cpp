@@ -250,6 +250,9 @@ int dispatch(u32 number, const Command& command) {
 }  // namespace
 
 long Channel::write(UserAddress buffer, std::size_t bytes, bool nonblocking) {
+    if (credentials_ != kernel::current_credentials()) {
+        return -EACCES;
+    }
     rdma_ucm_cmd_hdr header{};
     if (const int error = bytes < sizeof(header) ? -EINVAL : fetch(header, buffer)) {
         return error;

@@ -102,6 +102,9 @@ const Method* find_method(const Device& device, const ib_uverbs_ioctl_hdr& heade
 }  // namespace
 
 long UserFile::write(UserAddress buffer, std::size_t bytes, bool /*nonblocking*/) {
+    if (credentials_ != kernel::current_credentials()) {
+        return -EACCES;
+    }
     if (bytes < header_bytes) {
         return -EINVAL;
     }

@@ -54,6 +54,8 @@ private:
     void release() override;
     void destroy_context(Removal why);
 
+    /// Only the process that opened it may write to it.
+    const std::uint64_t credentials_ = kernel::current_credentials();
     std::atomic<int> holders_ = 1;
     /// A driver that cannot disassociate stays loaded.
     module* pinned_driver_ = nullptr;

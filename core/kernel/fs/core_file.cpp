@@ -2,11 +2,12 @@
 // The files of a core that is written in C.
 #include <array>
 
+#include "core/abi/mm.h"
 #include "core/abi/services.h"
+#include "core/base/arena.hpp"
 #include "core/base/export.hpp"
 #include "core/kernel/fs/process.hpp"
 #include "core/kernel/fs/socket.hpp"
-#include "core/kernel/memory/user_mapping.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -26,6 +27,7 @@ public:
     }
     long ioctl(unsigned command, UserAddress argument) override { return operations_.ioctl(own, command, argument); }
     int mmap(vm_area_struct& area) override;
+    void poll() override { operations_.poll(own); }
     [[nodiscard]] bool can_be_mapped() const override { return kind_ == VERBSIM_MAPPED_FILE; }
     Socket* as_socket() override { return kind_ == VERBSIM_SOCKET_FILE ? this : nullptr; }
 
@@ -83,7 +85,6 @@ private:
         return static_cast<int>(call(which, arguments...));
     }
 
-    void poll() override { operations_.poll(own); }
     void release() override {
         operations_.release(own);
         arena::destroy(this);
@@ -99,8 +100,8 @@ int CoreFile::mmap(vm_area_struct& area) {
         record->munmap(record->core_data);
         arena::destroy(record);
     }};
-    verbsim_area request{reinterpret_cast<verbsim_mapping*>(static_cast<UserMapping*>(&area)), area.vm_start,
-                         area.vm_end, area.vm_pgoff, area.vm_flags};
+    verbsim_area request{reinterpret_cast<verbsim_mapping*>(&area), area.vm_start, area.vm_end, area.vm_pgoff,
+                         area.vm_flags};
     if (const int error = operations_.mmap(own, &request)) {
         return error;
     }
@@ -143,14 +144,6 @@ verbsim_file* verbsim_find_file(int descriptor, void** core_file) {
     return file;
 }
 
-int verbsim_insert_memory(verbsim_mapping* mapping, unsigned long address, unsigned long memory, unsigned long bytes) {
-    return reinterpret_cast<UserMapping*>(mapping)->insert(address, reinterpret_cast<std::byte*>(memory), bytes);
-}
-
-void verbsim_zap_memory(verbsim_mapping* mapping, unsigned long address, unsigned long bytes) {
-    reinterpret_cast<UserMapping*>(mapping)->zap(address, bytes);
-}
-
 }  // extern "C"
 
 VERBSIM_EXPORT(verbsim_create_file);
@@ -159,7 +152,5 @@ VERBSIM_EXPORT(verbsim_set_readiness);
 VERBSIM_EXPORT(verbsim_install_file);
 VERBSIM_EXPORT(verbsim_uninstall_file);
 VERBSIM_EXPORT(verbsim_find_file);
-VERBSIM_EXPORT(verbsim_insert_memory);
-VERBSIM_EXPORT(verbsim_zap_memory);
 
 }  // namespace verbsim::kernel

@@ -57,6 +57,10 @@ public:
     /// Calls `watcher` at once, too, and may sleep. Null ends the watch: when that returns, no call is under way.
     void watch(Watcher watcher, void* context);
 
+    /// Brings the readiness up to date, and may sleep. A tree's file tells when it becomes readable, but not when it
+    /// stops being so.
+    virtual void poll() {}
+
     const char* const name;
 
 protected:
@@ -65,8 +69,6 @@ protected:
     /// Ends the file's life and frees it.
     virtual void release() = 0;
     void set_readiness(Readiness readiness);
-    /// Comes before a watch starts. A file may leave `set_readiness` uncalled until then.
-    virtual void poll() {}
 
 private:
     std::atomic<int> references_ = 1;

@@ -32,6 +32,11 @@ Process& current_process() {
     return *current_process_if_any();
 }
 
+std::uint64_t current_credentials() {
+    const Process* process = current_process_if_any();
+    return process != nullptr ? process->credentials : 0;
+}
+
 bool is_privileged() {
     const Process* process = current_process_if_any();
     return process == nullptr || process->privileged != 0;

@@ -36,6 +36,8 @@ protected:
 
 /// The process for which the current task acts. There must be one.
 Process& current_process();
+/// The current process's, or 0 for a task that acts for none.
+std::uint64_t current_credentials();
 /// True for a task that acts for no process, too.
 bool is_privileged();
 

@@ -2,6 +2,7 @@
 #include "core/kernel/memory/foreign.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -58,6 +59,26 @@ struct ForeignPages {
 
 std::uint32_t window_number(const void* address) {
     return (reinterpret_cast<std::uintptr_t>(address) >> window_stride_shift) % most_windows;
+}
+
+const std::byte* window_start(std::uint32_t number) {
+    return reinterpret_cast<const std::byte*>(foreign_base | std::uintptr_t{number} << window_stride_shift);
+}
+
+/// A Linux tree finds a `struct page` by arithmetic, so a window's are far beyond those of the heap.
+void set_struct_pages(std::uint32_t number, bool present) {
+    constexpr std::size_t bytes = window_bytes / page_size * sizeof(page);
+    if (!machine().has_pages) {
+        return;
+    }
+    std::byte* first =
+        machine().pages.base() + machine().heap.offset_of(window_start(number)) / page_size * sizeof(page);
+    if (!present) {
+        munmap(first, bytes);
+    } else if (mmap(first, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) !=
+               first) {
+        machine().sink.on_arena_full();
+    }
 }
 
 std::size_t window_offset(const void* address) {
@@ -152,42 +173,60 @@ BouncePage& claim_bounce_page(const page* frame) {
 
 }  // namespace
 
-page* hold_foreign_page(ForeignMemory& memory, std::uintptr_t address) {
+page* hold_foreign_page(ForeignMemory& memory, std::uintptr_t address, bool* afresh) {
     auto& pages = arena::part<ForeignPages>();
     const std::size_t offset = address % window_bytes;
     const Guard guard(pages.guard);
     const auto [entry, added] = pages.numbers.try_emplace({&memory, address - offset});
     if (added) {
+        if (pages.windows.size() == most_windows) {
+            machine().sink.on_arena_full();
+        }
         do {
             entry->second = pages.next_number++ % most_windows;
         } while (pages.windows.contains(entry->second));
         memory.get();
+        set_struct_pages(entry->second, true);
         pages.windows[entry->second] = arena::create<ForeignWindow>(&memory, address - offset);
     }
     ForeignWindow& window = *pages.windows[entry->second];
     ++window.held;
-    ++window.references[offset / page_size];
-    return page_of(reinterpret_cast<const void*>(std::uintptr_t{1} << foreign_shift |
-                                                 std::uintptr_t{entry->second} << window_stride_shift | offset));
+    if (const bool is_first = window.references[offset / page_size]++ == 0; afresh != nullptr) {
+        *afresh = is_first;
+    }
+    return page_of(window_start(entry->second) + offset);
 }
 
 bool change_foreign_references(const page* frame, int change) {
     auto& pages = arena::part<ForeignPages>();
     const std::size_t offset = window_offset(bytes_of(frame));
-    const Guard guard(pages.guard);
-    const auto found = pages.windows.find(window_number(bytes_of(frame)));
-    if (found == pages.windows.end() || offset >= window_bytes || found->second->references[offset / page_size] == 0) {
-        return false;
+    ForeignMemory* memory = nullptr;
+    std::uintptr_t address = 0;
+    {
+        const Guard guard(pages.guard);
+        const auto found = pages.windows.find(window_number(bytes_of(frame)));
+        if (found == pages.windows.end() || offset >= window_bytes ||
+            found->second->references[offset / page_size] == 0) {
+            return false;
+        }
+        ForeignWindow* window = found->second;
+        window->held += change;
+        if ((window->references[offset / page_size] += change) != 0) {
+            return true;
+        }
+        memory = window->memory;
+        address = window->start + offset;
+        if (window->held != 0) {
+            memory->get();
+        } else {
+            set_struct_pages(found->first, false);
+            pages.windows.erase(found);
+            pages.numbers.erase({memory, window->start});
+            arena::destroy(window);
+        }
     }
-    ForeignWindow* window = found->second;
-    window->references[offset / page_size] += change;
-    window->held += change;
-    if (window->held == 0) {
-        pages.windows.erase(found);
-        pages.numbers.erase({window->memory, window->start});
-        window->memory->put();
-        arena::destroy(window);
-    }
+    memory->forget(address);
+    memory->put();
     return true;
 }
 

@@ -26,6 +26,8 @@ public:
     virtual bool store(std::uintptr_t address, std::span<const std::byte> from) = 0;
     /// Stores only `extents` of the page at `address`, in their order.
     virtual bool store_parts(std::uintptr_t address, const std::byte* page_bytes, std::span<const Extent> extents) = 0;
+    /// Nobody holds the page at `address` any more. It comes once for each time that it was held afresh.
+    virtual void forget(std::uintptr_t /*address*/) {}
 
     /// It starts with one reference.
     void get() { ++references_; }
@@ -45,15 +47,17 @@ private:
     std::atomic<int> references_ = 1;
 };
 
-/// The processor refuses these addresses, so code that follows one crashes and harms nothing.
-inline constexpr unsigned foreign_shift = 48;
+/// The processor refuses these addresses, so code that follows one crashes and harms nothing. They are near enough
+/// to the heap for a Linux tree's array of `struct page` to reach them.
+inline constexpr std::uintptr_t foreign_base = 0x8400'0000'0000;
+inline constexpr unsigned foreign_shift = 41;
 
 inline bool is_foreign(const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) >> foreign_shift == 1;
+    return reinterpret_cast<std::uintptr_t>(address) >> foreign_shift == foreign_base >> foreign_shift;
 }
 
-/// The page at the process's `address`, with a reference for `release_page`.
-page* hold_foreign_page(ForeignMemory& memory, std::uintptr_t address);
+/// The page at the process's `address`, with a reference for `release_page`. `afresh` is told whether it had no other.
+page* hold_foreign_page(ForeignMemory& memory, std::uintptr_t address, bool* afresh = nullptr);
 /// `hold_page` and `release_page` for a foreign page. False if nobody holds it.
 bool change_foreign_references(const page* frame, int change);
 
@@ -61,8 +65,7 @@ bool change_foreign_references(const page* frame, int change);
 /// `access` is what happens to the memory at `address`, which may also be the kernel's own.
 ///
 /// Memory that has been freed or unpinned is a finding, and reads as poison. False only for a read from a process that
-/// has died or has unmapped the range, which gives zeroes. A write to such a range is lost, as one to an orphaned page
-/// is in Linux.
+/// has been killed, which gives zeroes. A write to such a process is lost.
 bool copy_physical(void* address, std::span<std::byte> buffer, check::Access access, Call call);
 /// `memmove`, where one side or both may be foreign.
 void move_physical(void* to, const void* from, std::size_t bytes, Call call);

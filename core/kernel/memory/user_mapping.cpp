@@ -3,12 +3,14 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "core/base/arena_containers.hpp"
+#include "core/base/descriptor.hpp"
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
 #include "core/check/lockdep.hpp"
@@ -27,6 +29,8 @@ struct SharedRun {
     /// One for the kernel, and one for each piece.
     int references = 1;
     arena::Vector<std::byte> orphan = {};
+    /// After `move_into`: the memfd's inode, and where in it the run starts.
+    std::pair<ino_t, std::uint64_t> place = {};
 };
 
 namespace {
@@ -36,6 +40,7 @@ struct SharedRuns {
     unsigned guard = 0;
     bool with_host = false;
     arena::Map<const std::byte*, SharedRun*> by_start;
+    arena::Map<std::pair<ino_t, std::uint64_t>, SharedRun*> by_place;
 };
 
 /// The process that gets the descriptor cannot shrink the file under the kernel's feet.
@@ -62,8 +67,58 @@ SharedRun* add_run(SharedRuns& runs, std::byte* memory, std::size_t bytes, bool 
     return runs.by_start[memory] = arena::create<SharedRun>(memory, bytes, from_vmalloc_user, descriptor);
 }
 
+void clear_place(int descriptor, std::uint64_t offset, std::size_t bytes) {
+    fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+              static_cast<off_t>(bytes));
+}
+
+/// The kernel may be storing to the run meanwhile, so what changes in the old pages is carried over afterwards.
+bool move_run(SharedRun& run, int descriptor, std::uint64_t offset) {
+    void* old = mmap(nullptr, run.bytes, PROT_READ, MAP_SHARED, run.descriptor, static_cast<off_t>(run.place.second));
+    if (old == MAP_FAILED) {
+        return false;
+    }
+    const std::vector copied(run.memory, run.memory + run.bytes);
+    const int own = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    const bool moved =
+        pwrite(own, copied.data(), run.bytes, static_cast<off_t>(offset)) == static_cast<ssize_t>(run.bytes) &&
+        mmap(run.memory, run.bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, own, static_cast<off_t>(offset)) !=
+            MAP_FAILED;
+    for (std::size_t at = 0; moved && at < run.bytes; ++at) {
+        if (const std::byte now = static_cast<const std::byte*>(old)[at];
+            now != copied[at] && run.memory[at] == copied[at]) {
+            run.memory[at] = now;
+        }
+    }
+    munmap(old, run.bytes);
+    close(moved ? std::exchange(run.descriptor, own) : own);
+    return moved;
+}
+
+/// Moves out the runs that are in the way. A driver gives an offset out again before the old pages have gone.
+bool vacate_place(SharedRuns& runs, std::pair<ino_t, std::uint64_t> place, std::size_t bytes) {
+    for (auto entry = runs.by_place.lower_bound({place.first, place.second + bytes});
+         entry != runs.by_place.begin() && (--entry)->first.first == place.first &&
+         entry->first.second + entry->second->bytes > place.second;
+         entry = runs.by_place.erase(entry)) {
+        SharedRun& other = *entry->second;
+        if (other.memory != nullptr) {
+            const Descriptor fresh(memfd_create("verbsim", MFD_CLOEXEC));
+            if (other.references > 1 || !move_run(other, fresh.get(), 0)) {
+                return false;
+            }
+        }
+        other.place = {};
+    }
+    return true;
+}
+
 void put_run(SharedRun* run) {
     if (--run->references == 0) {
+        if (run->place.first != 0) {
+            arena::part<SharedRuns>().by_place.erase(run->place);
+            clear_place(run->descriptor, run->place.second, run->bytes);
+        }
         if (run->descriptor >= 0) {
             close(run->descriptor);
         }
@@ -98,6 +153,10 @@ UserMapping& mapping_of(vm_area_struct* area) {
 
 int UserMapping::Piece::descriptor() const {
     return run->descriptor;
+}
+
+std::uint64_t UserMapping::Piece::file_offset() const {
+    return run->place.second + run_offset;
 }
 
 UserMapping::UserMapping(std::uintptr_t start, std::size_t bytes, int protection, int flags, std::uint64_t offset_bytes)
@@ -200,6 +259,28 @@ void UserMapping::zap(std::uintptr_t address, std::size_t bytes) {
         keep(std::max(end, piece.offset), piece.offset + piece.bytes);
         put_run(piece.run);
     }
+}
+
+bool UserMapping::move_into(int descriptor, std::uint64_t offset) {
+    struct stat status {};
+    fstat(descriptor, &status);
+    auto& runs = arena::part<SharedRuns>();
+    const Guard guard(runs.guard);
+    return std::all_of(pieces_.begin(), pieces_.end(), [&](const Piece& piece) {
+        SharedRun& run = *piece.run;
+        const std::pair place(status.st_ino, offset + piece.offset - piece.run_offset);
+        if (run.place == place) {
+            return true;
+        }
+        // One reference is the kernel's, and one is this piece's.
+        if (piece.bytes != run.bytes || run.references > 2 || run.memory == nullptr ||
+            !vacate_place(runs, place, run.bytes) || !move_run(run, descriptor, place.second)) {
+            return false;
+        }
+        runs.by_place.erase(std::exchange(run.place, place));
+        runs.by_place[place] = &run;
+        return true;
+    });
 }
 
 void UserMapping::visit_pieces(const std::function<void(const Piece&)>& visit) const {

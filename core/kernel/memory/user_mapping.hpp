@@ -27,6 +27,7 @@ public:
 
         /// After `share_with_host`: the memfd that holds the run, for as long as the piece exists.
         [[nodiscard]] int descriptor() const;
+        [[nodiscard]] std::uint64_t file_offset() const;
     };
 
     /// `protection` and `flags` are mmap's; `start` and `bytes` are whole pages.
@@ -47,6 +48,10 @@ public:
     int insert(std::uintptr_t address, std::byte* memory, std::size_t bytes);
     /// Takes the memory away from a range.
     void zap(std::uintptr_t address, std::size_t bytes);
+
+    /// After `share_with_host`: moves the area's memory into another memfd, from `offset` on. False if it has only a
+    /// part of some run, or if a run or its new place is in use by another area.
+    bool move_into(int descriptor, std::uint64_t offset);
 
     /// Calls `visit(piece)` under a Guard.
     void visit_pieces(const std::function<void(const Piece&)>& visit) const;

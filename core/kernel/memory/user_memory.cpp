@@ -181,6 +181,14 @@ void verbsim_unpin_page(unsigned long page) {
     unpin_page(page_of(reinterpret_cast<const void*>(page)), caller("unpin_user_page"));
 }
 
+void verbsim_hold_page(unsigned long page) {
+    hold_page(page_of(reinterpret_cast<const void*>(page)));
+}
+
+void verbsim_release_page(unsigned long page) {
+    release_page(page_of(reinterpret_cast<const void*>(page)), caller("put_page"));
+}
+
 void* verbsim_map_page(unsigned long page) {
     auto* bytes = reinterpret_cast<void*>(page);
     return is_foreign(bytes) ? map_foreign_page(page_of(bytes), caller("kmap_local_page")) : bytes;
@@ -212,6 +220,8 @@ VERBSIM_EXPORT(verbsim_read_user);
 VERBSIM_EXPORT(verbsim_write_user);
 VERBSIM_EXPORT(verbsim_pin_pages);
 VERBSIM_EXPORT(verbsim_unpin_page);
+VERBSIM_EXPORT(verbsim_hold_page);
+VERBSIM_EXPORT(verbsim_release_page);
 VERBSIM_EXPORT(verbsim_map_page);
 VERBSIM_EXPORT(verbsim_unmap_page);
 VERBSIM_EXPORT(verbsim_user_map);

@@ -13,7 +13,6 @@
 #include "core/base/text.hpp"
 #include "core/kernel/core.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
-#include "core/kernel/net/netdev.hpp"
 #include "core/rdma/cm/request_hook.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "sim/commands/exec/control.hpp"
@@ -30,6 +29,9 @@
 
 namespace verbsim::sim {
 namespace {
+
+/// eth0 and eth1 are always there.
+constexpr unsigned least_interfaces = 2;
 
 /// A program that tells its peer to connect and then listens, as perftest does, is in time between two hosts, but not
 /// where both ends share a busy CPU.
@@ -160,19 +162,18 @@ int exec_command(const Request& request) {
         // A path that cannot be written is refused before COMMAND runs.
         std::ignore = capture.emplace().save(request.pcap);
     }
-    if (const std::string obstacle = why_unreachable(program); !obstacle.empty()) {
-        tell(obstacle);
-    }
     LiveReport report(session, suppressions);
     session.on_new_finding = [&](const Finding& finding) { report.add(finding); };
     if (request.log) {
         session.on_log_line = print_log_line;
     }
-    uapi::bridge::Server server;
+    uapi::bridge::Server server({"/dev/infiniband", "/sys/class/infiniband", "/sys/class/misc/rdma_cm"},
+                                std::max(least_interfaces, static_cast<unsigned>(setup.devices.size())));
     server.control = control_machine;
-    server.on_complaint = tell;
-    ProcessTree processes(program, request.program, preload.environment(server.environment(kernel::ethernet_count())),
+    server.tell = tell;
+    ProcessTree processes(program, request.program, preload.environment(server.environment()),
                           [&] { server.remove_folder(); });
+    server.supervise(processes.take_filter());
     raise_descriptor_limit();
     Gaps gaps;
     const std::optional<int> status = host(session, server, processes, mix(request.search.seed, 0), gaps);

@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -16,6 +17,7 @@
 #include <cstring>
 
 #include "core/base/text.hpp"
+#include "uapi/bridge/filter.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -89,7 +91,10 @@ ProcessTree::ProcessTree(const std::string& program, const std::vector<std::stri
     signals_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     nudges_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     std::array<int, 2> gate{-1, -1};
-    command_ = signals_.get() >= 0 && nudges_.get() >= 0 && pipe2(gate.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    command_ = signals_.get() >= 0 && nudges_.get() >= 0 &&
+                       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate.data()) == 0
+                   ? fork()
+                   : -1;
     if (command_ < 0) {
         throw InputError("cannot start {}: {}", command.front(), std::strerror(errno));
     }
@@ -106,12 +111,13 @@ ProcessTree::ProcessTree(const std::string& program, const std::vector<std::stri
         _exit(2);
     }
     if (command_ != 0) {
+        close(gate[0]);
         keep(simulator, clean_up);
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::signal(SIGCHLD, child_action);
     sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
-    if (char byte = 0; read(gate[0], &byte, 1) == 1) {
+    if (char byte = 0; uapi::bridge::install_filter(gate[0]) && read(gate[0], &byte, 1) == 1) {
         execvpe(program.c_str(), pointers_to(command).data(), pointers_to(environment).data());
         std::fprintf(stderr, "verbsim: cannot run %s: %s\n", program.c_str(), std::strerror(errno));
     }
@@ -142,6 +148,10 @@ void ProcessTree::keep(pid_t simulator, const std::function<void()>& clean_up) {
 
 ProcessTree::~ProcessTree() {
     kill_all();
+}
+
+Descriptor ProcessTree::take_filter() {
+    return uapi::bridge::receive_filter(gate_.get());
 }
 
 void ProcessTree::start() {

@@ -21,13 +21,16 @@ namespace verbsim::sim {
 /// It has a copy of this object, passes signals on both ways, and ends with COMMAND's status.
 class ProcessTree {
 public:
-    /// COMMAND's process waits for `start`. The keeper calls `clean_up` when all have ended. Throws InputError.
+    /// COMMAND's process gets the bridge's filter, and waits for `start`. The keeper calls `clean_up` when all have
+    /// ended. Throws InputError.
     ProcessTree(const std::string& program, const std::vector<std::string>& command,
                 const std::vector<std::string>& environment, const std::function<void()>& clean_up);
     ProcessTree(const ProcessTree&) = delete;
     ProcessTree& operator=(const ProcessTree&) = delete;
     ~ProcessTree();
 
+    /// The filter's listener. Throws InputError if the host forbids one.
+    Descriptor take_filter();
     void start();
 
     /// Waits until COMMAND ends, verbsim is told to stop, or `gives_up`, which is asked ten times a second. Then ends

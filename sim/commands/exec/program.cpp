@@ -11,7 +11,6 @@
 
 #include "core/base/text.hpp"
 #include "sim/support/strings.hpp"
-#include "uapi/bridge/obstacle.h"
 
 namespace verbsim::sim {
 namespace {
@@ -54,12 +53,6 @@ std::string find_program(const std::string& name) {
         start = end + 1;
     }
     throw InputError("there is no program '{}' in PATH", name);
-}
-
-std::string why_unreachable(const std::string& path) {
-    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    const char* obstacle = preload_obstacle(file.get());
-    return obstacle != nullptr ? path + obstacle : "";
 }
 
 Preload::Preload() : path_(library_path()), file_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {

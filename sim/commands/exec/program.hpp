@@ -12,9 +12,6 @@ namespace verbsim::sim {
 /// Its path, from PATH unless `name` has a slash. Throws InputError.
 std::string find_program(const std::string& name);
 
-/// Why the preloaded library cannot get into that program, as a sentence; empty if it can.
-std::string why_unreachable(const std::string& path);
-
 /// The preloaded library, in lib/verbsim beside the folder of this program.
 class Preload {
 public:

@@ -10,7 +10,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -48,12 +47,7 @@ union one_descriptor {
 static bool is_connected(const struct channel *channel)
 {
 	return channel->inode &&
-	       channel->inode == socket_inode(channel->descriptor);
-}
-
-bool has_called_simulator(void)
-{
-	return caller != 0;
+	       channel->inode == descriptor_inode(channel->descriptor);
 }
 
 bool is_channel(int descriptor)
@@ -84,7 +78,7 @@ void forget_channels(void)
 		disconnect(&channels[index]);
 		channels[index].busy = false;
 	}
-	distrust_descriptors();
+	note_closing();
 	anchor = 0;
 	if (caller)
 		caller = getpid();
@@ -128,7 +122,7 @@ static bool send_request(int socket, const struct bridge_request *request,
 		message.msg_control = &control;
 		message.msg_controllen = sizeof(control);
 	}
-	while (syscall(SYS_sendmsg, socket, &message, MSG_NOSIGNAL) < 0) {
+	while (syscall(SYS_sendmsg, socket, &message, BRIDGE_OWN_SEND) < 0) {
 		if (errno == EFAULT && pieces[1].iov_len)
 			/* The file finds that out in its own time. */
 			pieces[1].iov_len = 0;
@@ -192,7 +186,7 @@ static long exchange(struct channel *channel, struct call *call)
 			channel->mailbox = map_mailbox(attached);
 		else
 			answer.arguments[0] =
-				run_errand(&call->reply, attached, &shown);
+				run_upcall(&call->reply, attached, &shown);
 		connected = send_request(socket, &answer, NULL, 0, shown);
 	}
 	call->reply.message = BRIDGE_DONE;
@@ -211,7 +205,7 @@ static int out_of_the_way(int descriptor)
 	if (limit.rlim_cur > usual_limit)
 		limit.rlim_cur = usual_limit;
 	moved = syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC,
-			limit.rlim_cur * 3 / 4);
+			limit.rlim_cur * 5 / 8);
 	if (moved < 0)
 		return descriptor;
 	syscall(SYS_close, descriptor);
@@ -221,11 +215,8 @@ static int out_of_the_way(int descriptor)
 static long connect_channel(struct channel *channel)
 {
 	struct sockaddr_un address = { AF_UNIX };
-	char name[16] = "";
 	struct call hello = { .request = { .operation = BRIDGE_HELLO,
-					   .arguments = { own_anchor() } },
-			      .data = name,
-			      .data_bytes = sizeof(name) };
+					   .arguments = { own_anchor() } } };
 	long result =
 		syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
 
@@ -234,10 +225,9 @@ static long connect_channel(struct channel *channel)
 	/* The program may have closed the one before. */
 	disconnect(channel);
 	channel->descriptor = out_of_the_way((int)result);
-	channel->inode = socket_inode(channel->descriptor);
+	channel->inode = descriptor_inode(channel->descriptor);
 	memcpy(stpcpy(address.sun_path, machine()->folder), BRIDGE_SOCKET,
 	       sizeof(BRIDGE_SOCKET));
-	prctl(PR_GET_NAME, name);
 	do
 		result = syscall(SYS_connect, channel->descriptor, &address,
 				 sizeof(address));
@@ -269,13 +259,6 @@ static struct channel *borrow_channel(void)
 	}
 }
 
-/* The one fork that runs no handlers, and is no bare system call. */
-STAND_IN(pid_t, _Fork, void)
-{
-	distrust_descriptors();
-	return NEXT(_Fork)();
-}
-
 long call_simulator(struct call *call)
 {
 	const int saved = errno;
@@ -294,6 +277,7 @@ long call_simulator(struct call *call)
 		identity.process = process;
 	}
 	call->request.thread = identity.thread;
+	call->request.frame = (uintptr_t)__builtin_frame_address(0);
 	call->reply.message = BRIDGE_DONE;
 	channel = borrow_channel();
 	if (!(call->trusting && channel == identity.last_channel &&

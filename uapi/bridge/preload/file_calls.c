@@ -2,7 +2,6 @@
 /* Calls on a simulated file. */
 #include <errno.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <string.h>
 
 #include "uapi/bridge/preload/preload.h"
@@ -14,8 +13,6 @@
  */
 enum { TRUST_NS = 500000, HURRY_NS = 3000 };
 
-static atomic_ulong closings;
-
 static __thread struct {
 	int descriptor;
 	uint32_t inode;
@@ -24,9 +21,15 @@ static __thread struct {
 	uint64_t returned_ns;
 } last_write __attribute__((tls_model("initial-exec")));
 
-void distrust_descriptors(void)
+DECLARE_NEXT(recv);
+
+/* It is a point of cancellation. */
+static ssize_t await_readable(int descriptor)
 {
-	closings++;
+	char byte;
+
+	return ((__typeof__(&recv))NEXT_ADDRESS(recv))(descriptor, &byte, 1,
+						       MSG_PEEK);
 }
 
 static long call_and_wait(struct call *call)
@@ -60,7 +63,7 @@ long call_file(int descriptor, uint32_t inode, enum bridge_operation operation,
 static bool is_trusted(int descriptor, uint32_t inode, uint64_t now)
 {
 	return last_write.descriptor == descriptor &&
-	       last_write.inode == inode && last_write.closings == closings &&
+	       last_write.inode == inode && last_write.closings == closings() &&
 	       now - last_write.checked_ns < TRUST_NS;
 }
 
@@ -88,7 +91,7 @@ bool write_file(int descriptor, const void *buffer, size_t bytes,
 		.trusting = is_trusted(descriptor, inode, now),
 	};
 	if (!call.trusting) {
-		const unsigned long seen = closings;
+		const unsigned long seen = closings();
 
 		if (!file_inode(descriptor))
 			return false;

@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -109,7 +107,7 @@ STAND_IN(int, close, int descriptor)
 	const int saved = errno;
 
 	if (inode)
-		distrust_descriptors();
+		note_closing();
 	if (!inode && is_channel(descriptor) && owns_memory()) {
 		errno = EBADF;
 		return -1;
@@ -123,20 +121,21 @@ STAND_IN(int, close, int descriptor)
 
 STAND_IN(int, close_range, unsigned int first, unsigned int last, int flags)
 {
-	distrust_descriptors();
+	note_closing();
 	return NEXT(close_range)(first, last, flags);
 }
 
 STAND_IN(void, closefrom, int first)
 {
-	distrust_descriptors();
+	note_closing();
 	NEXT(closefrom)(first);
 }
 
 static int duplicated(int original, int copy)
 {
-	if (copy >= 0 && file_inode(original) && owns_memory())
-		remember_file(copy);
+	if (copy >= 0 &&
+	    (inode_hint(original) || bridge_filters_descriptor(original)))
+		notice_descriptor(copy);
 	return copy;
 }
 
@@ -147,13 +146,13 @@ STAND_IN(int, dup, int descriptor)
 
 STAND_IN(int, dup2, int descriptor, int copy)
 {
-	distrust_descriptors();
+	note_closing();
 	return duplicated(descriptor, NEXT(dup2)(descriptor, copy));
 }
 
 STAND_IN(int, dup3, int descriptor, int copy, int flags)
 {
-	distrust_descriptors();
+	note_closing();
 	return duplicated(descriptor, NEXT(dup3)(descriptor, copy, flags));
 }
 
@@ -167,47 +166,6 @@ STAND_IN(int, fcntl, int descriptor, int command, void *argument)
 }
 ALIAS(fcntl64, fcntl);
 
-/* All areas of simulated files lie between these. */
-static _Atomic uintptr_t lowest_mapped = UINTPTR_MAX;
-static _Atomic uintptr_t highest_mapped;
-
-static void note_mapped(uintptr_t start, uintptr_t end)
-{
-	uintptr_t known = lowest_mapped;
-
-	while (start < known &&
-	       !atomic_compare_exchange_weak(&lowest_mapped, &known, start))
-		;
-	known = highest_mapped;
-	while (end > known &&
-	       !atomic_compare_exchange_weak(&highest_mapped, &known, end))
-		;
-}
-
-/* This comes first, while no other thread can be given the range. */
-static void announce_unmapping(void *address, size_t bytes)
-{
-	const uintptr_t start = (uintptr_t)address, page_bytes = 4096;
-	const uintptr_t whole = (bytes + page_bytes - 1) & -page_bytes;
-
-	if (start < highest_mapped && start + whole > lowest_mapped &&
-	    start % page_bytes == 0 && start + whole > start) {
-		const int saved = errno;
-		struct call call = { .request = {
-					     .operation = BRIDGE_MUNMAP,
-					     .arguments = { start, whole } } };
-
-		call_simulator(&call);
-		errno = saved;
-	}
-}
-
-STAND_IN(int, munmap, void *address, size_t bytes)
-{
-	announce_unmapping(address, bytes);
-	return NEXT(munmap)(address, bytes);
-}
-
 STAND_IN(void *, mmap, void *address, size_t bytes, int protection, int flags,
 	 int descriptor, off_t offset)
 {
@@ -217,8 +175,6 @@ STAND_IN(void *, mmap, void *address, size_t bytes, int protection, int flags,
 	long result;
 	void *start;
 
-	if (flags & MAP_FIXED)
-		announce_unmapping(address, bytes);
 	if (!inode)
 		return NEXT(mmap)(address, bytes, protection, flags, descriptor,
 				  offset);
@@ -231,12 +187,11 @@ STAND_IN(void *, mmap, void *address, size_t bytes, int protection, int flags,
 	result = CALL_FILE(descriptor, inode, BRIDGE_MMAP, (uintptr_t)start,
 			   bytes, protection, flags, offset);
 	if (result < 0) {
-		NEXT(munmap)(start, bytes);
+		munmap(start, bytes);
 		return MAP_FAILED;
 	}
 	if (result > 0)
 		madvise(start, bytes, MADV_DONTFORK);
-	note_mapped((uintptr_t)start, (uintptr_t)start + bytes);
 	return start;
 }
 ALIAS(mmap64, mmap);

@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Socket calls: on RDMA netlink sockets, and with simulated addresses. */
+/* Socket calls: on simulated netlink sockets, and with simulated addresses. */
 #include <errno.h>
-#include <linux/netlink.h>
-#include <netinet/in.h>
-#include <string.h>
 
 #include "uapi/bridge/preload/preload.h"
 
 STAND_IN(int, socket, int family, int type, int protocol)
 {
-	struct call call = { .request = { .operation = BRIDGE_SOCKET_OPEN,
-					  .arguments = { type, protocol } } };
+	const int descriptor = NEXT(socket)(family, type, protocol);
 
-	if (family != AF_NETLINK || protocol != NETLINK_RDMA || !machine()->pid)
-		return NEXT(socket)(family, type, protocol);
-	return (int)call_simulator(&call);
+	return family == AF_NETLINK && descriptor >= 0 ?
+		       adopt_descriptor(descriptor) :
+		       descriptor;
 }
 
 STAND_IN(int, bind, int socket, const struct sockaddr *address, socklen_t bytes)
@@ -26,10 +22,11 @@ STAND_IN(int, bind, int socket, const struct sockaddr *address, socklen_t bytes)
 	if (inode)
 		return (int)CALL_FILE(socket, inode, BRIDGE_BIND,
 				      (uintptr_t)address, bytes);
-	if (!to_host_address(socket, USE_AS_LOCAL, &host, bytes, &room) ||
+	if (!to_host_address(machine(), socket, USE_AS_LOCAL, &host, bytes,
+			     &room) ||
 	    NEXT(bind)(socket, host, bytes) < 0)
 		return -1;
-	note_bound(socket, address, bytes);
+	note_bound(machine(), socket, address, bytes);
 	return 0;
 }
 
@@ -42,7 +39,8 @@ STAND_IN(int, connect, int socket, const struct sockaddr *address,
 	if (inode)
 		return (int)CALL_FILE(socket, inode, BRIDGE_CONNECT,
 				      (uintptr_t)address, bytes);
-	if (!to_host_address(socket, USE_AS_PEER, &address, bytes, &room))
+	if (!to_host_address(machine(), socket, USE_AS_PEER, &address, bytes,
+			     &room))
 		return -1;
 	return NEXT(connect)(socket, address, bytes);
 }
@@ -57,7 +55,7 @@ static long named(long result, int socket, struct sockaddr *address,
 		  socklen_t room, const socklen_t *bytes)
 {
 	if (result >= 0 && room)
-		to_simulated_address(socket, address,
+		to_simulated_address(machine(), socket, address,
 				     room < *bytes ? room : *bytes);
 	return result;
 }
@@ -120,18 +118,12 @@ STAND_IN(int, shutdown, int socket, int how)
 	return -1;
 }
 
-/* The wait is on the real socket, so it is the one that has the time limit. */
-static bool is_real_option(int level, int option)
-{
-	return level == SOL_SOCKET && option == SO_RCVTIMEO;
-}
-
 STAND_IN(int, setsockopt, int socket, int level, int option, const void *value,
 	 socklen_t bytes)
 {
 	const uint32_t inode = file_inode(socket);
 
-	if (!inode || is_real_option(level, option))
+	if (!inode || bridge_is_host_option(level, option))
 		return NEXT(setsockopt)(socket, level, option, value, bytes);
 	return (int)CALL_FILE(socket, inode, BRIDGE_SETSOCKOPT, level, option,
 			      (uintptr_t)value, bytes);
@@ -142,7 +134,7 @@ STAND_IN(int, getsockopt, int socket, int level, int option, void *value,
 {
 	const uint32_t inode = file_inode(socket);
 
-	if (!inode || is_real_option(level, option))
+	if (!inode || bridge_is_host_option(level, option))
 		return NEXT(getsockopt)(socket, level, option, value, bytes);
 	return (int)CALL_FILE(socket, inode, BRIDGE_GETSOCKOPT, level, option,
 			      (uintptr_t)value, (uintptr_t)bytes);
@@ -151,11 +143,6 @@ STAND_IN(int, getsockopt, int socket, int level, int option, void *value,
 STAND_IN(ssize_t, sendmsg, int socket, const struct msghdr *message, int flags)
 {
 	const uint32_t inode = file_inode(socket);
-	union {
-		struct cmsghdr header;
-		char bytes[CMSG_SPACE(sizeof(struct in_pktinfo))];
-	} control = { 0 };
-	const struct sockaddr *address;
 	struct host_address room;
 	struct msghdr copy;
 
@@ -164,24 +151,9 @@ STAND_IN(ssize_t, sendmsg, int socket, const struct msghdr *message, int flags)
 				 (uintptr_t)message, flags);
 	if (!message)
 		return NEXT(sendmsg)(socket, message, flags);
-	address = message->msg_name;
-	if (!to_host_address(socket, USE_FOR_DATAGRAM, &address,
-			     message->msg_namelen, &room))
-		return -1;
-	if (address == message->msg_name)
-		return NEXT(sendmsg)(socket, message, flags);
 	copy = *message;
-	copy.msg_name = (void *)address;
-	if (room.source && !copy.msg_controllen) {
-		const struct in_pktinfo source = { .ipi_spec_dst = {
-							   room.source } };
-
-		control.header = (struct cmsghdr){ CMSG_LEN(sizeof(source)),
-						   IPPROTO_IP, IP_PKTINFO };
-		memcpy(CMSG_DATA(&control.header), &source, sizeof(source));
-		copy.msg_control = &control;
-		copy.msg_controllen = sizeof(control);
-	}
+	if (!to_host_message(machine(), socket, &copy, &room))
+		return -1;
 	return NEXT(sendmsg)(socket, &copy, flags);
 }
 
@@ -274,13 +246,6 @@ STAND_IN(ssize_t, __recv_chk, int socket, void *buffer, size_t bytes,
 	if (bytes > room)
 		return NEXT(__recv_chk)(socket, buffer, bytes, room, flags);
 	return our_recv(socket, buffer, bytes, flags);
-}
-
-ssize_t await_readable(int descriptor)
-{
-	char byte;
-
-	return NEXT(recv)(descriptor, &byte, 1, MSG_PEEK);
 }
 
 static void received(int socket, struct msghdr *message, socklen_t room)

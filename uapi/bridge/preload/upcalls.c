@@ -9,7 +9,7 @@
 
 #include "uapi/bridge/preload/preload.h"
 
-static long install(int descriptor, long flags)
+static long install(int descriptor, bool closes_on_exec)
 {
 	if (descriptor < 0)
 		return -EMFILE;
@@ -17,10 +17,8 @@ static long install(int descriptor, long flags)
 		syscall(SYS_close, descriptor);
 		return -EMFILE;
 	}
-	if (!(flags & O_CLOEXEC))
+	if (!closes_on_exec)
 		syscall(SYS_fcntl, descriptor, F_SETFD, 0);
-	if (flags & O_NONBLOCK)
-		syscall(SYS_fcntl, descriptor, F_SETFL, O_NONBLOCK);
 	return descriptor;
 }
 
@@ -74,17 +72,17 @@ static long map(int descriptor, const int64_t *values)
 	return result == -1 ? -ENOMEM : 0;
 }
 
-long run_errand(const struct bridge_reply *errand, int attached, int *shown)
+long run_upcall(const struct bridge_reply *upcall, int attached, int *shown)
 {
-	const int64_t *values = errand->values;
+	const int64_t *values = upcall->values;
 
-	switch (errand->message) {
+	switch (upcall->message) {
 	case BRIDGE_INSTALL:
 		return install(attached, values[0]);
 	case BRIDGE_UNINSTALL:
 		return syscall(SYS_close, values[0]);
 	case BRIDGE_SHOW:
-		if (file_inode((int)values[0]))
+		if (descriptor_inode((int)values[0]))
 			*shown = (int)values[0];
 		return 0;
 	case BRIDGE_DRAIN:
