@@ -11,6 +11,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/scatterlist.hpp"
 #include "core/kernel/memory/user_memory.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/rdma/dma.hpp"
 
@@ -31,7 +32,9 @@ int pin_all(const ib_umem& umem, arena::Vector<page*>& pages, Call call) {
             kernel::pin_pages(start + done * page_size, std::span(pages).subspan(done), umem.writable != 0, call);
         pages.resize(done + static_cast<std::size_t>(std::max(count, 0)));
         if (count < 0) {
-            return count;
+            return kernel::refuse(count, "the range from {:#x} to {:#x} is not mapped{} at {:#x}", umem.address,
+                                  umem.address + umem.length, umem.writable != 0 ? " for writing" : "",
+                                  start + done * page_size);
         }
     }
     return 0;
@@ -63,7 +66,7 @@ ib_umem* ib_umem_get(ib_device* device, unsigned long address, size_t size, int 
     const Call call = caller();
     const unsigned long end = address + size;
     if (end < address || end + (page_size - 1) < end) {
-        return ERR_PTR<ib_umem>(-EINVAL);
+        return ERR_PTR<ib_umem>(kernel::refuse(-EINVAL, "the length {} runs past the last address", size));
     }
     if ((access & IB_ACCESS_ON_DEMAND) != 0) {
         return ERR_PTR<ib_umem>(-EOPNOTSUPP);
@@ -75,7 +78,8 @@ ib_umem* ib_umem_get(ib_device* device, unsigned long address, size_t size, int 
         ib_umem{device, address, size, address, ib_access_writable(access) ? 1U : 0U, 0, 0, {}};
     const std::size_t count = ib_umem_num_pages(umem);
     arena::Vector<page*> pages;
-    int error = count == 0 || count > UINT_MAX ? -EINVAL : pin_all(*umem, pages, call);
+    int error = count == 0 || count > UINT_MAX ? kernel::refuse(-EINVAL, "the length {} covers {} pages", size, count)
+                                               : pin_all(*umem, pages, call);
     error = error != 0 ? error : map_all(*umem, pages, call);
     if (error == 0) {
         return umem;

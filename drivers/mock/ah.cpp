@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/kernel/net/netdev.hpp"
+#include "core/kernel/reasons.hpp"
 #include "drivers/mock/objects.hpp"
 #include "drivers/user/abi.hpp"
 
@@ -91,7 +92,7 @@ int detach_mcast(ib_qp* qp, ib_gid* group, std::uint16_t /*lid*/) {
 
 bool is_routable(const rdma_ah_attr& attributes) {
     return (attributes.ah_flags & IB_AH_GRH) != 0 && attributes.grh.sgid_attr != nullptr &&
-           attributes.sl < service_levels;
+           kernel::is_within("sl", attributes.sl, service_levels - 1);
 }
 
 kernel::UdpHeaders route_of(const Driver& driver, const rdma_ah_attr& attributes) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/kernel/reasons.hpp"
 #include "drivers/mock/objects.hpp"
 #include "drivers/user/abi.hpp"
 
@@ -74,14 +75,15 @@ void handle_completion(void* context) {
 }
 
 bool is_valid_depth(const Traits& traits, std::int64_t depth) {
-    return depth >= 1 && depth <= traits.limits.max_cqe;
+    return (depth >= 1 || kernel::refuse(false, "cqe {} is under 1", depth)) &&
+           kernel::is_within("cqe", depth, traits.limits.max_cqe);
 }
 
 int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* bundle) {
     Driver& driver = driver_of(cq->device);
     const Traits& traits = driver.adapter.traits;
     if (attributes->flags != 0) {
-        return -EOPNOTSUPP;
+        return kernel::refuse(-EOPNOTSUPP, "this device takes no CQ flags, and they are {:#x}", attributes->flags);
     }
     if (!is_valid_depth(traits, attributes->cqe) || attributes->comp_vector >= traits.limits.num_comp_vectors) {
         return -EINVAL;

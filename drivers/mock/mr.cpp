@@ -2,6 +2,7 @@
 // Memory regions and windows.
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/page.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/kernel/slab.hpp"
 #include "drivers/mock/objects.hpp"
 #include "drivers/user/abi.hpp"
@@ -50,9 +51,12 @@ ib_mr* get_dma_mr(ib_pd* pd, int access) {
 int check_user_access(const Traits& traits, int access) {
     if ((access & IB_ACCESS_ON_DEMAND) != 0 ||
         ((access & (IB_ZERO_BASED | IB_ACCESS_HUGETLB)) != 0 && !traits.capabilities.zero_based_mr)) {
-        return -EOPNOTSUPP;
+        return kernel::refuse(-EOPNOTSUPP,
+                              "this device lacks on-demand, zero-based or huge-page regions: access is {:#x}", access);
     }
-    return (access & IB_ACCESS_FLUSH_PERSISTENT) != 0 && traits.quirks.no_persistent_memory ? -EINVAL : 0;
+    return (access & IB_ACCESS_FLUSH_PERSISTENT) != 0 && traits.quirks.no_persistent_memory
+               ? kernel::refuse(-EINVAL, "IBV_ACCESS_FLUSH_PERSISTENT needs persistent memory")
+               : 0;
 }
 
 ib_mr* register_memory(ib_pd* pd, u64 start, u64 length, u64 iova, int access) {
@@ -61,8 +65,8 @@ ib_mr* register_memory(ib_pd* pd, u64 start, u64 length, u64 iova, int access) {
     if (const int error = check_user_access(traits, access); error != 0) {
         return ERR_PTR<ib_mr>(error);
     }
-    if (length == 0) {
-        return ERR_PTR<ib_mr>(-EINVAL);
+    if (length == 0 && traits.transport == Transport::iwarp) {
+        return ERR_PTR<ib_mr>(kernel::refuse(-EINVAL, "the length is 0"));
     }
     ib_umem* umem = ib_umem_get(pd->device, start, length, access);
     if (IS_ERR(umem)) {
@@ -137,7 +141,7 @@ int dereg_mr(ib_mr* base, ib_udata* /*udata*/) {
             return -EINVAL;
         }
         if (!driver.adapter.keys.destroy(*mr.region)) {
-            return -EBUSY;
+            return kernel::refuse(-EBUSY, "a memory window is bound to it");
         }
         mr.region = nullptr;
         arena::Vector<std::uint64_t>().swap(mr.pages);
@@ -170,7 +174,7 @@ ib_mr* rereg_user_mr(ib_mr* base, int flags, u64 /*start*/, u64 /*length*/, u64 
     const Mr& mr = as<Mr>(base);
     const bool changes_access = (flags & IB_MR_REREG_ACCESS) != 0;
     if ((flags & ~(IB_MR_REREG_PD | IB_MR_REREG_ACCESS)) != 0) {
-        return ERR_PTR<ib_mr>(-EOPNOTSUPP);
+        return ERR_PTR<ib_mr>(kernel::refuse(-EOPNOTSUPP, "this device can change only a region's PD and access"));
     }
     if (changes_access && ib_access_writable(access) && mr.umem->writable == 0) {
         return ERR_PTR<ib_mr>(-EACCES);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <optional>
 
+#include "core/kernel/reasons.hpp"
 #include "drivers/iwarp/iwarp.hpp"
 #include "drivers/mock/objects.hpp"
 #include "drivers/user/abi.hpp"
@@ -32,9 +33,12 @@ std::optional<Service> service_of(const Capabilities& has, ib_qp_type type) {
 }
 
 bool fits(const Limits& limits, const ib_qp_cap& asked, bool has_srq) {
-    return asked.max_send_wr <= limits.max_qp_wr && asked.max_send_sge <= limits.max_send_sge &&
-           asked.max_inline_data <= limits.max_inline_data &&
-           (has_srq || (asked.max_recv_wr <= limits.max_qp_wr && asked.max_recv_sge <= limits.max_recv_sge));
+    using kernel::is_within;
+    return is_within("max_send_wr", asked.max_send_wr, limits.max_qp_wr) &&
+           is_within("max_send_sge", asked.max_send_sge, limits.max_send_sge) &&
+           is_within("max_inline_data", asked.max_inline_data, limits.max_inline_data) &&
+           (has_srq || (is_within("max_recv_wr", asked.max_recv_wr, limits.max_qp_wr) &&
+                        is_within("max_recv_sge", asked.max_recv_sge, limits.max_recv_sge)));
 }
 
 CompletionState* state_of(ib_cq* cq) {
@@ -46,7 +50,12 @@ int create_queue_pair(ib_qp* qp, ib_qp_init_attr* init) {
     const Traits& traits = driver.adapter.traits;
     const std::optional<Service> service = service_of(traits.capabilities, init->qp_type);
     if (!service || init->create_flags != 0) {
-        return -EOPNOTSUPP;
+        return service ? kernel::refuse(-EOPNOTSUPP, "this device takes no create_flags, and they are {:#x}",
+                                        init->create_flags)
+                       : kernel::refuse(-EOPNOTSUPP, "this device lacks qp_type {}", static_cast<int>(init->qp_type));
+    }
+    if (kernel::ReasonListener* listener = kernel::reason_listener()) {
+        listener->on_created(qp);
     }
     const AdapterLock lock(driver.adapter, consumer_call("ib_create_qp"));
     CompletionState* send_cq = state_of(init->send_cq);
@@ -58,10 +67,10 @@ int create_queue_pair(ib_qp* qp, ib_qp_init_attr* init) {
         (has_srq && (foreign(init->srq) || as<Srq>(init->srq).queue == nullptr)) ||
         !fits(traits.limits, init->cap, has_srq) ||
         (gsi && (init->port_num != only_port || driver.adapter.find_queue_pair(gsi_qpn) != nullptr))) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "a QP needs a send_cq and a recv_cq of its own device");
     }
     if (!admit(driver.census.qp, traits.limits.max_qp)) {
-        return -ENOMEM;
+        return kernel::refuse(-ENOMEM, "the device has max_qp {} already", traits.limits.max_qp);
     }
     init->cap.max_send_wr = queue_depth(traits, init->cap.max_send_wr);
     init->cap.max_recv_wr = has_srq ? 0 : queue_depth(traits, init->cap.max_recv_wr);
@@ -150,38 +159,53 @@ bool is_valid_transition(const QueuePair& queue_pair, ib_qp_type type, const ib_
     const bool moves = (mask & IB_QP_STATE) != 0;
     const ib_qp_state from = claims ? changes.cur_qp_state : queue_pair.state();
     const ib_qp_state to = moves ? changes.qp_state : from;
-    if (static_cast<unsigned>(from) > IB_QPS_ERR || static_cast<unsigned>(to) > IB_QPS_ERR ||
-        (traits.quirks.cur_state == CurState::compare && from != queue_pair.state()) ||
-        (traits.quirks.refuse_reset_to_reset && from == IB_QPS_RESET && to == IB_QPS_RESET) ||
-        (to == IB_QPS_SQD && !traits.capabilities.sq_drain)) {
+    if (static_cast<unsigned>(from) > IB_QPS_ERR || static_cast<unsigned>(to) > IB_QPS_ERR) {
         return false;
+    }
+    if (traits.quirks.cur_state == CurState::compare && from != queue_pair.state()) {
+        return kernel::refuse(false, "cur_qp_state is not the QP's state");
+    }
+    if ((traits.quirks.refuse_reset_to_reset && from == IB_QPS_RESET && to == IB_QPS_RESET) ||
+        (to == IB_QPS_SQD && !traits.capabilities.sq_drain)) {
+        return kernel::refuse(false, "this device lacks {}", to == IB_QPS_SQD ? "SQD" : "the step from RESET to RESET");
     }
     if (!moves && traits.quirks.stateless_modify_unchecked) {
         return true;
     }
     const bool still_draining = from == IB_QPS_SQD && queue_pair.attributes.sq_draining != 0;
-    return ib_modify_qp_is_ok(from, to, type, mask) && (!still_draining || to == IB_QPS_ERR || to == IB_QPS_RESET);
+    return ib_modify_qp_is_ok(from, to, type, mask) && (!still_draining || to == IB_QPS_ERR || to == IB_QPS_RESET ||
+                                                        kernel::refuse(false, "the send queue is still draining"));
 }
 
 bool are_valid_values(const QueuePair& queue_pair, const ib_qp_attr& changes, int mask) {
-    const Traits& traits = queue_pair.adapter.traits;
-    const auto unless = [&](int bit, bool valid) { return (mask & bit) == 0 || valid; };
-    const bool migrates = traits.capabilities.path_migration;
-    return unless(IB_QP_PORT, changes.port_num == only_port) && unless(IB_QP_PKEY_INDEX, changes.pkey_index == 0) &&
-           unless(IB_QP_ACCESS_FLAGS, (changes.qp_access_flags & ~qp_rights) == 0) &&
-           ((mask & IB_QP_AV) == 0 || is_routable(changes.ah_attr)) &&
-           unless(IB_QP_PATH_MTU,
-                  ib_mtu_enum_to_int(changes.path_mtu) > 0 &&
-                      ib_mtu_enum_to_int(changes.path_mtu) <= static_cast<int>(traits.limits.max_mtu)) &&
-           unless(IB_QP_TIMEOUT, changes.timeout <= largest_timer_code) &&
-           unless(IB_QP_MIN_RNR_TIMER, changes.min_rnr_timer <= largest_timer_code) &&
-           unless(IB_QP_RETRY_CNT, changes.retry_cnt <= most_retries) &&
-           unless(IB_QP_RNR_RETRY, changes.rnr_retry <= most_retries) &&
-           unless(IB_QP_MAX_QP_RD_ATOMIC, changes.max_rd_atomic <= traits.limits.max_qp_init_rd_atom) &&
-           unless(IB_QP_MAX_DEST_RD_ATOMIC, changes.max_dest_rd_atomic <= traits.limits.max_qp_rd_atom) &&
-           unless(IB_QP_DEST_QPN, changes.dest_qp_num <= IB_QPN_MASK) &&
-           unless(IB_QP_PATH_MIG_STATE, migrates && static_cast<unsigned>(changes.path_mig_state) <= IB_MIG_ARMED) &&
-           (mask & IB_QP_ALT_PATH) == 0;
+    using kernel::refuse;
+    const Limits& limits = queue_pair.adapter.traits.limits;
+    const auto lacks = [&](int bit) { return (mask & bit) == 0; };
+    const auto within = [&](int bit, const char* name, std::int64_t value, std::int64_t limit) {
+        return lacks(bit) || kernel::is_within(name, value, limit);
+    };
+    const int mtu = ib_mtu_enum_to_int(changes.path_mtu);
+    return (lacks(IB_QP_PORT) || changes.port_num == only_port ||
+            refuse(false, "there is no port {}", changes.port_num)) &&
+           within(IB_QP_PKEY_INDEX, "pkey_index", changes.pkey_index, 0) &&
+           (lacks(IB_QP_ACCESS_FLAGS) || (changes.qp_access_flags & ~qp_rights) == 0 ||
+            refuse(false, "qp_access_flags {:#x} has unknown bits", changes.qp_access_flags)) &&
+           (lacks(IB_QP_AV) || is_routable(changes.ah_attr)) &&
+           (lacks(IB_QP_PATH_MTU) || mtu > 0 ||
+            refuse(false, "path_mtu {} is no IBV_MTU_ value", static_cast<int>(changes.path_mtu))) &&
+           within(IB_QP_PATH_MTU, "path_mtu", mtu, limits.max_mtu) &&
+           within(IB_QP_TIMEOUT, "timeout", changes.timeout, largest_timer_code) &&
+           within(IB_QP_MIN_RNR_TIMER, "min_rnr_timer", changes.min_rnr_timer, largest_timer_code) &&
+           within(IB_QP_RETRY_CNT, "retry_cnt", changes.retry_cnt, most_retries) &&
+           within(IB_QP_RNR_RETRY, "rnr_retry", changes.rnr_retry, most_retries) &&
+           within(IB_QP_MAX_QP_RD_ATOMIC, "max_rd_atomic", changes.max_rd_atomic, limits.max_qp_init_rd_atom) &&
+           within(IB_QP_MAX_DEST_RD_ATOMIC, "max_dest_rd_atomic", changes.max_dest_rd_atomic, limits.max_qp_rd_atom) &&
+           within(IB_QP_DEST_QPN, "dest_qp_num", changes.dest_qp_num, IB_QPN_MASK) &&
+           within(IB_QP_PATH_MIG_STATE, "path_mig_state", static_cast<unsigned>(changes.path_mig_state),
+                  IB_MIG_ARMED) &&
+           ((lacks(IB_QP_ALT_PATH) &&
+             (lacks(IB_QP_PATH_MIG_STATE) || queue_pair.adapter.traits.capabilities.path_migration)) ||
+            refuse(false, "this device has no path migration"));
 }
 
 int modify_roce_qp(Driver& driver, Qp& qp, const ib_qp_attr& changes, int mask) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/kernel/reasons.hpp"
 #include "drivers/mock/objects.hpp"
 #include "drivers/user/abi.hpp"
 
@@ -14,8 +15,9 @@ int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* udata) {
     if (init->srq_type != IB_SRQT_BASIC) {
         return -EOPNOTSUPP;
     }
-    if (size.max_wr == 0 || size.max_wr > traits.limits.max_srq_wr || size.max_sge > traits.limits.max_srq_sge) {
-        return -EINVAL;
+    if (size.max_wr == 0 || !kernel::is_within("max_wr", size.max_wr, traits.limits.max_srq_wr) ||
+        !kernel::is_within("max_sge", size.max_sge, traits.limits.max_srq_sge)) {
+        return kernel::refuse(-EINVAL, "max_wr is 0");
     }
     size.max_sge = std::max(size.max_sge, 1U);
     user::Owned<transport::SharedReceives> shared;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "drivers/transport/adapter.hpp"
+#include "drivers/transport/reasons.hpp"
 #include "drivers/transport/roles.hpp"
 
 namespace verbsim::drivers::transport {
@@ -190,6 +191,9 @@ void retire_sends(QueuePair& queue_pair) {
             --send.cursor;
         } else {
             send.cursor_packet = 0;
+        }
+        if (status != IB_WC_SUCCESS) {
+            explain_send(queue_pair, oldest, status);
         }
         queue_pair.complete_send(status);
         if (status != IB_WC_SUCCESS) {

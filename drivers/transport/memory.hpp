@@ -136,6 +136,9 @@ public:
     [[nodiscard]] const Region* open(Accessor accessor, std::uint32_t key, std::uint64_t iova, std::uint64_t length,
                                      unsigned rights) const;
 
+    /// The region that has that key, or had it but for its lowest byte; or null.
+    [[nodiscard]] const Region* any_with(std::uint32_t key) const { return regions_.find(key >> key_byte_bits); }
+
     /// Whether every element of a scatter list is open.
     [[nodiscard]] bool covers(Accessor accessor, std::span<const ib_sge> list, unsigned rights) const;
     /// Move bytes from and to a list, starting `offset` bytes into it. False for a protection error.

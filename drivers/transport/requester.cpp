@@ -91,7 +91,10 @@ ib_wc_status prepare(QueuePair& queue_pair, SendRequest& request) {
     if (request.length > traits.limits.max_msg_sz || (takes_a_word && request.length < sizeof(std::uint64_t))) {
         return IB_WC_LOC_LEN_ERR;
     }
-    if (!may_use_list(queue_pair, request.opcode, request.list)) {
+    // On RoCE, the buffer for a response is looked at when that comes, and so after the peer has checked its own key.
+    const bool checks_later = (is_read(request.opcode) || is_atomic(request.opcode)) &&
+                              traits.transport == Transport::roce && !traits.quirks.read_sink_needs_remote_write;
+    if (!checks_later && !may_use_list(queue_pair, request.opcode, request.list)) {
         return IB_WC_LOC_PROT_ERR;
     }
     request.packets = takes_a_word || request.opcode == IB_WR_FLUSH ? 1 : packets_for(request.length, request.mtu);

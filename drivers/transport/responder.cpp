@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "drivers/transport/adapter.hpp"
+#include "drivers/transport/reasons.hpp"
 #include "drivers/transport/roles.hpp"
 
 namespace verbsim::drivers::transport {
@@ -282,6 +283,48 @@ void answer_duplicate(QueuePair& queue_pair, const wire::Packet& packet) {
     }
 }
 
+std::string why_refused(const QueuePair& queue_pair, const wire::Decoded& request, Verdict verdict) {
+    const wire::Packet& packet = request.packet;
+    const ResponderState& responder = queue_pair.responder;
+    const bool takes_a_word = packet.opcode->is_atomic() || packet.opcode->operation == Operation::atomic_write;
+    if (verdict == Verdict::no_receive) {
+        return "no receive is posted";
+    }
+    if (verdict == Verdict::access_violation && packet.opcode->operation == Operation::write) {
+        return why_closed(queue_pair, queue_pair.accessor(), "rkey", responder.rkey, "the request", responder.address,
+                          responder.length, IB_ACCESS_REMOTE_WRITE);
+    }
+    if (verdict == Verdict::access_violation) {
+        return why_closed(queue_pair, queue_pair.accessor(), "rkey", packet.rkey, "the request", packet.address,
+                          takes_a_word ? word_bytes : packet.length, rights_for(packet));
+    }
+    if (!allows(queue_pair, rights_for(packet))) {
+        return fmt::format("it needs the access {:#x}, and qp_access_flags is {:#x}", rights_for(packet),
+                           queue_pair.attributes.qp_access_flags);
+    }
+    if (packet.opcode->needs_response() && queue_pair.attributes.max_dest_rd_atomic == 0) {
+        return "max_dest_rd_atomic is 0";
+    }
+    return takes_a_word && packet.address % word_bytes != 0
+               ? fmt::format("its address {:#x} is no multiple of 8", packet.address)
+               : fmt::format("a packet of {} bytes does not fit the message or path_mtu {}", request.payload.size(),
+                             queue_pair.mtu());
+}
+
+/// The other verdicts end a receive, which is told of by itself.
+void explain_refusal(const QueuePair& queue_pair, const wire::Decoded& request, Verdict verdict) {
+    kernel::ReasonListener* listener = kernel::reason_listener();
+    if (listener != nullptr && request.packet.opcode->first &&
+        (verdict == Verdict::no_receive || verdict == Verdict::invalid_request ||
+         verdict == Verdict::access_violation)) {
+        listener->on_failed_request(
+            queue_pair.owner,
+            fmt::format("QP {} refuses a request from QP {}: {}", queue_pair.number, queue_pair.attributes.dest_qp_num,
+                        why_refused(queue_pair, request, verdict)),
+            0);
+    }
+}
+
 /// Ends the QP, and gives the NAK that tells an RC requester why.
 std::uint8_t break_down(QueuePair& queue_pair, Verdict verdict) {
     const bool op_error = queue_pair.adapter.traits.quirks.short_receive_is_op_error;
@@ -332,6 +375,7 @@ void on_reliable_request(QueuePair& queue_pair, const wire::Decoded& request) {
         answer(queue_pair, Operation::acknowledge, packet.psn,
                syndrome::rnr_nak | (queue_pair.attributes.min_rnr_timer & syndrome::value_mask));
     } else {
+        explain_refusal(queue_pair, request, verdict);
         answer(queue_pair, Operation::acknowledge, packet.psn, break_down(queue_pair, verdict));
     }
 }
@@ -347,6 +391,7 @@ void on_unreliable_request(QueuePair& queue_pair, const wire::Decoded& request) 
     if (verdict == Verdict::receive_too_short || verdict == Verdict::receive_unwritable) {
         break_down(queue_pair, verdict);
     } else if (verdict != Verdict::done) {
+        explain_refusal(queue_pair, request, verdict);
         responder.message = nullptr;
     }
 }
@@ -388,6 +433,7 @@ void finish_receive(QueuePair& queue_pair, const wire::Packet& packet, std::uint
 }
 
 void fail_receive(QueuePair& queue_pair, ib_wc_status status, std::uint64_t length) {
+    explain_receive(queue_pair, status);
     queue_pair.complete_receive({.status = status, .opcode = IB_WC_RECV, .length = static_cast<std::uint32_t>(length)});
     queue_pair.fail();
 }

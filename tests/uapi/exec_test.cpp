@@ -65,6 +65,11 @@ TEST_F(Exec, CapturesTrafficOverAFaultyFabric) {
     EXPECT_GT(contents_of(capture).size(), 2 * 10 * 4096U);
 }
 
+std::string case_name(const testing::TestParamInfo<const char*>& parameter) {
+    const std::string command = parameter.param;
+    return command.substr(command.rfind(' ') + 1);
+}
+
 class Client : public Exec, public testing::WithParamInterface<const char*> {};
 
 TEST_P(Client, SeesLinux) {
@@ -76,11 +81,69 @@ INSTANTIATE_TEST_SUITE_P(Exec, Client,
                                          "files copies", "files numbers", "files release", "files pointers",
                                          "files transfer", "files paths", "files pieces", "files edges",
                                          "files survivor", "files options", "addresses v4", "addresses v6",
-                                         "addresses interfaces"),
-                         [](const auto& parameter) {
-                             const std::string command = parameter.param;
-                             return command.substr(command.find(' ') + 1);
-                         });
+                                         "addresses interfaces", "addresses raw", "files storm"),
+                         case_name);
+
+// Without the preloaded library.
+INSTANTIATE_TEST_SUITE_P(Filter, Client,
+                         testing::Values("env -u LD_PRELOAD files readiness", "env -u LD_PRELOAD files signals",
+                                         "env -u LD_PRELOAD files threads", "env -u LD_PRELOAD files release",
+                                         "env -u LD_PRELOAD files pointers", "env -u LD_PRELOAD files transfer",
+                                         "env -u LD_PRELOAD files options", "env -u LD_PRELOAD addresses interfaces"),
+                         case_name);
+
+class Pins : public Client {};
+
+TEST_P(Pins, KeepTheirPages) {
+    const Outcome outcome = run_exec({}, std::string("pins ") + GetParam() + "; env -u LD_PRELOAD pins " + GetParam(),
+                                     Privilege::ordinary, {.timeout_seconds = 15});
+    EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+INSTANTIATE_TEST_SUITE_P(Exec, Pins,
+                         testing::Values("reuse", "partly", "advice", "heap", "protection", "growth", "segment",
+                                         "forked", "orphan"),
+                         case_name);
+
+TEST_F(Exec, NotesAStaleRegionOnce) {
+    const Outcome outcome = run_exec({}, "pins reuse");
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, testing::ContainsRegex("stale memory region of pins .*registered at:[^U]*pins\\.c:[0-9]+.*"
+                                                    "unmapped by munmap\\(\\) at:.*reuse  [^\n]*pins\\.c:[0-9]+"));
+    EXPECT_EQ(outcome.err.find("verbsim: "), outcome.err.rfind("verbsim: "));
+    expect_clean(run_exec({}, "pins protection"));
+}
+
+TEST_F(Exec, SaysWhyVerbsFailed) {
+    const auto reasons = testing::AllOf(
+        testing::ContainsRegex(
+            "files\\[[0-9]+\\]: ibv_create_qp: Invalid argument: max_inline_data 1024 is over 512\n"),
+        HasSubstr("ibv_modify_qp: Invalid argument: RESET to INIT needs IBV_QP_ACCESS_FLAGS\n"),
+        HasSubstr("ibv_reg_mr: Invalid argument: IBV_ACCESS_REMOTE_WRITE and"),
+        testing::ContainsRegex(
+            "wr_id 7 ends with .local protection error.: lkey 0x[0-9a-f]+ ends at 0x[0-9a-f]+, and the SGE"));
+    EXPECT_THAT(run_exec({}, "files mistakes").err, reasons);
+    EXPECT_THAT(run_exec({"--log"}, "files mistakes || true").err, reasons);
+    expect_clean(run_exec({}, "files mistakes || true"));
+    EXPECT_EQ(run_exec({}, "ibv_devinfo -v; files transfer 2>&1 | cat; rdma link; false").err.find("ibv_"),
+              std::string::npos);
+}
+
+TEST_F(Exec, ShowsTheInterfacesToIp) {
+    const Outcome outcome = run_exec({}, R"sh(
+        ip -br addr show eth0 | tr -s ' '
+        ip route get 192.0.2.9 | head -1
+        ip -4 neigh show dev eth0
+        cat /sys/class/net/eth1/address
+        ip link set eth1 down
+        cat /sys/class/net/eth1/operstate
+        ip -br -4 addr show lo | tr -s ' '
+    )sh");
+    expect_clean(outcome);
+    EXPECT_EQ(outcome.out,
+              "eth0 UP 192.0.2.1/24 fe80::ff:fe00:1/64 \n192.0.2.9 dev eth0 src 192.0.2.1 \n"
+              "192.0.2.2 lladdr 02:00:00:00:00:02 REACHABLE \n02:00:00:00:00:02\ndown\nlo UNKNOWN 127.0.0.1/8 \n");
+}
 
 TEST_F(Exec, SurvivesClientsThatAreKilled) {
     expect_clean(run_program({source_root() / "tests/uapi/soak", "2"},
@@ -154,11 +217,10 @@ TEST_F(Exec, FailsACallWhoseFileItCannotWatch) {
         }
     )c");
     ASSERT_EQ(run_program({"gcc", "-shared", "-fPIC", "full.c", "-o", "full.so"}, {.folder = folder.path()}).status, 0);
-    // The shell has a channel by then, and `cat` has none.
     const std::string script = R"sh(
-        node=/dev/infiniband/uverbs0
-        true <$node; touch full
-        true <$node || cat $node || rm full
+        node=/dev/infiniband/rdma_cm
+        touch full
+        true <$node || rm full
         true <$node
     )sh";
     const Outcome outcome = run_isolated({"env", "ASAN_OPTIONS=verify_asan_link_order=0", "LD_PRELOAD=./full.so",
@@ -166,8 +228,7 @@ TEST_F(Exec, FailsACallWhoseFileItCannotWatch) {
                                          Privilege::root, {.folder = folder.path()});
     EXPECT_EQ(outcome.status, 0) << outcome;
     EXPECT_THAT(outcome.err, HasSubstr("verbsim: the simulator cannot watch another file"));
-    EXPECT_THAT(outcome.err, HasSubstr("uverbs0: Too many open files in system"));
-    EXPECT_THAT(outcome.err, HasSubstr("uverbs0: Input/output error"));
+    EXPECT_THAT(outcome.err, HasSubstr("rdma_cm: Too many open files in system"));
 }
 
 TEST_F(Exec, ControlsLinksAndDevices) {
@@ -222,14 +283,31 @@ TEST_F(Exec, SaysWhatItCannotReach) {
     EXPECT_EQ(hidden.status, 0) << hidden;
     EXPECT_THAT(hidden.err, testing::MatchesRegex("verbsim: the host forbids access to the memory of files [^\n]*\n"));
 
+    const Outcome nested = run_exec({}, "verbsim exec -- true");
+    EXPECT_EQ(nested.status, 2);
+    EXPECT_THAT(nested.err, HasSubstr("the host forbids a seccomp filter"));
+}
+
+TEST_F(Exec, ServesAStaticProgram) {
     TemporaryFolder folder;
-    folder.write("alone.c",
-                 "#include <unistd.h>\nint main(void) { return !access(\"/dev/infiniband/none\", F_OK); }\n");
+    folder.write("alone.c", R"c(
+        #include <fcntl.h>
+        #include <rdma/rdma_user_cm.h>
+        #include <unistd.h>
+        int main(void)
+        {
+            struct rdma_ucm_create_id_resp made = { 77 };
+            struct { struct rdma_ucm_cmd_hdr header; struct rdma_ucm_create_id body; } request = {
+                { RDMA_USER_CM_CMD_CREATE_ID, sizeof(request.body), sizeof(made) },
+                { .response = (unsigned long)&made, .ps = RDMA_PS_TCP } };
+            return write(dup(open("/dev/infiniband/rdma_cm", O_RDWR)), &request, sizeof(request)) < 0 || made.id;
+        }
+    )c");
     ASSERT_EQ(run_program({"gcc", "-static", "alone.c", "-o", "alone"}, {.folder = folder.path()}).status, 0);
-    const auto one_line = testing::MatchesRegex("verbsim: ./alone is statically linked[^\n]*\n");
-    EXPECT_THAT(run_isolated({"verbsim", "exec", "--", "./alone"}, Privilege::root, {.folder = folder.path()}).err,
-                one_line);
-    EXPECT_THAT(run_exec({}, "./alone", Privilege::root, {.folder = folder.path()}).err, one_line);
+    const Outcome outcome =
+        run_exec({}, "./alone; env -i $(which ibv_devinfo)", Privilege::ordinary, {.folder = folder.path()});
+    expect_clean(outcome);
+    EXPECT_THAT(outcome.out, HasSubstr("roce0"));
 }
 
 TEST_F(Exec, RefusesBadUsage) {

@@ -171,6 +171,7 @@ Caller::Outcome Caller::call_file(OpenFile& open, std::uint32_t operation, Argum
                    (operation == BRIDGE_RECVMSG && (given[1] & MSG_DONTWAIT) == 0);
     }
     outcome.result = outcome.result == -ERESTARTSYS ? -EINTR : outcome.result;
+    server_.after_call(open.path, operation, given.data(), outcome.result);
     outcome.would_wait = may_wait && outcome.result == -EAGAIN && !open.file.can_be_mapped();
     if (!open.is_memfd()) {
         open.file.poll();

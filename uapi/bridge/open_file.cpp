@@ -72,7 +72,7 @@ std::shared_ptr<OpenFile> OpenFile::create(ReadableFiles& readable, File& file, 
 
 OpenFile::OpenFile(ReadableFiles& readable, File& file, Descriptor ours, std::uint32_t inode,
                    const kernel::NodeStatus& node, std::string path)
-    : file(file), inode(inode), node(node), readable_files_(readable), ours_(std::move(ours)), path_(std::move(path)) {
+    : file(file), inode(inode), node(node), path(std::move(path)), readable_files_(readable), ours_(std::move(ours)) {
     file.get();
     if (!is_memfd()) {
         file.watch(on_readiness, this);
@@ -94,7 +94,7 @@ void OpenFile::write_leftovers() {
     std::array<char, attribute_bytes> text{};
     const ssize_t bytes = S_ISREG(node.mode) ? recv(descriptor(), text.data(), text.size(), MSG_DONTWAIT) : 0;
     if (bytes > 0) {
-        kernel::write_node(path_, {text.data(), static_cast<std::size_t>(bytes)});
+        kernel::write_node(path, {text.data(), static_cast<std::size_t>(bytes)});
     }
 }
 

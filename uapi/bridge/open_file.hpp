@@ -57,6 +57,7 @@ public:
     File& file;
     const std::uint32_t inode;
     const kernel::NodeStatus node;
+    const std::string path;
     /// Calls of `close` under way, which will release the file themselves. Under the server's mutex.
     int closers = 0;
 
@@ -67,7 +68,6 @@ private:
 
     ReadableFiles& readable_files_;
     const Descriptor ours_;
-    const std::string path_;
     unsigned guard_ = 0;
     bool readable_ = false;
     /// The other end may hold a byte.

@@ -50,6 +50,9 @@ public:
     std::function<std::string(const std::vector<std::string>& words)> control;
     /// Is given what the user should know: a note, or what keeps a process from using the machine.
     std::function<void(const std::string& sentence)> tell;
+    /// Follows each call on a file, in its task. `operation` is a `bridge_operation`, and `path` is the node's, if any.
+    std::function<void(const std::string& path, std::uint32_t operation, const std::uint64_t* arguments, long result)>
+        after_call;
 
     // The rest is for this folder.
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/abi/rdma/ib_cm.h"
+#include "core/kernel/reasons.hpp"
 #include "uapi/services.hpp"
 #include "uapi/ucma/context.hpp"
 
@@ -251,7 +252,7 @@ int dispatch(u32 number, const Command& command) {
 
 long Channel::write(UserAddress buffer, std::size_t bytes, bool nonblocking) {
     if (credentials_ != kernel::current_credentials()) {
-        return -EACCES;
+        return kernel::refuse(-EACCES, "the file was opened by another process, or before a fork or an exec");
     }
     rdma_ucm_cmd_hdr header{};
     if (const int error = bytes < sizeof(header) ? -EINVAL : fetch(header, buffer)) {

@@ -74,9 +74,9 @@ private:
     void release() override;
     bool has_events();
 
-    wait_queue_head poll_wait_ {  /// Only the process that opened it may write to it.
-        const std::uint64_t credentials_ = kernel::current_credentials();
-    };
+    wait_queue_head poll_wait_{};
+    /// Only the process that opened it may write to it.
+    const std::uint64_t credentials_ = kernel::current_credentials();
     std::atomic<bool> has_events_ = false;
     std::atomic<int> holders_ = 1;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /// Completion queues.
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
 #include "uapi/uverbs/address.hpp"
@@ -30,7 +31,8 @@ int make_cq(Command& command, ib_ucq_object& object, const ib_cq_init_attr& attr
 }
 
 int create_cq_from(Command& command, const ib_uverbs_ex_create_cq& request) {
-    if (request.comp_vector >= command.file.device.completion_vectors) {
+    if (!kernel::is_within("comp_vector", request.comp_vector,
+                           std::int64_t{command.file.device.completion_vectors} - 1)) {
         return -EINVAL;
     }
     ib_ucq_object* object = nullptr;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /// Protection domains, memory regions and memory windows.
 #include "core/kernel/memory/page.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
 #include "uapi/uverbs/interface.hpp"
@@ -25,7 +26,9 @@ int alloc_pd(Command& command) {
 
 int uverbs_free_pd(Object& object, Removal /*why*/, ib_udata* udata) {
     auto* pd = static_cast<ib_pd*>(object.object);
-    return rdma::has_users(pd, caller()) ? -EBUSY : ib_dealloc_pd_user(pd, udata);
+    return rdma::has_users(pd, caller())
+               ? kernel::refuse(-EBUSY, "a QP, SRQ, region, window or address handle still uses it")
+               : ib_dealloc_pd_user(pd, udata);
 }
 
 bool share_page_offset(u64 address, u64 iova) {
@@ -39,7 +42,8 @@ int reg_mr(Command& command) {
         return error;
     }
     if (!share_page_offset(request.start, request.hca_va)) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "the address {:#x} and the iova {:#x} differ within a page", request.start,
+                              request.hca_va);
     }
     Object* object = nullptr;
     Held<ib_pd> pd;

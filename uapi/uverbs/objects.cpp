@@ -8,6 +8,7 @@
 #include "core/base/guard.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
+#include "core/kernel/reasons.hpp"
 #include "uapi/services.hpp"
 #include "uapi/uverbs/command.hpp"
 #include "uapi/uverbs/event_file.hpp"
@@ -65,7 +66,9 @@ Object* find_by_handle(UserFile& file, std::int64_t handle) {
         return ERR_PTR<Object>(-EINVAL);
     }
     Object* object = file.objects.find(static_cast<std::uint64_t>(handle));
-    return object != nullptr ? object : ERR_PTR<Object>(-ENOENT);
+    return object != nullptr
+               ? object
+               : ERR_PTR<Object>(kernel::refuse(-ENOENT, "no object of this context has the handle {}", handle));
 }
 
 void end_look_up(Object& object) {
@@ -228,14 +231,16 @@ Object* look_up(Command& command, const ObjectType* type, std::int64_t handle, A
     if (IS_ERR(object)) {
         return object;
     }
-    int error = object->uapi_object == type ? 0 : -EINVAL;
+    int error = object->uapi_object == type
+                    ? 0
+                    : kernel::refuse(-EINVAL, "the handle {} is that of another kind of object", handle);
     if (error == 0 && access != Access::destroy) {
         if (file.device.hardware() == nullptr) {
-            error = -EIO;
+            error = kernel::refuse(-EIO, "the device has been removed");
         } else if (try_lock_object(*object, access, call)) {
             command.context = object->context;
         } else {
-            error = -EBUSY;
+            error = kernel::refuse(-EBUSY, "another thread is using the object");
         }
     }
     if (error != 0) {

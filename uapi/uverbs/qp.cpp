@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/user.hpp"
 #include "uapi/services.hpp"
 #include "uapi/uverbs/event_file.hpp"
@@ -44,7 +45,7 @@ int check_qp_type(u64 type) {
         case IB_QPT_DRIVER:
             return 0;
         default:
-            return -EINVAL;
+            return kernel::refuse(-EINVAL, "there is no qp_type {}", type);
     }
 }
 
@@ -205,7 +206,7 @@ int uverbs_free_qp(Object& base, Removal why, ib_udata* udata) {
     auto& object = static_cast<ib_uqp_object&>(base);
     auto* qp = static_cast<ib_qp*>(object.object);
     if (why == Removal::destroy && !object.groups.empty()) {
-        return -EBUSY;
+        return kernel::refuse(-EBUSY, "it is still attached to a multicast group");
     }
     for (ib_uqp_object::Group& group : std::exchange(object.groups, {})) {
         ib_detach_mcast(qp, &group.gid, group.lid);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "uapi/uverbs/qp_attributes.hpp"
 
+#include "core/kernel/reasons.hpp"
 #include "uapi/nldev/nldev.hpp"
 #include "uapi/services.hpp"
 #include "uapi/uverbs/address.hpp"
@@ -11,7 +12,10 @@ namespace {
 /// Checks that the ports in a request exist and agree. Outside the step to RTR, an address brings its port with it.
 bool settle_ports(const ib_qp& qp, ib_uverbs_modify_qp& request) {
     const auto sets = [&](u32 attribute) { return (request.attr_mask & attribute) != 0; };
-    const auto exists = [&](u8 port) { return rdma_is_port_valid(qp.device, port); };
+    const auto exists = [&](u8 port) {
+        return rdma_is_port_valid(qp.device, port) ||
+               kernel::refuse(false, "there is no port {}; port_num and ah_attr.port_num count from 1", port);
+    };
     if ((sets(IB_QP_PORT) && !exists(request.port_num)) ||
         (sets(IB_QP_ALT_PATH) &&
          !(exists(request.alt_port_num) && request.alt_port_num == request.alt_dest.port_num))) {
@@ -79,11 +83,11 @@ int apply_change(Command& command, ib_uverbs_modify_qp& request, u32 known_attri
     }
     if (!settle_ports(*qp.get(), request) || (sets(IB_QP_STATE) && request.qp_state > IB_QPS_ERR) ||
         (sets(IB_QP_CUR_STATE) && request.cur_qp_state > IB_QPS_ERR)) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "the ports do not agree, or a state is unknown");
     }
     if (sets(IB_QP_QKEY) && (request.qkey & controlled_qkey) != 0 && !kernel::is_privileged() &&
         !nldev::qkeys_are_for_everyone()) {
-        return -EPERM;
+        return kernel::refuse(-EPERM, "qkey {:#x} is a controlled one", request.qkey);
     }
     ib_qp_attr attr = attributes_from_user(*qp->device, request, rate_limit);
     // The sending end of XRC has no responder.

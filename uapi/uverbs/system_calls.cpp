@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/check/report.hpp"
+#include "core/kernel/reasons.hpp"
 #include "uapi/uverbs/interface.hpp"
 
 namespace verbsim::uapi::uverbs {
@@ -103,7 +104,7 @@ const Method* find_method(const Device& device, const ib_uverbs_ioctl_hdr& heade
 
 long UserFile::write(UserAddress buffer, std::size_t bytes, bool /*nonblocking*/) {
     if (credentials_ != kernel::current_credentials()) {
-        return -EACCES;
+        return kernel::refuse(-EACCES, "the file was opened by another process, or before a fork or an exec");
     }
     if (bytes < header_bytes) {
         return -EINVAL;

@@ -8,6 +8,7 @@
 #include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 
 namespace verbsim::rdma {
@@ -22,12 +23,12 @@ bool is_link_local(const ib_gid& gid) {
 
 int check_vector(const ib_device* device, const rdma_ah_attr& attr) {
     if (!rdma_is_port_valid(device, attr.port_num)) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "the address's port_num {} is no port", attr.port_num);
     }
     const bool needs_grh =
         attr.type == RDMA_AH_ATTR_TYPE_ROCE || verbsim_port_has(device, attr.port_num, RDMA_CORE_PORT_IB_GRH_REQUIRED);
     if (needs_grh && (attr.ah_flags & IB_AH_GRH) == 0) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "on RoCE an address needs is_global = 1 and a GID");
     }
     const ib_gid_attr* source = attr.grh.sgid_attr;
     return source == nullptr || (source->index == attr.grh.sgid_index && source->port_num == attr.port_num) ? 0
@@ -49,7 +50,8 @@ int resolve_unicast(rdma_ah_attr& attr) {
     check::might_sleep(caller("rdma_addr_find_l2_eth_by_grh"));
     const bool ipv4 = verbsim_gid_is_ipv4(&target);
     if (ipv4 != verbsim_gid_is_ipv4(&source)) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "the GID at sgid_index {} is {}, and dgid is not", attr.grh.sgid_index,
+                              ipv4 ? "IPv6" : "IPv4");
     }
     const net_device* neighbour = kernel::interface_with_address6(target.raw);
     if (neighbour != nullptr && kernel::passes_traffic(neighbour)) {
@@ -59,10 +61,10 @@ int resolve_unicast(rdma_ah_attr& attr) {
     }
     // The look-up names an interface, and IPv4 then takes any address to be on its link.
     if (!ipv4 && !is_link_local(target)) {
-        return -ENETUNREACH;
+        return kernel::refuse(-ENETUNREACH, "there is no route to dgid");
     }
     msleep(neighbour_timeout_ms);
-    return -ETIMEDOUT;
+    return kernel::refuse(-ETIMEDOUT, "no interface that is up has the address in dgid");
 }
 
 bool has_ipv4_checksum(const u8* header) {
@@ -152,7 +154,8 @@ SourceGid::SourceGid(ib_device* device, rdma_ah_attr* attr) : attr_(attr) {
         return;
     }
     const ib_gid_attr* source = rdma_get_gid_attr(device, attr->port_num, attr->grh.sgid_index);
-    error_ = PTR_ERR_OR_ZERO(source);
+    error_ =
+        IS_ERR(source) ? kernel::refuse(PTR_ERR(source), "there is no GID at sgid_index {}", attr->grh.sgid_index) : 0;
     borrowed_ = error_ == 0;
     if (borrowed_) {
         attr->grh.sgid_attr = source;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/replacement.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/device.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
@@ -188,7 +189,7 @@ int destroy_cq(ib_cq* cq, ib_udata* udata, Call call) {
         return -EOPNOTSUPP;
     }
     if (has_users(cq, call)) {
-        return -EBUSY;
+        return kernel::refuse(-EBUSY, "a QP still uses it");
     }
     const int error = destroy_tracked(
         cq->res, [&] { return call_op(sleeping_op, "destroy_cq", cq->device->ops.destroy_cq, call, cq, udata); });

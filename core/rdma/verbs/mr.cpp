@@ -2,6 +2,7 @@
 // Memory regions, which the driver allocates, and memory windows, which the core does.
 #include "core/abi/scatterlist.h"
 #include "core/base/replacement.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
 
@@ -80,15 +81,23 @@ int ib_check_mr_access(ib_device* device, unsigned access) {
     const auto asks = [access](unsigned rights) { return (access & rights) != 0; };
     const auto lacks = [device](u64 capability) { return (device->attrs.device_cap_flags & capability) == 0; };
     check::use(device, caller());
-    if (asks(~unsigned{IB_ACCESS_SUPPORTED}) ||
-        (asks(IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC) && !asks(IB_ACCESS_LOCAL_WRITE))) {
-        return -EINVAL;
+    if (asks(~unsigned{IB_ACCESS_SUPPORTED})) {
+        return kernel::refuse(-EINVAL, "access {:#x} has unknown bits", access);
+    }
+    if (asks(IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC) && !asks(IB_ACCESS_LOCAL_WRITE)) {
+        return kernel::refuse(
+            -EINVAL,
+            "IBV_ACCESS_REMOTE_WRITE and IBV_ACCESS_REMOTE_ATOMIC need IBV_ACCESS_LOCAL_WRITE: access is {:#x}",
+            access);
     }
     const bool unsupported =
         (asks(IB_ACCESS_ON_DEMAND) && (device->attrs.kernel_cap_flags & IBK_ON_DEMAND_PAGING) == 0) ||
         (asks(IB_ACCESS_FLUSH_GLOBAL) && lacks(IB_DEVICE_FLUSH_GLOBAL)) ||
         (asks(IB_ACCESS_FLUSH_PERSISTENT) && lacks(IB_DEVICE_FLUSH_PERSISTENT));
-    return unsupported ? -EOPNOTSUPP : 0;
+    return unsupported
+               ? kernel::refuse(-EOPNOTSUPP,
+                                "this device lacks on-demand paging, or that kind of flush: access is {:#x}", access)
+               : 0;
 }
 
 // Unlike uverbs, this does not call ib_check_mr_access.

@@ -3,6 +3,7 @@
 
 #include "core/abi/printk.h"
 #include "core/base/replacement.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
 #include "core/rdma/verbs/objects.hpp"
@@ -165,7 +166,7 @@ int modify_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_udata* udata, Call call)
     }
     if (sets(IB_QP_ALT_PATH) && !(port_has(device, port, RDMA_CORE_CAP_PROT_IB) &&
                                   port_has(device, attr->alt_ah_attr.port_num, RDMA_CORE_CAP_PROT_IB))) {
-        return -EINVAL;
+        return kernel::refuse(-EINVAL, "only InfiniBand has IBV_QP_ALT_PATH");
     }
     if (port_has(device, port, RDMA_CORE_CAP_PROT_IB | RDMA_CORE_CAP_PROT_ROCE | RDMA_CORE_CAP_PROT_ROCE_UDP_ENCAP)) {
         if (sets(IB_QP_RQ_PSN)) {

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // The QP state machine. What a transition takes follows from what the QP's type can do, not from a row for each type.
+#include <array>
 #include <optional>
 
 #include "core/abi/rdma/qp.h"
 #include "core/base/export.hpp"
+#include "core/kernel/reasons.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -88,15 +90,66 @@ bool is_state(ib_qp_state state) {
     return static_cast<unsigned>(state) <= IB_QPS_ERR;
 }
 
+/// As libibverbs calls them.
+std::string attribute_names(int mask) {
+    constexpr std::array names{"STATE",
+                               "CUR_STATE",
+                               "EN_SQD_ASYNC_NOTIFY",
+                               "ACCESS_FLAGS",
+                               "PKEY_INDEX",
+                               "PORT",
+                               "QKEY",
+                               "AV",
+                               "PATH_MTU",
+                               "TIMEOUT",
+                               "RETRY_CNT",
+                               "RNR_RETRY",
+                               "RQ_PSN",
+                               "MAX_QP_RD_ATOMIC",
+                               "ALT_PATH",
+                               "MIN_RNR_TIMER",
+                               "SQ_PSN",
+                               "MAX_DEST_RD_ATOMIC",
+                               "PATH_MIG_STATE",
+                               "CAP",
+                               "DEST_QPN"};
+    std::string text;
+    for (unsigned bit = 0; static_cast<unsigned>(mask) >> bit != 0 && bit < 31; ++bit) {
+        if ((static_cast<unsigned>(mask) >> bit & 1U) != 0) {
+            text += (text.empty() ? "" : " | ") +
+                    (bit < names.size() ? std::string("IBV_QP_") + names.at(bit) : fmt::format("{:#x}", 1U << bit));
+        }
+    }
+    return text;
+}
+
+void explain_transition(ib_qp_state from, ib_qp_state to, const std::optional<Transition>& transition, int mask) {
+    constexpr std::array states{"RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR"};
+    if (!transition) {
+        kernel::refuse(false, "a QP cannot go from {} to {}", states.at(from), states.at(to));
+        return;
+    }
+    const int missing = transition->required & ~mask;
+    const int extra = mask & ~(transition->required | transition->optional | IB_QP_STATE);
+    kernel::refuse(false, "{} to {}{}{}{}", states.at(from), states.at(to),
+                   missing != 0 ? " needs " + attribute_names(missing) : "", missing != 0 && extra != 0 ? ", and" : "",
+                   extra != 0 ? " does not take " + attribute_names(extra) : "");
+}
+
 }  // namespace
 
 extern "C" bool ib_modify_qp_is_ok(ib_qp_state cur_state, ib_qp_state next_state, ib_qp_type type, unsigned mask) {
     const bool may_be_assumed = cur_state >= IB_QPS_RTR && cur_state <= IB_QPS_SQE;
     if (!is_state(cur_state) || !is_state(next_state) || ((mask & IB_QP_CUR_STATE) != 0 && !may_be_assumed)) {
-        return false;
+        return kernel::refuse(false, "IBV_QP_CUR_STATE takes only RTR, RTS, SQD and SQE");
     }
     const std::optional<Transition> transition = find_transition(cur_state, next_state, Service(type));
-    return transition && (static_cast<int>(mask) & ~(transition->optional | IB_QP_STATE)) == transition->required;
+    const bool allowed =
+        transition && (static_cast<int>(mask) & ~(transition->optional | IB_QP_STATE)) == transition->required;
+    if (!allowed && kernel::reason_listener() != nullptr) {
+        explain_transition(cur_state, next_state, transition, static_cast<int>(mask));
+    }
+    return allowed;
 }
 
 VERBSIM_EXPORT(ib_modify_qp_is_ok);

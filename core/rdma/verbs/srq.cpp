@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/base/replacement.hpp"
+#include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 
 namespace verbsim::rdma {
@@ -56,7 +57,7 @@ int destroy_srq(ib_srq* srq, ib_udata* udata, Call call) {
         return 0;
     }
     if (has_users(srq, call)) {
-        return -EBUSY;
+        return kernel::refuse(-EBUSY, "a QP still uses it");
     }
     const int error = destroy_tracked(
         srq->res, [&] { return call_op(sleeping_op, "destroy_srq", srq->device->ops.destroy_srq, call, srq, udata); });

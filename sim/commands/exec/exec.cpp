@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
 #include <thread>
 
 #include "core/abi/time.h"
@@ -16,6 +17,7 @@
 #include "core/rdma/cm/request_hook.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "sim/commands/exec/control.hpp"
+#include "sim/commands/exec/failure_log.hpp"
 #include "sim/commands/exec/process_tree.hpp"
 #include "sim/commands/exec/program.hpp"
 #include "sim/output/lcov.hpp"
@@ -53,6 +55,7 @@ public:
     LiveReport(Session& session, const Suppressions& suppressions) : session_(session), suppressions_(suppressions) {}
 
     void add(const Finding& finding) {
+        const std::lock_guard lock(symbols_mutex_);
         if (suppressions_.match(finding, session_.symbols())) {
             return;
         }
@@ -68,11 +71,18 @@ public:
         std::fprintf(stderr, "\nverbsim: %s\n", page.text().c_str());
     }
 
+    std::string place_of(Site site) {
+        const std::lock_guard lock(symbols_mutex_);
+        const Frame& frame = session_.symbols().frames(site).front();
+        return fmt::format("{}() at {}:{}", frame.function, frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+    }
+
     [[nodiscard]] std::size_t count() const { return count_; }
 
 private:
     Session& session_;
     const Suppressions& suppressions_;
+    std::mutex symbols_mutex_;
     std::size_t count_ = 0;
 };
 
@@ -155,6 +165,10 @@ int exec_command(const Request& request) {
     rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
     kernel::share_with_host();
     arena::part<rdma::RequestHook>().function = wait_for_listener;
+    LiveReport report(session, suppressions);
+    FailureLog failures(request.log ? tell : std::function<void(const std::string&)>(),
+                        [&](Site site) { return report.place_of(site); });
+    arena::part<kernel::Reasons>().listener = &failures;
     machine().snapshot();
 
     std::optional<Capture> capture;
@@ -162,13 +176,13 @@ int exec_command(const Request& request) {
         // A path that cannot be written is refused before COMMAND runs.
         std::ignore = capture.emplace().save(request.pcap);
     }
-    LiveReport report(session, suppressions);
     session.on_new_finding = [&](const Finding& finding) { report.add(finding); };
     if (request.log) {
         session.on_log_line = print_log_line;
     }
     uapi::bridge::Server server({"/dev/infiniband", "/sys/class/infiniband", "/sys/class/misc/rdma_cm"},
                                 std::max(least_interfaces, static_cast<unsigned>(setup.devices.size())));
+    server.after_call = std::bind_front(&FailureLog::after_call, &failures);
     server.control = control_machine;
     server.tell = tell;
     ProcessTree processes(program, request.program, preload.environment(server.environment()),
@@ -194,6 +208,12 @@ int exec_command(const Request& request) {
         tell(save_coverage(request.out));
     }
     if (status.value_or(0) != 0) {
+        if (const auto lines = failures.latest(); !lines.empty()) {
+            tell("COMMAND failed. These are the last verbs and requests that did; --log shows all:");
+            for (const std::string& line : lines) {
+                std::fprintf(stderr, "  %s\n", line.c_str());
+            }
+        }
         return *status;
     }
     return status && report.count() == 0 && incomplete.empty() ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -5,7 +5,7 @@ foreach(source ${clients})
   cmake_path(GET source STEM name)
   add_executable(client_${name} EXCLUDE_FROM_ALL ${source})
   target_compile_definitions(client_${name} PRIVATE _GNU_SOURCE)
-  target_compile_options(client_${name} PRIVATE -O1 -fno-sanitize=all)
+  target_compile_options(client_${name} PRIVATE -O1 -g -fno-sanitize=all)
   target_link_options(client_${name} PRIVATE -fno-sanitize=all)
   target_link_libraries(client_${name} PRIVATE ibverbs rdmacm Threads::Threads)
   set_target_properties(client_${name} PROPERTIES OUTPUT_NAME ${name}

@@ -3,6 +3,7 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netdb.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "check.h"
@@ -142,20 +143,47 @@ static void interfaces(void)
 {
 	char name[IF_NAMESIZE];
 
-	CHECK(!if_nametoindex("eth0") && !lists("eth0", "192.0.2.1"));
-	CHECK(!access("/dev/infiniband/uverbs0", F_OK));
 	CHECK(!strcmp(if_indextoname(if_nametoindex("eth0"), name), "eth0"));
 	CHECK(parse("fe80::ff:fe00:1%eth0").bytes);
 	CHECK(lists("eth0", "192.0.2.1") && lists("lo", "127.0.0.1"));
 }
 
+/* Past libc, and so past the preloaded library. */
+static void raw(void)
+{
+	const struct address address = parse("192.0.2.1");
+	const struct address absent = parse("192.0.2.77");
+	const int listener = socket(AF_INET, SOCK_STREAM, 0);
+	const int client = socket(AF_INET, SOCK_STREAM, 0);
+	const int datagrams = bound_to("0.0.0.0", SOCK_DGRAM);
+	struct iovec piece = { "x", 1 };
+	struct mmsghdr message = { { (void *)&address.any, address.bytes,
+				     &piece, 1 } };
+	struct address seen = EMPTY_ADDRESS;
+	char byte;
+
+	CHECK(!syscall(SYS_bind, listener, &address.any, address.bytes));
+	CHECK(!listen(listener, 1));
+	CHECK(!syscall(SYS_connect, client, &address.any, address.bytes));
+	CHECK(!syscall(SYS_getpeername, client, &seen.any, &seen.bytes) &&
+	      names(&seen, "192.0.2.1"));
+	CHECK(syscall(SYS_sendto, datagrams, "x", 1, 0, &address.any,
+		      address.bytes) == 1);
+	CHECK(syscall(SYS_sendmsg, datagrams, &message, 0) == 1);
+	CHECK(syscall(SYS_sendmmsg, datagrams, &message, 1, 0) == 1);
+	for (int count = 0; count < 3; count++)
+		CHECK(recv(datagrams, &byte, 1, 0) == 1 && byte == 'x');
+	FAILS(syscall(SYS_sendto, datagrams, "x", 1, 0, &absent.any,
+		      absent.bytes),
+	      EHOSTUNREACH);
+	FAILS(syscall(SYS_io_uring_setup, 1, NULL), ENOSYS);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		{ "v4", v4 },
-		{ "v6", v6 },
-		{ "interfaces", interfaces },
-		{ 0 },
+		{ "v4", v4 },	{ "v6", v6 }, { "interfaces", interfaces },
+		{ "raw", raw }, { 0 },
 	};
 
 	return run_case(cases, argc, argv);

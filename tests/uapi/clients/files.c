@@ -131,6 +131,24 @@ static void signals(void)
 	CHECK(!take_event(&shared));
 }
 
+/* The filter's calls give no EINTR, and those that sleep still do. */
+static void storm(void)
+{
+	const struct sigaction action = { .sa_handler = do_nothing };
+	const struct itimerval often = { { 0, 200 }, { 0, 200 } };
+	struct sigaction seen;
+	struct stat status;
+	int ends[2];
+
+	CHECK(!sigaction(SIGALRM, &action, NULL) &&
+	      !sigaction(SIGALRM, NULL, &seen));
+	CHECK(seen.sa_handler == do_nothing && !(seen.sa_flags & SA_RESTART));
+	CHECK(!pipe(ends) && !setitimer(ITIMER_REAL, &often, NULL));
+	for (int round = 0; round < 2000; round++)
+		CHECK(!stat("/", &status));
+	FAILS(read(ends[0], &status, 1), EINTR);
+}
+
 static void *wait_for_cq(void *unused)
 {
 	take_event(&shared);
@@ -494,10 +512,40 @@ static void survivor(void)
 	pthread_exit(NULL);
 }
 
+/* Each of these fails, and so does the program. */
+static void mistakes(void)
+{
+	const struct loop loop = open_loop(open_first_device());
+	struct ibv_qp_init_attr init = { .send_cq = loop.cq,
+					 .recv_cq = loop.cq,
+					 .cap = { 1, 1, 1, 1, 1024 },
+					 .qp_type = IBV_QPT_RC };
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_INIT, .port_num = 1 };
+	struct ibv_mr *region = ibv_reg_mr(loop.pd, &attr, 8, ALL_ACCESS);
+	struct ibv_sge list = { (uintptr_t)&attr, 9, region->lkey };
+	struct ibv_send_wr request = { .wr_id = 7,
+				       .sg_list = &list,
+				       .num_sge = 1,
+				       .opcode = IBV_WR_RDMA_WRITE };
+
+	CHECK(!ibv_create_qp(loop.pd, &init));
+	init.cap.max_inline_data = 0;
+	CHECK(ibv_modify_qp(ibv_create_qp(loop.pd, &init), &attr,
+			    IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX));
+	CHECK(!ibv_reg_mr(loop.pd, &attr, 8, IBV_ACCESS_REMOTE_WRITE));
+	CHECK(complete(&loop, &request) == IBV_WC_LOC_PROT_ERR);
+	exit(3);
+}
+
 static void undumpable(void)
 {
 	prctl(PR_SET_DUMPABLE, 0);
-	FAILS(open("/dev/infiniband/uverbs0", O_RDWR), EPERM);
+	FAILS(socket(AF_NETLINK, SOCK_RAW, NETLINK_RDMA), EPERM);
+	FAILS(connect(socket(AF_INET, SOCK_DGRAM, 0),
+		      (void *)&(struct sockaddr_in){
+			      AF_INET, 9, { htonl(INADDR_LOOPBACK) } },
+		      sizeof(struct sockaddr_in)),
+	      EPERM);
 }
 
 int main(int argc, char **argv)
@@ -505,6 +553,7 @@ int main(int argc, char **argv)
 	static const struct test_case cases[] = {
 		{ "readiness", readiness },
 		{ "signals", signals },
+		{ "storm", storm },
 		{ "cancel", cancel },
 		{ "threads", threads },
 		{ "copies", copies },
@@ -518,6 +567,7 @@ int main(int argc, char **argv)
 		{ "edges", edges },
 		{ "survivor", survivor },
 		{ "undumpable", undumpable },
+		{ "mistakes", mistakes },
 		{ "options", options },
 		{ 0 },
 	};

@@ -31,14 +31,14 @@ static inline struct ibv_context *open_first_device(void)
 	return context;
 }
 
-static inline void connect_to_itself(struct ibv_qp *qp)
+static inline void connect_to(struct ibv_qp *qp, const struct ibv_qp *peer)
 {
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_INIT,
 		.port_num = 1,
 		.qp_access_flags = ALL_ACCESS,
 		.path_mtu = IBV_MTU_1024,
-		.dest_qp_num = qp->qp_num,
+		.dest_qp_num = peer->qp_num,
 		.max_dest_rd_atomic = 1,
 		.max_rd_atomic = 1,
 		.timeout = 14,
@@ -77,7 +77,7 @@ static inline struct loop open_loop(struct ibv_context *context)
 	CHECK(loop.cq = ibv_create_cq(context, 8, NULL, loop.channel, 0));
 	attr.send_cq = attr.recv_cq = loop.cq;
 	CHECK(loop.qp = ibv_create_qp(loop.pd, &attr));
-	connect_to_itself(loop.qp);
+	connect_to(loop.qp, loop.qp);
 	return loop;
 }
 
