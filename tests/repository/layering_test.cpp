@@ -154,5 +154,20 @@ TEST(Layering, TheEngineAndTheCheckersKeepTheirChoicesToThemselves) {
     }
 }
 
+TEST(Layering, ThePreloadedLibraryHasNoCircle) {
+    Uses uses = uses_within("verbsim-preload");
+    EXPECT_FALSE(uses.empty());
+    // Each round takes away the files that use none of those that are left.
+    const auto is_lowest = [&](const Uses::value_type& file) {
+        return std::ranges::none_of(file.second, [&](const auto& used) { return uses.contains(used.first); });
+    };
+    for (auto file = uses.begin(); (file = std::ranges::find_if(uses, is_lowest)) != uses.end();) {
+        uses.erase(file);
+    }
+    for (const auto& [user, definers] : uses) {
+        ADD_FAILURE() << user << " is in a circle, or uses one";
+    }
+}
+
 }  // namespace
 }  // namespace verbsim::test

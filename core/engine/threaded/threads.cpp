@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <stdexcept>
 
@@ -117,6 +118,13 @@ void ThreadedEngine::start_thread(Task& first_task) {
     if (cpu_set_t cpus; sched_getaffinity(getpid(), sizeof(cpus), &cpus) == 0) {
         pthread_attr_setaffinity_np(&attributes, sizeof(cpus), &cpus);
     }
+    // These are for the thread that drives the run, even if it blocks them only after a boot has left tasks behind.
+    sigset_t outside{};
+    pthread_sigmask(SIG_BLOCK, nullptr, &outside);
+    for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) {
+        sigaddset(&outside, signal);
+    }
+    pthread_attr_setsigmask_np(&attributes, &outside);
     pthread_t thread{};
     if (pthread_create(&thread, &attributes, thread_main, &first_task) == 0) {
         state_->threads.push_back(thread);
