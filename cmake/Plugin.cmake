@@ -6,7 +6,7 @@ execute_process(COMMAND gcc -print-file-name=plugin OUTPUT_VARIABLE gcc_plugin_f
 if(NOT EXISTS ${gcc_plugin_folder}/include/gcc-plugin.h)
   message(FATAL_ERROR "verbsim needs gcc's plugin headers: Debian's gcc-12-plugin-dev, or your system's equivalent")
 endif()
-add_library(verbsim-gcc MODULE core/check/plugin/plugin.cpp)
+add_library(verbsim-gcc MODULE core/check/plugin/dependencies.cpp core/check/plugin/plugin.cpp)
 target_include_directories(verbsim-gcc PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(verbsim-gcc SYSTEM PRIVATE ${gcc_plugin_folder}/include)
 target_compile_options(verbsim-gcc PRIVATE -fno-rtti -fno-sanitize=all -fno-lto)

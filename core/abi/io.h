@@ -44,6 +44,16 @@ void writew(u16 value, volatile void *address);
 void writel(u32 value, volatile void *address);
 void writeq(u64 value, volatile void *address);
 
+/* These order nothing in memory. */
+u8 verbsim_readb_relaxed(const volatile void *address);
+u16 verbsim_readw_relaxed(const volatile void *address);
+u32 verbsim_readl_relaxed(const volatile void *address);
+u64 verbsim_readq_relaxed(const volatile void *address);
+void verbsim_writeb_relaxed(u8 value, volatile void *address);
+void verbsim_writew_relaxed(u16 value, volatile void *address);
+void verbsim_writel_relaxed(u32 value, volatile void *address);
+void verbsim_writeq_relaxed(u64 value, volatile void *address);
+
 #ifdef __cplusplus
 }
 #endif

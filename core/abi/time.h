@@ -13,6 +13,8 @@ typedef s64 ktime_t;
 
 /* A module's read of a clock is a switch point, at which time can pass. */
 u64 get_jiffies_64(void);
+/* In some schedules it is about to wrap round, as on a 32-bit machine. */
+unsigned long verbsim_jiffies(void);
 ktime_t ktime_get(void);
 ktime_t ktime_get_real(void);
 

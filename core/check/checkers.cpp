@@ -12,6 +12,7 @@
 #include "core/check/memory/heap.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/stack.hpp"
+#include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/check/stubs.hpp"
 #include "core/check/task_state.hpp"
@@ -86,6 +87,22 @@ Checkers::~Checkers() {
     active_ = nullptr;
 }
 
+bool Checkers::begin_run(bool detects_races, bool reorders) {
+    trace_order = detects_races_ = detects_races || report_races;
+    racing_sites_seen.clear();
+    unseen_sites_met.clear();
+    premises.clear();
+    access_watcher = nullptr;
+    if (reorders && !kept_weak_memory_) {
+        kept_weak_memory_ = std::make_unique<WeakMemory>();
+    }
+    weak_memory = reorders ? kept_weak_memory_.get() : nullptr;
+    if (reorders) {
+        weak_memory->begin();
+    }
+    return trace_order || reorders;
+}
+
 void Checkers::on_unseen_site(Site site) {
     if (engine::is_deterministic()) {
         // `quiet` and `unseen` schedule alike, so this does not change the run.
@@ -96,6 +113,9 @@ void Checkers::on_unseen_site(Site site) {
 }
 
 void Checkers::on_exit(engine::Task& task) {
+    if (weak_memory != nullptr) {
+        weak_memory->on_exit(task);
+    }
     expect_no_locks("ends", task.step.call);
     retire_stack(task);
     forget_accesses(task.stack.data(), task.stack.size());
@@ -129,11 +149,21 @@ void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
 }
 
 void Checkers::on_step(engine::Task& task) {
-    order_step(task);
+    if (weak_memory != nullptr) {
+        weak_memory->on_step(task);
+    }
+    if (detects_races_) {
+        order_step(task);
+    }
 }
 
 void Checkers::on_handover(const engine::Task* from, engine::Task& to) {
-    order_handover(from, to);
+    if (weak_memory != nullptr) {
+        weak_memory->on_handover(from, to);
+    }
+    if (detects_races_) {
+        order_handover(from, to);
+    }
 }
 
 }  // namespace verbsim::check

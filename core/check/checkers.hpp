@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <memory>
 #include <vector>
 
+#include "core/check/memory.hpp"
 #include "core/check/memory/access_sites.hpp"
+#include "core/check/premise.hpp"
 #include "core/engine/observer.hpp"
 
 namespace verbsim::check {
+
+class WeakMemory;
 
 /// Connects an engine to the checkers, and holds their settings and what they pass out of a run.
 /// It is host memory. A machine has one, which must exist before any task runs.
@@ -19,11 +24,20 @@ public:
 
     static Checkers& active() { return *active_; }
 
+    /// Before each run. Gives the engine's option `trace_order`.
+    bool begin_run(bool detects_races, bool reorders);
+
     /// Which accesses are switch points. Change it only between runs.
     AccessSites sites;
-    /// The race detector runs. It must agree with the engine's option of the same name.
+    /// The race detector runs.
     bool trace_order = false;
     bool report_races = false;
+    /// Null in a run that is sequentially consistent.
+    WeakMemory* weak_memory = nullptr;
+    /// If set, it is told of each access by a module, until the end of the run.
+    void (*access_watcher)(const void* address, std::size_t bytes, Access access, Call call) = nullptr;
+    /// The latest of this run.
+    std::vector<Premise> premises;
 
     /// Filled by a run, for whoever drives the machine to learn from and clear. They may repeat themselves.
     std::vector<Site> racing_sites_seen;
@@ -40,6 +54,8 @@ public:
     void on_handover(const engine::Task* from, engine::Task& to) override;
 
 private:
+    std::unique_ptr<WeakMemory> kept_weak_memory_;
+    bool detects_races_ = false;
     static inline Checkers* active_ = nullptr;
 };
 

@@ -6,6 +6,7 @@
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/premise.hpp"
 #include "core/check/task_state.hpp"
 
 namespace verbsim::check {
@@ -47,6 +48,7 @@ std::optional<int> cause_in(const TaskState& state, const Origin& origin) {
 
 int report(Finding&& finding) {
     add_life_story(finding);
+    add_premises(finding);
     TaskState* state = engine::in_task() && !is_hang(finding.kind) ? &state_of(engine::current()) : nullptr;
     const Origin origin = finding.origin;
     if (state != nullptr && finding.kind != Kind::leak) {

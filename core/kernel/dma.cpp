@@ -59,6 +59,15 @@ const char* objection_to(DmaTarget target, const void* buffer, Mapped kind, Call
                    .evidence = {{"It happens here", origin}, {"The mapping was made", mapping.origin}}});
 }
 
+[[gnu::cold]] void report_unchecked(const Mapping& mapping, Call call) {
+    check::report({.kind = Kind::warning,
+                   .summary = fmt::format("The address from {}() was never given to dma_mapping_error().",
+                                          mapping.origin.call.function),
+                   .origin = mapping.origin,
+                   .evidence = {{"The mapping was made", mapping.origin}, {"It is undone", engine::origin_of(call)}},
+                   .advice = "Any mapping can fail. Check it before the device gets the address."});
+}
+
 DmaTarget hardware(const device* dev) {
     return {dev, Bus::translated};
 }
@@ -91,8 +100,11 @@ dma_addr_t map_for_dma(DmaTarget target, void* buffer, std::size_t bytes, dma_da
         }
         address += offset_in_page(buffer);
     }
-    mappings.table.emplace(Mappings::Key{target.owner, address},
-                           Mapping{static_cast<std::byte*>(buffer), bytes, direction, kind, origin});
+    const auto entry = mappings.table.emplace(Mappings::Key{target.owner, address},
+                                              Mapping{static_cast<std::byte*>(buffer), bytes, direction, kind, origin});
+    if (target.bus == Bus::translated && kind != Mapped::coherent) {
+        mappings.watch(entry->second);
+    }
     mappings.largest_bytes = std::max(mappings.largest_bytes, bytes);
     return address;
 }
@@ -118,6 +130,10 @@ bool unmap_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_
     }
     const auto undone = match != end ? match : first;
     if (target.bus == Bus::translated) {
+        if (undone->second.kind == Mapped::single && !undone->second.error_checked) {
+            report_unchecked(undone->second, call);
+        }
+        mappings.unwatch(undone->second);
         iommu::retire(mappings, undone->first, undone->second, call);
     }
     mappings.table.erase(undone);
@@ -148,12 +164,33 @@ void unmap_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data
     }
 }
 
-void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, Call call) {
+void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_data_direction direction, Side receiver,
+                  Call call) {
     auto& mappings = arena::part<Mappings>();
     const Guard guard(mappings.guard);
-    if (mappings.covering(target.owner, address, bytes, [](const Mapping& /*mapping*/) { return true; }) == nullptr) {
+    auto* entry = mappings.covering(target.owner, address, bytes, [](const Mapping& /*mapping*/) { return true; });
+    if (entry == nullptr) {
         check::report(Kind::warning, fmt::format("{}() is given a range that no mapping covers.", call.function), call);
+        return;
     }
+    Mapping& mapping = entry->second;
+    if (target.bus == Bus::translated && mapping.direction != DMA_BIDIRECTIONAL && direction != mapping.direction) {
+        report_mismatch(mapping, mapping.bytes, direction, mapping.kind, call);
+    }
+    const std::byte* start = mapping.buffer + (address - entry->first.second);
+    mapping.sync(start, start + bytes, receiver);
+}
+
+int check_dma_mapping(DmaTarget target, dma_addr_t address) {
+    if (target.bus == Bus::virtual_addresses) {
+        return 0;
+    }
+    auto& mappings = arena::part<Mappings>();
+    const Guard guard(mappings.guard);
+    if (const auto entry = mappings.table.find(Mappings::Key{target.owner, address}); entry != mappings.table.end()) {
+        entry->second.error_checked = true;
+    }
+    return address == dma_failed ? -ENOMEM : 0;
 }
 
 void* allocate_coherent(device* dev, std::size_t bytes, std::size_t block_bytes, dma_addr_t* address, gfp_t flags,
@@ -207,8 +244,8 @@ void dma_unmap_page(device* dev, dma_addr_t address, size_t size, dma_data_direc
     unmap_for_dma(hardware(dev), address, size, direction, Mapped::single, caller());
 }
 
-int dma_mapping_error(device* /*dev*/, dma_addr_t address) {
-    return address == dma_failed ? -ENOMEM : 0;
+int dma_mapping_error(device* dev, dma_addr_t address) {
+    return check_dma_mapping(hardware(dev), address);
 }
 
 unsigned dma_map_sg(device* dev, scatterlist* list, int count, dma_data_direction direction) {
@@ -229,12 +266,12 @@ int dma_map_sgtable(device* dev, sg_table* table, dma_data_direction direction, 
     return 0;
 }
 
-void dma_sync_single_for_cpu(device* dev, dma_addr_t address, size_t size, dma_data_direction /*direction*/) {
-    sync_for_dma(hardware(dev), address, size, caller());
+void dma_sync_single_for_cpu(device* dev, dma_addr_t address, size_t size, dma_data_direction direction) {
+    sync_for_dma(hardware(dev), address, size, direction, Side::cpu, caller());
 }
 
-void dma_sync_single_for_device(device* dev, dma_addr_t address, size_t size, dma_data_direction /*direction*/) {
-    sync_for_dma(hardware(dev), address, size, caller());
+void dma_sync_single_for_device(device* dev, dma_addr_t address, size_t size, dma_data_direction direction) {
+    sync_for_dma(hardware(dev), address, size, direction, Side::device, caller());
 }
 
 void* dma_alloc_coherent(device* dev, size_t size, dma_addr_t* address, gfp_t flags) {

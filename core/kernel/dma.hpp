@@ -24,6 +24,9 @@ enum class Bus : std::uint8_t {
 /// A mapping must be undone by the call of its own kind.
 enum class Mapped : std::uint8_t { single, list, coherent };
 
+/// Of a streaming mapping.
+enum class Side : std::uint8_t { cpu, device };
+
 struct DmaTarget {
     const device* owner;
     Bus bus;
@@ -37,8 +40,11 @@ bool unmap_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_
 /// Returns the number of entries mapped: all, or 0.
 int map_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data_direction direction, Call call);
 void unmap_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data_direction direction, Call call);
-/// Warns unless the range lies inside a mapping.
-void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, Call call);
+/// Hands a range of a mapping to `receiver`.
+void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_data_direction direction, Side receiver,
+                  Call call);
+/// `dma_mapping_error()`, which every single mapping with a translated address needs.
+int check_dma_mapping(DmaTarget target, dma_addr_t address);
 
 inline std::size_t whole_pages(std::size_t bytes) {
     return (bytes + page_size - 1) & ~(page_size - 1);

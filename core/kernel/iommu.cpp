@@ -69,9 +69,9 @@ constexpr auto any_mapping = [](const Mapping& /*mapping*/) { return true; };
 }
 
 /// Under the Guard.
-const Entry* checked_mapping(Mappings& mappings, const Access& access) {
+Entry* checked_mapping(Mappings& mappings, const Access& access) {
     constexpr unsigned all_bits = 64;
-    const Entry* entry = mappings.covering(&access.owner, access.address, access.bytes, any_mapping);
+    Entry* entry = mappings.covering(&access.owner, access.address, access.bytes, any_mapping);
     if (entry == nullptr) {
         report_unmapped(mappings, access);
         return nullptr;
@@ -104,8 +104,13 @@ void end_claim(Mappings& mappings, const Mappings::Claim& claim) {
 std::byte* translate(const Access& access) {
     auto& mappings = arena::part<Mappings>();
     const Guard guard(mappings.guard);
-    const Entry* entry = checked_mapping(mappings, access);
-    return entry != nullptr ? entry->second.buffer + (access.address - entry->first.second) : nullptr;
+    Entry* entry = checked_mapping(mappings, access);
+    if (entry == nullptr) {
+        return nullptr;
+    }
+    std::byte* memory = entry->second.buffer + (access.address - entry->first.second);
+    check_synced(entry->second, memory, access);
+    return memory;
 }
 
 std::uint64_t claim(const Access& access) {

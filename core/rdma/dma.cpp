@@ -44,7 +44,7 @@ void ib_dma_unmap_page(ib_device* device, u64 address, size_t size, dma_data_dir
 }
 
 int ib_dma_mapping_error(ib_device* device, u64 address) {
-    return device->dma_device != nullptr && address == kernel::dma_failed ? -ENOMEM : 0;
+    return check_dma_mapping(dma_target(device), address);
 }
 
 int ib_dma_map_sg(ib_device* device, scatterlist* list, int count, dma_data_direction direction) {
@@ -75,14 +75,14 @@ void ib_dma_unmap_sgtable_attrs(ib_device* device, sg_table* table, dma_data_dir
     unmap_list_for_dma(target(device, call), table->sgl, static_cast<int>(table->orig_nents), direction, call);
 }
 
-void ib_dma_sync_single_for_cpu(ib_device* device, u64 address, size_t size, dma_data_direction /*direction*/) {
+void ib_dma_sync_single_for_cpu(ib_device* device, u64 address, size_t size, dma_data_direction direction) {
     const Call call = caller();
-    sync_for_dma(target(device, call), address, size, call);
+    sync_for_dma(target(device, call), address, size, direction, kernel::Side::cpu, call);
 }
 
-void ib_dma_sync_single_for_device(ib_device* device, u64 address, size_t size, dma_data_direction /*direction*/) {
+void ib_dma_sync_single_for_device(ib_device* device, u64 address, size_t size, dma_data_direction direction) {
     const Call call = caller();
-    sync_for_dma(target(device, call), address, size, call);
+    sync_for_dma(target(device, call), address, size, direction, kernel::Side::device, call);
 }
 
 unsigned ib_dma_max_seg_size(ib_device* device) {

@@ -12,6 +12,8 @@
 #include "core/base/finding.hpp"
 #include "core/check/checkers.hpp"
 #include "core/check/memory/races.hpp"
+#include "core/check/memory/uninitialised.hpp"
+#include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/driven_engine.hpp"
 #include "core/kernel/faults.hpp"
@@ -28,22 +30,22 @@ using Way = kernel::iommu::Access::Way;
 /// Longer than a driver or a test waits for anything with a time-out.
 constexpr Nanoseconds resend_ns = 300'000'000'000;
 
-/// A driver that finds a completion with READ_ONCE() comes after whoever posted its request. The race detector learns
-/// that from steps alone, so it is told of one on each word.
-void publish_to_pollers(const std::byte* memory, std::size_t bytes) {
-    constexpr std::size_t largest_entry_bytes = 256;
-    constexpr std::uintptr_t granule_bytes = 8;
-    if (!check::Checkers::active().trace_order || bytes > largest_entry_bytes) {
-        return;
+/// Copies to or from the memory as the race detector and the memory model see a device do it.
+bool transfer(std::byte* memory, std::span<std::byte> bytes, check::Access access, const Origin& cause) {
+    check::trace_dma(memory, bytes.size(), access, cause.call);
+    if (access == check::Access::read && !kernel::is_foreign(memory)) {
+        check::expect_initialised(memory, bytes.size(), "the device", cause);
     }
-    engine::Task& task = engine::current();
-    const engine::Step step = task.step;
-    const auto start = reinterpret_cast<std::uintptr_t>(memory);
-    for (std::uintptr_t granule = start & ~(granule_bytes - 1); granule < start + bytes; granule += granule_bytes) {
-        task.step = {engine::Action::write, reinterpret_cast<const void*>(granule), step.call};
-        check::order_step(task);
+    check::WeakMemory* weak = check::Checkers::active().weak_memory;
+    if (weak != nullptr) {
+        access == check::Access::read ? weak->dma_read(memory, bytes.size(), cause)
+                                      : weak->dma_write(memory, bytes.size(), cause);
     }
-    task.step = step;
+    const bool copied = kernel::copy_physical(memory, bytes, access, cause.call);
+    if (weak != nullptr) {
+        weak->settle();
+    }
+    return copied;
 }
 
 /// Whether a task sleeps with no time-out in the module that holds `site`.
@@ -132,8 +134,7 @@ Nanoseconds PciDevice::now() const {  // NOLINT(readability-convert-member-funct
 
 bool PciDevice::dma_read(BusAddress address, std::span<std::byte> bytes, const char* what) {
     std::byte* memory = bytes.empty() ? nullptr : slot_.reach(address, bytes.size(), false, what);
-    return memory != nullptr ? kernel::copy_physical(memory, bytes, check::Access::read, slot_.blame_.origin.call)
-                             : bytes.empty();
+    return memory != nullptr ? transfer(memory, bytes, check::Access::read, slot_.blame_.origin) : bytes.empty();
 }
 
 bool PciDevice::dma_write(BusAddress address, std::span<const std::byte> bytes, const char* what) {
@@ -142,9 +143,8 @@ bool PciDevice::dma_write(BusAddress address, std::span<const std::byte> bytes, 
         return bytes.empty();
     }
     engine::get().note_progress();
-    publish_to_pollers(memory, bytes.size());
-    return kernel::copy_physical(memory, {const_cast<std::byte*>(bytes.data()), bytes.size()}, check::Access::write,
-                                 slot_.blame_.origin.call);
+    return transfer(memory, {const_cast<std::byte*>(bytes.data()), bytes.size()}, check::Access::write,
+                    slot_.blame_.origin);
 }
 
 Claim PciDevice::claim(BusAddress address, std::size_t bytes, const char* what) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/check/premise.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/lockup.hpp"
 #include "core/kernel/faults.hpp"
@@ -84,6 +85,7 @@ void Slot::power_on(Maker make, Call call) {
 void Slot::power_off(Call call) {
     kernel::pci::power_off(function_, call);
     engine::switch_point(engine::Action::write, function_.step_object, call);
+    flush_posted_writes();
     PciDevice* model = nullptr;
     {
         Guard held(*guard_);
@@ -104,13 +106,36 @@ void Slot::power_off(Call call) {
 }
 
 std::uint64_t Slot::read(unsigned bar, std::uint32_t offset, unsigned bytes, Call call) {
+    flush_posted_writes();
     const Entry entry(*this, call);
     return model_ != nullptr ? model_->read({bar, offset, bytes}) : ~std::uint64_t{0};
 }
 
 void Slot::write(unsigned bar, std::uint32_t offset, unsigned bytes, std::uint64_t value, Call call) {
-    if (const Entry entry(*this, call); model_ != nullptr) {
-        model_->write({bar, offset, bytes}, value);
+    const Entry entry(*this, call);
+    if (model_ == nullptr) {
+        return;
+    }
+    if (posted_.empty()) {
+        if (engine::get().deviate(engine::Deviation::Kind::posted_write, 2) == 0) {
+            model_->write({bar, offset, bytes}, value);
+            return;
+        }
+        check::note_premise({"a register write has been posted, so that it reaches the device late",
+                             "If the write must have arrived, read a register of the device after it.",
+                             {{"The posted write", blame_.origin}}});
+        queue(0, [this] { flush_posted_writes(); });
+    }
+    posted_.push_back({{bar, offset, bytes}, value, blame_});
+}
+
+void Slot::flush_posted_writes() {
+    if (posted_.empty()) {
+        return;
+    }
+    for (const PostedWrite& write : std::exchange(posted_, {})) {
+        blame_ = write.blame;
+        model_->write(write.where, write.value);
     }
 }
 
@@ -126,6 +151,7 @@ void Slot::write_config(unsigned offset, std::uint32_t value, Call call) {
 }
 
 void Slot::reset(Call call) {
+    flush_posted_writes();
     if (const Entry entry(*this, call); model_ != nullptr) {
         actions_.clear();
         model_->reset();

@@ -37,6 +37,11 @@ private:
         std::function<void()> run;
         Blame blame;
     };
+    struct PostedWrite {
+        Register where;
+        std::uint64_t value;
+        Blame blame;
+    };
     class Entry;
 
     std::uint64_t read(unsigned bar, std::uint32_t offset, unsigned bytes, Call call) override;
@@ -44,6 +49,7 @@ private:
     std::uint32_t read_config(unsigned offset, Call call) override;
     void write_config(unsigned offset, std::uint32_t value, Call call) override;
     void reset(Call call) override;
+    void flush_posted_writes() override;
 
     void describe(const Description& description, Call call);
     Timer queue(Nanoseconds delay, std::function<void()> action);
@@ -67,6 +73,8 @@ private:
     Blame blame_;
     /// By when they are due, and then by their numbers.
     arena::Map<std::pair<Nanoseconds, Timer>, Action> actions_;
+    /// Oldest first. Only the deterministic engine has any.
+    arena::Vector<PostedWrite> posted_;
     std::uint64_t last_timer_ = 0;
     engine::Task* task_ = nullptr;
     verbsim_waiters stop_waiters_{};

@@ -148,6 +148,10 @@ private:
             ->group(group_);
         add("--expect-error", "ERRNO", "An init or probe function fails with this error on purpose",
             [&](const std::string& name) { setup.expected_errors.push_back(error_named(name, "--expect-error")); });
+        add("--memory-model", "NAME", "lkmm (default) reorders accesses as Linux allows; sc does not",
+            [&setup](const std::string& word) {
+                setup.reorders = parse_word("--memory-model", word, {"lkmm", "sc"}) == 0;
+            });
         app_.add_flag("--race-timeouts", setup.race_timeouts, "Let time-outs beat devices and the core too")
             ->group(group_);
         add_number("--max-steps", "Steps before a run ends as incomplete (default: 500000000)", setup.step_limit, 1,
@@ -268,7 +272,8 @@ void refuse_contradictions_of_exec(const CLI::App& app, const Request& request) 
     for (const CLI::Option* option : app.get_options()) {
         const std::string name = option->get_name();
         const bool needs_schedules = (option->get_group() == "Search" && name != "--seed") || name == "--engine" ||
-                                     name == "--check" || name == "--race-timeouts" || name == "--max-steps";
+                                     name == "--check" || name == "--memory-model" || name == "--race-timeouts" ||
+                                     name == "--max-steps";
         if (option->count() != 0 && needs_schedules) {
             throw InputError("exec runs once, on real threads, so {} cannot apply", name);
         }

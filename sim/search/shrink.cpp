@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/base/random.hpp"
 #include "sim/support/interrupt.hpp"
 
 namespace verbsim::sim {
@@ -26,6 +27,15 @@ public:
         if (!attempt(best_.decisions.turns)) {
             return std::move(best_);
         }
+        simplify();
+        if (avoid_reordering()) {
+            simplify();
+        }
+        return std::move(best_);
+    }
+
+private:
+    void simplify() {
         for (bool improved = true; improved && has_budget();) {
             improved = drop_deviations();
             improved = cut_tail() || improved;
@@ -35,10 +45,8 @@ public:
                 }
             }
         }
-        return std::move(best_);
     }
 
-private:
     [[nodiscard]] const Turns& turns() const { return best_.decisions.turns; }
     [[nodiscard]] bool has_budget() const { return spent_steps_ < budget_steps; }
 
@@ -64,6 +72,35 @@ private:
         best_cost_ = cost;
         best_.decisions = result.decisions();
         return true;
+    }
+
+    /// Another interleaving may give the same failure with nothing reordered. It tries some that start as the best
+    /// does.
+    bool avoid_reordering() {
+        constexpr int tries = 300;
+        constexpr std::size_t random_turns = 32;
+        std::vector<engine::Deviation> others = best_.decisions.deviations;
+        const auto reorders = [](const engine::Deviation& each) {
+            return each.kind == engine::Deviation::Kind::stale_load ||
+                   each.kind == engine::Deviation::Kind::posted_write;
+        };
+        const Turns turns = best_.decisions.turns;
+        if (std::erase_if(others, reorders) == 0 || turns.empty()) {
+            return false;
+        }
+        Random random(best_.seed);
+        for (int tried = 0; tried < tries; ++tried) {
+            const std::size_t kept = random.below(turns.size());
+            Turns candidate(turns.begin(), turns.begin() + static_cast<std::ptrdiff_t>(kept));
+            candidate.push_back({turns[kept].task, 1 + random.below(turns[kept].steps)});
+            while (candidate.size() < kept + random_turns) {
+                candidate.push_back({turns[random.below(turns.size())].task, 1 + random.below(4)});
+            }
+            if (attempt(std::move(candidate), others)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     bool drop_deviations() {

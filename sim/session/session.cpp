@@ -120,14 +120,12 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     if (kernel::faults::Plan* plan = kernel::faults::plan) {
         *plan = {plan->fault, plan->shallow_image};
     }
-    checkers_.trace_order = detect_races || setup_.report_races;
-    checkers_.racing_sites_seen.clear();
-    checkers_.unseen_sites_met.clear();
     strategy.begin(seed);
-    if (!has_booted_) {
-        static const engine::RunResult nothing_ran;
-        return {nothing_ran, findings_, gaps_};
+    const unsigned stale_loads = bit_of(engine::Deviation::Kind::stale_load);
+    if (!setup_.reorders) {
+        strategy.deviations &= ~(stale_loads | bit_of(engine::Deviation::Kind::posted_write));
     }
+    traces_order_ = checkers_.begin_run(detect_races, !threaded_ && (strategy.deviations & stale_loads) != 0);
     const auto first_task = [](void* argument) {
         auto& self = *static_cast<Session*>(argument);
         if (self.setup_.iwpmd) {
@@ -178,7 +176,7 @@ const engine::RunResult& Session::run_first_task(std::string_view name, void (*b
                                {.seed = seed,
                                 .step_limit = setup_.step_limit != 0 ? setup_.step_limit : engine::default_step_limit,
                                 .race_timeouts = setup_.race_timeouts,
-                                .trace_order = checkers_.trace_order,
+                                .trace_order = traces_order_,
                                 .boot = boots});
 }
 

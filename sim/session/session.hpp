@@ -83,6 +83,7 @@ private:
     Symbols symbols_;
 
     std::shared_ptr<History> boot_history_ = std::make_shared<History>(History::Scope::boot);
+    bool traces_order_ = false;
     std::vector<Finding> findings_;
     std::vector<FindingKey> keys_;
     Gaps gaps_;

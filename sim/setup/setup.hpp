@@ -40,6 +40,8 @@ struct Setup {
     std::vector<int> expected_errors;
     bool race_timeouts = false;
     bool report_races = false;
+    /// False for `--memory-model sc`.
+    bool reorders = true;
     /// The user's modules count how often each of their lines runs.
     bool coverage = false;
     /// 0 stands for the default.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <cwchar>
 #include <map>
 
 #include "core/base/finding.hpp"
@@ -17,6 +18,7 @@
 #include "core/check/memory/describe.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/shadow.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 
@@ -28,7 +30,6 @@ constexpr std::size_t page_bytes = 4096;
 constexpr std::size_t overhead_bytes = 256;
 /// Memory that comes round again this soon is still in the caches.
 constexpr std::size_t unchecked_quarantine_bytes = std::size_t{256} << 10;
-constexpr int poison = 0x5a;
 
 struct Heap {
     struct FreeList {
@@ -172,7 +173,8 @@ void* allocate_block(std::size_t bytes, const void* allocator, Call call) {
         return block->start;
     }
     forget_accesses(block->start, block->capacity_bytes);
-    return std::memset(block->start, poison, block->capacity_bytes <= page_bytes ? block->capacity_bytes : bytes);
+    const std::size_t poisoned_bytes = block->capacity_bytes <= page_bytes ? block->capacity_bytes : bytes;
+    return std::wmemset(reinterpret_cast<wchar_t*>(block->start), fresh_word, (poisoned_bytes + 3) / sizeof(wchar_t));
 }
 
 void free_block(const void* memory, Call call) {

@@ -35,7 +35,7 @@ struct Block {
     std::uint32_t next_free;
 };
 
-/// Aligned to its size, up to a page, and filled with a poison byte. Null if the limit is reached.
+/// Aligned to its size, up to a page, and filled with `fresh_word`. Null if the limit is reached.
 void* allocate_block(std::size_t bytes, const void* allocator, Call call);
 /// Reports a pointer that is no live block, and held locks and active objects inside one that is.
 void free_block(const void* memory, Call call);

@@ -4,13 +4,16 @@
 
 #include <atomic>
 
+#include "core/abi/barrier.h"
 #include "core/base/export.hpp"
 #include "core/check/checkers.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/memory/layout.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/shadow.hpp"
 #include "core/check/memory/stack.hpp"
 #include "core/check/memory/statics.hpp"
+#include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
 
@@ -18,11 +21,24 @@ namespace verbsim::check {
 namespace {
 
 using engine::Action;
+using Barrier = WeakMemory::Barrier;
+using Load = WeakMemory::Load;
 using State = AccessSites::State;
 
 /// After this many accesses with no switch point, a task gets one: `while (!flag);` has no other.
 constexpr std::uint32_t access_budget = 256;
 constexpr engine::Nanoseconds budget_ns = 1000;
+
+/// As `caller`. Glue has no hooks, so there is none to look through.
+[[gnu::always_inline]] inline Call hooked(Access access, bool marked) {
+    const char* read_name = marked ? marked_read_name : plain_read_name;
+    const char* write_name = marked ? marked_write_name : plain_write_name;
+    return {access == Access::write ? write_name : read_name, reinterpret_cast<Site>(__builtin_return_address(0))};
+}
+
+WeakMemory* weak_memory() {
+    return Checkers::active().weak_memory;
+}
 
 const void* granule_of(const void* address) {
     return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{7});
@@ -64,7 +80,20 @@ bool is_in_an_image(const void* address) {
     return check_static_access(address, bytes, access, call);
 }
 
-[[gnu::noinline]] bool unusual_access(const void* address, std::size_t bytes, Access access, Call call) {
+/// With `Load::latest`, a store too is out of the memory model's reach.
+void tell_observers(const void* address, std::size_t bytes, Access access, Load how, bool may_signal, Call call) {
+    const Checkers& checkers = Checkers::active();
+    if (checkers.access_watcher != nullptr) {
+        checkers.access_watcher(address, bytes, access, call);
+    }
+    if (WeakMemory* weak = checkers.weak_memory; weak != nullptr && access == Access::read) {
+        weak->load(address, bytes, how, may_signal, call);
+    } else if (weak != nullptr) {
+        how == Load::latest ? weak->store_at_once(address, bytes) : weak->store(address, bytes, false, call);
+    }
+}
+
+[[gnu::noinline]] bool unusual_access(const void* address, std::size_t bytes, Access access, Load how, Call call) {
     engine::Task& task = engine::current();
     Checkers& checkers = Checkers::active();
     const State state = checkers.sites.state(call.site);
@@ -88,15 +117,18 @@ bool is_in_an_image(const void* address) {
     if (checkers.trace_order) {
         trace_access({address, bytes, access, Marking::plain, call});
     }
+    tell_observers(address, bytes, access, how, state == State::racing, call);
     return sound;
 }
 
-[[gnu::always_inline]] inline bool plain_access(const void* address, std::size_t bytes, Access access, Call call) {
+[[gnu::always_inline]] inline bool plain_access(const void* address, std::size_t bytes, Access access, Load how,
+                                                Call call) {
     engine::Task& task = engine::current();
     const Checkers& checkers = Checkers::active();
-    if (task.accesses >= access_budget - 1 || checkers.trace_order || !is_plainly_sound(address, bytes) ||
+    if (task.accesses >= access_budget - 1 || checkers.trace_order || checkers.weak_memory != nullptr ||
+        checkers.access_watcher != nullptr || !is_plainly_sound(address, bytes) ||
         (engine::is_deterministic() && !checkers.sites.is_plainly_quiet(call.site))) [[unlikely]] {
-        return unusual_access(address, bytes, access, call);
+        return unusual_access(address, bytes, access, how, call);
     }
     ++task.accesses;
     task.progressed |= access == Access::write;
@@ -113,28 +145,74 @@ void marked_access(const volatile void* location, std::size_t bytes, Access acce
     }
 }
 
-template <std::size_t bytes, Access access>
+template <std::size_t bytes, Access access, Load how = Load::dependent>
 void plain_hook(const void* address) {
-    plain_access(address, bytes, access, caller(access == Access::write ? plain_write_name : plain_read_name));
+    plain_access(address, bytes, access, how, hooked(access, false));
 }
 
 template <Access access>
 void range_hook(const void* address, std::size_t bytes) {
-    plain_access(address, bytes, access, caller(access == Access::write ? plain_write_name : plain_read_name));
+    plain_access(address, bytes, access, Load::dependent, hooked(access, false));
 }
 
-template <std::size_t bytes, Access access>
+template <std::size_t bytes, Access access, Load how = Load::dependent>
 void volatile_hook(const void* address) {
-    marked_access(address, bytes, access, caller(access == Access::write ? marked_write_name : marked_read_name));
+    const Call call = hooked(access, true);
+    marked_access(address, bytes, access, call);
+    tell_observers(address, bytes, access, how, true, call);
     if (access == Access::write) {
         note_write(engine::current(), address);
     }
 }
 
+bool acquires(int order) {
+    return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE && order != order_without_dependencies;
+}
+
+bool releases(int order) {
+    return order == __ATOMIC_RELEASE || order == __ATOMIC_ACQ_REL || order == __ATOMIC_SEQ_CST;
+}
+
+/// The kernel's fully ordered operations have a barrier on each side.
+void fence_if_full(int order) {
+    if (WeakMemory* weak = weak_memory(); weak != nullptr && order == __ATOMIC_SEQ_CST) {
+        weak->barrier(Barrier::full);
+    }
+}
+
 template <class Word>
-Word atomic_load(Word* address, int /*order*/) {
-    marked_access(address, sizeof(Word), Access::read, caller(marked_read_name));
+Word atomic_load(Word* address, int order) {
+    const Call call = hooked(Access::read, true);
+    marked_access(address, sizeof(Word), Access::read, call);
+    fence_if_full(order);
+    const Load relaxed = order == order_without_dependencies ? Load::relaxed : Load::dependent;
+    tell_observers(address, sizeof(Word), Access::read, acquires(order) ? Load::acquire : relaxed, true, call);
     return __atomic_load_n(address, __ATOMIC_SEQ_CST);
+}
+
+template <class Word>
+void atomic_store(Word* address, Word value, int order) {
+    const Call call = hooked(Access::write, true);
+    marked_access(address, sizeof(Word), Access::write, call);
+    if (WeakMemory* weak = weak_memory()) {
+        weak->store(address, sizeof(Word), releases(order), call);
+    }
+    if (__atomic_exchange_n(address, value, __ATOMIC_SEQ_CST) != value) {
+        note_write(engine::current(), address);
+    }
+    fence_if_full(order);
+}
+
+/// Comes just before an atomic update, which `fence_if_full` follows. One that `fails` only loads.
+void order_update(WeakMemory& weak, const void* address, std::size_t bytes, int order, bool fails, Call call) {
+    fence_if_full(order);
+    weak.load(address, bytes, Load::latest, true, call);
+    if (acquires(order)) {
+        weak.barrier(Barrier::read);
+    }
+    if (!fails) {
+        weak.update(address, bytes, releases(order), call);
+    }
 }
 
 enum class Update : std::uint8_t { set, add, subtract, bit_and, bit_or, bit_xor, bit_nand };
@@ -160,8 +238,12 @@ Word updated(Update update, Word old, Word operand) {
 }
 
 template <class Word, Update update>
-Word atomic_update(Word* address, Word operand, int /*order*/) {
-    marked_access(address, sizeof(Word), Access::write, caller(marked_write_name));
+Word atomic_update(Word* address, Word operand, int order) {
+    const Call call = hooked(Access::write, true);
+    marked_access(address, sizeof(Word), Access::write, call);
+    if (WeakMemory* weak = weak_memory()) {
+        order_update(*weak, address, sizeof(Word), order, false, call);
+    }
     Word old = __atomic_load_n(address, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(address, &old, updated(update, old, operand), true, __ATOMIC_SEQ_CST,
                                         __ATOMIC_RELAXED)) {
@@ -169,24 +251,48 @@ Word atomic_update(Word* address, Word operand, int /*order*/) {
     if (updated(update, old, operand) != old) {
         note_write(engine::current(), address);
     }
+    fence_if_full(order);
     return old;
 }
 
 template <class Word>
-bool atomic_compare_exchange(Word* address, Word* expected, Word desired, int /*order*/, int /*failure_order*/) {
-    marked_access(address, sizeof(Word), Access::write, caller(marked_write_name));
+bool atomic_compare_exchange(Word* address, Word* expected, Word desired, int order, int failure_order) {
+    const Call call = hooked(Access::write, true);
+    marked_access(address, sizeof(Word), Access::write, call);
+    if (WeakMemory* weak = weak_memory()) {
+        const bool fails = *address != *expected;
+        order = fails ? failure_order : order;
+        order_update(*weak, address, sizeof(Word), order, fails, call);
+    }
     const bool swapped =
         __atomic_compare_exchange_n(address, expected, desired, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     if (swapped && *expected != desired) {
         note_write(engine::current(), address);
     }
+    fence_if_full(order);
     return swapped;
 }
 
+void barrier_hook(int kind) {
+    static_assert(static_cast<Barrier>(VERBSIM_SMP_WMB) == Barrier::smp_write);
+    if (WeakMemory* weak = weak_memory()) {
+        weak->barrier(static_cast<Barrier>(kind));
+    } else if (kind == VERBSIM_MB) {
+        // An atomic exchange is a full barrier, and one that ThreadSanitizer accepts.
+        std::atomic<int> word;
+        word.exchange(0);
+    }
+}
+
 void fence(int /*order*/) {
-    // An atomic exchange is a full barrier, and one that ThreadSanitizer accepts.
-    std::atomic<int> word;
-    word.exchange(0);
+    barrier_hook(VERBSIM_MB);
+}
+
+template <void (WeakMemory::*depend)()>
+void dependency_hook() {
+    if (WeakMemory* weak = weak_memory()) {
+        (weak->*depend)();
+    }
 }
 
 /// The layout in which GCC describes an array to its bounds check.
@@ -243,13 +349,21 @@ void expect_live_frame(const void* object, Call call) {
 }
 
 bool module_access(const void* address, std::size_t bytes, Access access, Call call) {
-    return bytes == 0 || !checks_are_on || plain_access(address, bytes, access, call);
+    if (bytes == 0 || !checks_are_on) {
+        return true;
+    }
+    // Only these are sure to do no more with the bytes than a module's own accesses would.
+    const std::string_view function = weak_memory() != nullptr ? call.function : "";
+    const bool is_copy = function == "memcpy" || function == "memmove" || function == "memset";
+    return plain_access(address, bytes, access, is_copy ? Load::dependent : Load::latest, call);
 }
 
-#define ACCESS_HOOKS(bytes)                                                               \
-    VERBSIM_EXPORT_AS(__tsan_read##bytes, (plain_hook<bytes, Access::read>));             \
-    VERBSIM_EXPORT_AS(__tsan_write##bytes, (plain_hook<bytes, Access::write>));           \
-    VERBSIM_EXPORT_AS(__tsan_volatile_read##bytes, (volatile_hook<bytes, Access::read>)); \
+#define ACCESS_HOOKS(bytes)                                                                                         \
+    VERBSIM_EXPORT_AS(__tsan_read##bytes, (plain_hook<bytes, Access::read>));                                       \
+    VERBSIM_EXPORT_AS(__tsan_write##bytes, (plain_hook<bytes, Access::write>));                                     \
+    VERBSIM_EXPORT_AS(__tsan_volatile_read##bytes, (volatile_hook<bytes, Access::read>));                           \
+    VERBSIM_EXPORT_AS(__verbsim_relaxed_read##bytes, (plain_hook<bytes, Access::read, Load::relaxed>));             \
+    VERBSIM_EXPORT_AS(__verbsim_relaxed_volatile_read##bytes, (volatile_hook<bytes, Access::read, Load::relaxed>)); \
     VERBSIM_EXPORT_AS(__tsan_volatile_write##bytes, (volatile_hook<bytes, Access::write>))
 
 #define UPDATE_HOOK(bits, name, update) \
@@ -259,7 +373,7 @@ bool module_access(const void* address, std::size_t bytes, Access access, Call c
     VERBSIM_EXPORT_AS(__tsan_atomic##bits##_load, atomic_load<std::uint##bits##_t>);                                \
     VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_strong, atomic_compare_exchange<std::uint##bits##_t>); \
     VERBSIM_EXPORT_AS(__tsan_atomic##bits##_compare_exchange_weak, atomic_compare_exchange<std::uint##bits##_t>);   \
-    UPDATE_HOOK(bits, store, set);                                                                                  \
+    VERBSIM_EXPORT_AS(__tsan_atomic##bits##_store, atomic_store<std::uint##bits##_t>);                              \
     UPDATE_HOOK(bits, exchange, set);                                                                               \
     UPDATE_HOOK(bits, fetch_add, add);                                                                              \
     UPDATE_HOOK(bits, fetch_sub, subtract);                                                                         \
@@ -280,8 +394,10 @@ ATOMIC_HOOKS(64);
 VERBSIM_EXPORT_AS(__tsan_read_range, range_hook<Access::read>);
 VERBSIM_EXPORT_AS(__tsan_write_range, range_hook<Access::write>);
 VERBSIM_EXPORT_AS(__tsan_atomic_thread_fence, fence);
-VERBSIM_EXPORT_AS(verbsim_barrier, fence);
 VERBSIM_EXPORT_AS(__tsan_atomic_signal_fence, fence);
+VERBSIM_EXPORT_AS(verbsim_barrier, barrier_hook);
+VERBSIM_EXPORT_AS(__verbsim_depend, dependency_hook<&WeakMemory::depend>);
+VERBSIM_EXPORT_AS(__verbsim_depend_through_store, dependency_hook<&WeakMemory::depend_through_store>);
 VERBSIM_EXPORT_AS(__ubsan_handle_out_of_bounds, index_out_of_bounds);
 VERBSIM_EXPORT_AS(verbsim_data_race_begin, tolerate_races);
 VERBSIM_EXPORT_AS(verbsim_data_race_end, stop_tolerating_races);

@@ -39,6 +39,9 @@ struct [[gnu::packed]] StaticVariable {
     StaticUse use;
 };
 
+/// In place of `__ATOMIC_RELAXED`, for a load whose dependencies the plugin has marked.
+inline constexpr int order_without_dependencies = 8;
+
 inline constexpr const char* statics_section = ".verbsim.statics";
 
 }  // namespace verbsim::check

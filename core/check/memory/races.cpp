@@ -166,6 +166,36 @@ void trace_access(const TracedAccess& access) {
     }
 }
 
+void trace_dma(const void* address, std::size_t bytes, Access access, Call cause) {
+    constexpr std::size_t largest_entry_bytes = 256;
+    if (!Checkers::active().trace_order) {
+        return;
+    }
+    engine::Task& task = engine::current();
+    const engine::Step step = task.step;
+    const auto start = reinterpret_cast<std::uintptr_t>(address);
+    const auto step_on_words = [&](Action action) {
+        for (std::uintptr_t word = start & ~(cell_bytes - 1); bytes <= largest_entry_bytes && word < start + bytes;
+             word += cell_bytes) {
+            task.step = {action, reinterpret_cast<const void*>(word), step.call};
+            order_step(task);
+        }
+        // A device's own step orders nothing, but its DMA is in order with the accesses to its registers.
+        task.step = {action, step.object, step.call};
+        order_step(task);
+        task.step = step;
+    };
+    step_on_words(Action::read);
+    // A device may fetch a descriptor that is not yet its own, and ignore it. That race makes switch points only.
+    const int tolerated = access == Access::read ? 1 : 0;
+    state_of(task).races_tolerated += tolerated;
+    trace_access({address, bytes, access, Marking::marked, cause});
+    state_of(task).races_tolerated -= tolerated;
+    if (access == Access::write) {
+        step_on_words(Action::write);
+    }
+}
+
 void forget_accesses(const void* start, std::size_t bytes) {
     if (!Checkers::active().trace_order) {
         return;

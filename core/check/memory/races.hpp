@@ -30,6 +30,10 @@ struct TracedAccess {
 void trace_access(const TracedAccess& access);
 void forget_accesses(const void* start, std::size_t bytes);
 
+/// A device's access, which `cause` has led to. It is marked, and orders like a step on the device and on
+/// each word of a short entry.
+void trace_dma(const void* address, std::size_t bytes, Access access, Call cause);
+
 /// The run has reached new code, which the detector should see even if it was resting.
 void note_news();
 

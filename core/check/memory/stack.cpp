@@ -9,9 +9,11 @@
 #include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
+#include "core/check/checkers.hpp"
 #include "core/check/memory/active.hpp"
 #include "core/check/memory/describe.hpp"
 #include "core/check/memory/layout.hpp"
+#include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
 #include "core/engine/deterministic/inspect.hpp"
@@ -170,7 +172,15 @@ void enter_frame(VariableBlock* block, const FrameLayout* layout) {
     }
 }
 
+/// The variables' memory is about to be put to other uses, so none may be left showing an old value.
+void settle_variables() {
+    if (WeakMemory* weak = Checkers::active().weak_memory) {
+        weak->settle();
+    }
+}
+
 void leave_frame() {
+    settle_variables();
     auto& state = *static_cast<TaskState*>(engine::current().checks);
     const VariableBlock& block = *std::exchange(state.variables, state.variables->outer);
     expect_nothing_active_on_stack(&block, block.layout->block_bytes, caller("a return"));

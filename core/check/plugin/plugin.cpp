@@ -300,6 +300,10 @@ void after_output(void* /*event*/, void* /*user*/) {
 }
 
 }  // namespace
+
+/// In dependencies.cpp.
+opt_pass* make_dependency_pass();
+
 }  // namespace verbsim::check
 
 int plugin_init(plugin_name_args* plugin, plugin_gcc_version* version) {
@@ -308,6 +312,8 @@ int plugin_init(plugin_name_args* plugin, plugin_gcc_version* version) {
               gcc_version.datestamp);
         return 1;
     }
+    register_pass_info dependencies{verbsim::check::make_dependency_pass(), "optimized", 1, PASS_POS_INSERT_BEFORE};
+    register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &dependencies);
     register_pass_info pass{new verbsim::check::FramePass, "optimized", 1, PASS_POS_INSERT_BEFORE};
     register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
     register_callback(plugin->base_name, PLUGIN_ALL_IPA_PASSES_END, verbsim::check::before_output, nullptr);

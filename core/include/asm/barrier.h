@@ -3,23 +3,39 @@
 
 #include <linux/compiler.h>
 
-/*
- * Tasks see each other's accesses in program order, so a fence need only hold
- * back the compiler. The exception is a full fence between real threads.
- */
-#define mb() __asm__ __volatile__("lock; orl $0, (%%rsp)" : : : "memory", "cc")
-#define rmb() barrier()
-#define wmb() barrier()
+#include "../../abi/barrier.h"
+
+#ifdef VERBSIM_NO_CHECKS
+/* x86 reorders only a store and a later load. */
+#define __fence(kind)                                                \
+	({                                                           \
+		if ((kind) == VERBSIM_MB)                            \
+			__asm__ __volatile__("lock; orl $0, (%%rsp)" \
+					     :                       \
+					     :                       \
+					     : "memory", "cc");      \
+		barrier();                                           \
+	})
+#define __fence_beside_atomic() barrier()
+#else
+#define __fence(kind) verbsim_barrier(kind)
+#define __fence_beside_atomic() __fence(VERBSIM_MB)
+#endif
+
+#define mb() __fence(VERBSIM_MB)
+#define rmb() __fence(VERBSIM_RMB)
+#define wmb() __fence(VERBSIM_WMB)
 #define dma_mb() mb()
-#define dma_rmb() barrier()
-#define dma_wmb() barrier()
+#define dma_rmb() rmb()
+#define dma_wmb() wmb()
 #define smp_mb() mb()
-#define smp_rmb() barrier()
-#define smp_wmb() barrier()
-#define smp_mb__before_atomic() barrier()
-#define smp_mb__after_atomic() barrier()
-#define smp_mb__after_spinlock() barrier()
-#define smp_acquire__after_ctrl_dep() barrier()
+#define smp_rmb() __fence(VERBSIM_SMP_RMB)
+#define smp_wmb() __fence(VERBSIM_SMP_WMB)
+#define smp_mb__before_atomic() __fence_beside_atomic()
+#define smp_mb__after_atomic() __fence_beside_atomic()
+#define smp_mb__after_spinlock() __fence_beside_atomic()
+#define smp_mb__after_unlock_lock() __fence_beside_atomic()
+#define smp_acquire__after_ctrl_dep() smp_rmb()
 
 #define smp_load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 #define smp_store_release(pointer, value)                                \

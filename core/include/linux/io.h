@@ -8,7 +8,7 @@
 #include <linux/ioport.h>
 #include <linux/string.h>
 
-/* Accesses reach a device in program order, so every flavour is the same. */
+/* Register accesses reach a device in program order, whatever the mapping. */
 #define ioremap_wc(start, size) ioremap(start, size)
 #define ioremap_uc(start, size) ioremap(start, size)
 #define devm_ioremap_wc(dev, start, size) devm_ioremap(dev, start, size)
@@ -18,12 +18,12 @@
 	static __always_inline u##bits read##letter##_relaxed(           \
 		const volatile void *address)                            \
 	{                                                                \
-		return read##letter(address);                            \
+		return verbsim_read##letter##_relaxed(address);          \
 	}                                                                \
 	static __always_inline void write##letter##_relaxed(             \
 		u##bits value, volatile void *address)                   \
 	{                                                                \
-		write##letter(value, address);                           \
+		verbsim_write##letter##_relaxed(value, address);         \
 	}                                                                \
 	static __always_inline u##bits ioread##bits(const void *address) \
 	{                                                                \
@@ -41,15 +41,15 @@ __io_flavours(16, w)
 __io_flavours(32, l)
 __io_flavours(64, q)
 
-#define __raw_readb readb
+#define __raw_readb readb_relaxed
 /* clang-format on */
-#define __raw_readw readw
-#define __raw_readl readl
-#define __raw_readq readq
-#define __raw_writeb writeb
-#define __raw_writew writew
-#define __raw_writel writel
-#define __raw_writeq writeq
+#define __raw_readw readw_relaxed
+#define __raw_readl readl_relaxed
+#define __raw_readq readq_relaxed
+#define __raw_writeb writeb_relaxed
+#define __raw_writew writew_relaxed
+#define __raw_writel writel_relaxed
+#define __raw_writeq writeq_relaxed
 /* Drivers test for these. */
 #define readq readq
 #define writeq writeq

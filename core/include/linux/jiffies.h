@@ -14,7 +14,7 @@
 #define MAX_JIFFY_OFFSET (__LONG_MAX__ / 2 - 1)
 
 /* A compound literal is an lvalue, which READ_ONCE(jiffies) needs. */
-#define jiffies ((unsigned long){ get_jiffies_64() })
+#define jiffies ((unsigned long){ verbsim_jiffies() })
 #define jiffies_64 ((u64){ get_jiffies_64() })
 
 #define __jiffies_ahead(a, b) ((long)((unsigned long)(a) - (unsigned long)(b)))

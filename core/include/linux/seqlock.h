@@ -55,11 +55,15 @@ static __always_inline int read_seqcount_retry(const seqcount_t *count,
 					       unsigned int start)
 {
 	verbsim_data_race_end();
+	smp_rmb();
 	return READ_ONCE(count->sequence) != start;
 }
 
-#define raw_write_seqcount_begin(count) \
-	WRITE_ONCE((count)->sequence, (count)->sequence + 1)
+#define raw_write_seqcount_begin(count)                               \
+	do {                                                          \
+		WRITE_ONCE((count)->sequence, (count)->sequence + 1); \
+		smp_wmb();                                            \
+	} while (0)
 #define raw_write_seqcount_end(count) \
 	smp_store_release(&(count)->sequence, (count)->sequence + 1)
 

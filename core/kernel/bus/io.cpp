@@ -286,6 +286,38 @@ void writeq(u64 value, volatile void* address) {
     write_register(value, address, caller());
 }
 
+u8 verbsim_readb_relaxed(const volatile void* address) {
+    return read_register<u8>(address, caller("readb_relaxed"));
+}
+
+u16 verbsim_readw_relaxed(const volatile void* address) {
+    return read_register<u16>(address, caller("readw_relaxed"));
+}
+
+u32 verbsim_readl_relaxed(const volatile void* address) {
+    return read_register<u32>(address, caller("readl_relaxed"));
+}
+
+u64 verbsim_readq_relaxed(const volatile void* address) {
+    return read_register<u64>(address, caller("readq_relaxed"));
+}
+
+void verbsim_writeb_relaxed(u8 value, volatile void* address) {
+    write_register(value, address, caller("writeb_relaxed"));
+}
+
+void verbsim_writew_relaxed(u16 value, volatile void* address) {
+    write_register(value, address, caller("writew_relaxed"));
+}
+
+void verbsim_writel_relaxed(u32 value, volatile void* address) {
+    write_register(value, address, caller("writel_relaxed"));
+}
+
+void verbsim_writeq_relaxed(u64 value, volatile void* address) {
+    write_register(value, address, caller("writeq_relaxed"));
+}
+
 }  // extern "C"
 
 VERBSIM_EXPORT(request_mem_region);
@@ -303,13 +335,13 @@ VERBSIM_EXPORT(writeb);
 VERBSIM_EXPORT(writew);
 VERBSIM_EXPORT(writel);
 VERBSIM_EXPORT(writeq);
-VERBSIM_EXPORT_AS(verbsim_readb_relaxed, readb);
-VERBSIM_EXPORT_AS(verbsim_readw_relaxed, readw);
-VERBSIM_EXPORT_AS(verbsim_readl_relaxed, readl);
-VERBSIM_EXPORT_AS(verbsim_readq_relaxed, readq);
-VERBSIM_EXPORT_AS(verbsim_writeb_relaxed, writeb);
-VERBSIM_EXPORT_AS(verbsim_writew_relaxed, writew);
-VERBSIM_EXPORT_AS(verbsim_writel_relaxed, writel);
-VERBSIM_EXPORT_AS(verbsim_writeq_relaxed, writeq);
+VERBSIM_EXPORT(verbsim_readb_relaxed);
+VERBSIM_EXPORT(verbsim_readw_relaxed);
+VERBSIM_EXPORT(verbsim_readl_relaxed);
+VERBSIM_EXPORT(verbsim_readq_relaxed);
+VERBSIM_EXPORT(verbsim_writeb_relaxed);
+VERBSIM_EXPORT(verbsim_writew_relaxed);
+VERBSIM_EXPORT(verbsim_writel_relaxed);
+VERBSIM_EXPORT(verbsim_writeq_relaxed);
 
 }  // namespace verbsim::kernel::pci

@@ -21,6 +21,8 @@ public:
     virtual std::uint32_t read_config(unsigned offset, Call call) = 0;
     virtual void write_config(unsigned offset, std::uint32_t value, Call call) = 0;
     virtual void reset(Call call) = 0;
+    /// Delivers the register writes that are still on their way.
+    virtual void flush_posted_writes() = 0;
 
 protected:
     ~Endpoint() = default;

@@ -55,7 +55,8 @@ inline std::uint64_t bytes_in(const resource& range) {
 class FunctionStep : public Guard {
 public:
     FunctionStep(const Function& function, Call call, engine::Action action = engine::Action::write)
-        : Guard((engine::switch_point(action, function.step_object, call), functions().guard)) {}
+        : Guard((engine::switch_point(action, function.step_object, call), function.endpoint.flush_posted_writes(),
+                 functions().guard)) {}
 };
 
 // Under the Guard.

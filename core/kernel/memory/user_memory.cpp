@@ -12,6 +12,7 @@
 #include "core/base/guard.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/foreign.hpp"
@@ -117,6 +118,7 @@ unsigned long copy_to_user(void* to, const void* from, unsigned long size) {
     if (!check::module_access(from, size, Access::read, call)) {
         return size;
     }
+    check::expect_initialised(from, size, "user space", engine::origin_of(call));
     return size - memory.write(reinterpret_cast<std::uintptr_t>(to), {static_cast<const std::byte*>(from), size});
 }
 

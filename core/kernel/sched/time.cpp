@@ -6,6 +6,7 @@
 
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
+#include "core/check/premise.hpp"
 #include "core/kernel/sched/thread.hpp"
 
 namespace verbsim::kernel {
@@ -20,6 +21,12 @@ constexpr Nanoseconds second = 1'000'000'000;
 constexpr Nanoseconds uptime_at_start = second;
 /// 1 January 2025, the same in every run.
 constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
+
+struct Jiffies {
+    /// How far it is ahead of `jiffies_64`.
+    unsigned long offset = 0;
+    std::atomic<bool> has_been_read = false;
+};
 
 Nanoseconds read_clock(Call call) {
     engine::current().reads_clock = true;
@@ -76,7 +83,7 @@ void spin_until(Nanoseconds deadline, Call call) {
 }  // namespace
 
 unsigned long jiffies_now() {
-    return initial_jiffies + engine::get().now() / tick_ns;
+    return initial_jiffies + engine::get().now() / tick_ns + arena::part<Jiffies>().offset;
 }
 
 Nanoseconds deadline_after(long ticks) {
@@ -98,6 +105,21 @@ extern "C" u64 get_jiffies_64() {
     return initial_jiffies + read_clock(caller("jiffies")) / tick_ns;
 }
 VERBSIM_EXPORT(get_jiffies_64);
+
+extern "C" unsigned long verbsim_jiffies() {
+    const Call call = caller("jiffies");
+    const unsigned long ticks = initial_jiffies + read_clock(call) / tick_ns;
+    auto& state = arena::part<Jiffies>();
+    if (!state.has_been_read && !state.has_been_read.exchange(true) &&
+        engine::get().deviate(engine::Deviation::Kind::jiffies_wrap, 2) != 0) {
+        state.offset = ULONG_MAX - 1 - ticks;
+        check::note_premise({"jiffies was about to wrap round, as it does five minutes after a 32-bit machine boots",
+                             "Compare times with time_after() and its kin.",
+                             {{"It was first read", engine::origin_of(call)}}});
+    }
+    return ticks + state.offset;
+}
+VERBSIM_EXPORT(verbsim_jiffies);
 
 extern "C" ktime_t ktime_get() {
     return static_cast<ktime_t>(uptime_at_start + read_clock(caller()));

@@ -31,6 +31,16 @@ DeviationPlan::DeviationPlan(std::uint64_t number, std::uint64_t seed) : random_
     if (draw(4, 2) == 0) {
         take(Deviation::Kind::migration, 2U << draw(5, 6));
     }
+    // The memory model slows a run down, so most go without it.
+    if (draw(6, 4) == 0) {
+        take(Deviation::Kind::stale_load, 2U << draw(7, 3));
+    }
+    if (number % 7 == 5) {
+        take(Deviation::Kind::posted_write, 1U << draw(7, 5));
+    }
+    if (number % 13 == 9) {
+        take(Deviation::Kind::jiffies_wrap, 1);
+    }
     kinds_ |= stay_ != 0 ? bit_of(Deviation::Kind::stay) : 0;
 }
 

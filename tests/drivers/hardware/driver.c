@@ -204,6 +204,7 @@ static void free_counter(struct copier *copier)
 {
 	if (!has("free_claimed"))
 		writeq(0, copier->regs + COPIER_COUNTER);
+	readl(copier->regs + COPIER_STATUS);
 	if (!has("keep_coherent"))
 		/* free_claimed is use-after-free */
 		dma_free_coherent(&copier->pdev->dev, sizeof(u32),
