@@ -108,4 +108,3 @@ imports-y += verbsim_% verbsim_load_module verbsim_unload_module \
 	rcu_%_map rcu_read_lock_held rcu_read_lock_%_held rcu_barrier call_rcu kvfree_call_rcu %synchronize_rcu \
 	synchronize_rcu_expedited __init_srcu_struct cleanup_srcu_struct __srcu_read_lock __srcu_read_unlock \
 	synchronize_srcu synchronize_srcu_expedited call_srcu srcu_barrier
-CFLAGS_lib/percpu_counter.o := -Wno-incompatible-pointer-types # TEMP

@@ -76,7 +76,8 @@ unsigned long verbsim_this_cpu(const volatile void *address, int size,
 	__verbsim_this_cpu(variable, SET_IF, value, expected)
 #define __verbsim_this_cpu_try_cmpxchg_(variable, expected, value)           \
 	({                                                                   \
-		typeof(variable) *__where = (expected), __before = *__where; \
+		typeof(variable) *__where = (void *)(expected),              \
+				 __before = *__where;                        \
 		(*__where = __verbsim_this_cpu_cmpxchg_(variable, __before,  \
 							value)) == __before; \
 	})
