@@ -53,7 +53,7 @@ vmlinux-y += \
 	$(call present,fs/sysfs,dir file group mount symlink) \
 	$(call present,net,devres socket sysctl_net) \
 	$(call present,net/core,datagram dev dev_addr_lists dev_api dst dst_cache fib_notifier flow_dissector gen_estimator gen_stats gro gso hotdata link_watch neighbour \
-		net-sysfs net_namespace netevent request_sock rtnetlink scm secure_seq skbuff sock sock_diag sock_reuseport stream utils xdp) \
+		net-sysfs net_namespace netevent request_sock rtnetlink scm secure_seq sock sock_diag sock_reuseport stream utils xdp) \
 	$(call present,net/ethernet,eth) \
 	$(call present,net/netlink,af_netlink) \
 	$(call present,net/sched,sch_generic) \
@@ -71,6 +71,7 @@ vmlinux-y += \
 helpers-y += \
 	$(call present,kernel/sched,swait wait wait_bit) \
 	$(call present,mm,util) \
+	$(call present,net/core,skbuff) \
 	$(call present,lib,bitmap bitmap-str kasprintf list_debug refcount scatterlist string string_helpers xarray)
 
 # This strscpy() reads whole words, past the end of a string. The simulated kernel has one that does not.

@@ -51,6 +51,8 @@ struct Heap {
     /// How many of the blocks, and of the area's bytes, are from before the snapshot. They are never reused.
     std::size_t boot_blocks = 0;
     std::size_t boot_bytes = 0;
+    /// Where those of them that have been freed since were allocated.
+    arena::Vector<Site> freed_boot_sites;
 };
 
 std::uint8_t* shadow_of(const void* address) {
@@ -112,6 +114,15 @@ Block* nearest_block(Heap& heap, const void* address) {
     const bool underrun =
         after != heap.blocks.end() && (after->start - byte) * 3 < byte - (before.start + before.capacity_bytes);
     return underrun ? &*after : &before;
+}
+
+/// A tree's first image is vmlinux, which keeps caches for good.
+bool is_in_core_module(Site site) {
+    return machine().owner_of(site) == Owner::core && machine().image_of(site) != 0;
+}
+
+bool is_outstanding(const Block& block) {
+    return !block.freed && !block.is_accounted_for;
 }
 
 [[gnu::cold, gnu::noinline]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
@@ -201,6 +212,8 @@ void free_block(const void* memory, Call call) {
         Heap::FreeList& list = free_list(heap, block.capacity_bytes);
         (list.first == 0 ? list.first : heap.blocks[list.last - 1].next_free) = number;
         list.last = number;
+    } else {
+        heap.freed_boot_sites.push_back(block.allocated_at.call.site);
     }
 }
 
@@ -268,7 +281,22 @@ void expect_family_empty(const void* allocator, Call call) {
     }
 }
 
-void report_leaks() {
+bool core_holds_what_it_booted_with() {
+    const Heap& heap = arena::part<Heap>();
+    std::map<Site, long> changes;
+    for (const Block& block : std::span(heap.blocks).subspan(heap.boot_blocks)) {
+        if (is_outstanding(block)) {
+            ++changes[block.allocated_at.call.site];
+        }
+    }
+    for (const Site site : heap.freed_boot_sites) {
+        --changes[site];
+    }
+    return std::none_of(changes.begin(), changes.end(),
+                        [](const auto& change) { return change.second != 0 && is_in_core_module(change.first); });
+}
+
+void report_leaks(bool core_is_unloaded) {
     const Heap* heap = arena::part_if_started<Heap>();
     if (heap == nullptr || heap->live_bytes == 0) {
         return;
@@ -279,8 +307,11 @@ void report_leaks() {
         std::size_t bytes = 0;
     };
     std::map<Site, Leak> leaks;
-    for (const Block& block : std::span(heap->blocks).subspan(heap->boot_blocks)) {
-        if (!block.freed && !block.is_accounted_for && machine().image_of(block.allocated_at.call.site) >= 0) {
+    for (std::size_t index = core_is_unloaded ? 0 : heap->boot_blocks; index < heap->blocks.size(); ++index) {
+        const Block& block = heap->blocks[index];
+        const Site site = block.allocated_at.call.site;
+        if (is_outstanding(block) && ((machine().owner_of(site) == Owner::user && index >= heap->boot_blocks) ||
+                                      (core_is_unloaded && is_in_core_module(site)))) {
             Leak& leak = leaks.try_emplace(block.allocated_at.call.site, Leak{block.allocated_at}).first->second;
             ++leak.count;
             leak.bytes += block.bytes;

@@ -52,7 +52,9 @@ void expect_family_empty(const void* allocator, Call call);
 
 /// The blocks so far are no module's leak, and do not shorten a schedule's quarantine.
 void set_boot_blocks_aside();
-/// Reports the live blocks that the modules allocated, once for each place.
-void report_leaks();
+/// Whether each place in a tree's modules has as many live blocks as it had at the snapshot.
+bool core_holds_what_it_booted_with();
+/// Reports the live blocks that the user's modules allocated, and a tree's if those are unloaded, once for each place.
+void report_leaks(bool core_is_unloaded = false);
 
 }  // namespace verbsim::check

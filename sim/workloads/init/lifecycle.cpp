@@ -19,6 +19,7 @@
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/task.hpp"
 #include "sim/workloads/init/cards.hpp"
+#include "sim/workloads/init/linux_core.hpp"
 #include "sim/workloads/init/slots.hpp"
 
 namespace verbsim::sim {
@@ -184,9 +185,14 @@ void load_and_unload(engine::DrivenEngine& engine, std::span<const Target> targe
         // What is waiting for a grace period, to be freed, is no leak.
         engine.settle(settle_ns, settle_steps);
         wait_for_busy_tasks(engine);
+        const bool core_is_unloaded = stop_linux();
+        if (core_is_unloaded) {
+            engine.settle(settle_ns, settle_steps);
+            wait_for_busy_tasks(engine);
+        }
         power_cards_off();
         kernel::pci::report_leaks();
-        check::report_leaks();
+        check::report_leaks(core_is_unloaded);
         kernel::report_dma_leaks();
         kernel::report_pin_leaks();
         kernel::report_interface_leaks();

@@ -6,6 +6,7 @@
 #include "core/base/arena.hpp"
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
+#include "core/check/memory/heap.hpp"
 #include "core/kernel/errno.hpp"
 
 namespace verbsim::sim {
@@ -94,6 +95,16 @@ const Module* start_linux(const Core& core) {
         }
     }
     return nullptr;
+}
+
+bool stop_linux() {
+    if (tree_modules().empty() || check::core_holds_what_it_booted_with()) {
+        return false;
+    }
+    for (std::size_t index = tree_modules().size() - 1; index != 0; --index) {
+        remove_tree_module(index);
+    }
+    return true;
 }
 
 }  // namespace verbsim::sim

@@ -9,4 +9,8 @@ namespace verbsim::sim {
 /// null.
 const Module* start_linux(const Core& core);
 
+/// Unloads the tree's modules, and with them their devices. False if there is no tree, or if its modules hold just as
+/// much memory as after the boot: then nothing has leaked, and a search is spared the time.
+bool stop_linux();
+
 }  // namespace verbsim::sim
