@@ -101,11 +101,11 @@ void verbsim_up_read_non_owner(verbsim_lock* lock, lockdep_map* map) {
 }
 
 void verbsim_set_cpu_count(int count) {
-    (void)count;
+    machine().cpu_count = count;
 }
 
 void verbsim_raise_softirq(const char* name, void (*handler)(void*), void* argument) {
-    engine::get().spawn({name, handler, argument, engine::Context::softirq, true});
+    engine::get().spawn({name, handler, argument, engine::Context::softirq, engine::this_cpu});
 }
 
 void* verbsim_allocate(std::size_t size) {

@@ -27,6 +27,9 @@ const DECLARE_BITMAP(cpu_all_bits, NR_CPUS) = CPU_BITS_ALL;
 static unsigned long single_cpus[BITS_PER_LONG + 1] __used;
 asm(".globl cpu_bit_bitmap\n.set cpu_bit_bitmap, single_cpus");
 
+/* Each CPU is a core of its own. */
+DEFINE_PER_CPU(cpumask_var_t, cpu_sibling_map);
+
 void start_cpus(void)
 {
 	nr_cpu_ids = __num_possible_cpus = CPUS;
@@ -40,8 +43,8 @@ void start_cpus(void)
 		__cpu_possible_mask;
 }
 
-CONSTANT(verbsim_cpu, 0); // TEMP
-CONSTANT(debug_smp_processor_id, 0); // TEMP
+FORWARD(verbsim_cpu, raw_smp_processor_id);
+FORWARD(debug_smp_processor_id, smp_processor_id);
 FORWARD(__cant_migrate, smp_processor_id);
 
 /* CPUs never come or go, so a callback runs now or never. */
@@ -126,4 +129,3 @@ static __used void restore_interrupt_state(void)
 }
 ALIAS(_local_interrupt_enable, restore_interrupt_state);
 #endif
-CONSTANT(__this_cpu_preempt_check, 0); CONSTANT(migrate_disable, 0); CONSTANT(migrate_enable, 0); // TEMP
