@@ -68,6 +68,10 @@ Verdict carry_out(const Request& request, SessionSlot& session) {
             return repro_command(request, session);
         case Command::conform:
             return conform_command(request, session);
+        case Command::fuzz:
+            return fuzz_command(request, session);
+        case Command::check:
+            return check_command(request, session);
         case Command::bench:
             return bench_command(request, session);
         default:
@@ -89,7 +93,8 @@ std::string report_on(const Verdict& verdict, const Request& request, Symbols& s
         return json_report(verdict, &symbols);
     }
     if (request.format != Format::text) {
-        return (request.format == Format::ktap ? ktap_report : junit_report)(verdict, symbols, program);
+        return (request.format == Format::ktap ? ktap_report : junit_report)(
+            request.command == Command::conform ? verdict : with_findings_as_cases(verdict), symbols, program);
     }
     Page page(wants_colour(STDOUT_FILENO));
     const auto write = request.command == Command::conform ? write_conform_report : write_report;
@@ -145,10 +150,14 @@ int run(int argc, const char* const* argv) {
     if (request->faults && request->command != Command::conform) {
         verdict = with_fault_sweep(std::move(verdict), *request, *session);
     }
-    frames.save(*session, verdict);
-    note_patches(*session, verdict);
-    save_artefacts(*request, *session, verdict, program);
-    print(report_on(verdict, *request, session->symbols(), program));
+    Symbols no_symbols;
+    Symbols& symbols = session ? session->symbols() : no_symbols;
+    if (session) {
+        frames.save(*session, verdict);
+        note_patches(*session, verdict);
+    }
+    save_artefacts(*request, session ? &*session : nullptr, symbols, verdict, program);
+    print(report_on(verdict, *request, symbols, program));
     return status_of(verdict);
 }
 

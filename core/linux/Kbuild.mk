@@ -89,7 +89,7 @@ modules-rxe += drivers/infiniband/sw/rxe/
 modules-siw += drivers/infiniband/sw/siw/
 
 # The simulated kernel's exports that are Linux's own in name, arguments and layouts.
-imports-y += verbsim_% verbsim_load_module verbsim_unload_module \
+imports-y += verbsim_% verbsim_load_module verbsim_unload_module verbsim_syscall verbsim_store verbsim_load \
 	memchr memcmp memcpy memmove memset strcmp strlen strscpy sized_strscpy \
 	panic dump_stack crc32_le crc32c get_random_bytes get_random_u64 \
 	__lockdep_no_validate__ lock_acquire lock_release lock_sync lock_is_held_type lockdep_off lockdep_on \

@@ -31,7 +31,7 @@ std::shared_ptr<const Recording> recording_to_trace(const Request& request, Sess
 
 }  // namespace
 
-void save_artefacts(const Request& request, Session& session, Verdict& verdict, const std::string& program) {
+void save_artefacts(const Request& request, Session* session, Symbols& symbols, Verdict& verdict, const std::string& program) {
     const auto attempt = [&](const char* option, auto save) {
         try {
             verdict.notes.push_back(save());
@@ -46,15 +46,15 @@ void save_artefacts(const Request& request, Session& session, Verdict& verdict, 
         attempt("--html", [&] {
             Page page(false);
             (request.command == Command::conform ? write_conform_report : write_report)(page, verdict,
-                                                                                        session.symbols(), program);
-            write_output(request.html, html::page_file, html::report(verdict, session.symbols(), page.text()));
+                                                                                        symbols, program);
+            write_output(request.html, html::page_file, html::report(verdict, symbols, page.text()));
             return fmt::format("The pictures are in {}.", request.html);
         });
     }
     if (!request.trace.empty()) {
         attempt("--trace", [&] {
             write_output(request.trace, trace_file,
-                         perfetto_trace(*recording_to_trace(request, session, verdict), session.symbols()));
+                         perfetto_trace(*recording_to_trace(request, *session, verdict), symbols));
             return fmt::format("The trace is in {}.", request.trace);
         });
     }

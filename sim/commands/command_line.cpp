@@ -21,6 +21,7 @@ constexpr std::uint64_t most_schedules = 1'000'000'000'000;
 constexpr std::uint64_t most_reports = 10'000;
 constexpr std::uint64_t schedules_per_case = 300;
 constexpr std::uint64_t schedules_per_fault = 50;
+constexpr std::uint64_t most_seconds = 100'000'000;
 constexpr std::uint64_t most_jobs = 1024;
 constexpr std::uint64_t most_shards = 1'000'000;
 constexpr std::uint64_t most_preemptions = 1000;
@@ -58,6 +59,10 @@ public:
         add_machine_options();
         group_ = "Search";
         add_search_options();
+        group_ = "Fuzzing";
+        add_number("--seconds", "How long to search (default: 60; check: 120)", request_.seconds, 1, most_seconds);
+        add_path("--corpus", "DIR", "Start from the workloads here, and add to them", request_.corpus);
+        add_path("--base", "REV", "check with no patch: the commit to compare with (default: HEAD)", request_.base);
         group_ = "Conformance";
         add("--case", "PATTERN", "Run only these cases or benchmarks: a name, a glob or an area",
             [this](const std::string& pattern) { request_.case_patterns.push_back(pattern); });
@@ -212,6 +217,8 @@ constexpr std::array commands{
     CommandHelp{"exec", "[TARGET...] -- COMMAND", "Run real programs on simulated devices", 0, SIZE_MAX},
     CommandHelp{"ctl", "link|unplug|fabric ...", "Under exec: change the machine", 1, SIZE_MAX},
     CommandHelp{"compile", "TARGET...", "Build and bind modules without running them", 1, SIZE_MAX},
+    CommandHelp{"fuzz", "[TARGET...]", "Generate workloads, and search their schedules", 0, SIZE_MAX},
+    CommandHelp{"check", "[PATCH...]", "Find what a patch to a Linux tree breaks", 0, SIZE_MAX},
 };
 
 std::string describe_commands() {
@@ -283,7 +290,41 @@ void refuse_contradictions_of_exec(const CLI::App& app, const Request& request) 
     }
 }
 
+void refuse_contradictions_of_fuzzing(const CLI::App& app, const Request& request) {
+    const bool is_check = request.command == Command::check;
+    constexpr std::array allowed{"COMMAND",  "--linux", "--device", "--param",  "--fabric",       "--check", "--seed",
+                                 "--jobs",   "--shard", "--seconds", "--corpus", "--suppressions", "--out",   "--html",
+                                 "--format", "--json",  "--max-steps", "--coverage", "--memory-model"};
+    constexpr std::array of_fuzz{"--patch", "--fix", "--iwpmd"};
+    for (const CLI::Option* option : app.get_options()) {
+        const std::string name = option->get_name();
+        if (option->count() != 0 && std::count(allowed.begin(), allowed.end(), name) == 0 &&
+            (is_check ? name != "--base" : std::count(of_fuzz.begin(), of_fuzz.end(), name) == 0)) {
+            throw InputError("{} does not take {}{}", is_check ? "check" : "fuzz", name,
+                             name == "--patch" ? "; name the patches as its arguments" : "");
+        }
+    }
+    if (is_check && request.setup.linux_tree.empty()) {
+        throw InputError("check needs the tree that the patch is for: --linux TREE");
+    }
+    if (app.count("--base") != 0 && !request.setup.targets.empty()) {
+        throw InputError("check judges the patches that are named, or else the changes since --base; give one of them");
+    }
+}
+
 void refuse_contradictions(const CLI::App& app, const Request& request) {
+    if (request.json && request.format != Format::text) {
+        throw InputError("--json and --format each choose the output; give one of them");
+    }
+    if (request.command == Command::fuzz || request.command == Command::check) {
+        refuse_contradictions_of_fuzzing(app, request);
+        return;
+    }
+    for (const CLI::Option* option : app.get_options()) {
+        if (option->count() != 0 && option->get_group() == "Fuzzing") {
+            throw InputError("{} is an option of fuzz and check alone", option->get_name());
+        }
+    }
     if (request.command == Command::bench) {
         refuse_contradictions_of_bench(app);
         return;
@@ -334,9 +375,6 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     }
     if (request.command == Command::conform && setup.race_timeouts) {
         throw InputError("conform waits for a driver with time-outs, so --race-timeouts would fail a correct one");
-    }
-    if (request.json && request.format != Format::text) {
-        throw InputError("--json and --format each choose the output; give one of them");
     }
     if (request.command == Command::conform && (search.shards > 1 || !request.pcap.empty())) {
         throw InputError("conform takes neither --shard nor --pcap; use --case, or capture the replay of a failure");

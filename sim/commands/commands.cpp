@@ -15,27 +15,10 @@
 #include "sim/session/schedule_store.hpp"
 #include "sim/session/typical_walk.hpp"
 #include "sim/support/interrupt.hpp"
+#include "sim/support/stopwatch.hpp"
 
 namespace verbsim::sim {
 namespace {
-
-class Stopwatch {
-public:
-    [[nodiscard]] double seconds() const {
-        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-    }
-
-private:
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
-Suppressions read_suppressions(const Request& request) {
-    Suppressions suppressions;
-    for (const std::string& file : request.suppression_files) {
-        suppressions.add_file(file);
-    }
-    return suppressions;
-}
 
 /// What a claim to have covered schedules leaves out.
 std::vector<std::string> bounds_of(const SearchResult& result, const Setup& setup) {

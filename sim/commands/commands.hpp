@@ -19,6 +19,9 @@ Verdict repro_command(const Request& request, SessionSlot& session);
 Verdict replay_command(const Request& request, SessionSlot& session);
 Verdict conform_command(const Request& request, SessionSlot& session);
 Verdict bench_command(const Request& request, SessionSlot& session);
+Verdict fuzz_command(const Request& request, SessionSlot& slot);
+/// It makes no session if there is nothing to run.
+Verdict check_command(const Request& request, SessionSlot& slot);
 /// Its notes name what was built.
 Verdict compile_command(const Request& request);
 

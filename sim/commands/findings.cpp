@@ -65,6 +65,14 @@ bool confirms(const Finding& hang, const Finding& warning) {
 
 }  // namespace
 
+Suppressions read_suppressions(const Request& request) {
+    Suppressions suppressions;
+    for (const std::string& file : request.suppression_files) {
+        suppressions.add_file(file);
+    }
+    return suppressions;
+}
+
 void refuse_nondeterminism() {
     throw InputError(
         "the module is not deterministic: the same schedule went two different ways, so nothing found in it could be "
@@ -124,13 +132,13 @@ void relate(std::vector<Reported>& findings, Symbols& symbols) {
     }
 }
 
-void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder) {
+void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder, const std::string& name) {
     ScheduleFolder schedules(folder, session);
     std::map<const Recording*, std::string> files;
     try {
         for (Reported& entry : verdict.findings) {
             if (!files.contains(entry.recording.get())) {
-                files[entry.recording.get()] = schedules.save(session.targets().back().name, *entry.recording);
+                files[entry.recording.get()] = schedules.save(name.empty() ? session.targets().back().name : name, *entry.recording);
             }
             entry.replay = files[entry.recording.get()];
         }

@@ -3,8 +3,10 @@
 
 #include <filesystem>
 
+#include "sim/commands/request.hpp"
 #include "sim/output/verdict.hpp"
 #include "sim/search/options.hpp"
+#include "sim/search/suppressions.hpp"
 #include "sim/session/session.hpp"
 
 /// From raw findings to those of a Verdict.
@@ -16,9 +18,12 @@ std::vector<Reported> record_sightings(Session& session, const std::vector<Sight
 /// Leaves one finding for each kind, set of locks and source line, and links each to its cause and its confirmations.
 void relate(std::vector<Reported>& findings, Symbols& symbols);
 
-/// Writes a file for each schedule, and names it in the findings. On failure sets `verdict.error`, and the findings
+/// Writes a file for each schedule, called after `name` or the last target, and names it in the findings. On failure sets `verdict.error`, and the findings
 /// stay.
-void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder);
+void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder, const std::string& name = {});
+
+/// Throws InputError.
+Suppressions read_suppressions(const Request& request);
 
 [[noreturn]] void refuse_nondeterminism();
 

@@ -24,13 +24,16 @@ void ProgressLine::update(std::uint64_t schedules, std::size_t findings) {
         return;
     }
     last_shown_ = now;
-    shown_ = true;
     const double seconds = std::chrono::duration<double>(now - start_).count();
-    std::fputs(fmt::format("\r{} ({}%), {:.0f} a second, {}\033[K", counted(schedules, "schedule"),
-                           schedules * 100 / total_schedules_, static_cast<double>(schedules) / seconds,
-                           counted(findings, "finding"))
-                   .c_str(),
-               stderr);
+    show(fmt::format("{} ({}%), {:.0f} a second, {}", counted(schedules, "schedule"), schedules * 100 / total_schedules_,
+                     static_cast<double>(schedules) / seconds, counted(findings, "finding")));
+}
+
+void ProgressLine::show(const std::string& text) {
+    if (enabled_) {
+        shown_ = true;
+        fmt::print(stderr, "\r{}\033[K", text);
+    }
 }
 
 }  // namespace verbsim::sim

@@ -9,7 +9,7 @@
 
 namespace verbsim::sim {
 
-enum class Command : std::uint8_t { list, run, explore, repro, replay, conform, new_driver, bench, exec, ctl, compile };
+enum class Command : std::uint8_t { list, run, explore, repro, replay, conform, new_driver, bench, exec, ctl, compile, fuzz, check };
 enum class Format : std::uint8_t { text, ktap, junit };
 
 /// A command line, understood.
@@ -36,6 +36,10 @@ struct Request {
     /// For `exec`: the words after "--", and whether to show the kernel log.
     std::vector<std::string> program;
     bool log = false;
+    /// For `fuzz` and `check`.
+    std::optional<double> seconds;
+    std::string corpus;
+    std::string base = "HEAD";
     /// For `conform`.
     std::vector<std::string> case_patterns;
     Format format = Format::text;

@@ -38,6 +38,9 @@ void count_block() {
     for (const CountedModule& module : counted_modules) {
         if (const Site offset = site - reinterpret_cast<Site>(module.mapping.data()); offset < module.mapping.size()) {
             std::atomic_ref(module.counter(offset)).fetch_add(1, std::memory_order_relaxed);
+            if (block_observer != nullptr) {
+                block_observer->on_block(site);
+            }
             return;
         }
     }
@@ -120,6 +123,10 @@ void add_coverage(const CountedModule& module, std::map<std::string, FileCoverag
 VERBSIM_EXPORT_AS(__sanitizer_cov_trace_pc, count_block);
 VERBSIM_EXPORT_AS(__tsan_func_entry, count_block);
 VERBSIM_EXPORT_AS(__tsan_func_exit, leave_function);
+
+void forget_coverage() {
+    counted_modules.clear();
+}
 
 void count_blocks_of(const Module& module) {
     const std::size_t bytes = (module.image.mapping.size() / call_bytes + 1) * sizeof(std::uint64_t);

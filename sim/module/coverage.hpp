@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "core/base/call.hpp"
 #include "sim/module/module.hpp"
 
 /// Line coverage of modules built with `BuildOptions::coverage`. The counters are outside the machine and shared with
@@ -20,6 +21,18 @@ struct FileCoverage {
     std::map<int, std::uint64_t> runs_by_line;
     std::map<std::string, Function> functions;
 };
+
+class BlockObserver {
+public:
+    virtual ~BlockObserver() = default;
+    virtual void on_block(Site site) = 0;
+};
+
+/// If not null, it is told of each block that runs.
+inline BlockObserver* block_observer = nullptr;
+
+/// Drops the counters of all modules so far.
+void forget_coverage();
 
 /// Call it before any of the module's code runs. Throws InputError.
 void count_blocks_of(const Module& module);

@@ -148,6 +148,19 @@ void write_conform_report(Page& page, const Verdict& verdict, Symbols& symbols, 
     page.line(0, case_tally(verdict), verdict.findings.empty() && verdict.incomplete.empty() ? Ink::good : Ink::alarm);
 }
 
+Verdict with_findings_as_cases(Verdict verdict) {
+    for (const Reported& entry : verdict.findings) {
+        verdict.cases.push_back({.name = fmt::format("{}.{}", name_of(entry.finding().kind), verdict.cases.size() + 1),
+                                 .rule = entry.finding().summary,
+                                 .status = CaseStatus::failed,
+                                 .findings = {entry}});
+    }
+    if (verdict.cases.empty() && verdict.incomplete.empty()) {
+        verdict.cases.push_back({.name = "search", .schedules = verdict.schedules, .seconds = verdict.seconds});
+    }
+    return verdict;
+}
+
 std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::string& program) {
     Page page(false);
     page.line(0, "KTAP version 1");
@@ -176,10 +189,11 @@ std::string ktap_report(const Verdict& verdict, Symbols& symbols, const std::str
 }
 
 std::string junit_report(const Verdict& verdict, Symbols& symbols, const std::string& program) {
+    const std::string suite = !verdict.driver.empty() ? "conform" : verdict.is_comparison ? "check" : "fuzz";
     std::string text = fmt::format(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        "  <testsuite name=\"conform {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n",
-        xml_text(verdict.driver), verdict.cases.size() + verdict.incomplete.size(), count(verdict, CaseStatus::failed),
+        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n",
+        xml_text(verdict.driver.empty() ? suite : suite + " " + verdict.driver), verdict.cases.size() + verdict.incomplete.size(), count(verdict, CaseStatus::failed),
         verdict.incomplete.size(), count(verdict, CaseStatus::skipped) + count(verdict, CaseStatus::known_failure),
         verdict.seconds);
     for (const CaseResult& result : verdict.cases) {
@@ -193,15 +207,15 @@ std::string junit_report(const Verdict& verdict, Symbols& symbols, const std::st
         } else if (result.status == CaseStatus::unexpected_pass) {
             body = "<system-out>It passed, though the profile lists it as a known failure.</system-out>";
         }
-        text += fmt::format("    <testcase classname=\"conform.{}\" name=\"{}\" time=\"{:.3f}\"{}\n",
+        text += fmt::format("    <testcase classname=\"{}.{}\" name=\"{}\" time=\"{:.3f}\"{}\n", suite,
                             xml_text(result.name.substr(0, result.name.find('.'))), xml_text(result.name),
                             result.seconds, body.empty() ? "/>" : ">\n      " + body + "\n    </testcase>");
     }
     for (const std::string& reason : verdict.incomplete) {
         text += fmt::format(
-            "    <testcase classname=\"conform\" name=\"incomplete\">\n      <error message=\"{}\"/>\n    "
+            "    <testcase classname=\"{}\" name=\"incomplete\">\n      <error message=\"{}\"/>\n    "
             "</testcase>\n",
-            xml_text(reason));
+            suite, xml_text(reason));
     }
     return text + "  </testsuite>\n</testsuites>\n";
 }

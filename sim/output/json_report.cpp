@@ -26,6 +26,17 @@ Json to_json(const Frame& frame) {
     return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}};
 }
 
+Json to_json(const std::vector<BriefFinding>& mentions) {
+    Json list = Json::array();
+    for (const BriefFinding& mention : mentions) {
+        list.push_back({{"kind", name_of(mention.kind)}, {"locks", mention.locks}, {"summary", mention.summary}});
+        if (mention.place.line != 0) {
+            list.back()["site"] = to_json(mention.place);
+        }
+    }
+    return list;
+}
+
 Json to_json(const Reported& reported, Symbols& symbols) {
     const Finding& finding = reported.finding();
     const Places places(symbols, reported.recording->history);
@@ -43,6 +54,19 @@ Json to_json(const Reported& reported, Symbols& symbols) {
         if (const auto frames = places.stack(run.strike->origin); !frames.empty()) {
             entry["fault"]["site"] = to_json(frames.front());
         }
+    }
+    if (!reported.workload.empty()) {
+        entry["workload"] = reported.workload;
+        entry["reproducers"] = reported.reproducers;
+    }
+    if (reported.found_after_seconds) {
+        entry["found_after_seconds"] = *reported.found_after_seconds;
+    }
+    if (!reported.patch.empty()) {
+        entry["patch"] = reported.patch;
+    }
+    if (!reported.commit_form.empty()) {
+        entry["commit_form"] = reported.commit_form;
     }
     entry["preemptions"] = reported.recording->preemptions;
     if (reported.follows) {
@@ -136,6 +160,16 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     }
     if (!verdict.driver.empty()) {
         add_cases(document, verdict, *symbols);
+    }
+    if (verdict.is_comparison || !verdict.existing.empty()) {
+        document["existing"] = to_json(verdict.existing);
+    }
+    if (verdict.is_comparison) {
+        document["fixed"] = to_json(verdict.fixed);
+        Json& unreached = document["unreached"] = Json::array();
+        for (const auto& [file, line] : verdict.unreached) {
+            unreached.push_back(file + ":" + std::to_string(line));
+        }
     }
     if (verdict.bench) {
         document["bench"] = to_json(*verdict.bench);

@@ -5,6 +5,7 @@
 
 #include "core/base/text.hpp"
 #include "sim/output/claim_report.hpp"
+#include "sim/output/comparison_report.hpp"
 #include "sim/output/leads.hpp"
 #include "sim/output/moments.hpp"
 #include "sim/output/places.hpp"
@@ -47,6 +48,9 @@ public:
         page_.paragraph(0, number + title(finding_), is_lock_warning(finding_.kind) ? Ink::caution : Ink::alarm, 4);
         page_.gap();
         page_.paragraph(margin, finding_.summary);
+        if (!reported_.patch.empty()) {
+            page_.paragraph(margin, "It comes with the patch " + reported_.patch + ".", Ink::strong);
+        }
         page_.gap();
         write_columns(moments_of(finding_, *reported_.recording));
         for (const Evidence& evidence : evidence_with_leads(finding_, reported_.recording->history)) {
@@ -57,6 +61,9 @@ public:
         page_.paragraph(margin, finding_.advice);
         write_confirmation();
         page_.gap();
+        write_block("The workload:", reported_.workload);
+        write_block("For a commit message:", reported_.commit_form);
+        write_block("As C, for a real kernel too:", join(reported_.reproducers, "\n"));
         if (!reported_.replay.empty()) {
             page_.command(margin, {"Replay: " + program, "replay " + shell_quoted(reported_.replay)}, Ink::strong);
             page_.gap();
@@ -67,6 +74,17 @@ private:
     static std::string title(const Finding& finding) {
         const auto& locks = is_hang(finding.kind) ? finding.awaited_locks : finding.locks;
         return std::string(name_of(finding.kind)) + (locks.empty() ? "" : ": " + in_words(locks));
+    }
+
+    void write_block(std::string_view heading, std::string_view lines) {
+        if (lines.empty()) {
+            return;
+        }
+        page_.line(margin, heading);
+        for (const std::string_view line : split(lines, '\n')) {
+            line.empty() ? page_.gap() : page_.line(2 * margin, line);
+        }
+        page_.gap();
     }
 
     /// One that would pass the page's edge goes on in the next line.
@@ -170,7 +188,7 @@ private:
     }
 
     void write_confirmation() {
-        if (!predicts_hang(finding_.kind) || verdict_.live) {
+        if (!predicts_hang(finding_.kind) || verdict_.live || !reported_.workload.empty()) {
             return;
         }
         std::vector<std::string> hangs;
@@ -238,6 +256,7 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
     // The tally comes first, so that a report ends with the command that replays it.
     page.paragraph(0, tally(verdict), verdict.findings.empty() && verdict.incomplete.empty() ? Ink::good : Ink::strong);
     write_incomplete(page, verdict);
+    write_comparison(page, verdict);
     for (const std::string& note : verdict.notes) {
         page.paragraph(0, note);
     }

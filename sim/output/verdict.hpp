@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/module/symbols.hpp"
 #include "sim/session/run.hpp"
 
 namespace verbsim::sim {
@@ -20,8 +21,25 @@ struct Reported {
     /// Positions in the verdict: of the finding that this one follows from, and of the hangs that confirm it.
     std::optional<std::size_t> follows = {};
     std::vector<std::size_t> confirmed_by = {};
+    /// For `fuzz` and `check`: the operations that show it, and the files that have them as C.
+    std::string workload = {};
+    std::vector<std::string> reproducers = {};
+    std::optional<double> found_after_seconds = {};
+    /// For `check`: the title of the patch at fault in a series, and the finding as a commit message would quote it.
+    std::string patch = {};
+    std::string commit_form = {};
 
     [[nodiscard]] const Finding& finding() const { return recording->findings[position]; }
+};
+
+/// A finding that gets one line.
+struct BriefFinding {
+    Kind kind{};
+    std::vector<std::string> locks;
+    std::string summary;
+    Frame place;
+
+    [[nodiscard]] std::string line() const;
 };
 
 /// What `repro` made of a kernel's report.
@@ -95,6 +113,12 @@ struct Verdict {
     std::string error;
     /// With --faults: how many were injected.
     std::optional<std::uint64_t> faults = {};
+    /// Bugs that Linux has without the user's changes. They set no status.
+    std::vector<BriefFinding> existing = {};
+    /// For `check`: those that only Linux without the patch has, and the changed lines that never ran, by file.
+    bool is_comparison = false;
+    std::vector<BriefFinding> fixed = {};
+    std::vector<std::pair<std::string, int>> unreached = {};
 };
 
 }  // namespace verbsim::sim

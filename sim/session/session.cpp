@@ -113,6 +113,9 @@ void Session::bring_up_devices() {
 
 Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bool detect_races) {
     machine_.reset();
+    if (after_reset) {
+        after_reset();
+    }
     findings_ = boot_findings_;
     keys_ = boot_keys_;
     gaps_ = {};

@@ -42,6 +42,9 @@ public:
     /// Changes the setup and the snapshot, for all later runs. Throws InputError.
     void set_parameter(const Parameter& setting);
 
+    /// Makes just these plain accesses switch points.
+    void use_sites(const std::vector<Site>& racing_sites);
+
     [[nodiscard]] const Setup& setup() const { return setup_; }
     [[nodiscard]] const Core& core() const { return core_; }
     [[nodiscard]] const std::vector<Target>& targets() const { return targets_; }
@@ -50,6 +53,8 @@ public:
     Symbols& symbols() { return symbols_; }
     [[nodiscard]] engine::DrivenEngine& engine() const;
 
+    /// Called before each run, when the machine is as in the snapshot.
+    std::function<void()> after_reset;
     /// Called at the moment of each new finding of a run, while the tasks stand as they were.
     std::function<void(const Finding&)> on_new_finding;
     std::function<void(std::uint64_t time_ns, std::string_view line)> on_log_line;
@@ -69,7 +74,6 @@ private:
     void bring_up_devices();
     /// After a run.
     void collect_gaps();
-    void use_sites(const std::vector<Site>& racing_sites);
 
     Setup setup_;
     Machine machine_;

@@ -15,6 +15,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return pieces;
 }
 
+std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view spaces = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(spaces), text.size()));
+    return text.substr(0, text.find_last_not_of(spaces) + 1);
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
     std::string text;
     for (const std::string& piece : pieces) {

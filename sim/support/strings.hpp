@@ -10,6 +10,9 @@ namespace verbsim::sim {
 /// The pieces between separators, empty ones included. They point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// Without white space at either end.
+std::string_view trimmed(std::string_view text);
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 /// "a", "a and b", "a, b and c".

@@ -43,6 +43,14 @@ void start_cpus(void)
 		__cpu_possible_mask;
 }
 
+static int __init describe_cores(void)
+{
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
+		cpumask_set_cpu(cpu, per_cpu(cpu_sibling_map, cpu));
+	return 0;
+}
+early_initcall(describe_cores);
+
 FORWARD(verbsim_cpu, raw_smp_processor_id);
 FORWARD(debug_smp_processor_id, smp_processor_id);
 FORWARD(__cant_migrate, smp_processor_id);

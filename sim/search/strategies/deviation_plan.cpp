@@ -44,6 +44,10 @@ DeviationPlan::DeviationPlan(std::uint64_t number, std::uint64_t seed) : random_
     kinds_ |= stay_ != 0 ? bit_of(Deviation::Kind::stay) : 0;
 }
 
+DeviationPlan::DeviationPlan(Deviation::Kind kind, std::uint64_t seed) : random_(mix(seed, 3)) {
+    take(kind, 1U << random_.below(12));
+}
+
 void DeviationPlan::take(Deviation::Kind kind, std::uint32_t one_in) {
     kinds_ |= bit_of(kind);
     one_in_[static_cast<std::size_t>(kind)] = one_in;

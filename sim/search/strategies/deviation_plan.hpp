@@ -18,6 +18,8 @@ public:
     /// It takes none.
     DeviationPlan() = default;
     DeviationPlan(std::uint64_t number, std::uint64_t seed);
+    /// It takes some of one kind.
+    DeviationPlan(engine::Deviation::Kind kind, std::uint64_t seed);
 
     /// The kinds that it wants to be offered.
     [[nodiscard]] unsigned kinds() const { return kinds_; }

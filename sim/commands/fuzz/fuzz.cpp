@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "core/base/text.hpp"
+#include "sim/commands/findings.hpp"
+#include "sim/commands/fuzz/fuzzer.hpp"
+#include "sim/support/interrupt.hpp"
+#include "sim/support/stopwatch.hpp"
+
+namespace verbsim::sim {
+
+Verdict fuzz_command(const Request& request, SessionSlot& slot) {
+    constexpr double usual_seconds = 60;
+    constexpr double shrinking_seconds = 3;
+    Setup setup = request.setup;
+    if (setup.devices.empty() && setup.targets.empty()) {
+        setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
+    }
+    Fuzzer fuzzer(request, setup, slot);
+    const Stopwatch stopwatch;
+    const CampaignResult result = fuzzer.search(request.seconds.value_or(usual_seconds));
+    Verdict verdict{.schedules = result.schedules, .seconds = stopwatch.seconds(), .interrupted = interrupted(), .incomplete = result.limits};
+    for (const Discovery& discovery : result.discoveries) {
+        if (std::optional<Reported> entry = fuzzer.report(discovery, shrinking_seconds, verdict)) {
+            entry->found_after_seconds = discovery.seconds;
+            verdict.findings.push_back(std::move(*entry));
+        }
+    }
+    verdict.notes.push_back(fmt::format("The corpus has {}, which reach {}.", counted(result.corpus.size(), "workload"), counted(result.features, "feature")));
+    if (result.corpus.empty() && !verdict.interrupted) {
+        verdict.incomplete.emplace_back("No workload ran to its end. Give --seconds a larger number.");
+    }
+    return verdict;
+}
+
+}  // namespace verbsim::sim

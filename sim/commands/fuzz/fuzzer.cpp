@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/fuzz/fuzzer.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/random.hpp"
+#include "core/base/text.hpp"
+#include "sim/commands/findings.hpp"
+#include "sim/commands/progress.hpp"
+#include "sim/module/recipe.hpp"
+#include "sim/output/reproducer_file.hpp"
+#include "sim/output/reproducer_source.hpp"
+#include "sim/search/fuzz/corpus.hpp"
+#include "sim/search/fuzz/reproduce.hpp"
+#include "sim/search/suppressions.hpp"
+#include "sim/support/installation.hpp"
+#include "sim/support/interrupt.hpp"
+#include "sim/support/stopwatch.hpp"
+#include "sim/support/strings.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+Setup with_interpreter(Setup setup) {
+    setup.targets.push_back(data_root() / "sim/workloads/fuzz/module");
+    setup.coverage = true;
+    // No workload is long, so a run that is gets no more time than a few hundred others.
+    constexpr std::uint64_t most_workload_steps = 4'000'000;
+    setup.step_limit = setup.step_limit != 0 ? setup.step_limit : most_workload_steps;
+    return setup;
+}
+
+}  // namespace
+
+Fuzzer::Fuzzer(const Request& request, Setup setup, SessionSlot& slot)
+    : request_(request), runner_(slot.emplace(with_interpreter(std::move(setup)))) {
+    catch_interrupts();
+}
+
+Frame Fuzzer::place_of(Site site) const {
+    const std::vector<Frame>& frames = session().symbols().frames(site);
+    const auto shown = std::find_if(frames.begin(), frames.end(), [](const Frame& frame) { return !frame.in_header; });
+    return shown != frames.end() ? *shown : frames.back();
+}
+
+std::string Fuzzer::name_of(const Finding& finding) const {
+    std::set<std::string> parts;
+    for (const std::string& lock : is_hang(finding.kind) ? finding.awaited_locks : finding.locks) {
+        // The number that tells classes of one name apart depends on the order of their first use.
+        parts.insert(lock.substr(0, lock.rfind('#')));
+    }
+    // A wrong order of locks is one bug, wherever the last of them is taken.
+    if (!predicts_hang(finding.kind) && finding.origin.call.site != 0) {
+        parts.insert(place_of(finding.origin.call.site).function + "()");
+    }
+    if (finding.kind == Kind::warning) {
+        parts.insert(finding.origin.call.function);
+    }
+    return fmt::format("{}: {}", verbsim::name_of(finding.kind), join({parts.begin(), parts.end()}, ", "));
+}
+
+CampaignResult Fuzzer::search(double seconds, std::span<const Workload> first, std::function<Nearness(Site)> nearness) {
+    std::vector<Workload> start = starting_corpus(runner_.operations());
+    start.insert(start.end(), first.begin(), first.end());
+    ProgressLine line;
+    const Stopwatch stopwatch;
+    CampaignOptions options{
+        .seconds = seconds,
+        .jobs = request_.search.jobs,
+        .seed = mix(request_.search.seed, request_.search.shard),
+        .nearness = std::move(nearness),
+        .name_of = [this](const Finding& finding) { return name_of(finding); },
+        .on_progress =
+            [&](const CampaignOptions::Progress& now) {
+                line.show(fmt::format("{:.0f} of {:.0f} s: {}, {}, {}, {}", stopwatch.seconds(), seconds, counted(now.schedules, "schedule"),
+                                      counted(now.workloads, "workload"), counted(now.features, "feature"), counted(now.findings, "finding")));
+            },
+    };
+    std::optional<CorpusFolder> folder;
+    unsigned calls = 0;
+    if (!request_.corpus.empty()) {
+        const std::vector<Workload> kept = folder.emplace(request_.corpus, runner_.operations()).read_new();
+        start.insert(start.end(), kept.begin(), kept.end());
+        options.exchange = [&](std::span<const Workload> fresh) {
+            constexpr unsigned calls_between_looks = 50;
+            folder->add(fresh);
+            return ++calls % calls_between_looks == 0 ? folder->read_new() : std::vector<Workload>{};
+        };
+    }
+    session().use_sites({});
+    return run_campaign(runner_, start, options);
+}
+
+std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verdict& verdict) {
+    Reproducer reproducer(runner_, [&](const Finding& finding) { return name_of(finding) == discovery.name; });
+    if (!reproducer.retry(discovery, 1, 0)) {
+        refuse_nondeterminism();
+    }
+    if (read_suppressions(request_).match(reproducer.finding(), session().symbols())) {
+        ++verdict.suppressed;
+        return std::nullopt;
+    }
+    reproducer.shrink(discovery, seconds);
+    session().set_parameter(discovery.workload.as_parameter());
+    const Finding& finding = reproducer.finding();
+    Verdict own{.findings = record_sightings(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}})};
+    const Frame place = place_of(finding.origin.call.site);
+    save_schedules(own, session(), request_.out, fmt::format("{}-{}", verbsim::name_of(finding.kind), module_name_from(place.function)));
+    Reported& entry = own.findings.front();
+    entry.workload = text_of(discovery.workload, runner_.operations());
+    entry.workload.erase(0, entry.workload.find('\n') + 1);
+    verdict.error = own.error.empty() ? verdict.error : own.error;
+    if (entry.replay.empty()) {
+        return entry;
+    }
+
+    std::vector<std::string> remarks{fmt::format("{} in {}(), {}:{}. {}", verbsim::name_of(finding.kind), place.function, place.file, place.line, finding.summary)};
+    for (const Trial::Stall& stall : discovery.trial.stalls) {
+        if (stall.site != 0) {
+            const Frame window = place_of(stall.site);
+            remarks.push_back(fmt::format("It needs a task to pause in {}(), at {}:{}. On a real kernel, add a delay there.", window.function, window.file, window.line));
+        }
+    }
+    const ReproducerSource source = reproducer_source(discovery.workload, runner_.operations(), remarks);
+    for (const auto& [text, ending] : {std::pair{&source.module, "_module.c"}, std::pair{&source.program, "_program.c"}}) {
+        if (!text->empty()) {
+            const std::string path = std::filesystem::path(entry.replay).replace_extension().string() + ending;
+            try {
+                save_reproducer(path, *text);
+                entry.reproducers.push_back(path);
+            } catch (const InputError& error) {
+                verdict.error = fmt::format("{}; choose another folder with --out", error.what());
+            }
+        }
+    }
+    return entry;
+}
+
+}  // namespace verbsim::sim

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <optional>
+
+#include "sim/commands/commands.hpp"
+#include "sim/search/fuzz/campaign.hpp"
+
+namespace verbsim::sim {
+
+/// A session that runs generated workloads, as `fuzz` and `check` both use it.
+class Fuzzer {
+public:
+    /// Makes the session in `slot`: the request's machine with the interpreter as its last target. Throws InputError.
+    Fuzzer(const Request& request, Setup setup, SessionSlot& slot);
+
+    [[nodiscard]] Session& session() const { return runner_.session(); }
+    TrialRunner& runner() { return runner_; }
+
+    /// Where it is, as reports show it.
+    [[nodiscard]] Frame place_of(Site site) const;
+    /// The same for the findings of one bug, whatever lines have moved.
+    [[nodiscard]] std::string name_of(const Finding& finding) const;
+
+    /// Starts from `first`, the workloads that come with verbsim and those of --corpus, to which it adds.
+    CampaignResult search(double seconds, std::span<const Workload> first = {}, std::function<Nearness(Site)> nearness = {});
+    /// Runs it again, shrinks it for so many seconds, and saves its schedule and its reproducer. Nothing if it is
+    /// suppressed.
+    std::optional<Reported> report(Discovery discovery, double seconds, Verdict& verdict);
+
+private:
+    const Request& request_;
+    TrialRunner runner_;
+};
+
+}  // namespace verbsim::sim

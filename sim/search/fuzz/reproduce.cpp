@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/search/fuzz/reproduce.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "sim/support/interrupt.hpp"
+
+namespace verbsim::sim {
+
+bool Reproducer::shows(const Workload& workload, const Trial& trial) {
+    ++runs_;
+    const Session::Outcome outcome = runner_.run(workload, trial);
+    const auto found = std::find_if(outcome.findings.begin(), outcome.findings.end(), is_it_);
+    if (found == outcome.findings.end()) {
+        return false;
+    }
+    finding_ = *found;
+    schedule_ = {trial.seed, runner_.session().checkers().sites.racing(), outcome.result.decisions()};
+    return true;
+}
+
+std::optional<unsigned> Reproducer::retry(Discovery& discovery, unsigned tries, std::uint64_t seed) {
+    runner_.session().use_sites(discovery.racing_sites);
+    Random random(seed);
+    Trial trial = discovery.trial;
+    for (unsigned done = 1; done <= tries && !interrupted(); ++done) {
+        if (shows(discovery.workload, trial)) {
+            discovery.trial = trial;
+            return done;
+        }
+        trial = discovery.trial;
+        trial.seed = random.next();
+        for (Trial::Stall& stall : trial.stalls) {
+            const auto stop = runner_.stops().find(stall.site);
+            if (stop != runner_.stops().end() && random.below(2) == 0) {
+                stall.visit = random.below(stop->second.visits + 1);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+void Reproducer::shrink(Discovery& discovery, double seconds) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+    const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline && !interrupted(); };
+    const auto adopt = [&](Discovery smaller, unsigned tries) {
+        smaller.workload.tidy(runner_.operations());
+        const bool works = has_time() && retry(smaller, tries, runs_).has_value();
+        if (works) {
+            discovery = std::move(smaller);
+        }
+        return works;
+    };
+    Discovery plain = discovery;
+    plain.trial = {discovery.trial.seed};
+    const bool is_race = !adopt(plain, 1);
+    // What one try can drop goes first, since most can.
+    for (const unsigned tries : {1U, is_race ? 8U : 2U}) {
+        for (std::size_t position = discovery.workload.steps().size(); position-- != 0 && has_time();) {
+            Discovery smaller = discovery;
+            smaller.workload.erase(position);
+            adopt(std::move(smaller), tries);
+        }
+    }
+    // Each argument that can be ordinary is one less for the reader to wonder about.
+    for (std::size_t position = 0; position < discovery.workload.steps().size(); ++position) {
+        for (std::size_t index = 0; index < FUZZ_MOST_ARGUMENTS && has_time(); ++index) {
+            if (Discovery simpler = discovery; std::exchange(simpler.workload.steps()[position].arguments[index], 0) != 0) {
+                adopt(std::move(simpler), 1);
+            }
+        }
+    }
+}
+
+}  // namespace verbsim::sim

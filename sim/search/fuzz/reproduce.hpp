@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <optional>
+
+#include "sim/search/fuzz/campaign.hpp"
+
+namespace verbsim::sim {
+
+/// Shows one bug again, in the same session as it was found in or in another.
+class Reproducer {
+public:
+    Reproducer(TrialRunner& runner, std::function<bool(const Finding&)> is_it)
+        : runner_(runner), is_it_(std::move(is_it)) {}
+
+    /// Runs the discovery's own trial and then others like it, at most `tries` in all, and leaves in it the first that
+    /// shows the bug. Gives how many that took.
+    std::optional<unsigned> retry(Discovery& discovery, unsigned tries, std::uint64_t seed);
+    /// Takes out the steps and the stalls that the bug can do without, in at most so many seconds.
+    void shrink(Discovery& discovery, double seconds);
+
+    /// Of the last run that showed it.
+    [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+    [[nodiscard]] const Finding& finding() const { return finding_; }
+    [[nodiscard]] std::uint64_t runs() const { return runs_; }
+
+private:
+    bool shows(const Workload& workload, const Trial& trial);
+
+    TrialRunner& runner_;
+    std::function<bool(const Finding&)> is_it_;
+    Schedule schedule_;
+    Finding finding_{};
+    std::uint64_t runs_ = 0;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+
+#include "core/base/random.hpp"
+#include "sim/search/fuzz/campaign.hpp"
+
+namespace verbsim::sim {
+
+/// A list that processes append to at once. It lives in memory that starts as zeroes, and drops what does not fit.
+template <class Item, std::size_t capacity>
+class SharedList {
+public:
+    void append(const Item& item) {
+        if (const std::size_t position = taken_++; position < capacity) {
+            slots_[position].item = item;
+            slots_[position].is_written = true;
+        }
+    }
+
+    /// How many are there to read, given that `known` were.
+    [[nodiscard]] std::size_t size(std::size_t known = 0) const {
+        while (known < capacity && slots_[known].is_written) {
+            ++known;
+        }
+        return known;
+    }
+
+    const Item& operator[](std::size_t position) const { return slots_[position].item; }
+
+private:
+    struct Slot {
+        std::atomic<bool> is_written;
+        Item item;
+    };
+
+    std::atomic<std::size_t> taken_;
+    std::array<Slot, capacity> slots_;
+};
+
+/// A byte for each key, where a few keys share theirs. Processes race on it, which costs at most a repeated run.
+class SharedBytes {
+public:
+    std::atomic<std::uint8_t>& operator[](std::uint64_t key) { return bytes_[fold(key) % bytes_.size()]; }
+
+private:
+    std::array<std::atomic<std::uint8_t>, std::size_t{1} << 22U> bytes_;
+};
+
+struct SharedText {
+    SharedText() = default;
+    explicit SharedText(std::string_view text) { text.copy(letters.data(), letters.size() - 1); }
+
+    std::array<char, 512> letters{};
+};
+
+/// What the jobs of a campaign share.
+struct SharedState {
+    struct Entry {
+        Workload workload;
+        /// It came from a file.
+        bool is_known;
+        /// How many blocks of the functions aimed at it reached, and how many steps it took.
+        std::uint32_t aimed_blocks;
+        std::uint64_t steps;
+    };
+
+    struct Found {
+        SharedText name;
+        Workload workload;
+        Trial trial;
+        double seconds;
+        /// The first this many of `racing_sites` were switch points.
+        std::size_t racing_sites;
+    };
+
+    static constexpr std::size_t most_workloads = 50'000;
+
+    std::atomic<bool> stops;
+    std::atomic<std::uint64_t> schedules;
+    std::atomic<std::size_t> feature_count;
+    /// Workloads from files, and the first that no job has taken yet.
+    SharedList<Workload, most_workloads> offered;
+    std::atomic<std::size_t> next_offered;
+    SharedList<Entry, most_workloads> corpus;
+    SharedList<Found, 2'000> found;
+    SharedList<Site, 100'000> racing_sites;
+    SharedList<SharedText, 64> limits;
+
+    SharedBytes features;
+    /// By site: its nearness plus one, and how often a task has been stalled there.
+    SharedBytes nearness;
+    SharedBytes stalls;
+};
+
+}  // namespace verbsim::sim

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The operations of a workload's programs, and the values that each may be given. It sees only user space's headers. */
+#include "admin.h"
+#include "table.h"
+#include "ucma.h"
+
+#define YES_NO(name) VALUES(name, 0, 1)
+#define PROGRAM VALUES(program, 0, 1)
+#define DEVICE VALUES(device, 0, 1, 2)
+#define INTERFACE VALUES(interface, 0, 1)
+#define CQ VALUES(cq, 0, 1)
+#define QP VALUES(qp, 0, 1, 2)
+#define MR VALUES(mr, 0, 1)
+#define ID VALUES(id, 0, 1, 2, 3)
+#define TYPE VALUES(type, RC, UC, UD)
+#define SIZE VALUES(size, 8, 300, 0, 1500, 5000)
+#define RIGHTS VALUES(rights, ALL_RIGHTS, 1, 0, 2, 0xf, 0x40, 0x31f)
+#define STATES VALUES(state, ERR, RESET, SQD, RTS, INIT, RTR, SQE)
+#define PRIVATE VALUES(private_size, 8, 0, 56, 200)
+#define PLACE VALUES(place, AT_ETH0, ANY_ADDRESS, AT_ETH1, AT_ETH2, AT_LOOPBACK, AT_NOBODY, UNROUTED, ANY_IPV6, IPV6_ETH0, GID_ETH0, ANY_GID)
+#define PORT_SPACE VALUES(port_space, RDMA_PS_TCP, RDMA_PS_UDP, RDMA_PS_IB, RDMA_PS_IPOIB)
+#define SMALL(name) VALUES(name, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20)
+#define OPCODE                                                                                                                  \
+	VALUES(opcode, IB_UVERBS_WR_SEND, IB_UVERBS_WR_SEND_WITH_IMM, IB_UVERBS_WR_SEND_WITH_INV, IB_UVERBS_WR_RDMA_WRITE,      \
+	       IB_UVERBS_WR_RDMA_WRITE_WITH_IMM, IB_UVERBS_WR_RDMA_READ, IB_UVERBS_WR_ATOMIC_CMP_AND_SWP,                       \
+	       IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD, IB_UVERBS_WR_LOCAL_INV, IB_UVERBS_WR_BIND_MW, WR_FLUSH, WR_ATOMIC_WRITE)
+
+const struct fuzz_operation fuzz_program_operations[] = {
+	OPERATION(sleep_for, 5, VALUES(microseconds, 1, 100, 5000, 300000, 6000000)),
+	OPERATION(fail_nth, 6, VALUES(nth, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18, 20, 24, 28, 32, 40, 48, 64, 90, 120)),
+	OPERATION(spoil_next_request, 8, VALUES(word, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 24, 26, 27, 28, 99),
+		  VALUES(value, 0, 1, 2, 7, 256, 0x10000, 0x7fffffff, -1)),
+	OPERATION(open_device, 2, PROGRAM, DEVICE),
+	OPERATION(end_program, 4, PROGRAM),
+	OPERATION(close_one_file, 2, PROGRAM, VALUES(file, VERBS_FILE, EVENT_FILE, CHANNEL_FILE, CM_FILE)),
+	OPERATION(read_events, 2, PROGRAM),
+	OPERATION(query_user_device, 1, PROGRAM, VALUES(port, 1, 0, 2)),
+	OPERATION(allocate_pd, 1, PROGRAM),
+	OPERATION(register_memory, 2, PROGRAM, MR, VALUES(offset, 0, 100, PAGE), VALUES(size, MEMORY_SIZE, PAGE, 0, 64), RIGHTS),
+	OPERATION(register_again, 1, PROGRAM, MR, VALUES(change, 4, 2, 1, 6), RIGHTS),
+	OPERATION(allocate_window, 2, PROGRAM, VALUES(window_type, 2, 1, 3)),
+	OPERATION(create_channel, 1, PROGRAM),
+	OPERATION(create_user_cq, 2, PROGRAM, CQ, VALUES(entries, 16, 1, 0, 100000), YES_NO(extended)),
+	OPERATION(use_user_cq, 3, PROGRAM, CQ, VALUES(use, ARM, ARM_SOLICITED, POLL, SHRINK, GROW, MODERATE)),
+	OPERATION(create_user_srq, 1, PROGRAM, YES_NO(extended)),
+	OPERATION(modify_user_srq, 1, PROGRAM, VALUES(mask, 2, 1, 3), VALUES(value, 1, 0, 40, 100000)),
+	OPERATION(create_user_qp, 3, PROGRAM, QP, VALUES(type, RC, UC, UD, 8, 9, 10), YES_NO(shares_queue), YES_NO(extended)),
+	OPERATION(modify_user_qp, 4, PROGRAM, QP, STATES,
+		  VALUES(mask, STATE, STATE | SQD_NOTIFY, STATE | CUR_STATE, STATE | PATH, STATE | ALTERNATE_PATH | MIGRATION,
+			 STATE | PKEY | PORT | ACCESS, ACCESS | RNR_TIMER, STATE | READS_IN | READS_OUT, QP_KEY),
+		  YES_NO(extended)),
+	OPERATION(connect_user_qp, 2, PROGRAM, QP, PROGRAM, QP),
+	OPERATION(create_user_ah, 1, PROGRAM, DEVICE),
+	OPERATION(open_user_pair, 3, PROGRAM, DEVICE, TYPE, YES_NO(shares_queue)),
+	OPERATION(query_user_qp, 1, PROGRAM, QP),
+	OPERATION(join_user_group, 3, PROGRAM, QP, VALUES(joins, 1, 0)),
+	OPERATION(send_by_ring, 10, PROGRAM, QP, OPCODE, SIZE, VALUES(target, REGION_0, REGION_1, WINDOW)),
+	OPERATION(receive_by_ring, 4, PROGRAM, QP, SIZE),
+	OPERATION(send_by_call, 2, PROGRAM, QP, OPCODE, SIZE),
+	OPERATION(receive_by_call, 1, PROGRAM, QP, YES_NO(to_shared_queue)),
+	OPERATION(call_any_method, 3, PROGRAM, SMALL(object), VALUES(method, 0, 1, 2, 3, 4, 5, 6), VALUES(handle, 0, 1, 2, 3, 4, 5, 6, 7, 64),
+		  VALUES(shape, 011, 012, 013, 014, 1, 2, 3, 4, 033)),
+	OPERATION(destroy_user_object, 8, PROGRAM, VALUES(object, QP_0, QP_1, QP_2, PD, AH, MW, SRQ, MR_0, MR_1, CQ_0, CQ_1)),
+	OPERATION(send_any_command, 1, PROGRAM, VALUES(command, 0, 1, 2, 3, 5, 9, 11, 14, 18, 24, 26, 32, 37, 38, 39, 40, 50, 51, 52, 53, 54, 55, 56, 57),
+		  VALUES(word, 0, 1, 2, -1), YES_NO(extended)),
+	OPERATION(create_user_id, 3, PROGRAM, ID, PORT_SPACE),
+	OPERATION(bind_user_id, 3, PROGRAM, ID, PLACE, VALUES(port, USER_PORT, 0, 80), YES_NO(older_form)),
+	OPERATION(listen_on_user_id, 2, PROGRAM, ID, VALUES(backlog, 1, 0)),
+	OPERATION(resolve_user_address, 3, PROGRAM, ID, PLACE, VALUES(source, ANY_ADDRESS, AT_ETH0, AT_ETH1, GID_ETH0), YES_NO(older_form)),
+	OPERATION(resolve_user_route, 2, PROGRAM, ID),
+	OPERATION(get_cm_event, 4, PROGRAM),
+	OPERATION(connect_user_id, 2, PROGRAM, ID, QP, PRIVATE),
+	OPERATION(accept_user_id, 3, PROGRAM, ID, QP, PRIVATE, VALUES(has_terms, 1, 0)),
+	OPERATION(reject_user_id, 2, PROGRAM, ID, PRIVATE, VALUES(reason, 0, 28, 35, 1)),
+	OPERATION(disconnect_user_id, 3, PROGRAM, ID),
+	OPERATION(destroy_user_id, 4, PROGRAM, ID),
+	OPERATION(request_user_connection, 2, PROGRAM, PLACE, PORT_SPACE),
+	OPERATION(query_user_id, 2, PROGRAM, ID, VALUES(query, 0, 1, 2, 3)),
+	OPERATION(ask_for_qp_attributes, 2, PROGRAM, ID, STATES),
+	OPERATION(notify_user_id, 1, PROGRAM, ID, VALUES(event, 4, 6, 0)),
+	OPERATION(set_user_id_option, 1, PROGRAM, ID, VALUES(option, 0, 1, 2, 3, 4), VALUES(value, 1, 0)),
+	OPERATION(set_user_path, 1, PROGRAM, ID),
+	OPERATION(join_user_multicast, 2, PROGRAM, ID, VALUES(group, IPV4_GROUP, IPV6_GROUP, ANY_ADDRESS, GID_ETH0), VALUES(flags, 0, 1, 2), YES_NO(older_form)),
+	OPERATION(leave_user_multicast, 1, PROGRAM, VALUES(membership, 0, 1)),
+	OPERATION(migrate_user_id, 2, PROGRAM, ID),
+	OPERATION(add_link, 2, INTERFACE, VALUES(link_type, RXE, SIW)),
+	OPERATION(delete_link, 4, DEVICE),
+	OPERATION(rename_device, 1, DEVICE, VALUES(name, 2, 0, 1)),
+	OPERATION(dump_resources, 3,
+		  VALUES(command, RDMA_NLDEV_CMD_RES_QP_GET, RDMA_NLDEV_CMD_RES_CM_ID_GET, RDMA_NLDEV_CMD_RES_CQ_GET, RDMA_NLDEV_CMD_RES_MR_GET,
+			 RDMA_NLDEV_CMD_RES_PD_GET, RDMA_NLDEV_CMD_RES_CTX_GET, RDMA_NLDEV_CMD_RES_SRQ_GET, RDMA_NLDEV_CMD_GET,
+			 RDMA_NLDEV_CMD_PORT_GET, RDMA_NLDEV_CMD_RES_GET, RDMA_NLDEV_CMD_STAT_GET),
+		  DEVICE, VALUES(port, 0, 1, 2)),
+	OPERATION(ask_nldev, 3, VALUES(command, 1, 2, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 22, 23, 24), DEVICE, VALUES(port, 1, 0, 2),
+		  VALUES(attribute, RDMA_NLDEV_ATTR_RES_LQPN, RDMA_NLDEV_ATTR_RES_CQN, RDMA_NLDEV_ATTR_RES_MRN, RDMA_NLDEV_ATTR_RES_PDN,
+			 RDMA_NLDEV_ATTR_RES_CM_IDN, RDMA_NLDEV_ATTR_CHARDEV_TYPE, RDMA_NLDEV_ATTR_DEV_DIM, RDMA_NLDEV_SYS_ATTR_NETNS_MODE,
+			 RDMA_NLDEV_ATTR_STAT_MODE),
+		  VALUES(value, 0, 1, 2, 17)),
+	OPERATION(tell_port_mapper, 2, VALUES(operation, RDMA_NL_IWPM_HELLO, RDMA_NL_IWPM_REG_PID, RDMA_NL_IWPM_ADD_MAPPING, RDMA_NL_IWPM_QUERY_MAPPING,
+					      RDMA_NL_IWPM_REMOTE_INFO, RDMA_NL_IWPM_HANDLE_ERR, RDMA_NL_IWPM_MAPINFO, RDMA_NL_IWPM_MAPINFO_NUM),
+		  VALUES(number, 4, 3, 1, 2, 0)),
+	OPERATION(change_address, 2, INTERFACE, YES_NO(adds), VALUES(host, 1, 2, 9)),
+	OPERATION(change_mac_address, 1, INTERFACE),
+	OPERATION(use_attribute, 2, DEVICE, VALUES(attribute, NODE_DESCRIPTION, NODE_GUID, FIRMWARE, PARENT, PORT_STATE, RATE, GID_1, GID_TYPE,
+						   GID_INTERFACE, PKEY_0, COUNTER, LIFESPAN), YES_NO(writes)),
+	OPERATION(remove_module, 1, VALUES(module, RDMA_RXE, SIW_DRIVER, RDMA_UCM, IB_UMAD)),
+	{}
+};
+
+void fuzz_stop_programs(void)
+{
+	syscall(__NR_exit_group, 0L);
+}

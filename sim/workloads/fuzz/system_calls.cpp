@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+// The system calls of a workload's programs. They are the threads of one simulated process.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include <cstdlib>
+#include <ctime>
+
+#include "core/abi/time.h"
+#include "core/base/export.hpp"
+#include "core/kernel/core.hpp"
+#include "core/kernel/errno.hpp"
+#include "core/kernel/fs/nodes.hpp"
+#include "core/kernel/fs/socket.hpp"
+#include "core/kernel/slab.hpp"
+#include "uapi/simulated_process.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+constexpr int workload_pid = 4000;
+/// Linux's file for fault injection. It has no state, so a number stands for it.
+constexpr std::string_view fail_nth_path = "/proc/thread-self/fail-nth";
+constexpr int fail_nth_descriptor = 10'000;
+
+struct WorkloadProcess {
+    uapi::SimulatedProcess process{workload_pid, "program"};
+    bool has_run = false;
+};
+
+using Text = std::array<char, 128>;
+
+Text text_at(uapi::SimulatedProcess& process, long address, std::size_t most_bytes = sizeof(Text) - 1) {
+    Text text{};
+    process.read(static_cast<std::uintptr_t>(address), std::as_writable_bytes(std::span(text).first(std::min(most_bytes, text.size() - 1))));
+    return text;
+}
+
+/// No call waits for a file: each is as if opened with O_NONBLOCK.
+long dispatch(uapi::SimulatedProcess& process, long number, const std::array<long, 6>& arguments) {
+    const auto descriptor = static_cast<int>(arguments[0]);
+    const auto second = static_cast<std::uintptr_t>(arguments[1]);
+    const auto third = static_cast<std::size_t>(arguments[2]);
+    switch (number) {
+        case SYS_open: {
+            const Text path = text_at(process, arguments[0]);
+            return path.data() == fail_nth_path ? fail_nth_descriptor : process.adopt(kernel::open_node(path.data(), static_cast<int>(second)));
+        }
+        case SYS_socket:
+            return arguments[0] != AF_NETLINK || !kernel::has_netlink(static_cast<int>(third))
+                       ? -EPROTONOSUPPORT
+                       : process.adopt(kernel::open_netlink(static_cast<int>(third), static_cast<int>(second & ~std::uintptr_t{SOCK_NONBLOCK})));
+        case SYS_close:
+            return process.close(descriptor);
+        case SYS_read:
+            return process.read(descriptor, second, third, true);
+        case SYS_write:
+            if (descriptor == fail_nth_descriptor) {
+                kernel::fail_nth_allocation(static_cast<int>(std::strtol(text_at(process, arguments[1], third).data(), nullptr, 10)));
+                return arguments[2];
+            }
+            return process.write(descriptor, second, third, true);
+        case SYS_ioctl:
+            return process.ioctl(descriptor, static_cast<unsigned>(second), third);
+        case SYS_fcntl:
+            return second == F_SETFL && third == O_NONBLOCK ? 0 : -EINVAL;
+        case SYS_mmap:
+            return (arguments[3] & MAP_ANONYMOUS) != 0 ? static_cast<long>(process.allocate(second))
+                                                       : process.mmap(static_cast<int>(arguments[4]), second, static_cast<std::uint64_t>(arguments[5]));
+        case SYS_munmap:
+            return process.munmap(static_cast<std::uintptr_t>(arguments[0]));
+        case SYS_nanosleep: {
+            const auto time = process.peek<timespec>(static_cast<std::uintptr_t>(arguments[0]));
+            const auto microseconds = static_cast<unsigned long>(time.tv_sec * 1'000'000 + time.tv_nsec / 1000);
+            usleep_range(microseconds, microseconds);
+            return 0;
+        }
+        case SYS_delete_module:
+            return kernel::core().unload_module(text_at(process, arguments[0]).data());
+        case SYS_exit_group:
+            process.exit();
+            return 0;
+        default:
+            return -ENOSYS;
+    }
+}
+
+long workload_syscall(long number, long first, long second, long third, long fourth, long fifth, long sixth) {
+    auto& workload = arena::part<WorkloadProcess>();
+    if (!std::exchange(workload.has_run, true) && number == SYS_exit_group) {
+        return 0;
+    }
+    workload.process.enter();
+    const long result = dispatch(workload.process, number, {first, second, third, fourth, fifth, sixth});
+    kernel::use_user_memory(nullptr);
+    return result;
+}
+
+void workload_store(std::uintptr_t address, const std::byte* bytes, std::size_t size) {
+    arena::part<WorkloadProcess>().process.write(address, std::span(bytes, size));
+}
+
+void workload_load(std::byte* bytes, std::uintptr_t address, std::size_t size) {
+    arena::part<WorkloadProcess>().process.read(address, std::span(bytes, size));
+}
+
+}  // namespace
+
+VERBSIM_EXPORT_AS(verbsim_syscall, workload_syscall);
+VERBSIM_EXPORT_AS(verbsim_store, workload_store);
+VERBSIM_EXPORT_AS(verbsim_load, workload_load);
+
+}  // namespace verbsim::sim

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <gtest/gtest.h>
+
+#include "sim/commands/fuzz/change.hpp"
+#include "sim/output/reproducer_source.hpp"
+#include "sim/search/fuzz/mutate.hpp"
+#include "tests/support/command.hpp"
+#include "tests/support/paths.hpp"
+
+namespace verbsim::test {
+namespace {
+
+sim::Operations few_operations() {
+    return {{"make", false, 1, {{"qp", {"0", "1"}}, {"type", {"RC", "UD"}}}},
+            {"destroy", false, 1, {{"qp", {"0", "1"}}}},
+            {"quit", true, 1}};
+}
+
+TEST(Workload, MutationsReadBackAsTheyWereWritten) {
+    const sim::Operations operations = few_operations();
+    Random random(1);
+    sim::Workload workload;
+    for (int round = 0; round < 500; ++round) {
+        workload = sim::mutated(workload, workload, operations, random);
+        const std::string text = sim::text_of(workload, operations);
+        ASSERT_EQ(sim::text_of(sim::read_workloads(text, "a", operations).at(0), operations), text);
+    }
+    EXPECT_FALSE(workload.steps().empty());
+}
+
+TEST(Workload, AFileOutlastsItsOperationsButNotItsVersion) {
+    const sim::Operations operations = few_operations();
+    const auto read = sim::read_workloads("verbsim-workload 1\r\nmake(1, UD) # why\r\ngone(3)\r\n", "a", operations);
+    EXPECT_EQ(sim::text_of(read.at(0), operations), "verbsim-workload 1\nmake(1, UD)\n");
+    EXPECT_ANY_THROW(sim::read_workloads("verbsim-workload 2\n", "a", operations));
+    EXPECT_ANY_THROW(sim::read_workloads("make(1, UD)\n", "a", operations));
+}
+
+TEST(ReproducerSource, HasOnlyWhatItCalls) {
+    const std::string source =
+        "static int inner(void)\n{\n\treturn 1;\n}\n\nstatic int outer(void)\n{\n\treturn inner();\n}\n\n"
+        "static int other(void)\n{\n\treturn 2;\n}\n\n";
+    const std::string needed = sim::needed_paragraphs(source, "\touter();\n");
+    EXPECT_NE(needed.find("int inner("), std::string::npos);
+    EXPECT_EQ(needed.find("other"), std::string::npos);
+}
+
+TEST(FileChange, FollowsLinesAndIgnoresComments) {
+    const std::string before = "int a(void)\n{\n\treturn 1;\n}\n\nint b(void)\n{\n\treturn 2;\n}\n";
+    EXPECT_FALSE(sim::FileChange(before, "/* Why. */\n" + before).changes_code());
+    const sim::FileChange change(before, "int a(void)\n{\n\tb();\n\treturn 1;\n}\n\nint b(void)\n{\n\treturn 2;\n}\n");
+    EXPECT_TRUE(change.changes_code());
+    EXPECT_EQ(change.changed_lines(), std::set{3});
+    EXPECT_EQ(change.moved(8, true), 9);
+    EXPECT_EQ(change.moved(9, false), 8);
+    EXPECT_TRUE(change.is_in_changed_function(4, true));
+    EXPECT_FALSE(change.is_in_changed_function(9, true));
+}
+
+/// A client whose event handler sleeps, or does not, under a spinlock when its device gets a new address.
+std::string sleepy_listener(const char* flags) {
+    return std::string(R"(#include <linux/module.h>
+#include <linux/netdevice.h>
+#include <linux/slab.h>
+static DEFINE_SPINLOCK(lock);
+static int heard(struct notifier_block *block, unsigned long event, void *info)
+{
+	if (event == NETDEV_DOWN) {
+		spin_lock(&lock);
+		kfree(kmalloc(8, )") +
+           flags + R"());
+		spin_unlock(&lock);
+	}
+	return NOTIFY_DONE;
+}
+static struct notifier_block listener = { .notifier_call = heard };
+static int start(void) { return register_netdevice_notifier(&listener); }
+static void stop(void) { unregister_netdevice_notifier(&listener); }
+module_init(start);
+module_exit(stop);
+MODULE_LICENSE("GPL");
+)";
+}
+
+TEST(Fuzz, ReportsABugWithAReplayAndAReproducerAndKeepsItsCorpus) {
+    TemporaryFolder folder;
+    const Options here{.folder = folder.path()};
+    folder.write("bad.c", sleepy_listener("GFP_KERNEL"));
+    const Outcome bad = run_verbsim({"fuzz", "bad.c", "--device", "roce", "--seconds", "1", "--json"}, here);
+    ASSERT_EQ(bad.kinds(), std::vector<std::string>{"sleep-in-atomic"}) << bad;
+    EXPECT_EQ(run_verbsim({"replay", bad.findings().front().replay}, here).status, 0);
+
+    folder.write("good.c", sleepy_listener("GFP_ATOMIC"));
+    const Outcome good = run_verbsim({"fuzz", "good.c", "--device", "roce", "--seconds", "2", "--corpus", "kept"}, here);
+    EXPECT_EQ(good.status, 0) << good;
+    EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "kept"));
+}
+
+TEST(Check, NeedsATreeAndTakesPatchesAsArguments) {
+    EXPECT_NE(run_verbsim({"check"}).err.find("--linux TREE"), std::string::npos);
+    EXPECT_NE(run_verbsim({"check", "--linux", ".", "--patch", "a.diff"}).err.find("as its arguments"), std::string::npos);
+    EXPECT_NE(run_verbsim({"explore", "a.c", "--seconds", "1"}).err.find("fuzz and check"), std::string::npos);
+}
+
+}  // namespace
+}  // namespace verbsim::test
