@@ -37,6 +37,7 @@ struct StoredGaps {
     unsigned guard = 0;
     arena::Vector<StoredGap> certain;
     arena::Vector<DeviceUser> users;
+    arena::Vector<int> images_with_devices;
 };
 
 DeviceUser* find_user(StoredGaps& stored, const void* object) {
@@ -75,7 +76,9 @@ std::vector<Gap> gaps() {
     if (const auto* stored = arena::part_if_started<StoredGaps>()) {
         std::for_each(stored->certain.begin(), stored->certain.end(), add);
         for (const DeviceUser& user : stored->users) {
-            if (!user.has_had_device) {
+            const auto& images = stored->images_with_devices;
+            if (!user.has_had_device &&
+                (user.gap.error != 0 || std::count(images.begin(), images.end(), user.image) == 0)) {
                 add(user.gap);
             }
         }
@@ -122,6 +125,15 @@ void note_device(const void* object) {
     const Guard guard(stored.guard);
     if (DeviceUser* user = find_user(stored, object)) {
         user->has_had_device = true;
+    }
+}
+
+void note_own_device(Site site) {
+    auto& stored = arena::part<StoredGaps>();
+    const Guard guard(stored.guard);
+    if (const int image = machine().image_of(site);
+        std::count(stored.images_with_devices.begin(), stored.images_with_devices.end(), image) == 0) {
+        stored.images_with_devices.push_back(image);
     }
 }
 

@@ -46,6 +46,8 @@ void note_failure(std::string_view who, int error, int image);
 void expect_device(const void* object, Site site, std::string_view what, std::string_view advice);
 /// It has been given one.
 void note_device(const void* object);
+/// The code at `site` registers a device of its own, so its module has something to work on.
+void note_own_device(Site site);
 /// A driver's probe function has returned `error`, which is not 0.
 void note_failed_probe(const void* driver, std::string_view device, int error);
 

@@ -46,13 +46,19 @@ std::size_t product(std::size_t count, std::size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes;
 }
 
+struct FailedAllocations {
+    std::atomic<int> count = 0;
+};
+
 /// Whether Linux would return null when memory runs out, rather than kill a process. Not all of verbsim's own
-/// callers test for that.
+/// callers test for that, and a loop that goes on regardless has to end somewhere.
 bool gives_up(std::size_t bytes, gfp_t flags, Call call) {
     constexpr std::size_t costly_bytes = 8 * page_size;
+    constexpr int most_failures = 100'000;
     return (flags & __GFP_NOFAIL) == 0 && machine().image_of(call.site) >= 0 &&
            (bytes > costly_bytes || (flags & (__GFP_NORETRY | __GFP_RETRY_MAYFAIL)) != 0 ||
-            (flags & __GFP_DIRECT_RECLAIM) == 0);
+            (flags & __GFP_DIRECT_RECLAIM) == 0) &&
+           ++arena::part<FailedAllocations>().count < most_failures;
 }
 
 void* allocate_from(const void* allocator, std::size_t bytes, gfp_t flags, Call call) {

@@ -9,6 +9,7 @@
 #include "core/abi/printk.h"
 #include "core/abi/rcu.h"
 #include "core/base/export.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
@@ -296,6 +297,7 @@ int ib_register_device(ib_device* device, const char* name, struct device* dma_d
         warn("is given a device that is registered already", call);
         return -ENFILE;
     }
+    check::note_own_device(call.site);
     if (kernel::faults::strikes(kernel::faults::Type::setup, call)) {
         return -ENOMEM;
     }

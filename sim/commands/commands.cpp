@@ -25,6 +25,8 @@ std::vector<std::string> bounds_of(const SearchResult& result, const Setup& setu
     std::vector<std::string> bounds{setup.reorders ? "stores take effect in the order in which they run, and a load misses one at most once" : "memory is sequentially consistent", "CPUs that no task has used are alike"};
     if (!setup.race_timeouts) {
         bounds.emplace_back("no time-out beats a device or the core");
+        bounds.emplace_back("a long sleep outside exit and polling loops outlasts whatever can run");
+        bounds.emplace_back("no task stalls for 30 seconds right after it sets a timer");
     }
     if (result.bounds.early_alarms) {
         bounds.push_back(fmt::format("at most {} alarms of any kind ring early", engine::most_early_alarms));

@@ -67,7 +67,7 @@ void note_step_limit(const Tasks& looping, const Tasks& stuck) {
         looping.empty() ? "timers or work were" : list_names(looping) + (looping.size() == 1 ? " was" : " were"));
     if (!stuck.empty()) {
         sentence +=
-            fmt::format(" and {} waiting in {}()", list_names({stuck.front()}), stuck.front()->wait->call.function);
+            fmt::format(" and {} was waiting in {}()", list_names({stuck.front()}), stuck.front()->wait->call.function);
     }
     note_limit(sentence + ". That may be a loop that never ends, or only a long one: --max-steps raises the limit.");
 }

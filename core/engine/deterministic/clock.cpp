@@ -11,6 +11,7 @@ AlarmId Clock::set(Nanoseconds deadline, const Alarm& alarm) {
         alarms_.emplace(id, alarm);
         next_deadline_ = std::min(next_deadline_, deadline);
         user_alarms_ += alarm.party == Party::user ? 1 : 0;
+        lone_sleeps_ += alarm.purpose == Purpose::lone_sleep ? 1 : 0;
         foreground_alarms_ += alarm.party != Party::resident ? 1 : 0;
     }
     return id;
@@ -47,6 +48,7 @@ void Clock::erase(arena::Map<AlarmId, Alarm>::iterator alarm) {
     if (alarm->second.party != Party::resident) {
         --foreground_alarms_;
         user_alarms_ -= alarm->second.party == Party::user ? 1 : 0;
+        lone_sleeps_ -= alarm->second.purpose == Purpose::lone_sleep ? 1 : 0;
         old_alarms_ -= alarm->first.serial <= last_old_serial_ ? 1 : 0;
     }
     alarms_.erase(alarm);

@@ -16,12 +16,21 @@ public:
     /// Four jiffies.
     static constexpr Nanoseconds racing_ns = 16'000'000;
 
+    /// What an alarm of the user's is for.
+    enum class Purpose : std::uint8_t {
+        /// A timer, or the pause in a polling loop: either may stand for a time-out.
+        timer,
+        /// It ends a wait for something other than time.
+        timeout,
+        /// Tests put their tasks in order with such sleeps, so tasks are not held back for one.
+        lone_sleep,
+    };
+
     struct Alarm {
         void (*ring)(void*);
         void* argument;
         Party party;
-        /// It ends a wait of the user's for something other than time.
-        bool is_timeout = false;
+        Purpose purpose = Purpose::timer;
     };
 
     [[nodiscard]] Nanoseconds now() const { return now_; }
@@ -33,6 +42,8 @@ public:
 
     [[nodiscard]] bool has_alarm() const { return next_deadline_ != never; }
     [[nodiscard]] bool has_user_alarm() const { return user_alarms_ != 0; }
+    /// One of the user's that is no lone sleep.
+    [[nodiscard]] bool has_user_timeout() const { return user_alarms_ != lone_sleeps_; }
     /// One that is not a resident's.
     [[nodiscard]] bool has_foreground_alarm() const { return foreground_alarms_ != 0; }
     [[nodiscard]] Nanoseconds next_deadline() const { return next_deadline_; }
@@ -57,6 +68,7 @@ private:
     std::uint64_t last_old_serial_ = 0;
     std::size_t old_alarms_ = 0;
     std::size_t user_alarms_ = 0;
+    std::size_t lone_sleeps_ = 0;
     std::size_t foreground_alarms_ = 0;
     arena::Map<AlarmId, Alarm> alarms_;
 };

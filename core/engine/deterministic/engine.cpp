@@ -217,6 +217,11 @@ Nanoseconds DeterministicEngine::now() {
 }
 
 AlarmId DeterministicEngine::set_alarm(Nanoseconds deadline, void (*ring)(void*), void* argument, Party party) {
+    // Linux's watchdogs report a task or a work item that is kept waiting for this long.
+    constexpr Nanoseconds longest_starvation_ns = 30'000'000'000;
+    if (party == Party::user && deadline > now() + longest_starvation_ns && in_task()) {
+        as_fiber(current()).set_distant_alarm = true;
+    }
     return state_.clock.set(deadline, {ring, argument, party});
 }
 

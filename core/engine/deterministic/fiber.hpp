@@ -24,6 +24,8 @@ struct Fiber : Task {
     Nanoseconds waiting_since = 0;
     bool waits_again = false;
     Site last_wait_site = 0;
+    /// Since its last wait it has set a timer that is far off, and that would not catch up with it on any real machine.
+    bool set_distant_alarm = false;
     /// It could run, but stands still so that a time-out can come.
     bool held = false;
 

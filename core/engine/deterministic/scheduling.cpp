@@ -35,7 +35,8 @@ Fiber& DeterministicEngine::next_task(Fiber* previous) {
         if (alarm_races || !plain) {
             gather_candidates(previous);
             if (alarm_races && !candidates_.empty()) {
-                state_.clock_task.timed = clock.next_alarm().is_timeout && clock.next_deadline() > now();
+                state_.clock_task.timed =
+                    clock.next_alarm().purpose == Clock::Purpose::timeout && clock.next_deadline() > now();
                 candidates_.push_back(&state_.clock_task);
             }
             tasks = candidates_;
@@ -159,7 +160,7 @@ Task* DeterministicEngine::choose_among_repeaters() {
     const bool idle = candidates_.empty() || (state_.loops.stale_steps() > rounds_before_alarm * candidates_.size() &&
                                               state_.own_choices.below(rounds_before_alarm) == 0);
     if (idle && state_.hold != RunState::Hold::none) {
-        if (state_.clock.has_user_alarm()) {
+        if (state_.clock.has_user_timeout() && state_.clock.next_alarm().purpose != Clock::Purpose::lone_sleep) {
             return &state_.clock_task;
         }
         release_held();

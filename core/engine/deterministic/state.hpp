@@ -94,6 +94,7 @@ struct RunState {
         bool is_long = false;
         bool can_unload = false;
     } stay;
+    bool init_is_over = false;
     Nanoseconds stay_ended_at = 0;
     /// When one of the user's tasks last began a wait, or one of the user's alarms rang.
     Nanoseconds user_active_at = 0;

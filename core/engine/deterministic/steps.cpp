@@ -16,6 +16,18 @@ constexpr std::ptrdiff_t stack_reserve_bytes = 32 << 10;
 /// A task that takes more steps than this between two calls of `relax` is not spinning.
 constexpr std::uint32_t spin_gap_steps = 64;
 
+/// A polling loop sleeps right after it has looked at something, or at the time. And an exit function has no tasks to
+/// put in order: it sleeps in the hope that they have ended.
+Clock::Purpose purpose_of(const Wait& wait, const Fiber& task, const RunState& state) {
+    if (wait.object != nullptr) {
+        return Clock::Purpose::timeout;
+    }
+    const bool has_looked = (only_reads(task.step) && task.step.object != nullptr) ||
+                            (task.relaxed != 0 && task.steps_since_relax == 0) || task.daemon;
+    return has_looked || (state.init_is_over && &task == state.first_task) ? Clock::Purpose::timer
+                                                                           : Clock::Purpose::lone_sleep;
+}
+
 [[gnu::noinline]] void mark_wait(History& history, const Wait& wait, const Origin& origin) {
     history.add_mark(wait.acquires
                          ? History::Mark{History::Mark::Type::waits_to_take, origin, wait.lock}
@@ -145,15 +157,17 @@ void DeterministicEngine::relax(Nanoseconds cost, Call call) {
 
 bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
     Fiber& self = as_fiber(current());
+    const bool is_users = deadline != never && machine().owner_of(wait.call.site) == Owner::user;
+    const Clock::Purpose purpose = is_users ? purpose_of(wait, self, state_) : Clock::Purpose::timer;
     self.step = {wait.object != nullptr ? Action::lock : Action::pause, wait.object, wait.call};
     self.wait = &wait;
     self.timed = deadline != never;
     self.timed_out = false;
+    self.set_distant_alarm = false;
     self.origin = origin_of(wait.call);
     if (History* history = schedule_history()) [[unlikely]] {
         mark_wait(*history, wait, self.origin);
     }
-    const bool is_users = self.timed && machine().owner_of(wait.call.site) == Owner::user;
     self.waits_again = std::exchange(self.last_wait_site, wait.call.site) == wait.call.site && self.timed && !is_users;
     if (!self.waits_again) {
         self.waiting_since = now();
@@ -166,8 +180,7 @@ bool DeterministicEngine::park(const Wait& wait, Nanoseconds deadline) {
             task.timed_out = true;
             get().wake(task);
         };
-        self.timeout = state_.clock.set(
-            deadline, {expire, &self, is_users ? Party::user : helper_party(), is_users && wait.object != nullptr});
+        self.timeout = state_.clock.set(deadline, {expire, &self, is_users ? Party::user : helper_party(), purpose});
     } else if (wait.lock != nullptr || wait.blockers != nullptr) {
         state_.deadlock_possible = true;
     }

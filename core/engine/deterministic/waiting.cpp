@@ -49,6 +49,7 @@ bool DeterministicEngine::settle(Nanoseconds span, std::uint64_t steps) {
 void DeterministicEngine::stay_loaded(bool can_unload) {
     release_held();
     depends_on(nullptr);
+    state_.init_is_over = true;
     if (state_.ready.size() == 1 && !state_.clock.has_foreground_alarm()) {
         return;
     }
@@ -91,11 +92,11 @@ void DeterministicEngine::offer_unload() {
 
 void DeterministicEngine::offer_timeout(const Fiber* previous) {
     const bool polls = previous != nullptr && previous->starts_to_poll_clock();
-    if (state_.hold != RunState::Hold::none || !(polls || state_.clock.has_user_alarm())) {
+    if (state_.hold != RunState::Hold::none || !(polls || state_.clock.has_user_timeout())) {
         return;
     }
     const auto can_be_held = [&](const Task* task) {
-        return task->party == Party::user && !(polls && task == previous);
+        return task->party == Party::user && !as_fiber(*task).set_distant_alarm && !(polls && task == previous);
     };
     if (std::none_of(state_.ready.begin(), state_.ready.end(), can_be_held)) {
         return;

@@ -145,7 +145,9 @@ VERBSIM_EXPORT(schedule);
 extern "C" long schedule_timeout(long timeout) {
     const Call call = caller();
     check::might_schedule(call);
-    return schedule_for(timeout, current_thread().queue, call);
+    // Its caller has set its state to wait for something, so this is a time-out and no plain sleep.
+    Thread& self = current_thread();
+    return schedule_for(timeout, self.queue != nullptr || timeout == no_timeout ? self.queue : &self, call);
 }
 VERBSIM_EXPORT(schedule_timeout);
 

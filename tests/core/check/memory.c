@@ -262,7 +262,7 @@ static void thread_outlives_the_module(void)
 		kthread_stop(thread);
 }
 
-// expect: run --param bug=1 --param variant=18 => crash
+// expect: run --param bug=1 --param variant=18 => incomplete
 // expect: run --param variant=18 => clean
 static void endless_allocation(void)
 {

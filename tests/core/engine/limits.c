@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// A module that runs away ends as a finding, in both engines.
+// A module that runs away ends as a finding, or as incomplete at a limit, in both engines.
 #include <linux/completion.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -43,7 +43,7 @@ static void recursion(void)
 	counter = descend(0);
 }
 
-// expect: run --engine threaded --param bug=1 --param variant=2 => crash
+// expect: run --engine threaded --param bug=1 --param variant=2 => incomplete
 // expect: run --engine threaded --param variant=2 => clean
 static void endless_allocation(void)
 {
@@ -60,7 +60,7 @@ static void wait_to_finish(void)
 	wait_for_completion(&finish);
 }
 
-// expect: run --param bug=1 --param variant=3 => crash
+// expect: run --param bug=1 --param variant=3 => incomplete
 // expect: run --param variant=3 => clean
 // expect: run --engine threaded --param variant=3 => clean
 static void endless_spawning(void)
@@ -86,7 +86,7 @@ static void crash_beside_a_loop(void)
 }
 
 /* Next to none of its time is spent in the module's own code. */
-// expect: run --param bug=1 --param variant=5 => livelock
+// expect: run --param bug=1 --param variant=5 => incomplete
 // expect: run --param variant=5 => clean
 static void endless_printing(void)
 {

@@ -121,10 +121,40 @@ static void giving_up(void)
 	}
 }
 
+// expect: explore --schedules 300 --param variant=6 --param bug=1 => clean
+// expect: explore --schedules 300 --param variant=6 --param bug=1 --race-timeouts => use-after-free
+static void lone_sleep(void)
+{
+	ask(0);
+	msleep(100);
+	finish(true);
+}
+
+static DEFINE_MUTEX(lock);
+
+static void take_lock(struct work_struct *work)
+{
+	mutex_lock(&lock);
+	mutex_unlock(&lock);
+}
+
+static DECLARE_DELAYED_WORK(later, take_lock);
+
+// expect: explore --schedules 600 --param variant=7 --param bug=1 => deadlock ...
+// expect: explore --schedules 600 --param variant=7 => clean
+static void cancelled_in_time(void)
+{
+	schedule_delayed_work(&later, (bug ? 1 : 3600) * HZ);
+	mutex_lock(&lock);
+	cancel_delayed_work_sync(&later);
+	mutex_unlock(&lock);
+}
+
 static void (*const variants[])(void) = {
 	late_reply,	     late_delayed_reply,
 	polling_with_sleeps, spinning_until_a_deadline,
 	timer_as_timeout,    giving_up,
+	lone_sleep,	     cancelled_in_time,
 };
 
 static int __init test_init(void)

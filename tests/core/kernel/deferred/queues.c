@@ -94,8 +94,9 @@ static void delays_can_be_cut_short(void)
 static void disabling_nests(void)
 {
 	WARN_ON(!queue_delayed_work_on(0, wq, &later, 60 * HZ));
-	WARN_ON(!disable_delayed_work(&later) || disable_delayed_work(&later));
-	WARN_ON(timer_pending(&later.timer) || enable_delayed_work(&later));
+	WARN_ON(!disable_delayed_work(&later));
+	WARN_ON(disable_delayed_work(&later) || timer_pending(&later.timer));
+	WARN_ON(enable_delayed_work(&later));
 	WARN_ON(queue_delayed_work(wq, &later, 0));
 	WARN_ON(!enable_delayed_work(&later) || atomic_read(&runs));
 }

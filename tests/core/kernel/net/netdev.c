@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // expect: run => clean
 // expect: explore --schedules 100 --jobs 1 => clean
-// expect: run --param bug=no-rtnl => warning
+// expect: run --param bug=no-rtnl => warning, incomplete
 // expect: run --param bug=rtnl-in-notifier => recursive-locking(rtnl_mutex), deadlock
 // expect: run --param bug=keep-notifier => use-after-free
 // expect: run --param bug=keep-reference => leak, deadlock

@@ -38,6 +38,10 @@ static int __init start(void)
 
 	victim = server.id->device;
 	schedule_work(&unplug_work);
+	/* The work may take any time, so this wait has no time-out. */
+	wait_event(arrivals,
+		   smp_load_acquire(&server.arrived) > server.taken &&
+			   smp_load_acquire(&bound.arrived) > bound.taken);
 	NEXT(&server, DEVICE_REMOVAL, 0);
 	NEXT(&bound, DEVICE_REMOVAL, 0);
 	QUIET(&listener);

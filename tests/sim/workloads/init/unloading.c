@@ -165,6 +165,20 @@ static void forgotten_reference(void)
 	flush_work(&user);
 }
 
+static void sleep_and_free(void)
+{
+	if (bug)
+		msleep(100);
+	free_under_work();
+}
+
+// expect: explore --schedules 600 --param variant=7 --param bug=1 => use-after-free ...
+static void exit_only_sleeps(void)
+{
+	pending_work();
+	at_exit = sleep_and_free;
+}
+
 static void (*const variants[])(void) = {
 	pending_work,
 	running_timer,
@@ -173,6 +187,7 @@ static void (*const variants[])(void) = {
 	thread_that_nobody_stops,
 	pinned_for_good,
 	forgotten_reference,
+	exit_only_sleeps,
 };
 
 static int __init test_init(void)
