@@ -3,6 +3,7 @@
 
 /* Mappings of kernel and device memory into a process. */
 
+#include "locks.h"
 #include "page.h"
 
 #ifdef __cplusplus
@@ -32,6 +33,10 @@ typedef struct {
 	unsigned long pgprot;
 } pgprot_t;
 
+struct mm_struct {
+	struct rw_semaphore mmap_lock;
+};
+
 struct vm_operations_struct {
 	void (*open)(struct vm_area_struct *area);
 	void (*close)(struct vm_area_struct *area);
@@ -45,6 +50,7 @@ struct vm_area_struct {
 	pgprot_t vm_page_prot;
 	const struct vm_operations_struct *vm_ops;
 	void *vm_private_data;
+	struct mm_struct *vm_mm;
 };
 
 /* Zeroed memory that remap_vmalloc_range() accepts. */

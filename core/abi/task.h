@@ -44,6 +44,8 @@ struct task_struct {
 	int pid;
 	int tgid;
 	char comm[TASK_COMM_LEN];
+	/* Null for a kernel thread. */
+	struct mm_struct *mm;
 };
 
 struct task_struct *get_current(void);

@@ -46,6 +46,8 @@ struct Finding {
     std::vector<std::string> locks = {};
     /// The operation at fault.
     Origin origin = {};
+    /// The return addresses beyond `origin`, innermost first, if that is the call in progress when it is reported.
+    std::vector<Site> callers = {};
     std::vector<Evidence> evidence = {};
     std::vector<Moment> moments = {};
     std::string advice = {};

@@ -8,6 +8,7 @@
 #include "core/check/memory/heap.hpp"
 #include "core/check/premise.hpp"
 #include "core/check/task_state.hpp"
+#include "core/engine/frames.hpp"
 
 namespace verbsim::check {
 namespace {
@@ -44,11 +45,28 @@ std::optional<int> cause_in(const TaskState& state, const Origin& origin) {
     return std::nullopt;
 }
 
+/// A search keeps no stacks, but a suppression may name a caller.
+void add_callers(Finding& finding) {
+    constexpr std::size_t most_callers = 16;
+    if (!engine::in_task() || finding.origin.task != engine::current().id) {
+        return;
+    }
+    bool reached = false;
+    engine::walk_frames(__builtin_frame_address(0), engine::current().stack, [&](const engine::FrameRecord& frame) {
+        if (reached) {
+            finding.callers.push_back(frame.return_address);
+        }
+        reached = reached || frame.return_address == finding.origin.call.site;
+        return finding.callers.size() < most_callers;
+    });
+}
+
 }  // namespace
 
 int report(Finding&& finding) {
     add_life_story(finding);
     add_premises(finding);
+    add_callers(finding);
     TaskState* state = engine::in_task() && !is_hang(finding.kind) ? &state_of(engine::current()) : nullptr;
     const Origin origin = finding.origin;
     if (state != nullptr && finding.kind != Kind::leak) {

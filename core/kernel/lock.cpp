@@ -80,9 +80,16 @@ void admit_waiters(verbsim_lock& state, bool spinning) {
     check::init_lock(lock.map, "(uninitialised)", &__lockdep_no_validate__);
 }
 
+/// A lock that lies out of a variable's bounds is found to be uninitialised, so only the heap is looked at.
+void expect_not_freed(LockRef lock, Call call) {
+    if (!check::is_sound(&lock.state, sizeof(lock.state))) {
+        check::use(&lock.state, call);
+    }
+}
+
 /// Follows each switch point.
 void inspect(LockRef lock, Call call) {
-    check::use(&lock.state, call);
+    expect_not_freed(lock, call);
     if (!check::is_initialised(lock.map)) {
         adopt_uninitialised(lock, call);
     }
@@ -215,7 +222,7 @@ bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bo
             check::release(lock.map, call);
             return false;
         }
-        check::use(&lock.state, call);
+        expect_not_freed(lock, call);
         check::acquired_after_wait(lock.map);
     }
     if (locks_are_timed) {

@@ -17,6 +17,7 @@
 #include "core/kernel/named_locks.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/net/route.hpp"
+#include "core/kernel/sched/completion.hpp"
 
 namespace verbsim::rdma {
 namespace {
@@ -141,6 +142,18 @@ Request* take_request(Predicate wanted) {
     kfree(take_request([&](const Request* other) { return other == &request; }));
 }
 
+IpAddress address_of_gid(const ib_gid& gid) {
+    IpAddress address{};
+    if (verbsim_gid_is_ipv4(&gid)) {
+        address.v4.sin_family = AF_INET;
+        std::memcpy(&address.v4.sin_addr, &gid.raw[12], sizeof(address.v4.sin_addr));
+    } else {
+        address.v6.sin6_family = AF_INET6;
+        std::memcpy(&address.v6.sin6_addr, gid.raw, sizeof(gid));
+    }
+    return address;
+}
+
 bool has_16_bytes(sa_family_t family) {
     return family == AF_INET6 || family == AF_IB;
 }
@@ -212,6 +225,30 @@ void copy_interface(rdma_dev_addr& link, const net_device& interface) {
     link.bound_dev_if = interface.ifindex;
     std::memcpy(link.src_dev_addr, interface.dev_addr, interface.addr_len);
     std::memcpy(link.broadcast, interface.broadcast, interface.addr_len);
+}
+
+int find_mac_address(const ib_gid& source, const ib_gid_attr* own, const ib_gid& target, rdma_dev_addr& found,
+                     Call call) {
+    constexpr unsigned long timeout_ms = 1000;
+    struct Answer {
+        completion given{};
+        int status = 0;
+    } answer;
+    const auto resolve_cb = [](int status, sockaddr* /*source*/, rdma_dev_addr* /*link*/, void* context) {
+        static_cast<Answer*>(context)->status = status;
+        complete(&static_cast<Answer*>(context)->given);
+    };
+    IpAddress from = address_of_gid(source);
+    const IpAddress to = address_of_gid(target);
+    found = {};
+    found.net = kernel::initial_net();
+    found.sgid_attr = own;
+    if (const int error =
+            rdma_resolve_ip(&from.any, &to.any, &found, timeout_ms, resolve_cb, own != nullptr, &answer)) {
+        return error;
+    }
+    kernel::wait_for_one(answer.given, "the ordered workqueue ib_addr to look up a MAC address", call);
+    return answer.status;
 }
 
 extern "C" {

@@ -3,6 +3,7 @@
 
 #include "core/abi/rdma/addr.h"
 #include "core/abi/rdma/ib_sa.h"
+#include "core/base/call.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/task.hpp"
 
@@ -49,6 +50,11 @@ union IpAddress {
 
 /// Fills in the local end of `link`.
 void copy_interface(rdma_dev_addr& link, const net_device& interface);
+
+/// `rdma_addr_find_l2_eth_by_grh`: waits for `ib_addr` to find the MAC address and the hop limit of `target`. `own` is
+/// the entry of `source`, or null to go by the routes.
+int find_mac_address(const ib_gid& source, const ib_gid_attr* own, const ib_gid& target, rdma_dev_addr& found,
+                     Call call);
 
 inline ib_gid_type gid_type_of(const sa_path_rec& path) {
     if (path.rec_type == SA_PATH_REC_TYPE_ROCE_V2) {

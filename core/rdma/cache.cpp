@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/abi/netdev.h"
+#include "core/abi/slab.h"
 #include "core/base/export.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
@@ -86,6 +87,7 @@ void report_held_gid(const DeviceState& state, const GidEntry& entry) {
 }  // namespace
 
 int refresh_cache(ib_device& device, u32 port, bool gids, bool pkeys) {
+    might_alloc(GFP_KERNEL);
     ib_port_attr attr{};
     int error = ib_query_port(&device, port, &attr);
     if (error != 0) {

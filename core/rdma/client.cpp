@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "core/abi/rcu.h"
+#include "core/abi/slab.h"
 #include "core/base/export.hpp"
 #include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/rdma/leaf_locks.hpp"
 #include "core/rdma/registry.hpp"
 
 namespace verbsim::rdma {
@@ -55,6 +57,7 @@ void add_client(DeviceState& state, ib_client& client) {
         return;
     }
     refcount_inc(&device.refcount);
+    pass_through(LeafLock::client_data);
     {
         const Guard guard(registry().guard);
         state.bindings.push_back({&client});
@@ -74,6 +77,7 @@ void remove_client(DeviceState& state, ib_client* client) {
     ib_device& device = *state.device;
     void* data = nullptr;
     down_write(&device.client_data_rwsem);
+    pass_through(LeafLock::client_data);
     const bool first = with_binding(state, client, [&](Binding* binding) {
         data = binding != nullptr ? binding->data : nullptr;
         return binding != nullptr && std::exchange(binding->live, false);
@@ -170,6 +174,8 @@ int ib_register_client(ib_client* client) {
                          "Add one with --device, such as --device roce.");
     down_write(&all.devices_lock);
     down_write(&all.clients_lock);
+    might_alloc(GFP_KERNEL);
+    pass_through(LeafLock::clients);
     {
         const Guard guard(all.guard);
         client->client_id = static_cast<u32>(all.clients.size());
@@ -192,6 +198,7 @@ void ib_unregister_client(ib_client* client) {
     }
     down_write(&all.clients_lock);
     put_client(*client);
+    pass_through(LeafLock::clients);
     {
         const Guard guard(all.guard);
         all.leaving_clients.push_back(client);

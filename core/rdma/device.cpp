@@ -16,6 +16,7 @@
 #include "core/kernel/faults.hpp"
 #include "core/kernel/lib/format.hpp"
 #include "core/kernel/slab.hpp"
+#include "core/rdma/leaf_locks.hpp"
 #include "core/rdma/registry.hpp"
 #include "core/rdma/stats.hpp"
 
@@ -41,6 +42,7 @@ void warn(const char* text, Call call) {
 }
 
 void set_flag(DeviceState& state, bool DeviceState::*flag, bool value) {
+    pass_through(LeafLock::devices);
     const Guard guard(registry().guard);
     state.*flag = value;
 }
@@ -87,6 +89,7 @@ int take_name(DeviceState& state, const char* pattern) {
         taken = device_named(name.data()) != nullptr;
     }
     if (!taken) {
+        might_alloc(GFP_KERNEL);
         set_device_name(*state.device, name.data());
         const Guard guard(all.guard);
         state.device->index = all.next_index++;
@@ -124,6 +127,9 @@ int enable(DeviceState& state) {
     const int error = device.ops.enable_driver != nullptr ? device.ops.enable_driver(&device) : 0;
     if (error == 0) {
         add_clients(state);
+        // Linux now shows the device in the other network namespaces.
+        down_read(&registry().namespaces_lock);
+        up_read(&registry().namespaces_lock);
     }
     up_read(lock);
     return error;
@@ -151,6 +157,9 @@ void deallocate(ib_device& device, Call call) {
 /// the others wait for it.
 void unregister(ib_device& device, bool may_deallocate, Call call) {
     DeviceState& state = state_of(&device, call);
+    // Linux first unregisters the sub-devices.
+    mutex_lock(&device.subdev_lock);
+    mutex_unlock(&device.subdev_lock);
     mutex_lock(&device.unregistration_lock);
     if (refcount_read(&device.refcount) != 0) {
         down_write(&registry().devices_lock);
@@ -164,6 +173,8 @@ void unregister(ib_device& device, bool may_deallocate, Call call) {
         check::deactivate(&device.refcount);
         drop_netdevs(device);
         free_stats(device);
+        // For the event that tells user space.
+        might_alloc(GFP_KERNEL);
         device_del(&device.dev);
         empty_caches(state);
         if (may_deallocate && device.ops.dealloc_driver != nullptr) {

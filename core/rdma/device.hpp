@@ -29,5 +29,7 @@ void reclaim_references(ib_device& device);
 
 /// `rdma_restrack_add` for an object that is no verbs object, such as a connection's identifier.
 void track_resource(ib_device& device, rdma_restrack_entry& entry);
+/// `rdma_restrack_begin_del`, for an object whose destruction may yet fail.
+void hide_resource(rdma_restrack_entry& entry, Call call);
 
 }  // namespace verbsim::rdma

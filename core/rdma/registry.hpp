@@ -74,6 +74,7 @@ struct Registry {
     kernel::NamedRwsem devices_lock{"devices_rwsem"};
     kernel::NamedRwsem clients_lock{"clients_rwsem"};
     kernel::NamedRwsem links_lock{"link_ops_rwsem"};
+    kernel::NamedRwsem namespaces_lock{"rdma_nets_rwsem"};
     kernel::NamedSpinlock netdev_hash_lock{"ndev_hash_lock"};
 
     struct Keys {

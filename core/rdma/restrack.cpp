@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "core/abi/slab.h"
 #include "core/abi/task.h"
 #include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
@@ -15,6 +16,8 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/reclaim.hpp"
+#include "core/rdma/leaf_locks.hpp"
 #include "core/rdma/lookup.hpp"
 #include "core/rdma/registry.hpp"
 #include "core/rdma/verbs/user.hpp"
@@ -80,6 +83,10 @@ void report_left(const ib_device& device, rdma_restrack_entry& entry) {
 
 void track_resource(ib_device& device, rdma_restrack_entry& entry) {
     constexpr unsigned port_shift = 24;
+    if (entry.no_track == 0) {
+        might_alloc(GFP_KERNEL);
+        pass_through(LeafLock::resources);
+    }
     auto& resources = arena::part<Resources>();
     const Guard guard(resources.guard);
     entry.valid = true;
@@ -116,7 +123,16 @@ arena::Vector<rdma_restrack_entry*> hold_resources(const ib_device& device, rdma
     return held;
 }
 
+void hide_resource(rdma_restrack_entry& entry, Call call) {
+    // Linux keeps the entry's place with xa_cmpxchg(), which may allocate.
+    if (entry.valid && entry.no_track == 0) {
+        kernel::might_allocate(GFP_KERNEL, call);
+    }
+    rdma_restrack_del(&entry);
+}
+
 void wait_for_restrack_readers(rdma_restrack_entry& entry) {
+    might_alloc(GFP_KERNEL);
     auto& resources = arena::part<Resources>();
     Guard guard(resources.guard);
     auto place = resources.devices.extract(&entry);
@@ -186,6 +202,7 @@ void rdma_restrack_del(rdma_restrack_entry* entry) {
             resources.devices.erase(entry);
             entry->valid = false;
         }
+        pass_through(LeafLock::resources);
         check::might_sleep(caller());
         if (!refcount_dec_and_test(&entry->kref.refcount)) {
             wait_for_completion(&entry->comp);

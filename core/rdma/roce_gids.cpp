@@ -6,6 +6,7 @@
 
 #include "core/abi/printk.h"
 #include "core/abi/rtnetlink.h"
+#include "core/abi/slab.h"
 #include "core/base/export.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
@@ -14,10 +15,15 @@
 namespace verbsim::rdma {
 namespace {
 
-void update_all(work_struct* work);
+/// Each change has a work item of its own, which holds a reference to the interface until it has run.
+struct GidWork : work_struct {
+    net_device* interface;
+};
 
 struct GidUpdates {
-    kernel::NamedWork work{"(work_completion)(&ndev_work->work)", update_all};
+    lock_class_key interface_key{};
+    lock_class_key address_key{};
+    kernel::NamedRwsem namespaces_lock{"net_rwsem"};
 };
 
 struct Wanted {
@@ -85,27 +91,42 @@ void update_device(ib_device& device, bool with_rtnl) {
         net_device* interface = ib_device_get_netdev(&device, port);
         if (with_rtnl) {
             rtnl_lock();
+            down_read(&arena::part<GidUpdates>().namespaces_lock);
         }
         update_port(*device.port_data[port].cache.gid, interface);
         if (with_rtnl) {
+            up_read(&arena::part<GidUpdates>().namespaces_lock);
             rtnl_unlock();
         }
         dev_put(interface);
     }
 }
 
-void update_all(work_struct* /*work*/) {
+[[gnu::noinline]] void netdevice_event_work_handler(work_struct* work) {
     down_read(&registry().devices_lock);
     for (const DeviceState* state : devices_with(&DeviceState::follows_addresses)) {
         update_device(*state->device, false);
     }
     up_read(&registry().devices_lock);
+    dev_put(static_cast<GidWork*>(work)->interface);
+    kfree(work);
+}
+
+void queue_gid_work(net_device* interface, kernel::AddressChange change) {
+    const bool of_interface = change == kernel::AddressChange::of_interface;
+    auto& updates = arena::part<GidUpdates>();
+    auto* work = new (kmalloc(sizeof(GidWork), of_interface ? GFP_KERNEL : GFP_ATOMIC)) GidWork{{}, interface};
+    __init_work_key(work, netdevice_event_work_handler,
+                    of_interface ? "(work_completion)(&ndev_work->work)" : "(work_completion)(&work->work)",
+                    of_interface ? &updates.interface_key : &updates.address_key);
+    dev_hold(interface);
+    queue_work(gid_queue(), work);
 }
 
 }  // namespace
 
 void follow_addresses(DeviceState& state) {
-    kernel::watch_addresses([] { queue_work(gid_queue(), &arena::part<GidUpdates>().work); });
+    kernel::watch_addresses(queue_gid_work);
     down_write(&registry().devices_lock);
     {
         const Guard guard(registry().guard);

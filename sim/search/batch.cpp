@@ -104,12 +104,19 @@ void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& sessi
         result.stopped = true;
     }
     for (const Finding& finding : outcome.findings) {
-        const FindingKey key = key_of(finding);
-        if (std::any_of(result.sightings.begin(), result.sightings.end(),
-                        [key](const Sighting& old) { return old.key == key; })) {
+        const auto is_known = [&](FindingKey key) {
+            return std::any_of(result.sightings.begin(), result.sightings.end(),
+                               [key](const Sighting& old) { return old.key == key; });
+        };
+        if (is_known(key_of(finding))) {
             continue;
         }
+        // A finding that is suppressed under one caller may yet come under another, so it has a key of its own.
         const bool suppressed = options.is_suppressed && options.is_suppressed(finding);
+        const FindingKey key = suppressed ? ~key_of(finding) : key_of(finding);
+        if (suppressed && is_known(key)) {
+            continue;
+        }
         result.sightings.push_back(
             {key, finding.kind, suppressed, {seed, session.checkers().sites.racing(), outcome.result.decisions()}});
         if (!suppressed && options.ends_search && options.ends_search(finding)) {

@@ -30,6 +30,46 @@ std::string escape_brackets(std::string_view pattern) {
     return escaped;
 }
 
+std::vector<std::string> patterns_in(std::string_view text) {
+    constexpr std::string_view called_by = " < ";
+    std::vector<std::string> patterns;
+    for (std::size_t end = text.find(called_by); end != std::string_view::npos; end = text.find(called_by)) {
+        patterns.push_back(escape_brackets(trim(text.substr(0, end))));
+        text.remove_prefix(end + called_by.size());
+    }
+    patterns.push_back(escape_brackets(trim(text)));
+    return patterns;
+}
+
+std::vector<std::string> names_of(const Frame& frame) {
+    const std::string base = std::filesystem::path(frame.file).filename();
+    const std::string line = ':' + std::to_string(frame.line);
+    return {frame.function, frame.file, base, frame.file + line, base + line};
+}
+
+bool fits_any(const std::string& pattern, const std::vector<std::string>& names) {
+    return pattern == "*" || std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+               return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+           });
+}
+
+/// The chain may start at any of the functions that are inlined at the finding's origin.
+bool fits_chain(const std::vector<std::string>& patterns, const Finding& finding, Symbols& symbols) {
+    if (finding.origin.call.site == 0) {
+        return false;
+    }
+    std::vector<Frame> stack = symbols.frames(finding.origin.call.site);
+    const std::size_t starts = stack.size();
+    for (const Site site : finding.callers) {
+        const std::vector<Frame>& frames = symbols.frames(site);
+        stack.insert(stack.end(), frames.begin(), frames.end());
+    }
+    const auto found =
+        std::search(stack.begin(), stack.end(), patterns.begin(), patterns.end(),
+                    [](const Frame& frame, const std::string& pattern) { return fits_any(pattern, names_of(frame)); });
+    return static_cast<std::size_t>(found - stack.begin()) < starts;
+}
+
 std::vector<std::string> names_in(const Finding& finding, Symbols& symbols) {
     std::vector<std::string> names = finding.locks;
     std::vector<Site> sites{finding.origin.call.site};
@@ -39,9 +79,8 @@ std::vector<std::string> names_in(const Finding& finding, Symbols& symbols) {
     std::erase(sites, 0);
     for (const Site site : sites) {
         for (const Frame& frame : symbols.frames(site)) {
-            const std::string base = std::filesystem::path(frame.file).filename();
-            const std::string line = ':' + std::to_string(frame.line);
-            names.insert(names.end(), {frame.function, frame.file, base, frame.file + line, base + line});
+            const std::vector<std::string> more = names_of(frame);
+            names.insert(names.end(), more.begin(), more.end());
         }
     }
     return names;
@@ -71,7 +110,7 @@ void Suppressions::add_file(const std::filesystem::path& path) {
             throw InputError("{}:{}: there is no kind of finding '{}'{}", path.string(), number, kind,
                              did_you_mean(kind, {kind_names().begin(), kind_names().end()}));
         }
-        rules_.push_back({kind_named(kind), escape_brackets(trim(line.substr(colon + 1)))});
+        rules_.push_back({kind_named(kind), patterns_in(line.substr(colon + 1))});
     }
 }
 
@@ -84,9 +123,8 @@ bool Suppressions::match(const Finding& finding, Symbols& symbols) const {
         if (names.empty()) {
             names = names_in(finding, symbols);
         }
-        if (rule.pattern == "*" || std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-                return fnmatch(rule.pattern.c_str(), name.c_str(), 0) == 0;
-            })) {
+        if (rule.patterns.size() > 1 ? fits_chain(rule.patterns, finding, symbols)
+                                     : fits_any(rule.patterns[0], names)) {
             return true;
         }
     }

@@ -13,7 +13,7 @@ namespace verbsim::sim {
 
 /// Known findings that are not to be reported. Each line of a file is `KIND:PATTERN`, where KIND may be `*`, and the
 /// pattern, with `*` and `?` as wildcards, is one of the finding's locks, or the function, file or `file:line` of one
-/// of its sites.
+/// of its sites. `CALLEE < CALLER < ...` is a pattern for where it happens, and then for each caller in turn.
 class Suppressions {
 public:
     /// Throws InputError, with the line.
@@ -24,7 +24,8 @@ public:
 private:
     struct Rule {
         std::optional<Kind> kind;
-        std::string pattern;
+        /// Several for a chain of calls.
+        std::vector<std::string> patterns;
     };
 
     std::vector<Rule> rules_;

@@ -2,6 +2,7 @@
 /// Mappings of a driver's memory, and their end when the device goes.
 #include "core/base/export.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/memory/mmap_lock.hpp"
 #include "core/rdma/verbs/contract.hpp"
 #include "uapi/uverbs/user_file.hpp"
 
@@ -61,6 +62,8 @@ int UserFile::mmap(vm_area_struct& area) {
     if (!device.has_mmap) {
         return -ENODEV;
     }
+    area.vm_mm = &kernel::process_mm();
+    const kernel::MmapLockScope locked(area.vm_mm, caller("mmap"));
     const kernel::SrcuGuard section(device.disassociate_srcu);
     ib_ucontext* current = context();
     if (IS_ERR(current)) {

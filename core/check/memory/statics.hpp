@@ -26,18 +26,22 @@ public:
 
     /// True for nearly every short access to a module's mapping that is in order, and for no other access.
     [[gnu::always_inline]] static bool plainly_allow(const void* address, std::size_t bytes) {
-        constexpr std::size_t longest_bytes = 256;
         const auto first = reinterpret_cast<std::uintptr_t>(address);
-        if (bytes > longest_bytes) {
+        const std::uintptr_t last = first + bytes - 1;
+        const Slot& slot = slot_of(last / page_bytes);
+        if (slot.inverse_page != ~(last / page_bytes) || !slot.allows(last)) {
             return false;
         }
+        if (bytes <= variable_red_zone_bytes) {
+            return true;
+        }
         // A range that leaves its variable crosses a red zone, and these steps are too short to pass over one.
-        for (std::size_t done = 0; bytes > granule_bytes && done < bytes; done += variable_red_zone_bytes) {
-            if (!plainly_allow_byte(first + done)) {
+        for (std::uintptr_t byte = first; byte < last; byte += variable_red_zone_bytes) {
+            if (byte / page_bytes != last / page_bytes || !slot.allows(byte)) {
                 return false;
             }
         }
-        return plainly_allow_byte(first + bytes - 1);
+        return true;
     }
 
     /// The variable that holds the address, or in whose red zone it lies. Null if there is none.
@@ -55,14 +59,15 @@ private:
         /// Inverted, so that an empty slot matches no page.
         std::uintptr_t inverse_page;
         const Doubts* doubts;
+
+        [[nodiscard, gnu::always_inline]] bool allows(std::uintptr_t byte) const {
+            const unsigned doubted = (*doubts)[byte % page_bytes / granule_bytes];
+            return doubted == 0 || byte % granule_bytes + doubted < granule_bytes;
+        }
     };
 
-    static Slot& slot_of(std::uintptr_t page) { return slots_[page * 0x9e37'79b9'7f4a'7c15U >> (64 - slot_bits)]; }
-
-    [[gnu::always_inline]] static bool plainly_allow_byte(std::uintptr_t address) {
-        const Slot& slot = slot_of(address / page_bytes);
-        return slot.inverse_page == ~(address / page_bytes) &&
-               address % granule_bytes + (*slot.doubts)[address % page_bytes / granule_bytes] < granule_bytes;
+    static Slot& slot_of(std::uintptr_t page) {
+        return slots_[static_cast<std::uint32_t>(page) * 0x61c8'8647U >> (32 - slot_bits)];
     }
 
     void doubt(std::uintptr_t first, std::uintptr_t end);

@@ -3,6 +3,8 @@
 
 #include <linux/bitmap.h>
 
+#include "../../abi/slab.h"
+
 /* Every possible CPU is online. */
 #define NR_CPUS CONFIG_NR_CPUS
 #define nr_cpu_ids ((unsigned int)NR_CPUS)
@@ -37,12 +39,13 @@ static const struct cpumask __cpu_possible_mask __maybe_unused = { { GENMASK(
 
 #define cpumask_local_spread(index, node) ((void)(node), (index) % nr_cpu_ids)
 
-/* As without CPUMASK_OFFSTACK. */
-typedef struct cpumask cpumask_var_t[1];
-#define alloc_cpumask_var(mask, flags) ((void)(mask), (void)(flags), true)
+/* As with CPUMASK_OFFSTACK, so that a mask can leak or be used when it is freed. */
+typedef struct cpumask *cpumask_var_t;
+#define alloc_cpumask_var(mask, flags) \
+	((*(mask) = kmalloc(sizeof(struct cpumask), flags)) != NULL)
 #define zalloc_cpumask_var(mask, flags) \
-	(cpumask_clear(*(mask)), (void)(flags), true)
-#define free_cpumask_var(mask) ((void)(mask))
+	alloc_cpumask_var(mask, (flags) | __GFP_ZERO)
+#define free_cpumask_var(mask) kfree(mask)
 
 #define __cpu_bit(cpu)               \
 	{                            \

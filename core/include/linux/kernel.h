@@ -35,7 +35,7 @@
 		if (condition)         \
 			might_sleep(); \
 	} while (0)
-#define might_fault() might_sleep()
+void might_fault(void);
 
 /* Linux brings these in too, and modules rely on it. */
 #include <linux/export.h>

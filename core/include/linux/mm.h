@@ -3,6 +3,7 @@
 
 #include <asm/page.h>
 #include <asm/shmparam.h>
+#include <linux/mmap_lock.h>
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>

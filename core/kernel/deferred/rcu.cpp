@@ -3,6 +3,7 @@
 #include "core/kernel/deferred/rcu.hpp"
 
 #include <algorithm>
+#include <optional>
 
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
@@ -15,6 +16,14 @@ namespace {
 
 using engine::Action;
 
+/// A softirq that invokes callbacks.
+struct Invoker {
+    const engine::Task* task = nullptr;
+    /// While it is in a callback: that one's place among all that were ever added, and the task that queued it.
+    std::optional<std::uint64_t> number;
+    std::uint32_t queued_by = 0;
+};
+
 struct Rcu {
     unsigned guard = 0;
     /// Grace periods are numbered as they begin. One that ends vouches for all that began before it.
@@ -24,10 +33,30 @@ struct Rcu {
     RcuCallbacks callbacks;
     /// How many of the callbacks ever added have had their grace period.
     std::uint64_t ripe = 0;
-    /// The task that waits for grace periods on the callbacks' behalf, and the softirq that invokes them.
+    /// How many have been taken from the list.
+    std::uint64_t started = 0;
+    /// The task that waits for grace periods on the callbacks' behalf.
     const engine::Task* waiter = nullptr;
-    const engine::Task* invoker = nullptr;
+    /// Linux runs a callback on the CPU that queued it, so those of two tasks can run at once.
+    std::array<Invoker, 2> invokers{};
     Watchers barriers;
+
+    [[nodiscard]] bool may_start() const {
+        return started < ripe && std::none_of(invokers.begin(), invokers.end(), [this](const Invoker& invoker) {
+                   return invoker.number && invoker.queued_by == callbacks.next().task;
+               });
+    }
+
+    [[nodiscard]] bool has_finished(std::uint64_t count) const {
+        return started >= count && std::none_of(invokers.begin(), invokers.end(), [count](const Invoker& invoker) {
+                   return invoker.number && *invoker.number < count;
+               });
+    }
+
+    /// Null if there is none.
+    [[nodiscard]] const engine::Task* any_invoker() const {
+        return invokers[0].task != nullptr ? invokers[0].task : invokers[1].task;
+    }
 };
 
 Rcu& rcu() {
@@ -91,8 +120,24 @@ void synchronize(Call call) {
     pass_grace_period(guard, call);
 }
 
-void invoke_callbacks(void* /*unused*/) {
+void invoke_callbacks(void* invoker);
+
+void start_invoker(Invoker& invoker) {
+    invoker.task = &engine::get().spawn({"rcu", invoke_callbacks, &invoker, engine::Context::softirq});
+}
+
+/// Only the user's own functions are worth a second softirq.
+bool could_race(const RcuCallbacks::Callback& one, const RcuCallbacks::Callback& other) {
+    const auto is_users = [](const RcuCallbacks::Callback& callback) {
+        return machine().owner_of(reinterpret_cast<Site>(callback.function)) == Owner::user;
+    };
+    return one.task != other.task && is_users(one) && is_users(other);
+}
+
+void invoke_callbacks(void* invoker) {
     Rcu& state = rcu();
+    Invoker& self = *static_cast<Invoker*>(invoker);
+    Invoker& other = state.invokers[&self == state.invokers.data() ? 1 : 0];
     Guard guard(state.guard);
     Call call;
     const auto step = [&] {
@@ -100,17 +145,27 @@ void invoke_callbacks(void* /*unused*/) {
         engine::switch_point(Action::write, &state, call);
         guard.lock();
     };
-    while (state.callbacks.finished() < state.ripe) {
+    while (state.may_start()) {
         call = state.callbacks.next_call();
         step();
+        if (!state.may_start()) {
+            break;
+        }
+        self.number = state.started++;
+        self.queued_by = state.callbacks.next().task;
+        if (other.task == nullptr && state.started < state.ripe &&
+            could_race(state.callbacks.next(), state.callbacks.next_but_one())) {
+            start_invoker(other);
+        }
         check::acquire(maps().callback, as_reader, call);
         state.callbacks.invoke_next(guard);
         check::release(maps().callback, call);
         step();
+        self.number.reset();
         state.callbacks.finish();
         state.barriers.wake_satisfied();
     }
-    state.invoker = nullptr;
+    self.task = nullptr;
 }
 
 void ripen_callbacks(void* /*unused*/) {
@@ -122,8 +177,8 @@ void ripen_callbacks(void* /*unused*/) {
         const std::uint64_t covered = state.callbacks.added();
         pass_grace_period(guard, call);
         state.ripe = covered;
-        if (state.invoker == nullptr) {
-            state.invoker = &engine::get().spawn({"rcu", invoke_callbacks, nullptr, engine::Context::softirq});
+        if (state.any_invoker() == nullptr) {
+            start_invoker(state.invokers[0]);
         }
     }
     state.waiter = nullptr;
@@ -135,7 +190,7 @@ unsigned long add_callback(const RcuCallbacks::Callback& callback) {
     engine::switch_point(Action::write, &state, callback.call);
     Guard guard(state.guard);
     state.callbacks.give_way(guard, callback.call,
-                             [&] { return state.invoker != nullptr ? state.invoker : state.waiter; });
+                             [&] { return state.any_invoker() != nullptr ? state.any_invoker() : state.waiter; });
     const bool usable = callback.head == nullptr || check::use(callback.head, callback.call);
     if (usable && state.callbacks.add(callback) && state.waiter == nullptr) {
         state.waiter = &engine::get().spawn({"rcu_sched", ripen_callbacks});
@@ -167,13 +222,15 @@ void wait_for_rcu_callbacks(Call call) {
     const std::uint64_t last = state.callbacks.added();
     state.barriers.wait(
         guard, {.call = call, .object = &state, .what = "the queued RCU callbacks to run"},
-        [&] { return state.callbacks.finished() >= last; },
+        [&] { return state.has_finished(last); },
         [&](Blockers& tasks) {
             if (state.ripe < last) {
                 tasks.push_back(state.waiter);
             }
-            if (state.invoker != nullptr) {
-                tasks.push_back(state.invoker);
+            for (const Invoker& invoker : state.invokers) {
+                if (invoker.task != nullptr && invoker.number.value_or(0) < last) {
+                    tasks.push_back(invoker.task);
+                }
             }
         });
 }

@@ -27,6 +27,8 @@ public:
         /// Freed in place of a call of `function`.
         void* memory = nullptr;
         Call call;
+        /// The id of the task that queued it.
+        std::uint32_t task = engine::current().id;
     };
 
     /// False if its head is in the list already, which has then been reported.
@@ -56,6 +58,9 @@ public:
 
     /// Where the oldest callback's steps are shown.
     [[nodiscard]] Call next_call() const;
+    [[nodiscard]] const Callback& next() const { return list_.front(); }
+    /// Needs two.
+    [[nodiscard]] const Callback& next_but_one() const { return *std::next(list_.begin()); }
     [[nodiscard]] bool empty() const { return list_.empty(); }
     /// Counts since the start.
     [[nodiscard]] std::uint64_t added() const { return added_; }

@@ -17,6 +17,7 @@
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/memory/mmap_lock.hpp"
 
 namespace verbsim::kernel {
 
@@ -175,6 +176,7 @@ UserMapping::~UserMapping() {
 
 void UserMapping::close() {
     if (vm_ops != nullptr && vm_ops->close != nullptr) {
+        const MmapLockScope locked(vm_mm, caller("munmap"));
         vm_ops->close(this);
     }
 }

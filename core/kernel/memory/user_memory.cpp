@@ -10,12 +10,12 @@
 #include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
-#include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/foreign.hpp"
+#include "core/kernel/memory/mmap_lock.hpp"
 #include "core/kernel/memory/outstanding.hpp"
 #include "core/kernel/memory/simulated_memory.hpp"
 #include "core/kernel/sched/thread.hpp"
@@ -35,22 +35,17 @@ UserMemory& user_memory() {
     return thread != nullptr && thread->user_memory != nullptr ? *thread->user_memory : arena::part<SimulatedMemory>();
 }
 
-/// A copy may fault, and so sleep.
 UserMemory& enter_user_memory(Call call) {
-    check::might_sleep(call);
+    might_fault(call);
     UserMemory& memory = user_memory();
     engine::switch_point(engine::Action::sweep, &memory, call);
     return memory;
 }
 
-}  // namespace
-
-void use_user_memory(UserMemory* memory) {
-    current_thread().user_memory = memory;
-}
-
-int pin_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Call call) {
-    UserMemory& memory = enter_user_memory(call);
+/// A core that has an `mmap_lock` of its own comes here directly.
+int pin_present_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Call call) {
+    UserMemory& memory = user_memory();
+    engine::switch_point(engine::Action::sweep, &memory, call);
     const Origin origin = engine::origin_of(call);
     auto& pins = arena::part<Pins>();
     int count = 0;
@@ -67,6 +62,17 @@ int pin_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Ca
         ++count;
     }
     return count;
+}
+
+}  // namespace
+
+void use_user_memory(UserMemory* memory) {
+    current_thread().user_memory = memory;
+}
+
+int pin_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Call call) {
+    might_fault(call);
+    return pin_present_pages(start, pages, for_writing, call);
 }
 
 void unpin_page(page* frame, Call call) {
@@ -173,7 +179,7 @@ unsigned long verbsim_write_user(unsigned long to, const void* from, unsigned lo
 
 int verbsim_pin_pages(unsigned long start, int count, int for_writing, unsigned long* pages) {
     arena::Vector<page*> frames(static_cast<std::size_t>(count));
-    const int pinned = pin_pages(start, frames, for_writing != 0, caller("pin_user_pages_fast"));
+    const int pinned = pin_present_pages(start, frames, for_writing != 0, caller("pin_user_pages_fast"));
     std::transform(frames.begin(), frames.begin() + std::max(pinned, 0), pages,
                    [](const page* frame) { return reinterpret_cast<std::uintptr_t>(bytes_of(frame)); });
     return pinned;

@@ -13,6 +13,8 @@ namespace verbsim::kernel {
 
 using MacAddress = std::array<unsigned char, ETH_ALEN>;
 
+inline constexpr lock_class_key address_list_key{};
+
 /// The whole of a `net_device`. It is never freed.
 struct Interface : net_device {
     /// As `alloc_etherdev` gives it.
@@ -33,10 +35,16 @@ struct Interface : net_device {
     bool configured = false;
     /// The latest interface whose `port` this is. It decides whether the port passes traffic.
     std::atomic<const Interface*> successor = nullptr;
+    /// Held, with bottom halves off, around changes to `groups`.
+    spinlock_t address_list_lock{{},
+                                 {.key = &address_list_key, .name = "_xmit_ETHER", .wait_type_inner = LD_WAIT_CONFIG}};
+
     /// The rest is under `Interfaces::guard`.
     bool queue_stopped = false;
     int references = 0;
     Holders holders;
+    /// The task that unregisters it, once that has stopped polling for the last reference.
+    verbsim_waiters unregisterers{};
     /// Once for each `dev_mc_add`.
     arena::Vector<MacAddress> groups;
     /// The carrier has changed, and the notifiers have yet to hear.
@@ -61,7 +69,7 @@ struct Interfaces {
     NamedRwsem address_chain_lock{"(inetaddr_chain).rwsem"};
     NamedRwsem pernet_lock{"pernet_ops_rwsem"};
     NamedWork link_watch;
-    std::atomic<void (*)()> address_watcher = nullptr;
+    std::atomic<AddressWatcher> address_watcher = nullptr;
 };
 
 inline Interfaces& interfaces() {

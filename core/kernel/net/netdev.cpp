@@ -13,6 +13,7 @@
 #include "core/engine/engine.hpp"
 #include "core/kernel/net/interfaces.hpp"
 #include "core/kernel/net/route.hpp"
+#include "core/kernel/waiters.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -233,7 +234,9 @@ void put_interface(net_device* interface, Call call) {
                       call);
         return;
     }
-    --own.references;
+    if (--own.references == 0) {
+        WaiterQueue(own.unregisterers).wake_all();
+    }
     own.holders.give_back(call);
 }
 

@@ -42,9 +42,11 @@ void remove_ethernet(net_device* interface);
 int add_address(net_device* interface, __be32 address, unsigned prefix_bits);
 int remove_address(net_device* interface, __be32 address);
 
-/// From now on `watcher` is called, under RTNL, when any interface gains or loses an address of any kind. It stands for
-/// the notifiers that ib_core registers as Linux boots.
-void watch_addresses(void (*watcher)());
+enum class AddressChange : std::uint8_t { of_interface, of_ip_address };
+using AddressWatcher = void (*)(net_device* interface, AddressChange change);
+/// From now on `watcher` is called, under RTNL, when any interface comes or goes, or gains or loses an address of any
+/// kind. It stands for the notifiers that ib_core registers as Linux boots.
+void watch_addresses(AddressWatcher watcher);
 
 // Look-ups for the fabric and for address resolution. None takes a lock or a reference, or is a switch point.
 

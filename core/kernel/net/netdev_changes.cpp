@@ -13,7 +13,9 @@
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/lock.hpp"
 #include "core/kernel/net/interfaces.hpp"
+#include "core/kernel/waiters.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -103,9 +105,10 @@ void wait_for_references(net_device* interface, Call call) {
         if (polls == most_polls) {
             report_interface_leak(interface);
             const engine::Wait wait{.call = call, .what = "the last reference to a network interface to go"};
-            for (;;) {
-                engine::get().park(wait, engine::never);
-            }
+            Interface& own = interface_of(interface);
+            Guard guard(interfaces().guard);
+            wait_until(own.unregisterers, guard, wait, [&] { return own.references == 0; });
+            return;
         }
         msleep(poll_ms);
     }
@@ -132,6 +135,15 @@ int change_mtu(net_device* interface, unsigned mtu, Call call) {
     }
     change(call, [&] { interface->mtu = mtu; });
     return 0;
+}
+
+template <class Change>
+int change_groups(net_device* interface, Call call, Change apply) {
+    Interface& own = interface_of(interface);
+    lock_spinning(&own.address_list_lock, {}, Mask::bottom_halves, call);
+    const int error = change(call, [&] { return apply(own.groups); });
+    unlock_spinning(&own.address_list_lock, check::Mode::exclusive, Mask::bottom_halves, 0, call);
+    return error;
 }
 
 MacAddress mac_at(const unsigned char* bytes) {
@@ -311,13 +323,14 @@ int dev_set_mac_address(net_device* dev, sockaddr* address, netlink_ext_ack* /*e
 }
 
 int dev_mc_add(net_device* dev, const unsigned char* address) {
-    change(caller(), [&] { interface_of(dev).groups.push_back(mac_at(address)); });
-    return 0;
+    return change_groups(dev, caller(), [&](arena::Vector<MacAddress>& groups) {
+        groups.push_back(mac_at(address));
+        return 0;
+    });
 }
 
 int dev_mc_del(net_device* dev, const unsigned char* address) {
-    return change(caller(), [&] {
-        auto& groups = interface_of(dev).groups;
+    return change_groups(dev, caller(), [&](arena::Vector<MacAddress>& groups) {
         const auto group = std::find(groups.begin(), groups.end(), mac_at(address));
         if (group == groups.end()) {
             return -ENOENT;

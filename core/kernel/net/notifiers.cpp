@@ -85,9 +85,9 @@ int introduce(notifier_block* block) {
     return 0;
 }
 
-void tell_watcher() {
+void tell_watcher(net_device* interface, AddressChange change) {
     if (const auto watcher = interfaces().address_watcher.load(); watcher != nullptr) {
-        watcher();
+        watcher(interface, change);
     }
 }
 
@@ -101,7 +101,7 @@ int exclusively(rw_semaphore& lock, Call call, Body body) {
 
 }  // namespace
 
-void watch_addresses(void (*watcher)()) {
+void watch_addresses(AddressWatcher watcher) {
     interfaces().address_watcher = watcher;
 }
 
@@ -113,8 +113,8 @@ void expect_rtnl(Call call) {
 
 int notify_of_device(netdev_cmd event, net_device* device) {
     netdev_notifier_info info{device, nullptr};
-    if (event == NETDEV_UP || event == NETDEV_CHANGEADDR || event == NETDEV_UNREGISTER) {
-        tell_watcher();
+    if (event == NETDEV_REGISTER || event == NETDEV_UP || event == NETDEV_CHANGEADDR || event == NETDEV_UNREGISTER) {
+        tell_watcher(device, AddressChange::of_interface);
     }
     return call_chain(interfaces().device_chain, event, &info);
 }
@@ -122,7 +122,7 @@ int notify_of_device(netdev_cmd event, net_device* device) {
 void notify_of_address(netdev_cmd event, in_ifaddr* address) {
     Interfaces& state = interfaces();
     down_read(&state.address_chain_lock);
-    tell_watcher();
+    tell_watcher(address->ifa_dev->dev, AddressChange::of_ip_address);
     call_chain(state.address_chain, event, address);
     up_read(&state.address_chain_lock);
 }

@@ -171,8 +171,6 @@ extern "C" long schedule_timeout_idle(long timeout) {
 }
 VERBSIM_EXPORT(schedule_timeout_idle);
 
-// Every task has a CPU to itself, so none is ever asked to give it up: cond_resched() and need_resched() say no.
-
 extern "C" int cond_resched() {
     const Call call = caller();
     check::might_schedule(call);
@@ -183,7 +181,7 @@ VERBSIM_EXPORT(cond_resched);
 
 extern "C" bool need_resched() {
     offer_cpu(caller());
-    return false;
+    return engine::get().choose(2) != 0;
 }
 VERBSIM_EXPORT(need_resched);
 

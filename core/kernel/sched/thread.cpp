@@ -6,6 +6,7 @@
 
 #include "core/base/export.hpp"
 #include "core/check/memory.hpp"
+#include "core/kernel/memory/mmap_lock.hpp"
 #include "core/kernel/slab.hpp"
 
 namespace verbsim::kernel {
@@ -80,7 +81,10 @@ void put_thread(Thread& thread, Call call) {
 
 extern "C" task_struct* get_current() {
     Thread& self = current_thread();
-    self.published = true;
+    if (!self.published) {
+        self.mm = (self.flags & PF_KTHREAD) == 0 ? &process_mm() : nullptr;
+        self.published = true;
+    }
     return &self;
 }
 VERBSIM_EXPORT(get_current);

@@ -54,6 +54,8 @@ struct Message {
     /// Communication ids. 0 is no endpoint's.
     u32 sender;
     u32 receiver;
+    /// Where it is handled. `ib_cm` runs one item at a time on each CPU.
+    int cpu;
     /// From the sender's point of view. A handler gets a request's from its own.
     sa_path_rec path;
     __be64 guid;
@@ -104,6 +106,8 @@ struct Endpoint {
 
     Users users;
     u32 local_id;
+    /// The CPU to which the adapter's interrupt brings its messages: the first, or one of its own.
+    int cpu;
     /// Guards all that follows. A change to the three about the peer needs the table's lock too.
     spinlock_t lock;
     u32 remote_id;

@@ -3,7 +3,9 @@
 #include "core/abi/rdma/ib_sa.h"
 #include "core/abi/slab.h"
 #include "core/check/lockdep.hpp"
+#include "core/engine/engine.hpp"
 #include "core/rdma/cm/internal.hpp"
+#include "core/rdma/leaf_locks.hpp"
 
 namespace verbsim::rdma::cm {
 namespace {
@@ -36,6 +38,8 @@ Work* next_event(Endpoint& endpoint) {
 }  // namespace
 
 void listen(ib_device& device, __be64 service_id, Handler handler) {
+    might_alloc(GFP_KERNEL);
+    pass_through(LeafLock::cm_ids);
     const kernel::SpinlockIrqsaveGuard held(tables().lock);
     Service& service = tables().services[{device.index, service_id}];
     service = {handler, service.listeners + 1};
@@ -53,10 +57,13 @@ Endpoint& create_endpoint(ib_device& device, u32 port, Handler handler, void* co
     Tables& all = tables();
     auto* endpoint = new (kmalloc(sizeof(Endpoint), GFP_KERNEL))
         Endpoint{.device = &device, .port = port, .handler = handler, .context = context};
+    const bool shares_a_cpu = engine::get().choose(2) != 0;
+    pass_through(LeafLock::cm_ids);
     endpoint->patience_ms = milliseconds_of(response_time);
     check::init_lock(endpoint->lock.dep_map, "&cm_id_priv->lock", &all.keys.endpoint, LD_WAIT_CONFIG);
     const kernel::SpinlockIrqsaveGuard held(all.lock);
     endpoint->local_id = ++all.last_id;
+    endpoint->cpu = shares_a_cpu ? 0 : static_cast<int>(endpoint->local_id % static_cast<u32>(machine().cpu_count));
     all.by_local_id.emplace(endpoint->local_id, endpoint);
     return *endpoint;
 }
@@ -65,6 +72,7 @@ Endpoint& create_endpoint(ib_device& device, u32 port, Handler handler, void* co
     {
         const kernel::SpinlockIrqsaveGuard held(endpoint.lock);
         abandon(endpoint);
+        pass_through(LeafLock::cm_ids);
         const kernel::SpinlockIrqsaveGuard table_held(tables().lock);
         forget_peer(endpoint);
         tables().by_local_id.erase(endpoint.local_id);
@@ -89,6 +97,7 @@ Endpoint* find_endpoint(u32 local_id, u32 remote_id) {
 }
 
 int set_path(Endpoint& endpoint, const sa_path_rec& path, const ib_gid_attr* gid) {
+    pass_through(LeafLock::cm_devices);
     endpoint.path = path;
     endpoint.ack_timeout = static_cast<u8>(path.packet_life_time + 1);
     const int error = ib_find_cached_pkey(endpoint.device, endpoint.port, ntohs(path.pkey), &endpoint.pkey_index);

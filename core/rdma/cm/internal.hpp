@@ -86,7 +86,9 @@ void abandon(Endpoint& endpoint);
 // transport.cpp
 
 void post(const Message& message);
-/// Answers a message for which there is no endpoint.
+/// Fills in the MAC address of the path's far end, for which it waits on `ib_addr`. `gid` is the near end's, or null.
+int find_way_back(sa_path_rec& path, const ib_gid_attr* gid);
+/// Answers a message for which there is no endpoint. It may sleep.
 void post_answer(const Message& question, Type type, int status = 0);
 /// Has the endpoint with this id hear of `type` after a while.
 void post_local(const Endpoint& endpoint, Type type, unsigned delay_ms);

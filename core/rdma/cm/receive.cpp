@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // What each message does to an endpoint, in each state.
-#include <cstring>
-
 #include "core/abi/slab.h"
-#include "core/kernel/net/netdev.hpp"
 #include "core/rdma/cm/internal.hpp"
 
 namespace verbsim::rdma::cm {
@@ -93,14 +90,6 @@ bool match_request(Endpoint& endpoint, const Message& request) {
         post_answer(request, Type::rej, IB_CM_REJ_INVALID_SERVICE_ID);
     }
     return false;
-}
-
-sa_path_rec way_back(sa_path_rec path) {
-    std::swap(path.sgid, path.dgid);
-    if (const net_device* peer = kernel::interface_with_address6(path.dgid.raw)) {
-        std::memcpy(path.roce.dmac, peer->dev_addr, ETH_ALEN);
-    }
-    return path;
 }
 
 // The `on_` functions run under the endpoint's lock, and say whether its handler is to hear of the message.
@@ -221,7 +210,12 @@ Endpoint* find_receiver(const Message& message) {
 
 [[gnu::noinline]] void cm_req_handler(Work& work, const ib_gid_attr& gid) {
     Message& request = work.message;
-    sa_path_rec path = way_back(request.path);
+    sa_path_rec path = request.path;
+    std::swap(path.sgid, path.dgid);
+    if (find_way_back(path, &gid) != 0) {
+        kfree(&work);
+        return;
+    }
     path.packet_life_time = static_cast<u8>(ack_timeout(request.ack_delay, path.packet_life_time) - 1);
 
     Endpoint& endpoint = create_endpoint(*gid.device, gid.port_num, nullptr, nullptr);

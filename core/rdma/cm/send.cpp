@@ -48,6 +48,7 @@ Message message_from(const Endpoint& endpoint, Type type, Bytes private_data) {
     Message message{.type = type,
                     .sender = endpoint.local_id,
                     .receiver = endpoint.remote_id,
+                    .cpu = endpoint.cpu,
                     .path = endpoint.path,
                     .guid = endpoint.device->node_guid,
                     .ack_delay = endpoint.device->attrs.local_ca_ack_delay,

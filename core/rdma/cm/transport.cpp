@@ -10,6 +10,7 @@
 #include "core/rdma/addr.hpp"
 #include "core/rdma/cm/internal.hpp"
 #include "core/rdma/cm/request_hook.hpp"
+#include "core/rdma/leaf_locks.hpp"
 
 namespace verbsim::rdma::cm {
 namespace {
@@ -71,12 +72,11 @@ void await_arrival(const Work& work) {
     }
 }
 
-/// The queue runs one item at a time on each CPU, so a CPU for each sender keeps its messages in order.
 void enqueue(const Message& message, engine::Nanoseconds delay = 0) {
     Work& work = make_work(message);
     work.arrival = engine::get().now() + delay;
     __init_work_key(&work.item.work, cm_work_handler, "(work_completion)(&(&work->work)->work)", &tables().keys.work);
-    queue_work_on(static_cast<int>(message.sender % WORK_CPU_UNBOUND), tables().queue, &work.item.work);
+    queue_work_on(message.cpu, tables().queue, &work.item.work);
 }
 
 /// Needs the endpoint's lock. False once the retries are spent: then `work` has become the event that says so.
@@ -125,12 +125,15 @@ int cm_add_one(ib_device* device) {
     if (!verbsim_port_has(device, rdma_start_port(device), RDMA_CORE_CAP_IB_CM)) {
         return -EOPNOTSUPP;
     }
+    might_alloc(GFP_KERNEL);
+    pass_through(LeafLock::cm_devices);
     const kernel::SpinlockIrqsaveGuard held(tables().lock);
     tables().devices.push_back(device);
     return 0;
 }
 
 void cm_remove_one(ib_device* device, void* /*data*/) {
+    pass_through(LeafLock::cm_devices);
     {
         const kernel::SpinlockIrqsaveGuard held(tables().lock);
         std::erase(tables().devices, device);
@@ -157,16 +160,26 @@ void post(const Message& message) {
     }
 }
 
+int find_way_back(sa_path_rec& path, const ib_gid_attr* gid) {
+    rdma_dev_addr found;
+    const int error = find_mac_address(path.sgid, gid, path.dgid, found, caller("ib_init_ah_attr_from_wc"));
+    std::copy_n(found.dst_dev_addr, ETH_ALEN, path.roce.dmac);
+    return error;
+}
+
 void post_answer(const Message& question, Type type, int status) {
     Message answer{.type = type, .sender = question.receiver, .receiver = question.sender, .status = status};
     answer.path.sgid = question.path.dgid;
     answer.path.dgid = question.path.sgid;
     answer.answers_request = question.type == Type::req;
-    post(answer);
+    answer.cpu = question.cpu;
+    if (find_way_back(answer.path, nullptr) == 0) {
+        post(answer);
+    }
 }
 
 void post_local(const Endpoint& endpoint, Type type, unsigned delay_ms) {
-    const Message event{.type = type, .sender = endpoint.remote_id, .receiver = endpoint.local_id};
+    const Message event{.type = type, .sender = endpoint.remote_id, .receiver = endpoint.local_id, .cpu = endpoint.cpu};
     if (delay_ms == 0) {
         enqueue(event);
         return;

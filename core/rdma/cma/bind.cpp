@@ -2,9 +2,11 @@
 // Port spaces, and who may share a port.
 #include <optional>
 
+#include "core/abi/slab.h"
 #include "core/base/export.hpp"
 #include "core/engine/engine.hpp"
 #include "core/rdma/cma/id.hpp"
+#include "core/rdma/leaf_locks.hpp"
 
 namespace verbsim::rdma::cma {
 namespace {
@@ -67,6 +69,10 @@ int take_port(Id& id) {
     const int error = id.source().port() == 0 ? -EADDRNOTAVAIL : check_port(id, id.reuse_address);
     if (error == 0) {
         id.service = source_service(id);
+        if (!globals().port_owners.contains(id.service)) {
+            might_alloc(GFP_KERNEL);
+            pass_through(LeafLock::ports);
+        }
         globals().port_owners[id.service].push_back(&id);
     }
     return error;
@@ -131,6 +137,7 @@ void release_port(Id& id) {
     const auto owners = globals().port_owners.find(id.service);
     std::erase(owners->second, &id);
     if (owners->second.empty()) {
+        pass_through(LeafLock::ports);
         globals().port_owners.erase(owners);
     }
 }

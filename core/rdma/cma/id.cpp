@@ -15,6 +15,7 @@
 #include "core/kernel/net/netdev.hpp"
 #include "core/kernel/slab.hpp"
 #include "core/rdma/device.hpp"
+#include "core/rdma/leaf_locks.hpp"
 
 namespace verbsim::rdma::cma {
 namespace {
@@ -176,6 +177,7 @@ void finish_destroying(Id& id, State state, Call call) {
     // A removal can overtake rdma_resolve_addr(), and look for its query before that is there.
     cancel_operation(id, state == State::device_removal && id.has_resolved_before ? State::addr_query : state);
     rdma_restrack_del(&id.resource.entry);
+    pass_through(LeafLock::routed_ids);
     if (id.bound_device != nullptr) {
         if (id.listens_on_roce) {
             stop_listening_on_roce(id);

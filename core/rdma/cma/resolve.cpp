@@ -6,6 +6,7 @@
 #include "core/base/export.hpp"
 #include "core/kernel/deferred/callback.hpp"
 #include "core/rdma/cma/id.hpp"
+#include "core/rdma/leaf_locks.hpp"
 
 namespace verbsim::rdma::cma {
 namespace {
@@ -209,6 +210,7 @@ int rdma_resolve_route(rdma_cm_id* cm_id, unsigned long timeout_ms) {
     if (error != 0) {
         change_state(*id, State::route_query, State::addr_resolved);
     } else {
+        pass_through(LeafLock::routed_ids);
         queue_answer(*id, true);
     }
     return error;

@@ -7,8 +7,8 @@
 
 #include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
-#include "core/kernel/net/netdev.hpp"
 #include "core/kernel/reasons.hpp"
+#include "core/rdma/addr.hpp"
 #include "core/rdma/verbs/objects.hpp"
 
 namespace verbsim::rdma {
@@ -35,10 +35,7 @@ int check_vector(const ib_device* device, const rdma_ah_attr& attr) {
                                                                                                             : -EINVAL;
 }
 
-/// The machine's interfaces share one link, with no router on it.
-int resolve_unicast(rdma_ah_attr& attr) {
-    constexpr unsigned neighbour_timeout_ms = 1000;
-    constexpr u8 route_hop_limit = 64;
+int resolve_unicast(rdma_ah_attr& attr, Call call) {
     const ib_gid& source = attr.grh.sgid_attr->gid;
     const ib_gid& target = attr.grh.dgid;
     if (attr.grh.sgid_attr->gid_type == IB_GID_TYPE_ROCE && is_link_local(target)) {
@@ -47,24 +44,21 @@ int resolve_unicast(rdma_ah_attr& attr) {
         std::copy(mac.begin(), mac.end(), attr.roce.dmac);
         return 0;
     }
-    check::might_sleep(caller("rdma_addr_find_l2_eth_by_grh"));
     const bool ipv4 = verbsim_gid_is_ipv4(&target);
     if (ipv4 != verbsim_gid_is_ipv4(&source)) {
         return kernel::refuse(-EINVAL, "the GID at sgid_index {} is {}, and dgid is not", attr.grh.sgid_index,
                               ipv4 ? "IPv6" : "IPv4");
     }
-    const net_device* neighbour = kernel::interface_with_address6(target.raw);
-    if (neighbour != nullptr && kernel::passes_traffic(neighbour)) {
-        std::copy_n(neighbour->dev_addr, sizeof(attr.roce.dmac), attr.roce.dmac);
-        attr.grh.hop_limit = route_hop_limit;
-        return 0;
+    rdma_dev_addr found;
+    const int error = find_mac_address(source, attr.grh.sgid_attr, target, found, call);
+    attr.grh.hop_limit = error == 0 ? static_cast<u8>(found.hoplimit) : UINT8_MAX;
+    if (error != 0) {
+        return kernel::refuse(
+            error, "{}",
+            error == -ETIMEDOUT ? "no interface that is up has the address in dgid" : "there is no route to dgid");
     }
-    // The look-up names an interface, and IPv4 then takes any address to be on its link.
-    if (!ipv4 && !is_link_local(target)) {
-        return kernel::refuse(-ENETUNREACH, "there is no route to dgid");
-    }
-    msleep(neighbour_timeout_ms);
-    return kernel::refuse(-ETIMEDOUT, "no interface that is up has the address in dgid");
+    std::copy_n(found.dst_dev_addr, sizeof(attr.roce.dmac), attr.roce.dmac);
+    return 0;
 }
 
 bool has_ipv4_checksum(const u8* header) {
@@ -136,7 +130,7 @@ int reply_vector(ib_device* device, u32 port, const ib_wc& wc, const ib_grh* grh
     const u32 first_word = __builtin_bswap32(grh->version_tclass_flow);
     rdma_move_grh_sgid_attr(&attr, &sender, first_word & IB_GRH_FLOWLABEL_MASK, 0xff,
                             static_cast<u8>(first_word >> 20U), source);
-    const int error = roce ? resolve_unicast(attr) : 0;
+    const int error = roce ? resolve_unicast(attr, call) : 0;
     if (error != 0) {
         rdma_destroy_ah_attr(&attr);
     }
@@ -188,7 +182,7 @@ bool is_multicast(const ib_gid& gid) {
 int resolve_dmac(rdma_ah_attr& attr) {
     const ib_gid& group = attr.grh.dgid;
     if (!is_multicast(group)) {
-        return resolve_unicast(attr);
+        return resolve_unicast(attr, caller("ib_resolve_eth_dmac"));
     }
     using Mac = std::array<u8, 6>;
     const u8* low = &group.raw[12];

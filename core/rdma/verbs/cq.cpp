@@ -192,7 +192,7 @@ int destroy_cq(ib_cq* cq, ib_udata* udata, Call call) {
         return kernel::refuse(-EBUSY, "a QP still uses it");
     }
     const int error = destroy_tracked(
-        cq->res, [&] { return call_op(sleeping_op, "destroy_cq", cq->device->ops.destroy_cq, call, cq, udata); });
+        cq->res, call, [&] { return call_op(sleeping_op, "destroy_cq", cq->device->ops.destroy_cq, call, cq, udata); });
     if (error == 0) {
         free_destroyed(cq, false, call);
     }

@@ -9,6 +9,7 @@
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/slab.hpp"
+#include "core/rdma/device.hpp"
 #include "core/rdma/verbs/contract.hpp"
 
 /// What the verbs share: an object's memory, its use count, its restrack entry, and ib_core's warnings.
@@ -82,9 +83,9 @@ bool has_users(Object* object, Call call) {
 
 /// Takes the object out of restrack and runs `destroy`. If that gives an error, the object is tracked again.
 template <class Destroy>
-int destroy_tracked(rdma_restrack_entry& entry, Destroy destroy) {
+int destroy_tracked(rdma_restrack_entry& entry, Call call, Destroy destroy) {
     const char* owner = entry.kern_name;
-    rdma_restrack_del(&entry);
+    hide_resource(entry, call);
     const int error = destroy();
     if (error != 0) {
         rdma_restrack_new(&entry, entry.type);

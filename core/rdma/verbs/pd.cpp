@@ -13,7 +13,7 @@ int dealloc_pd(ib_pd* pd, ib_udata* udata, Call call) {
         return 0;
     }
     const ib_device_ops& ops = pd->device->ops;
-    const int error = destroy_tracked(pd->res, [&] {
+    const int error = destroy_tracked(pd->res, call, [&] {
         ib_mr* mr = std::exchange(pd->__internal_mr, nullptr);
         if (mr != nullptr && call_op(sleeping_op, "dereg_mr", ops.dereg_mr, call, mr, nullptr) != 0) {
             check::report(Kind::warning, "WARN_ON fired: the driver failed to deregister a PD's own DMA MR.", call);

@@ -94,8 +94,9 @@ int destroy_qp(ib_qp* qp, ib_udata* udata, Call call) {
     if (has_users(qp, call)) {
         return -EBUSY;
     }
-    if (const int error = destroy_tracked(
-            qp->res, [&] { return call_op(sleeping_op, "destroy_qp", qp->device->ops.destroy_qp, call, qp, udata); })) {
+    if (const int error = destroy_tracked(qp->res, call, [&] {
+            return call_op(sleeping_op, "destroy_qp", qp->device->ops.destroy_qp, call, qp, udata);
+        })) {
         return error;
     }
     for (const ib_gid_attr* source : {qp->alt_path_sgid_attr, qp->av_sgid_attr}) {

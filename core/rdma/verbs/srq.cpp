@@ -59,8 +59,9 @@ int destroy_srq(ib_srq* srq, ib_udata* udata, Call call) {
     if (has_users(srq, call)) {
         return kernel::refuse(-EBUSY, "a QP still uses it");
     }
-    const int error = destroy_tracked(
-        srq->res, [&] { return call_op(sleeping_op, "destroy_srq", srq->device->ops.destroy_srq, call, srq, udata); });
+    const int error = destroy_tracked(srq->res, call, [&] {
+        return call_op(sleeping_op, "destroy_srq", srq->device->ops.destroy_srq, call, srq, udata);
+    });
     if (error == 0) {
         add_to_parents(srq, -1, call);
         kernel::release(srq, call);

@@ -371,6 +371,58 @@ static void too_many_locks(void)
 		mutex_unlock(&locks[count]);
 }
 
+// expect: run --param bug=1 --param variant=22 => leak
+// expect: run --param variant=22 => clean
+static void mask_not_freed(void)
+{
+	cpumask_var_t mask;
+
+	if (zalloc_cpumask_var(&mask, GFP_KERNEL) && !bug)
+		free_cpumask_var(mask);
+}
+
+static DEFINE_SPINLOCK(count_lock);
+static int count;
+
+static void count_a_callback(struct rcu_head *head)
+{
+	if (!bug)
+		spin_lock(&count_lock);
+	WRITE_ONCE(count, READ_ONCE(count) + 1);
+	if (!bug)
+		spin_unlock(&count_lock);
+	kfree(head);
+}
+
+static void queue_a_callback(void)
+{
+	call_rcu(kmalloc(sizeof(struct rcu_head), GFP_KERNEL),
+		 count_a_callback);
+}
+
+// expect: explore --schedules 1000 --param bug=1 --param variant=23 => warning
+// expect: explore --schedules 1000 --param variant=23 => clean
+static void callbacks_on_two_cpus(void)
+{
+	run_together(queue_a_callback, queue_a_callback);
+	rcu_barrier();
+	WARN_ON(READ_ONCE(count) != 2);
+}
+
+// expect: explore --schedules 50 --param bug=1 --param variant=24 => sleep-in-atomic
+// expect: explore --schedules 50 --param variant=24 => clean
+static void yield_when_asked(void)
+{
+	spin_lock(&count_lock);
+	if (need_resched()) {
+		if (bug)
+			cond_resched();
+		else
+			cond_resched_lock(&count_lock);
+	}
+	spin_unlock(&count_lock);
+}
+
 static void (*const variants[])(void) = {
 	completion_only_reinitialised,
 	completion_that_has_moved,
@@ -394,6 +446,9 @@ static void (*const variants[])(void) = {
 	cache_destroyed_before_a_callback,
 	pinned_lock_released,
 	too_many_locks,
+	mask_not_freed,
+	callbacks_on_two_cpus,
+	yield_when_asked,
 };
 
 static int __init test_init(void)

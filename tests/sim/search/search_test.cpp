@@ -169,5 +169,19 @@ TEST(Suppressions, SilenceOnlyWhatTheyName) {
     EXPECT_THAT(wrong.err, testing::AllOf(HasSubstr("known:2"), HasSubstr("deadlock")));
 }
 
+TEST(Suppressions, AChainLeavesTheSameLineUnderAnotherCaller) {
+    TemporaryFolder folder;
+    const auto status_with = [&](const std::string& rules) {
+        return run_verbsim({"explore", source_root() / "tests/sim/search/two_callers.c", "--schedules", "200", "--out",
+                            folder.path(), "--suppressions", folder.write("known", rules)})
+            .status;
+    };
+    EXPECT_EQ(status_with("warning:complain < in_work\nwarning:complain < in_init\n"), 0);
+    EXPECT_EQ(status_with("warning:complain < in_*\n"), 0);
+    EXPECT_EQ(status_with("warning:complain < in_work\n"), 1);
+    EXPECT_EQ(status_with("warning:complain < in_init\n"), 1);
+    EXPECT_EQ(status_with("warning:in_* < *\n"), 1);
+}
+
 }  // namespace
 }  // namespace verbsim::test
