@@ -81,7 +81,16 @@ Verdict carry_out(const Request& request, SessionSlot& session) {
     }
 }
 
-void note_patches(const Session& session, Verdict& verdict) {
+void note_core(const Session& session, Verdict& verdict) {
+    const bool is_linux = session.core().tree() != nullptr;
+    verdict.core = is_linux ? session.core().name() : "built-in";
+    if (const std::size_t diffs = session.setup().diffs.size(); is_linux) {
+        verdict.notes.push_back(
+            fmt::format("The RDMA core was that of {}{}.", verdict.core,
+                        diffs != 0 ? fmt::format(", with {} applied", counted(diffs, "diff")) : ""));
+    } else if (verdict.findings.empty()) {
+        verdict.notes.emplace_back("The RDMA core was the built-in one; --linux TREE runs Linux's own.");
+    }
     for (const Target& target : session.targets()) {
         if (!target.module.replaced.empty()) {
             verdict.notes.push_back(
@@ -170,7 +179,7 @@ int run(int argc, const char* const* argv) {
     Symbols& symbols = session ? session->symbols() : no_symbols;
     if (session) {
         frames.save(*session, verdict);
-        note_patches(*session, verdict);
+        note_core(*session, verdict);
     }
     save_artefacts(*request, session ? &*session : nullptr, symbols, verdict, program);
     print(report_on(verdict, *request, symbols, program));

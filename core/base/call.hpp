@@ -27,11 +27,11 @@ inline bool is_access(Call call) {
 }
 
 namespace detail {
-/// The code between a Linux tree's calls and verbsim's functions; empty without a tree.
+/// The code between a Linux tree's calls and verbsim's functions; without a tree, that of `call_as`.
 inline Site glue_start = 0;
 inline Site glue_bytes = 0;
-/// The call that entered the glue. `site` is the return address of one of the caller's frames.
-[[gnu::cold]] Site past_glue(Site site);
+/// The call that entered the glue. That of `call` is the return address of one of the caller's frames.
+[[gnu::cold]] Call past_glue(Call call);
 }  // namespace detail
 
 inline bool is_glue(Site site) {
@@ -43,7 +43,7 @@ inline bool is_glue(Site site) {
 /// be inlined.
 [[gnu::always_inline]] inline Call caller(const char* function = __builtin_FUNCTION()) {
     const auto site = reinterpret_cast<Site>(__builtin_return_address(0));
-    return {function, is_glue(site) ? detail::past_glue(site) : site};
+    return is_glue(site) ? detail::past_glue({function, site}) : Call{function, site};
 }
 
 /// A call as evidence for a later report. `stack` indexes the History; it is 0 in a run that keeps none.

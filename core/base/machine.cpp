@@ -10,6 +10,7 @@
 
 #include "core/base/arena.hpp"
 #include "core/base/call.hpp"
+#include "core/base/call_as.hpp"
 #include "core/base/saved_range.hpp"
 
 namespace verbsim {
@@ -43,6 +44,8 @@ Machine::Machine(Sink& sink, bool with_checks)
         throw std::logic_error("a process runs one machine at a time");
     }
     detail::active_machine = this;
+    detail::glue_start = reinterpret_cast<Site>(&detail::verbsim_call_as_return);
+    detail::glue_bytes = 1;
     checks_are_on = with_checks;
     new (arena.take(sizeof(arena::detail::Root), alignof(arena::detail::Root))) arena::detail::Root{};
     snapshot();

@@ -137,7 +137,8 @@ void Checkers::on_stall(engine::Stall stall, std::span<engine::Task* const> task
 }
 
 void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
-    if (fault.cause == Cause::long_silence || fault.cause == Cause::too_many_tasks) {
+    if (fault.cause == Cause::long_silence || fault.cause == Cause::too_many_tasks ||
+        (fault.cause == Cause::bad_address && stub_at(fault.address) != nullptr)) {
         note_limit(fmt::format("{} {}.", task.name.data(), describe_fault(fault)));
         return;
     }

@@ -393,7 +393,8 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
         if (request.command != Command::conform && option->count() != 0 && option->get_group() == "Conformance") {
             throw InputError("{} is an option of conform alone", option->get_name());
         }
-        if (request.command == Command::replay && option->count() != 0 && option->get_group() == "Machine") {
+        if (request.command == Command::replay && option->count() != 0 && option->get_group() == "Machine" &&
+            option->get_name() != "--linux") {
             throw InputError("replay takes its setup from the schedule file, so {} cannot apply; use explore to try it",
                              option->get_name());
         }

@@ -7,11 +7,11 @@
 #include "core/base/text.hpp"
 #include "sim/commands/debugger.hpp"
 #include "sim/commands/findings.hpp"
+#include "sim/commands/known_findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/nearby.hpp"
 #include "sim/search/search.hpp"
-#include "sim/search/suppressions.hpp"
 #include "sim/session/schedule_store.hpp"
 #include "sim/session/typical_walk.hpp"
 #include "sim/support/interrupt.hpp"
@@ -70,18 +70,19 @@ void state_coverage(Verdict& verdict, const SearchResult& result, const SearchOp
     }
 }
 
-Verdict verdict_on(const std::shared_ptr<const Recording>& recording, double seconds, const Suppressions& suppressions,
+Verdict verdict_on(const std::shared_ptr<const Recording>& recording, double seconds, const KnownFindings& known,
                    Session& session) {
     Verdict verdict{.schedules = 1, .seconds = seconds, .logged = recording};
     for (std::size_t position = 0; position < recording->findings.size(); ++position) {
-        if (suppressions.match(recording->findings[position], session.symbols())) {
-            ++verdict.suppressed;
+        if (const Finding& finding = recording->findings[position]; known.match(finding)) {
+            verdict.suppressed += known.note_if_existing(finding, verdict.existing) ? 0 : 1;
         } else {
             verdict.findings.push_back({recording, position});
         }
     }
     relate(verdict.findings, session.symbols());
     verdict.incomplete = recording->gaps.sentences();
+    note_if_cut_short(verdict, recording->gaps);
     return verdict;
 }
 
@@ -89,9 +90,10 @@ Verdict verdict_on(const std::shared_ptr<const Recording>& recording, double sec
 
 Verdict search_and_record(const Request& request, SearchOptions options, SessionSlot& slot,
                           const std::function<bool(Kind)>& skips) {
-    const Suppressions suppressions = read_suppressions(request);
+    KnownFindings known(request);
     Session& session = slot.emplace(request.setup);
-    options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
+    known.use_for(session);
+    options.is_suppressed = [&](const Finding& finding) { return known.match(finding); };
     catch_interrupts();
     const Stopwatch stopwatch;
     SearchResult result = [&] {
@@ -113,21 +115,23 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
     if (skips) {
         std::erase_if(result.sightings, [&](const Sighting& sighting) { return skips(sighting.kind); });
     }
+    known.account_for(result.sightings, verdict);
     verdict.findings = record_sightings(session, result.sightings);
-    verdict.suppressed = result.sightings.size() - verdict.findings.size();
+    note_if_cut_short(verdict, result.gaps);
     relate(verdict.findings, session.symbols());
     save_schedules(verdict, session, request.out);
     return verdict;
 }
 
 Verdict run_command(const Request& request, SessionSlot& slot) {
-    const Suppressions suppressions = read_suppressions(request);
+    KnownFindings known(request);
     Session& session = slot.emplace(request.setup);
+    known.use_for(session);
     const std::uint64_t seed = mix(request.search.seed, 0);
     TypicalWalk strategy;
     const Stopwatch stopwatch;
     const auto recording = session.record(strategy, seed);
-    Verdict verdict = verdict_on(recording, stopwatch.seconds(), suppressions, session);
+    Verdict verdict = verdict_on(recording, stopwatch.seconds(), known, session);
     if (!request.setup.threaded) {
         save_schedules(verdict, session, request.out);
     }
@@ -155,9 +159,10 @@ Verdict compile_command(const Request& request) {
 
 Verdict replay_command(const Request& request, SessionSlot& slot) {
     const std::string& path = request.setup.targets.front();
-    const Suppressions suppressions = read_suppressions(request);
-    const ScheduleFile file = open_schedule(path, slot);
+    KnownFindings known(request);
+    const ScheduleFile file = open_schedule(path, request.setup.linux_tree, slot);
     Session& session = *slot;
+    known.use_for(session);
     if (request.gdb) {
         enter_debugger(path, session.core());
     }
@@ -174,7 +179,7 @@ Verdict replay_command(const Request& request, SessionSlot& slot) {
         stop_at_findings(session);
     }
     const auto recording = session.record(schedule);
-    Verdict verdict = verdict_on(recording, stopwatch.seconds(), suppressions, session);
+    Verdict verdict = verdict_on(recording, stopwatch.seconds(), known, session);
     for (Reported& entry : verdict.findings) {
         entry.replay = path;
     }

@@ -3,8 +3,8 @@
 
 #include "sim/commands/commands.hpp"
 #include "sim/commands/findings.hpp"
+#include "sim/commands/known_findings.hpp"
 #include "sim/search/fault_sweep.hpp"
-#include "sim/search/suppressions.hpp"
 #include "sim/support/interrupt.hpp"
 
 namespace verbsim::sim {
@@ -14,13 +14,11 @@ Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& sessi
         verdict.notes.emplace_back("No fault was injected: --faults needs a run that goes well without one.");
         return verdict;
     }
-    Suppressions suppressions;
-    for (const std::string& file : request.suppression_files) {
-        suppressions.add_file(file);
-    }
+    KnownFindings known(request);
+    known.use_for(session);
     const bool explores = request.command == Command::explore;
     SearchOptions options = request.search;
-    options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
+    options.is_suppressed = [&](const Finding& finding) { return known.match(finding); };
     if (explores && !request.keep_going) {
         options.ends_search = [](const Finding& finding) { return !predicts_hang(finding.kind); };
     }
@@ -41,7 +39,9 @@ Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& sessi
         .notes = {sweep.summary()}};
     swept.incomplete = result.gaps.failures;
     swept.faults = sweep.faults();
-    swept.suppressed = std::max(verdict.suppressed, result.sightings.size() - swept.findings.size());
+    swept.existing = verdict.existing;
+    known.account_for(result.sightings, swept);
+    swept.suppressed = std::max(swept.suppressed, verdict.suppressed);
     relate(swept.findings, session.symbols());
     save_schedules(swept, session, request.out);
     return swept;

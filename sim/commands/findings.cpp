@@ -65,14 +65,6 @@ bool confirms(const Finding& hang, const Finding& warning) {
 
 }  // namespace
 
-Suppressions read_suppressions(const Request& request) {
-    Suppressions suppressions;
-    for (const std::string& file : request.suppression_files) {
-        suppressions.add_file(file);
-    }
-    return suppressions;
-}
-
 void refuse_nondeterminism() {
     throw InputError(
         "the module is not deterministic: the same schedule went two different ways, so nothing found in it could be "

@@ -3,10 +3,8 @@
 
 #include <filesystem>
 
-#include "sim/commands/request.hpp"
 #include "sim/output/verdict.hpp"
 #include "sim/search/options.hpp"
-#include "sim/search/suppressions.hpp"
 #include "sim/session/session.hpp"
 
 /// From raw findings to those of a Verdict.
@@ -21,9 +19,6 @@ void relate(std::vector<Reported>& findings, Symbols& symbols);
 /// Writes a file for each schedule, called after `name` or the last target, and names it in the findings. On failure sets `verdict.error`, and the findings
 /// stay.
 void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder, const std::string& name = {});
-
-/// Throws InputError.
-Suppressions read_suppressions(const Request& request);
 
 [[noreturn]] void refuse_nondeterminism();
 

@@ -43,7 +43,7 @@ void conclude(Verdict& verdict, const Scenario& scenario, const Setup& setup, co
     if (!*verdict.reproduced) {
         verdict.notes.push_back(fmt::format("Not reproduced: {}.", what_is_amiss));
     } else if (!scenario.expected.empty()) {
-        verdict.notes.push_back(is_patched || !setup.fixes.empty()
+        verdict.notes.push_back(is_patched || !setup.fixes.empty() || !setup.linux_tree.empty()
                                     ? "Reproduced."
                                     : fmt::format("Reproduced. `--fix {}` shows it repaired.", scenario.name));
     }

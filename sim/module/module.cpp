@@ -22,13 +22,17 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Absolute. A file that is a symbolic link keeps its own name, since that names the module.
-fs::path located(const fs::path& source) {
+fs::path located(const fs::path& source, const Roots& roots) {
     std::error_code error;
-    const fs::path real = fs::canonical(source, error);
-    if (error) {
+    const fs::path whole = fs::absolute(source);
+    fs::path real = fs::is_directory(whole, error) ? fs::canonical(whole)
+                                                   : fs::weakly_canonical(whole.parent_path()) / whole.filename();
+    real = real.has_filename() ? real : real.parent_path();
+    // A patch may have added it to the tree.
+    if (std::ignore = fs::canonical(roots.path_of(roots.name_of(real)), error); error) {
         throw InputError("cannot read {}: {}", source.string(), error.message());
     }
-    return fs::is_directory(real) ? real : fs::canonical(fs::absolute(source).parent_path()) / source.filename();
+    return real;
 }
 
 class Loader {
@@ -37,7 +41,7 @@ public:
 
     std::vector<Module> load(const std::vector<ModuleSource>& sources, const std::vector<Parameter>& parameters) {
         for (const ModuleSource& typed : sources) {
-            const fs::path source = located(typed.path);
+            const fs::path source = located(typed.path, core_.headers().roots);
             for (BuiltModule& built : build(source, typed.build)) {
                 add(std::move(built), source, typed.is_patch);
                 if (typed.build.coverage) {

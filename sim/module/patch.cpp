@@ -5,14 +5,22 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 
-#include "core/base/replacement.hpp"
 #include "core/base/text.hpp"
 #include "sim/module/exports.hpp"
 #include "sim/support/suggest.hpp"
 
 namespace verbsim::sim {
 namespace {
+
+/// The first bytes of a jump, `movabs $TARGET, %r11`. No compiled function starts with them.
+constexpr std::array<unsigned char, 2> jump_opcode{0x49, 0xbb};
+
+[[gnu::no_sanitize_address]] bool starts_with_jump(void (*function)()) {
+    const auto* code = reinterpret_cast<const unsigned char*>(function);
+    return code[0] == jump_opcode[0] && code[1] == jump_opcode[1];
+}
 
 /// Linux exports some functions under a longer name, behind a macro that adds the calling module's.
 const Export* export_for(std::string_view name) {
@@ -42,8 +50,8 @@ bool overwrite_code(void* address, std::span<const unsigned char> code) {
 Patch::Jump::Jump(void* from, const void* to) : from_(from) {
     std::memcpy(original_.data(), from, original_.size());
     // The last three bytes are `jmp *%r11`.
-    Code code{replacement_opcode[0], replacement_opcode[1], 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3};
-    std::memcpy(&code[replacement_opcode.size()], &to, sizeof to);
+    Code code{jump_opcode[0], jump_opcode[1], 0, 0, 0, 0, 0, 0, 0, 0, 0x41, 0xff, 0xe3};
+    std::memcpy(&code[jump_opcode.size()], &to, sizeof to);
     if (!overwrite_code(from, code)) {
         throw InputError("--patch needs to write to verbsim's own code, which this host forbids: {}",
                          std::strerror(errno));
@@ -64,7 +72,7 @@ Patch::Patch(const Mapping& module) {
             throw InputError("the patch {} defines {}, but only the RDMA core's functions can be replaced",
                              module.built().name, name);
         }
-        if (is_replaced(original->function)) {
+        if (starts_with_jump(original->function)) {
             throw InputError("the patch {} defines {}, which an earlier patch replaces", module.built().name, name);
         }
         jumps_.emplace_back(reinterpret_cast<void*>(original->function), address);

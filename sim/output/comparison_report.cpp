@@ -46,9 +46,6 @@ std::string BriefFinding::line() const {
 }
 
 void write_comparison(Page& page, const Verdict& verdict) {
-    for (const BriefFinding& mention : verdict.existing) {
-        page.paragraph(0, "Linux's own: " + mention.line(), Ink::faint, 4);
-    }
     for (const BriefFinding& mention : verdict.fixed) {
         page.paragraph(0, "Fixed: " + mention.line(), Ink::good, 4);
     }

@@ -161,6 +161,9 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
             entry["confirmed"] = false;
         }
     }
+    if (!verdict.core.empty()) {
+        document["core"] = verdict.core;
+    }
     if (!verdict.driver.empty()) {
         add_cases(document, verdict, *symbols);
     }

@@ -112,6 +112,8 @@ struct Verdict {
     bool is_comparison = false;
     std::vector<BriefFinding> fixed = {};
     std::vector<std::pair<std::string, int>> unreached = {};
+    /// "built-in", or such as "Linux 6.12.122".
+    std::string core = {};
 };
 
 }  // namespace verbsim::sim

@@ -89,7 +89,10 @@ std::vector<std::string> names_in(const Finding& finding, Symbols& symbols) {
 }  // namespace
 
 void Suppressions::add_file(const std::filesystem::path& path) {
-    const std::string text = with_plain_line_ends(read_file(path, largest_file_bytes));
+    add_text(with_plain_line_ends(read_file(path, largest_file_bytes)), path);
+}
+
+void Suppressions::add_text(std::string_view text, const std::filesystem::path& path) {
     std::string_view rest = text;
     for (int number = 1; !rest.empty(); ++number) {
         const std::size_t end = std::min(rest.find('\n'), rest.size());

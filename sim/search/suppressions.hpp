@@ -18,6 +18,8 @@ class Suppressions {
 public:
     /// Throws InputError, with the line.
     void add_file(const std::filesystem::path& path);
+    /// The same for lines that were read from `path`.
+    void add_text(std::string_view text, const std::filesystem::path& path);
 
     [[nodiscard]] bool match(const Finding& finding, Symbols& symbols) const;
 

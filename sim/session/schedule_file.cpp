@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.hpp"
+#include "sim/module/headers.hpp"
 #include "sim/module/model.hpp"
 #include "sim/setup/fabric_option.hpp"
 #include "sim/support/files.hpp"
@@ -34,13 +35,44 @@ std::vector<ScheduleFile::StoredFinding> stored_findings(const std::vector<Findi
     return stored;
 }
 
-Json store_target(const Target& target, const Recording& recording, const fs::path& folder) {
+void store_code(Json& entry, const Module& module, const Recording& recording) {
+    entry["source_digest"] = module.source_digest;
+    entry["code_digest"] = module.code_digest;
+    Json& offsets = entry["racing_sites"] = Json::array();
+    for (const Site site : recording.schedule.racing_sites) {
+        if (machine().image_of(site) == module.image_index) {
+            offsets.push_back(site - reinterpret_cast<Site>(module.image.mapping.data()));
+        }
+    }
+}
+
+/// `tree` is the Linux tree's path, or empty.
+void store_path(Json& entry, const fs::path& path, const fs::path& folder, const fs::path& tree = {}) {
+    entry["path"] = path.string();
+    entry["relative_path"] = path.lexically_proximate(folder).string();
+    if (!tree.empty() && is_within(path.native(), tree.native())) {
+        entry["path_in_tree"] = path.lexically_relative(tree).string();
+    }
+}
+
+Json store_linux(const Session& session, const Recording& recording, const fs::path& folder) {
+    Json entry{{"name", session.core().name()}, {"digest", session.core().digest()}, {"patches", Json::array()}};
+    store_path(entry, session.core().headers().roots.tree, folder);
+    for (const Diff& diff : session.setup().diffs) {
+        entry["patches"].push_back({{"title", diff.title}, {"text", diff.text}});
+    }
+    for (const Module& module : session.core().modules()) {
+        store_code(entry["modules"].emplace_back(Json{{"name", module.name}}), module, recording);
+    }
+    return entry;
+}
+
+Json store_target(const Target& target, const Recording& recording, const fs::path& folder, const fs::path& tree) {
     Json entry;
     if (target.is_scenario) {
         entry["scenario"] = target.name;
     } else {
-        entry["path"] = target.module.source.string();
-        entry["relative_path"] = target.module.source.lexically_proximate(folder).string();
+        store_path(entry, target.module.source, folder, tree);
     }
     if (!target.driver.empty()) {
         entry["driver"] = true;
@@ -49,25 +81,19 @@ Json store_target(const Target& target, const Recording& recording, const fs::pa
         entry["patch"] = true;
     }
     if (target.image >= 0) {
-        entry["source_digest"] = target.module.source_digest;
-        entry["code_digest"] = target.module.code_digest;
-        Json& offsets = entry["racing_sites"] = Json::array();
-        for (const Site site : recording.schedule.racing_sites) {
-            if (machine().image_of(site) == target.image) {
-                offsets.push_back(site - reinterpret_cast<Site>(target.module.image.mapping.data()));
-            }
-        }
+        store_code(entry, target.module, recording);
     }
     return entry;
 }
 
-Json store_device(const DeviceChoice& device, const fs::path& folder) {
+Json store_device(const DeviceChoice& device, const fs::path& folder, const fs::path& tree) {
     Json entry;
     if (device.kind == DeviceChoice::Kind::builtin) {
         entry["profile"] = device.source;
+    } else if (device.kind == DeviceChoice::Kind::link) {
+        entry["link"] = device.source;
     } else {
-        entry["path"] = device.source;
-        entry["relative_path"] = fs::path(device.source).lexically_proximate(folder).string();
+        store_path(entry, device.source, folder, tree);
     }
     if (device.kind == DeviceChoice::Kind::profile_file) {
         entry["digest"] = device.profile_digest();
@@ -139,10 +165,15 @@ struct Locator {
     /// The schedule's own.
     fs::path folder;
     SourcePlace preferred;
+    /// The Linux tree to use, if there is one.
+    fs::path tree;
 
     std::string operator()(const Json& entry) const {
         if (entry.contains("scenario")) {
             return entry.at("scenario");
+        }
+        if (entry.contains("path_in_tree")) {
+            return tree / entry.at("path_in_tree").get<std::string>();
         }
         const fs::path recorded = entry.at("path").get<std::string>();
         // The suite is part of verbsim, wherever that was installed.
@@ -169,8 +200,32 @@ struct Locator {
     }
 };
 
-ScheduleFile parse(const Json& document, const Locator& locate) {
+ScheduleFile::StoredModule parse_code(const Json& entry) {
+    ScheduleFile::StoredModule module{entry.value("source_digest", ""), entry.value("code_digest", ""), {}};
+    const Json offsets = entry.value("racing_sites", Json::array());
+    for (const Json& offset : list(offsets)) {
+        module.racing_offsets.push_back(whole_number(offset));
+    }
+    return module;
+}
+
+void parse_linux(const Json& entry, ScheduleFile& file) {
+    file.linux_name = entry.at("name");
+    file.linux_digest = entry.at("digest");
+    for (const Json& patch : list(entry.at("patches"))) {
+        file.setup.diffs.push_back({patch.at("title"), patch.at("text")});
+    }
+    for (const Json& module : list(entry.at("modules"))) {
+        file.linux_modules.push_back(parse_code(module));
+    }
+}
+
+ScheduleFile parse(const Json& document, Locator locate) {
     ScheduleFile file;
+    if (document.contains("linux")) {
+        locate.tree = file.setup.linux_tree = locate.tree.empty() ? locate(document.at("linux")) : locate.tree.string();
+        parse_linux(document.at("linux"), file);
+    }
     for (const Json& entry : list(document.at("targets"))) {
         // A folder has an entry for each of its modules.
         std::vector<std::string>& words = entry.contains("patch") ? file.setup.patches : file.setup.targets;
@@ -181,19 +236,16 @@ ScheduleFile parse(const Json& document, const Locator& locate) {
         if (!entry.contains("patch")) {
             file.sources.push_back(locate(entry));
         }
-        auto& module = file.modules.emplace_back(
-            ScheduleFile::StoredModule{entry.value("source_digest", ""), entry.value("code_digest", ""), {}});
-        const Json offsets = entry.value("racing_sites", Json::array());
-        for (const Json& offset : list(offsets)) {
-            module.racing_offsets.push_back(whole_number(offset));
-        }
+        file.modules.push_back(parse_code(entry));
     }
     if (file.modules.empty()) {
         throw InputError("it names no target");
     }
     const Json devices = document.value("devices", Json::array());
     for (const Json& entry : list(devices)) {
-        const std::string source = entry.contains("profile") ? entry.at("profile").get<std::string>() : locate(entry);
+        const std::string source = entry.contains("profile") ? entry.at("profile").get<std::string>()
+                                   : entry.contains("link")  ? entry.at("link").get<std::string>()
+                                                             : locate(entry);
         file.setup.devices.push_back(entry.contains("name") ? source + ":" + entry.at("name").get<std::string>()
                                                             : source);
         file.profile_digests.push_back(entry.value("digest", ""));
@@ -235,6 +287,26 @@ ScheduleFile parse(const Json& document, const Locator& locate) {
     return file;
 }
 
+/// The end of a sentence.
+std::string changed_modules(const ScheduleFile& file, const Core& core) {
+    if (core.name() != file.linux_name) {
+        return ", and is " + core.name();
+    }
+    std::string names;
+    for (std::size_t index = 0; index < std::min(core.modules().size(), file.linux_modules.size()); ++index) {
+        if (core.modules()[index].source_digest != file.linux_modules[index].source_digest) {
+            names += (names.empty() ? ", in the sources of " : ", ") + core.modules()[index].name;
+        }
+    }
+    return names;
+}
+
+void add_sites(const ScheduleFile::StoredModule& stored, const Module& module, Schedule& schedule) {
+    for (const std::uint64_t offset : stored.racing_offsets) {
+        schedule.racing_sites.push_back(reinterpret_cast<Site>(module.image.mapping.data()) + offset);
+    }
+}
+
 fs::path folder_of(const fs::path& file) {
     std::error_code error;
     return fs::weakly_canonical(fs::absolute(file, error), error).parent_path();
@@ -252,12 +324,16 @@ std::string reason(const Json::exception& error) {
 void save_schedule(const fs::path& path, const Session& session, const Recording& recording) {
     const Setup& setup = session.setup();
     Json document{{"format", format_name}, {"version", format_version}};
+    const fs::path& tree = session.core().headers().roots.tree;
+    if (!tree.empty()) {
+        document["linux"] = store_linux(session, recording, folder_of(path));
+    }
     for (const Target& target : session.targets()) {
-        document["targets"].push_back(store_target(target, recording, folder_of(path)));
+        document["targets"].push_back(store_target(target, recording, folder_of(path), tree));
     }
     document["devices"] = Json::array();
     for (const DeviceChoice& device : session.devices()) {
-        document["devices"].push_back(store_device(device, folder_of(path)));
+        document["devices"].push_back(store_device(device, folder_of(path), tree));
     }
     document["fixes"] = setup.fixes;
     document["parameters"] = Json::array();
@@ -304,7 +380,7 @@ void save_schedule(const fs::path& path, const Session& session, const Recording
     write_file_atomically(path, text + "\n}\n");
 }
 
-ScheduleFile read_schedule(const fs::path& path, SourcePlace place) {
+ScheduleFile read_schedule(const fs::path& path, SourcePlace place, const std::string& linux_tree) {
     const std::string text = with_plain_line_ends(read_file(path, largest_file_bytes));
     if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
         throw InputError("{} is empty, so it is no schedule file", path.string());
@@ -324,13 +400,13 @@ ScheduleFile read_schedule(const fs::path& path, SourcePlace place) {
     if (!document.is_object() || !document.contains("format") || document["format"] != format_name) {
         throw InputError("{} is JSON but no schedule file: it lacks \"format\": \"{}\"", path.string(), format_name);
     }
-    // Version 1 lacks only "deviations" and "expected_errors".
+    // Version 1 lacks only "linux", "deviations" and "expected_errors".
     if (document["version"] != format_version && document["version"] != 1) {
         throw InputError("{} is a schedule file of version {}, and this verbsim reads versions 1 and {}", path.string(),
                          document["version"].dump(), format_version);
     }
     try {
-        return parse(document, {folder_of(path), place});
+        return parse(document, {folder_of(path), place, linux_tree});
     } catch (const Json::exception& error) {
         throw InputError("the schedule file {} is damaged: {}", path.string(), reason(error));
     } catch (const InputError& error) {
@@ -339,6 +415,14 @@ ScheduleFile read_schedule(const fs::path& path, SourcePlace place) {
 }
 
 Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
+    const Core& core = session.core();
+    if (core.tree() != nullptr &&
+        (core.digest() != file.linux_digest || core.modules().size() != file.linux_modules.size())) {
+        throw InputError(
+            "the tree {} has changed since this schedule was recorded on {}{}; name a checkout of the same source with "
+            "--linux, or explore again",
+            session.setup().linux_tree, file.linux_name, changed_modules(file, core));
+    }
     if (file.modules.size() != session.targets().size()) {
         throw InputError("a target has changed since this schedule was recorded: there were {}, and now there are {}",
                          counted(file.modules.size(), "module"), session.targets().size());
@@ -365,9 +449,10 @@ Schedule bind_schedule(const ScheduleFile& file, const Session& session) {
                 "the module {} has changed since this schedule was recorded; restore it, or explore it again",
                 module.source.string());
         }
-        for (const std::uint64_t offset : file.modules[index].racing_offsets) {
-            schedule.racing_sites.push_back(reinterpret_cast<Site>(module.image.mapping.data()) + offset);
-        }
+        add_sites(file.modules[index], module, schedule);
+    }
+    for (std::size_t index = 0; index < file.linux_modules.size(); ++index) {
+        add_sites(file.linux_modules[index], core.modules()[index], schedule);
     }
     return schedule;
 }

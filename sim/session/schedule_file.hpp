@@ -32,6 +32,10 @@ struct ScheduleFile {
     std::vector<StoredModule> modules;
     /// One for each device; empty unless its profile is a file, or it has a model.
     std::vector<std::string> profile_digests;
+    /// For a Linux tree: `Core::name()` and `Core::digest()`, and each of its images.
+    std::string linux_name;
+    std::string linux_digest;
+    std::vector<StoredModule> linux_modules;
     std::uint64_t seed = 0;
     engine::Decisions decisions;
     std::optional<PlannedFault> fault;
@@ -45,7 +49,8 @@ enum class SourcePlace : std::uint8_t { relative, beside, absolute };
 
 /// Both throw InputError.
 void save_schedule(const std::filesystem::path& path, const Session& session, const Recording& recording);
-ScheduleFile read_schedule(const std::filesystem::path& path, SourcePlace place = SourcePlace::relative);
+ScheduleFile read_schedule(const std::filesystem::path& path, SourcePlace place = SourcePlace::relative,
+                           const std::string& linux_tree = "");
 
 /// The schedule in the terms of a session made from `file.setup`. Throws InputError if a module or a profile
 /// has changed.

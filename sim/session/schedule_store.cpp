@@ -57,15 +57,25 @@ fs::path ScheduleFolder::save(const std::string& name, const Recording& recordin
     }
 }
 
-ScheduleFile open_schedule(const fs::path& path, std::optional<Session>& session) {
+ScheduleFile open_schedule(const fs::path& path, const std::string& linux_tree, std::optional<Session>& session) {
     std::optional<std::string> first_complaint;
     std::set<std::vector<std::vector<std::string>>> tried;
     for (const SourcePlace place : {SourcePlace::relative, SourcePlace::beside, SourcePlace::absolute}) {
-        ScheduleFile file = read_schedule(path, place);
-        if (!tried.insert({file.setup.targets, file.setup.devices, file.setup.patches}).second) {
+        ScheduleFile file = read_schedule(path, place, linux_tree);
+        if (file.setup.linux_tree.empty() && !linux_tree.empty()) {
+            throw InputError("{} was recorded on the built-in core, so --linux cannot apply", path.string());
+        }
+        if (!tried.insert({file.setup.targets, file.setup.devices, file.setup.patches, {file.setup.linux_tree}})
+                 .second) {
             continue;
         }
         try {
+            if (std::error_code error;
+                linux_tree.empty() && !file.linux_name.empty() && !fs::exists(file.setup.linux_tree, error)) {
+                throw InputError(
+                    "this schedule was recorded on {}, in {}; name your checkout of that with --linux TREE",
+                    file.linux_name, file.setup.linux_tree);
+            }
             bind_schedule(file, session.emplace(file.setup));
             return file;
         } catch (const InputError& error) {

@@ -28,6 +28,8 @@ private:
 
 /// Reads a schedule and makes its session, from the place where its sources are as they were recorded. Throws
 /// InputError if there is none.
-ScheduleFile open_schedule(const std::filesystem::path& path, std::optional<Session>& session);
+/// `linux_tree`, unless it is empty, is another checkout of the tree that the file names.
+ScheduleFile open_schedule(const std::filesystem::path& path, const std::string& linux_tree,
+                           std::optional<Session>& session);
 
 }  // namespace verbsim::sim

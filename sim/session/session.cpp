@@ -89,9 +89,8 @@ void Session::bring_up_devices() {
     machine_.history = nullptr;
     setup_.step_limit = step_limit;
     // A patch to a tree can be at fault here as well as later.
-    if (!findings_.empty() && core_.tree() != nullptr) {
-        boot_findings_ = findings_;
-        boot_keys_ = keys_;
+    if (core_.tree() != nullptr && (failed_device_ == nullptr || failed_device_->name.empty())) {
+        keep_boot_result();
         return;
     }
     if (!findings_.empty()) {
@@ -101,13 +100,30 @@ void Session::bring_up_devices() {
         !gaps.empty() && gaps.front().type == check::Gap::Type::limit) {
         throw InputError("the devices cannot be brought up: {}", gaps.front().sentence);
     }
-    if (failed_module_ != nullptr) {
-        throw InputError("{} does not boot: the init function of {} fails", core_.name(), failed_module_->name);
-    }
     if (failed_device_ != nullptr) {
         throw InputError(
             "the device {} cannot be registered{}", failed_device_->source,
             failed_device_->name.empty() ? "" : "; does an earlier one have the name " + failed_device_->name + "?");
+    }
+}
+
+void Session::keep_boot_result() {
+    boot_findings_ = findings_;
+    boot_keys_ = keys_;
+    if (has_booted_) {
+        return;
+    }
+    for (const check::Gap& gap : check::gaps()) {
+        boot_gaps_.failures.push_back(gap.sentence);
+    }
+    if (failed_module_ != nullptr) {
+        boot_gaps_.failures.push_back(
+            fmt::format("{} does not boot, since the init function of {} fails.", core_.name(), failed_module_->name));
+    } else if (failed_device_ != nullptr) {
+        boot_gaps_.failures.push_back(
+            fmt::format("{} fails to add the device {}.", core_.name(), failed_device_->source));
+    } else if (findings_.empty() && boot_gaps_.failures.empty()) {
+        boot_gaps_.failures.push_back(fmt::format("{} does not finish booting.", core_.name()));
     }
 }
 
@@ -118,7 +134,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     }
     findings_ = boot_findings_;
     keys_ = boot_keys_;
-    gaps_ = {};
+    gaps_ = boot_gaps_;
     finished_ = false;
     if (kernel::faults::Plan* plan = kernel::faults::plan) {
         *plan = {plan->fault, plan->shallow_image};

@@ -72,6 +72,7 @@ private:
                                             std::uint64_t seed, bool boots);
     /// Adds the mock devices in a run of their own, so that the snapshot has them.
     void bring_up_devices();
+    void keep_boot_result();
     /// After a run.
     void collect_gaps();
 
@@ -98,6 +99,7 @@ private:
     /// Every run starts with these, and has no more if they stopped the boot.
     std::vector<Finding> boot_findings_;
     std::vector<FindingKey> boot_keys_;
+    Gaps boot_gaps_;
     bool has_booted_ = true;
     Recording* recording_ = nullptr;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // The calls that make and end a connection, whatever the transport.
+#include "core/base/call_as.hpp"
 #include "core/base/export.hpp"
-#include "core/base/replacement.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/rdma/cma/id.hpp"
 
@@ -36,19 +36,6 @@ int connect_locked(Id& id, const rdma_conn_param* parameters, Call call) {
     return error;
 }
 
-int connect(rdma_cm_id* cm_id, rdma_conn_param* parameters, const rdma_ucm_ece* ece, Call call) {
-    Id* id = live_id(cm_id, call);
-    if (id == nullptr) {
-        return -EINVAL;
-    }
-    lock_handler(*id, call);
-    id->ece = ece != nullptr ? *ece : id->ece;
-    const int error = is_replaced(rdma_connect_locked) ? rdma_connect_locked(cm_id, parameters)
-                                                       : connect_locked(*id, parameters, call);
-    mutex_unlock(&id->handler_mutex);
-    return error;
-}
-
 bool note_ece(rdma_cm_id* cm_id, const rdma_ucm_ece& ece, Call call) {
     Id* id = live_id(cm_id, call);
     if (id != nullptr) {
@@ -64,7 +51,7 @@ int reject(Id& id, u8 reason, Bytes private_data) {
     return id.endpoint != nullptr ? reject_on_roce(id, reason, private_data) : -EINVAL;
 }
 
-int accept(rdma_cm_id* cm_id, const rdma_conn_param* parameters, const rdma_ucm_ece* ece, Call call) {
+int accept(rdma_cm_id* cm_id, const rdma_conn_param* parameters, Call call) {
     Id* id = live_id(cm_id, call);
     if (id == nullptr) {
         return -EINVAL;
@@ -73,7 +60,6 @@ int accept(rdma_cm_id* cm_id, const rdma_conn_param* parameters, const rdma_ucm_
     if (state_of(*id) != State::connect) {
         return -EINVAL;
     }
-    id->ece = ece != nullptr ? *ece : id->ece;
     if (id->qp == nullptr && parameters != nullptr) {
         note_foreign_qp(*id, *parameters);
     }
@@ -91,15 +77,21 @@ int accept(rdma_cm_id* cm_id, const rdma_conn_param* parameters, const rdma_ucm_
 
 extern "C" {
 
-int rdma_connect(rdma_cm_id* id, rdma_conn_param* parameters) {
-    return connect(id, parameters, nullptr, caller());
+int rdma_connect(rdma_cm_id* cm_id, rdma_conn_param* parameters) {
+    const Call call = caller();
+    Id* id = live_id(cm_id, call);
+    if (id == nullptr) {
+        return -EINVAL;
+    }
+    lock_handler(*id, call);
+    const int error = call_as(call, rdma_connect_locked, cm_id, parameters);
+    mutex_unlock(&id->handler_mutex);
+    return error;
 }
 
 int rdma_connect_ece(rdma_cm_id* id, rdma_conn_param* parameters, rdma_ucm_ece* ece) {
-    if (is_replaced(rdma_connect)) {
-        return note_ece(id, *ece, caller()) ? rdma_connect(id, parameters) : -EINVAL;
-    }
-    return connect(id, parameters, ece, caller());
+    const Call call = caller();
+    return note_ece(id, *ece, call) ? call_as(call, rdma_connect, id, parameters) : -EINVAL;
 }
 
 int rdma_connect_locked(rdma_cm_id* cm_id, rdma_conn_param* parameters) {
@@ -109,14 +101,12 @@ int rdma_connect_locked(rdma_cm_id* cm_id, rdma_conn_param* parameters) {
 }
 
 int rdma_accept(rdma_cm_id* id, rdma_conn_param* parameters) {
-    return accept(id, parameters, nullptr, caller());
+    return accept(id, parameters, caller());
 }
 
 int rdma_accept_ece(rdma_cm_id* id, rdma_conn_param* parameters, rdma_ucm_ece* ece) {
-    if (is_replaced(rdma_accept)) {
-        return note_ece(id, *ece, caller()) ? rdma_accept(id, parameters) : -EINVAL;
-    }
-    return accept(id, parameters, ece, caller());
+    const Call call = caller();
+    return note_ece(id, *ece, call) ? call_as(call, rdma_accept, id, parameters) : -EINVAL;
 }
 
 int rdma_reject(rdma_cm_id* cm_id, const void* private_data, u8 private_data_len, u8 reason) {

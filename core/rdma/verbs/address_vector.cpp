@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/rdma/addr.hpp"
@@ -263,8 +263,7 @@ ib_ah* ib_create_ah_from_wc(ib_pd* pd, const ib_wc* wc, const ib_grh* grh, u32 p
     if (const int error = reply_vector(pd->device, port, *wc, grh, attr, call)) {
         return ERR_PTR<ib_ah>(error);
     }
-    ib_ah* ah = is_replaced(rdma_create_ah) ? rdma_create_ah(pd, &attr, RDMA_CREATE_AH_SLEEPABLE)
-                                            : create_ah(pd, &attr, RDMA_CREATE_AH_SLEEPABLE, nullptr, call);
+    ib_ah* ah = call_as(call, rdma_create_ah, pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
     rdma_destroy_ah_attr(&attr);
     return ah;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
 #include "core/rdma/verbs/objects.hpp"
@@ -124,8 +124,7 @@ int rdma_destroy_ah_user(ib_ah* ah, u32 flags, ib_udata* /*udata*/) {
 
 void rdma_destroy_ah(ib_ah* ah, u32 flags) {
     const Call call = caller();
-    if ((is_replaced(rdma_destroy_ah_user) ? rdma_destroy_ah_user(ah, flags, nullptr) : destroy_ah(ah, flags, call)) !=
-        0) {
+    if (call_as(call, rdma_destroy_ah_user, ah, flags, nullptr) != 0) {
         warn_once(Once::destroy_ah, call, "Destroy of kernel AH shouldn't fail");
     }
 }

@@ -2,7 +2,7 @@
 // Completion queues: those that the consumer polls, and those that the core polls for it.
 #include <algorithm>
 
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/rdma/device.hpp"
 #include "core/rdma/verbs/objects.hpp"
@@ -237,8 +237,7 @@ int ib_destroy_cq_user(ib_cq* cq, ib_udata* udata) {
 
 void ib_destroy_cq(ib_cq* cq) {
     const Call call = caller();
-    if (const int error =
-            is_replaced(ib_destroy_cq_user) ? ib_destroy_cq_user(cq, nullptr) : destroy_cq(cq, nullptr, call)) {
+    if (const int error = call_as(call, ib_destroy_cq_user, cq, nullptr)) {
         warn_once(Once::destroy_cq, call, "Destroy of kernel CQ shouldn't fail", 0,
                   error == -EBUSY ? still_used_advice : "");
     }
@@ -281,10 +280,7 @@ ib_cq* ib_alloc_cq_any(ib_device* device, void* cq_context, int nr_cqe, ib_poll_
                        const char* module_name) {
     const auto vectors = static_cast<unsigned>(std::clamp(device->num_comp_vectors, 1, machine().cpu_count));
     const unsigned vector = vectors > 1 ? ++arena::part<VerbsState>().any_vector % vectors : 0;
-    if (is_replaced(ib_alloc_cq)) {
-        return ib_alloc_cq(device, cq_context, nr_cqe, static_cast<int>(vector), poll_ctx, module_name);
-    }
-    return alloc_cq(device, cq_context, nr_cqe, static_cast<int>(vector), poll_ctx, module_name, caller());
+    return call_as(caller(), ib_alloc_cq, device, cq_context, nr_cqe, static_cast<int>(vector), poll_ctx, module_name);
 }
 
 void ib_free_cq(ib_cq* cq) {

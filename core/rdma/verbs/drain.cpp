@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Draining: put the QP in ERR, post one more request as a marker, and wait for that to be flushed.
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/kernel/task.hpp"
@@ -15,15 +15,15 @@ constexpr const char* state_advice =
     "The driver refused to move the QP to the error state. A QP in RESET cannot go there.";
 
 int process_directly(ib_cq* cq, int budget, Call call) {
-    return is_replaced(ib_process_cq_direct) ? ib_process_cq_direct(cq, budget) : process_cq_direct(cq, budget, call);
+    return call_as(call, ib_process_cq_direct, cq, budget);
 }
 
 int post_marker(ib_qp* qp, const ib_send_wr& request, Call call) {
-    return is_replaced(ib_post_send) ? ib_post_send(qp, &request, nullptr) : post_send(qp, &request, nullptr, call);
+    return call_as(call, ib_post_send, qp, &request, nullptr);
 }
 
 int post_marker(ib_qp* qp, const ib_recv_wr& request, Call call) {
-    return is_replaced(ib_post_recv) ? ib_post_recv(qp, &request, nullptr) : post_recv(qp, &request, nullptr, call);
+    return call_as(call, ib_post_recv, qp, &request, nullptr);
 }
 
 class Marker {
@@ -51,8 +51,7 @@ private:
 
 int enter_error_state(ib_qp* qp, Call call) {
     ib_qp_attr attr{.qp_state = IB_QPS_ERR};
-    return is_replaced(ib_modify_qp) ? ib_modify_qp(qp, &attr, IB_QP_STATE)
-                                     : modify_qp(qp, &attr, IB_QP_STATE, nullptr, call);
+    return call_as(call, ib_modify_qp, qp, &attr, IB_QP_STATE);
 }
 
 bool is_datagram(const ib_qp* qp) {
@@ -192,11 +191,11 @@ void ib_drain_qp(ib_qp* qp) {
     if (!check::use(qp, call)) {
         return;
     }
-    is_replaced(ib_drain_sq) ? ib_drain_sq(qp) : drain_sq(qp, call);
+    call_as(call, ib_drain_sq, qp);
     if (qp->srq != nullptr) {
         drain_srq(qp, call);
     } else {
-        is_replaced(ib_drain_rq) ? ib_drain_rq(qp) : drain_rq(qp, call);
+        call_as(call, ib_drain_rq, qp);
     }
 }
 

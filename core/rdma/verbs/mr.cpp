@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // Memory regions, which the driver allocates, and memory windows, which the core does.
 #include "core/abi/scatterlist.h"
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
@@ -134,7 +134,7 @@ ib_mr* ib_alloc_mr(ib_pd* pd, ib_mr_type type, u32 max_num_sg) {
 }
 
 int ib_dereg_mr(ib_mr* mr) {
-    return is_replaced(ib_dereg_mr_user) ? ib_dereg_mr_user(mr, nullptr) : dereg_mr(mr, nullptr, caller());
+    return call_as(caller(), ib_dereg_mr_user, mr, nullptr);
 }
 
 int ib_dereg_mr_user(ib_mr* mr, ib_udata* udata) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/abi/printk.h"
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/check/report.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
@@ -109,7 +109,7 @@ int ib_dealloc_pd_user(ib_pd* pd, ib_udata* udata) {
 
 void ib_dealloc_pd(ib_pd* pd) {
     const Call call = caller();
-    if ((is_replaced(ib_dealloc_pd_user) ? ib_dealloc_pd_user(pd, nullptr) : dealloc_pd(pd, nullptr, call)) != 0) {
+    if (call_as(call, ib_dealloc_pd_user, pd, nullptr) != 0) {
         warn_once(Once::destroy_pd, call, "Destroy of kernel PD shouldn't fail");
     }
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "core/abi/printk.h"
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/kernel/sched/completion.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
@@ -240,7 +240,7 @@ int ib_query_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_qp_init_attr* init_att
 }
 
 int ib_destroy_qp(ib_qp* qp) {
-    return is_replaced(ib_destroy_qp_user) ? ib_destroy_qp_user(qp, nullptr) : destroy_qp(qp, nullptr, caller());
+    return call_as(caller(), ib_destroy_qp_user, qp, nullptr);
 }
 
 int ib_destroy_qp_user(ib_qp* qp, ib_udata* udata) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "core/base/replacement.hpp"
+#include "core/base/call_as.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/rdma/verbs/objects.hpp"
 
@@ -74,8 +74,7 @@ int destroy_srq(ib_srq* srq, ib_udata* udata, Call call) {
 extern "C" {
 
 ib_srq* ib_create_srq(ib_pd* pd, ib_srq_init_attr* attr) {
-    return is_replaced(ib_create_srq_user) ? ib_create_srq_user(pd, attr, nullptr, nullptr)
-                                           : create_srq(pd, attr, nullptr, nullptr, caller());
+    return call_as(caller(), ib_create_srq_user, pd, attr, nullptr, nullptr);
 }
 
 ib_srq* ib_create_srq_user(ib_pd* pd, ib_srq_init_attr* attr, ib_usrq_object* uobject, ib_udata* udata) {
@@ -108,8 +107,7 @@ int ib_destroy_srq_user(ib_srq* srq, ib_udata* udata) {
 
 void ib_destroy_srq(ib_srq* srq) {
     const Call call = caller();
-    if (const int error =
-            is_replaced(ib_destroy_srq_user) ? ib_destroy_srq_user(srq, nullptr) : destroy_srq(srq, nullptr, call)) {
+    if (const int error = call_as(call, ib_destroy_srq_user, srq, nullptr)) {
         warn_once(Once::destroy_srq, call, "Destroy of kernel SRQ shouldn't fail", 0,
                   error == -EBUSY ? "A QP still uses the SRQ. Destroy it first." : "");
     }

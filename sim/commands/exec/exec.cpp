@@ -20,10 +20,10 @@
 #include "sim/commands/exec/failure_log.hpp"
 #include "sim/commands/exec/process_tree.hpp"
 #include "sim/commands/exec/program.hpp"
+#include "sim/commands/known_findings.hpp"
 #include "sim/output/lcov.hpp"
 #include "sim/output/pcap.hpp"
 #include "sim/output/text_report.hpp"
-#include "sim/search/suppressions.hpp"
 #include "sim/session/session.hpp"
 #include "sim/session/typical_walk.hpp"
 #include "sim/workloads/init/slots.hpp"
@@ -52,11 +52,15 @@ void tell(const std::string& sentence) {
 /// Prints each finding as it happens.
 class LiveReport {
 public:
-    LiveReport(Session& session, const Suppressions& suppressions) : session_(session), suppressions_(suppressions) {}
+    LiveReport(Session& session, const KnownFindings& known) : session_(session), known_(known) {}
 
     void add(const Finding& finding) {
         const std::lock_guard lock(symbols_mutex_);
-        if (suppressions_.match(finding, session_.symbols())) {
+        if (known_.match(finding)) {
+            const std::size_t before = existing_.size();
+            if (known_.note_if_existing(finding, existing_) && existing_.size() != before) {
+                tell("a known bug of Linux's own: " + existing_.back().summary);
+            }
             return;
         }
         ++count_;
@@ -81,7 +85,8 @@ public:
 
 private:
     Session& session_;
-    const Suppressions& suppressions_;
+    const KnownFindings& known_;
+    std::vector<BriefFinding> existing_;
     std::mutex symbols_mutex_;
     std::size_t count_ = 0;
 };
@@ -152,20 +157,18 @@ void print_log_line(std::uint64_t time_ns, std::string_view line) {
 
 int exec_command(const Request& request) {
     const std::string program = find_program(request.program.front());
-    Suppressions suppressions;
-    for (const std::string& file : request.suppression_files) {
-        suppressions.add_file(file);
-    }
+    KnownFindings known(request);
     const Preload preload;
     Setup setup = request.setup;
     if (setup.devices.empty()) {
         setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
     }
     Session session(setup);
+    known.use_for(session);
     rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
     kernel::share_with_host();
     arena::part<rdma::RequestHook>().function = wait_for_listener;
-    LiveReport report(session, suppressions);
+    LiveReport report(session, known);
     FailureLog failures(request.log ? tell : std::function<void(const std::string&)>(),
                         [&](Site site) { return report.place_of(site); });
     arena::part<kernel::Reasons>().listener = &failures;
@@ -196,7 +199,7 @@ int exec_command(const Request& request) {
     if (report.count() != 0) {
         tell(counted(report.count(), "finding") + (status ? "." : "; the machine could not go on."));
     } else if (!status && incomplete.empty()) {
-        tell("the machine could not go on after a finding that is suppressed, or an error that is expected.");
+        tell("the machine could not go on after a finding that is suppressed or known, or an error that is expected.");
     }
     for (const std::string& reason : incomplete) {
         tell("incomplete: " + reason);

@@ -13,7 +13,6 @@
 #include "sim/output/reproducer_source.hpp"
 #include "sim/search/fuzz/corpus.hpp"
 #include "sim/search/fuzz/reproduce.hpp"
-#include "sim/search/suppressions.hpp"
 #include "sim/support/installation.hpp"
 #include "sim/support/interrupt.hpp"
 #include "sim/support/stopwatch.hpp"
@@ -34,7 +33,8 @@ Setup with_interpreter(Setup setup) {
 }  // namespace
 
 Fuzzer::Fuzzer(const Request& request, Setup setup, SessionSlot& slot)
-    : request_(request), runner_(slot.emplace(with_interpreter(std::move(setup)))) {
+    : request_(request), known_(request), runner_(slot.emplace(with_interpreter(std::move(setup)))) {
+    known_.use_for(session());
     catch_interrupts();
 }
 
@@ -97,7 +97,7 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     if (!reproducer.retry(discovery, 1, 0)) {
         refuse_nondeterminism();
     }
-    if (read_suppressions(request_).match(reproducer.finding(), session().symbols())) {
+    if (known_.match(reproducer.finding())) {
         ++verdict.suppressed;
         return std::nullopt;
     }

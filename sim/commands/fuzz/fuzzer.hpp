@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sim/commands/commands.hpp"
+#include "sim/commands/known_findings.hpp"
 #include "sim/search/fuzz/campaign.hpp"
 
 namespace verbsim::sim {
@@ -30,6 +31,7 @@ public:
 
 private:
     const Request& request_;
+    KnownFindings known_;
     TrialRunner runner_;
 };
 

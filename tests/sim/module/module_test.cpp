@@ -121,6 +121,22 @@ TEST_F(Modules, NeverBindToTheHost) {
     EXPECT_EQ(load(write("own.c", "int getpid(void) { return -7; }", "return getpid();")).init(), -7);
 }
 
+TEST_F(Modules, TheKernelAloneHasNoRdma) {
+    Core kernel({.rdma = false});
+    const auto refusal_by_kernel = [&](const fs::path& source) {
+        try {
+            return std::to_string(load_modules(kernel, {{source}}, {}).at(0).init());
+        } catch (const InputError& error) {
+            return std::string(error.what());
+        }
+    };
+    EXPECT_EQ(refusal_by_kernel(write("plain.c", "void msleep(unsigned int); void *use = msleep;", "return 4;")), "4");
+    EXPECT_THAT(refusal_by_kernel(write("header.c", "#include <rdma/ib_verbs.h>")), HasSubstr("<rdma/ib_verbs.h>"));
+    const fs::path verb = write("verb.c", "void ib_drain_qp(void); void *use = ib_drain_qp;");
+    EXPECT_THAT(refusal_by_kernel(verb), HasSubstr("ib_drain_qp"));
+    EXPECT_EQ(refusal({verb}), "it loaded");
+}
+
 TEST_F(Modules, UseOnlyTheExportsOfEarlierOnes) {
     const fs::path base = write("base.c", "int pair[2] = {1, 2}, unlisted; EXPORT_SYMBOL_GPL(pair);");
     const fs::path user = write("user.c", "extern int pair[]; int *second = &pair[1];", "return *second + pair[0];");

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/commands/known_findings.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "sim/module/recipe.hpp"
+#include "sim/support/installation.hpp"
+#include "sim/support/strings.hpp"
+
+namespace verbsim::sim {
+namespace {
+
+/// Whether the function that the pattern names has a hunk in it, going by the line that `diff -p` puts in a hunk's
+/// heading and by the definitions in the hunk itself.
+bool is_in_a_hunk(std::string_view pattern, std::span<const Diff> diffs) {
+    const std::string definition = fmt::format("*[ *]{}(*", pattern);
+    for (const Diff& diff : diffs) {
+        for (const std::string_view line : split(diff.text, '\n')) {
+            const bool is_statement = line.size() > 1 && line[1] == '\t';
+            if (!line.empty() && !is_statement &&
+                fnmatch(definition.c_str(), (" " + std::string(line.substr(1))).c_str(), 0) == 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+KnownFindings::KnownFindings(const Request& request) : command_(request.command) {
+    for (const std::string& file : request.suppression_files) {
+        suppressions_.add_file(file);
+    }
+}
+
+void KnownFindings::use_for(Session& session) {
+    session_ = &session;
+    const bool tests_linux = command_ == Command::fuzz || command_ == Command::check || command_ == Command::repro || command_ == Command::conform ||
+                             std::any_of(session.targets().begin(), session.targets().end(),
+                                         [](const Target& target) { return target.is_scenario; });
+    if (tests_linux || (session.core().tree() == nullptr && command_ != Command::exec)) {
+        return;
+    }
+    const std::filesystem::path list = data_root() / "core/linux/known-bugs";
+    const std::string text = read_source(list);
+    bugs_.emplace_back();
+    for (const std::string_view line : split(text, '\n')) {
+        LinuxBug& bug = bugs_.back();
+        if (line.empty()) {
+            bugs_.emplace_back();
+        } else if (line.starts_with("# ")) {
+            bug.description.append(line.substr(bug.description.empty() ? 2 : 1));
+        } else {
+            bug.rules.add_text(line, list);
+            for (const std::string_view word : split(line.substr(line.find(':') + 1), ' ')) {
+                bug.is_patched |= word.size() > 1 && is_in_a_hunk(word, session.setup().diffs);
+            }
+        }
+    }
+}
+
+const KnownFindings::LinuxBug* KnownFindings::bug_behind(const Finding& finding) const {
+    const auto found = std::find_if(bugs_.begin(), bugs_.end(), [&](const LinuxBug& bug) {
+        return !bug.is_patched && bug.rules.match(finding, session_->symbols());
+    });
+    return found != bugs_.end() ? &*found : nullptr;
+}
+
+bool KnownFindings::match(const Finding& finding) const {
+    return suppressions_.match(finding, session_->symbols()) || bug_behind(finding) != nullptr;
+}
+
+bool KnownFindings::note_if_existing(const Finding& finding, std::vector<BriefFinding>& existing) const {
+    const LinuxBug* bug = bug_behind(finding);
+    if (bug != nullptr && std::none_of(existing.begin(), existing.end(),
+                                       [&](const BriefFinding& each) { return each.summary == bug->description; })) {
+        const std::vector<Frame>& frames = session_->symbols().frames(finding.origin.call.site);
+        const auto shown =
+            std::find_if(frames.begin(), frames.end() - 1, [](const Frame& each) { return each.is_shown(); });
+        existing.push_back({finding.kind, finding.locks, bug->description, *shown});
+    }
+    return bug != nullptr;
+}
+
+void KnownFindings::account_for(const std::vector<Sighting>& sightings, Verdict& verdict) const {
+    for (const Sighting& sighting : sightings) {
+        if (!sighting.suppressed) {
+            continue;
+        }
+        // The search's other processes kept only its key.
+        bool is_linux_own = false;
+        if (!bugs_.empty()) {
+            for (const Finding& finding : session_->rerun(sighting.schedule).findings) {
+                is_linux_own |= key_of(finding) == sighting.key && note_if_existing(finding, verdict.existing);
+            }
+        }
+        verdict.suppressed += is_linux_own ? 0 : 1;
+    }
+}
+
+void note_if_cut_short(Verdict& verdict, const Gaps& gaps) {
+    if (!verdict.existing.empty() && verdict.findings.empty() && !gaps.knows_devices) {
+        verdict.incomplete.emplace_back(
+            "A known bug of Linux's ended every run early. Repair it with --patch, or try more schedules.");
+    }
+}
+
+}  // namespace verbsim::sim
