@@ -45,7 +45,7 @@ vmlinux-y += \
 	$(call present,drivers/base,auxiliary bus class core dd devres driver map) \
 	$(call present,drivers/char,misc) \
 	$(call present,drivers/net,loopback) \
-	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd file file_table filesystems fs_context fs_parser \
+	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd file_table filesystems fs_context fs_parser \
 		fs_struct fs_types fs_dirent inode ioctl libfs mnt_idmapping namei namespace nullfs open read_write readdir seq_file stat super xattr) \
 	$(call present,fs/debugfs,file inode) \
 	$(call present,fs/kernfs,dir file inode mount symlink) \
@@ -80,6 +80,9 @@ CFLAGS_lib/string.o := -w -Dstrscpy=strscpy_by_words -Dsized_strscpy=strscpy_by_
 # Linux compiles these as parts of one larger file.
 $(foreach part,swait wait wait_bit,$(eval CFLAGS_kernel/sched/$(part).o := -w -DWF_SYNC=0x10 -DWF_CURRENT_CPU=0x40 \
 	$(addprefix -include linux/,hash.h kthread.h poll.h sched/debug.h sched/signal.h swait.h wait_bit.h)))
+
+# The glue makes the nodes.
+CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS
 
 vmlinux-y += $(patsubst %.c,%.o,$(sort $(wildcard $(verbsim)/glue/*.c)))
 module-glue-y += $(verbsim)/module.o

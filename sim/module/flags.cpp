@@ -66,6 +66,10 @@ void append_for_kernel_code(std::vector<std::string>& command, const Recipe& rec
         append(command, split(checked_flags, ' '));
         static const std::string plugin = compiler_plugin();
         command.push_back("-fplugin=" + plugin);
+        if (recipe.is_core && !recipe.is_vmlinux()) {
+            command.push_back("-fplugin=" +
+                              std::filesystem::path(plugin).replace_filename("verbsim_errors.so").string());
+        }
     }
     if (recipe.options.coverage && !is_glue) {
         // gcc gives an empty first block no counter, so the entries of functions are counted apart.

@@ -178,10 +178,17 @@ static int remove_device(const char *name)
 	return ask(NETLINK_RDMA, request, NULL, NULL);
 }
 
+int verbsim_load_module(const char *name);
+int verbsim_unload_module(const char *name);
+
 static const struct verbsim_core core = {
 	.add_device = add_device,
 	.remove_device = remove_device,
 	.set_link = set_link,
+	.list_devices = list_devices,
+	.list_interfaces = list_interfaces,
+	.load_module = verbsim_load_module,
+	.unload_module = verbsim_unload_module,
 };
 
 void start_admin(void)

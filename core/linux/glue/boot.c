@@ -103,6 +103,7 @@ int init_module(void)
 	auxiliary_bus_init();
 	run_initcalls();
 	system_state = SYSTEM_RUNNING;
+	start_user_boundary();
 	start_admin();
 	return 0;
 }

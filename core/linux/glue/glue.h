@@ -45,6 +45,7 @@ struct sim_task {
 	char comm[16];
 };
 
+struct page;
 struct sim_task *sim_task_of(const struct task_struct *task);
 /* Null until something has asked for `current`. */
 struct task_struct *current_if_any(void);
@@ -56,7 +57,23 @@ gfp_t scoped_gfp(gfp_t flags);
 
 void start_pages(void);
 void start_cpus(void);
+void start_user_boundary(void);
 void start_admin(void);
+
+/* The current task has begun to act for a process, and takes its name and ids. */
+void update_current_identity(void);
+
+/* An architecture's own flag marks the page allocator's pages, and an owner's flag a process's. */
+#define PG_allocated PG_arch_1
+#define PG_user_page PG_owner_priv_1
+#define flags_of(page) ((unsigned long *)&(page)->flags)
+/* The last reference to a process's page has gone. */
+void release_user_page(struct page *page);
+
+struct verbsim_device;
+struct verbsim_interface;
+int list_devices(struct verbsim_device *devices, int room);
+int list_interfaces(struct verbsim_interface *interfaces, int room);
 
 /* Registers ethN, which is down and has no address; or gives an ERR_PTR. */
 struct net_device *make_ethernet(unsigned int number);

@@ -48,12 +48,6 @@ bool __virt_addr_valid(unsigned long address)
 	       !is_vmalloc_addr((void *)address);
 }
 
-/* An architecture's own flag, which marks the page allocator's pages here. */
-static unsigned long *flags_of(struct page *page)
-{
-	return (unsigned long *)&page->flags;
-}
-
 static void make_compound(struct page *head, unsigned int order)
 {
 	__SetPageHead(head);
@@ -80,7 +74,7 @@ static __used struct page *allocate_pages(gfp_t flags, unsigned int order)
 		return NULL;
 	page = virt_to_page(memory);
 	__builtin_memset(page, 0, sizeof(*page) << order);
-	__set_bit(PG_arch_1, flags_of(page));
+	__set_bit(PG_allocated, flags_of(page));
 	init_page_count(page);
 	atomic_set(&page->_mapcount, -1);
 	if (order && flags & __GFP_COMP)
@@ -132,7 +126,9 @@ void __folio_put(struct folio *folio)
 {
 	struct page *page = &folio->page;
 
-	if (!test_bit(PG_arch_1, flags_of(page)))
+	if (test_bit(PG_user_page, flags_of(page)))
+		return release_user_page(page);
+	if (!test_bit(PG_allocated, flags_of(page)))
 		return;
 	__builtin_memset(page, 0, sizeof(*page) * compound_nr(page));
 	kfree(page_address(page));
@@ -187,13 +183,4 @@ unsigned long vmalloc_to_pfn(const void *address)
 void copy_page(void *to, void *from)
 {
 	memcpy(to, from, PAGE_SIZE);
-}
-
-__weak void *verbsim_kmap(const struct page *page)
-{
-	return page_address(page);
-}
-
-__weak void verbsim_kunmap(const void *address)
-{
 }

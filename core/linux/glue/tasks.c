@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Each of the simulated kernel's tasks gets a task_struct of the tree's when something first asks for one. */
 #include <linux/kthread.h>
+#include <linux/pid_namespace.h>
 #include <linux/rcuwait.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
@@ -29,6 +30,10 @@ void **verbsim_task_extension(struct sim_task *task);
 struct task {
 	struct sim_task *simulated;
 	int interrupts_disabled;
+	union {
+		struct pid pid;
+		char with_one_number[sizeof(struct pid) + sizeof(struct upid)];
+	};
 	/* It stops short of `thread`, the processor's registers, which is most of it. */
 	struct task_struct linux_task;
 };
@@ -77,6 +82,19 @@ struct task_struct *verbsim_current(void)
 	struct sim_task *simulated = sim_get_current();
 
 	return current_if_any() ?: extend(simulated);
+}
+
+void update_current_identity(void)
+{
+	struct task_struct *task = current;
+	struct task *whole = task_of(task);
+
+	__builtin_memcpy(task->comm, whole->simulated->comm,
+			 sizeof(task->comm));
+	task->pid = whole->simulated->pid;
+	task->tgid = whole->simulated->tgid;
+	whole->pid.numbers[0] = (struct upid){ task->pid, &init_pid_ns };
+	task->thread_pid = &whole->pid;
 }
 
 int *interrupt_disable_count(void)
