@@ -25,6 +25,14 @@ enum lockdep_wait_type {
 	LD_WAIT_MAX,
 };
 
+enum lockdep_lock_type {
+	LD_LOCK_NORMAL = 0,
+	/* A local lock. Another CPU never waits for it. */
+	LD_LOCK_PERCPU,
+	/* While it is held, its wait type stands for the context's and for those under it. */
+	LD_LOCK_WAIT_OVERRIDE,
+};
+
 enum { LOCK_STATE_UNKNOWN = -1, LOCK_STATE_NOT_HELD = 0, LOCK_STATE_HELD = 1 };
 
 /*
@@ -39,9 +47,11 @@ struct lockdep_map {
 	const char *name;
 	u8 wait_type_outer;
 	u8 wait_type_inner;
+	u8 lock_type;
 };
 
 extern const struct lock_class_key __lockdep_no_validate__;
+extern const struct lock_class_key __lockdep_no_track__;
 
 void lockdep_init_map_waits(struct lockdep_map *map, const char *name,
 			    const struct lock_class_key *key, int subclass,

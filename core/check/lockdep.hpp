@@ -46,12 +46,19 @@ void downgrade(const lockdep_map& map, Call call);
 void pin(const lockdep_map& map, int change, Call call);
 void set_subclass(lockdep_map& map, unsigned subclass, Call call);
 
+/// Negative if a task may take `second` while it holds `first`, which is of the same class.
+using Comparison = int (*)(const lockdep_map* first, const lockdep_map* second);
+/// It is a module's function, so from now on taking a second lock of the class is a switch point.
+void set_comparison(lockdep_map& map, Comparison comparison);
+
 /// Registers the class now, which fixes the "#2" in its name. A subclass becomes the lock's usual one.
 void register_class(lockdep_map& map, unsigned subclass, Call call);
 /// For a lock that a booted kernel has long since taken with interrupts and bottom halves on.
 void assume_taken_with_interrupts_on(lockdep_map& map);
 /// Lets reports call `object` by the name of its lock.
 void name_lock(const void* object, const lockdep_map& map);
+/// Static locks in the copy are of the same classes as in the original, as those in per-CPU data are.
+void note_copy(const void* original, const void* copy, std::size_t bytes);
 /// Whether anything has initialised the lock; true with checks off.
 bool is_initialised(const lockdep_map& map);
 /// Forgets the classes whose keys lie in the range, and their edges.
@@ -69,6 +76,11 @@ int held_count();
 std::string class_name(const lockdep_map& map);
 /// `lockdep_off` and `lockdep_on`.
 void suspend_validation(int change);
+
+/// For a test of the validator: the task's lock warnings are not reported, and one that would turn Linux's lockdep off
+/// clears `*debug_locks`. Null ends that.
+void divert_lock_warnings(int* debug_locks);
+void forget_held_locks();
 
 /// After the task unmasked interrupts or bottom halves: the locks that it holds are now held with them on.
 void interrupts_enabled(Call call);
@@ -88,10 +100,10 @@ void expect_no_locks_within(const void* start, std::size_t bytes, Call call);
 
 /// The pseudo-locks of `rcu_read_lock` and its flavours, which `might_sleep` looks for.
 struct RcuMaps {
-    lockdep_map normal{nullptr, nullptr, nullptr, "rcu_read_lock", LD_WAIT_FREE, LD_WAIT_CONFIG};
-    lockdep_map bh{nullptr, nullptr, nullptr, "rcu_read_lock_bh", LD_WAIT_FREE, LD_WAIT_CONFIG};
-    lockdep_map sched{nullptr, nullptr, nullptr, "rcu_read_lock_sched", LD_WAIT_FREE, LD_WAIT_SPIN};
-    lockdep_map callback{nullptr, nullptr, nullptr, "rcu_callback", LD_WAIT_INV, LD_WAIT_INV};
+    lockdep_map normal{nullptr, nullptr, nullptr, "rcu_read_lock", LD_WAIT_FREE, LD_WAIT_CONFIG, LD_LOCK_NORMAL};
+    lockdep_map bh{nullptr, nullptr, nullptr, "rcu_read_lock_bh", LD_WAIT_FREE, LD_WAIT_CONFIG, LD_LOCK_NORMAL};
+    lockdep_map sched{nullptr, nullptr, nullptr, "rcu_read_lock_sched", LD_WAIT_FREE, LD_WAIT_SPIN, LD_LOCK_NORMAL};
+    lockdep_map callback{nullptr, nullptr, nullptr, "rcu_callback", LD_WAIT_INV, LD_WAIT_INV, LD_LOCK_NORMAL};
 };
 
 }  // namespace verbsim::check

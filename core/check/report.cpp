@@ -61,6 +61,11 @@ void add_callers(Finding& finding) {
     });
 }
 
+/// Of the lock warnings.
+bool turns_lockdep_off(Kind kind) {
+    return kind != Kind::sleep_in_atomic && kind != Kind::rcu_usage && kind != Kind::assert_held;
+}
+
 }  // namespace
 
 int report(Finding&& finding) {
@@ -68,6 +73,12 @@ int report(Finding&& finding) {
     add_premises(finding);
     add_callers(finding);
     TaskState* state = engine::in_task() && !is_hang(finding.kind) ? &state_of(engine::current()) : nullptr;
+    if (state != nullptr && state->debug_locks != nullptr && is_lock_warning(finding.kind)) {
+        if (turns_lockdep_off(finding.kind)) {
+            *state->debug_locks = 0;
+        }
+        return -1;
+    }
     const Origin origin = finding.origin;
     if (state != nullptr && finding.kind != Kind::leak) {
         finding.cause = cause_in(*state, origin);

@@ -18,6 +18,8 @@ struct HeldLock : Taken {
     std::uint64_t chain = 0;
     bool trylock = false;
     bool validate = true;
+    /// Its class's comparison lets it follow all those of the class that are under it.
+    bool in_order = false;
     /// The finding that taking it raised, or -1. What goes wrong while it is held follows from that.
     int finding = -1;
     /// By `lockdep_pin_lock`: it may not be released meanwhile.
@@ -61,6 +63,8 @@ struct TaskState {
     /// Oldest first. A lock that the task is still waiting for is already here.
     HeldLocks held;
     int validation_suspended = 0;
+    /// See `divert_lock_warnings`.
+    int* debug_locks = nullptr;
     /// The innermost one, on the task's stack.
     const ContractScope* contract_scope = nullptr;
     /// The task's `__state`, from the call that took it out of TASK_RUNNING until the task has slept.

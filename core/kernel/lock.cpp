@@ -118,9 +118,30 @@ void approach_to_look(LockRef lock, Action action, Call call) {
     approach(lock, action, call);
 }
 
-/// False if a signal ended the wait.
+/// Whichever lock they wait for. Its guard nests inside a lock's.
+struct WaryWaiters {
+    verbsim_waiters waiters{};
+};
+
+void set_wary(Waiter& self, bool wary) {
+    verbsim_waiters& waiters = arena::part<WaryWaiters>().waiters;
+    const Guard guard(waiters.guard);
+    wary ? WaiterQueue(waiters).append(self) : WaiterQueue(waiters).remove(self);
+}
+
+bool backs_off(Wariness& wariness) {
+    // What it thinks depends on what the holders of other locks have done.
+    engine::get().depends_on(nullptr);
+    const verbsim_resolve resolve = wariness.think(wariness.argument);
+    if (resolve == VERBSIM_WAIT_AND_ROUSE) {
+        rouse_wary_waiters();
+    }
+    return wariness.backed_off = resolve == VERBSIM_BACK_OFF;
+}
+
+/// False if a signal ended the wait, or the task backed off.
 [[gnu::always_inline]] inline bool wait_for(LockRef lock, Guard& guard, Mode mode, Sleep sleep, bool spinning,
-                                            Call call) {
+                                            Wariness* wariness, Call call) {
     verbsim_lock& state = lock.state;
     const engine::Wait wait{.call = call,
                             .object = &state,
@@ -134,7 +155,11 @@ void approach_to_look(LockRef lock, Action action, Call call) {
     queue.append(self);
     state.readers_queued += mode == Mode::recursive ? 1 : 0;
     self.task->entering_lock = &lock.map;
-    while (!self.granted) {
+    Waiter wary_self;
+    if (wariness != nullptr) {
+        set_wary(wary_self, true);
+    }
+    while (!self.granted && (wariness == nullptr || !backs_off(*wariness))) {
         const Woken woken = sleep_once(guard, wait, sleep);
         if (self.granted) {
             break;
@@ -146,6 +171,9 @@ void approach_to_look(LockRef lock, Action action, Call call) {
         if (woken == Woken::by_signal) {
             break;
         }
+    }
+    if (wariness != nullptr) {
+        set_wary(wary_self, false);
     }
     self.task->entering_lock = nullptr;
     state.readers_queued -= mode == Mode::recursive ? 1 : 0;
@@ -207,18 +235,17 @@ bool give_up(verbsim_lock& state, Mode mode, bool spinning) {
          .evidence = {{"It happens here", origin}}});
 }
 
-}  // namespace
-
-bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call call) {
+[[gnu::always_inline]] inline bool take_or_wait(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning,
+                                                Wariness* wariness, Call call) {
     inspect(lock, call);
     expect_not_destroyed(lock, call);
     check::acquire(lock.map, how, call);
     std::uint64_t waited_since_ns = 0;
-    if (Guard guard(lock.state.waiters.guard); !kernel::try_take(lock.state, how.mode)) {
+    if (Guard guard(lock.state.waiters.guard); !try_take(lock.state, how.mode)) {
         waited_since_ns = locks_are_timed ? lock_clock_ns() : 0;
         // Real threads keep no steps, so only a wait can bring the lock's address into a report.
         check::name_lock(&lock.state, lock.map);
-        if (!wait_for(lock, guard, how.mode, sleep, spinning, call)) {
+        if (!wait_for(lock, guard, how.mode, sleep, spinning, wariness, call)) {
             check::release(lock.map, call);
             return false;
         }
@@ -229,6 +256,12 @@ bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bo
         note_lock_taken(lock.map, waited_since_ns);
     }
     return true;
+}
+
+}  // namespace
+
+bool inlined::take_in_full(LockRef lock, check::Acquisition how, Sleep sleep, bool spinning, Call call) {
+    return take_or_wait(lock, how, sleep, spinning, nullptr, call);
 }
 
 bool inlined::drop_in_full(LockRef lock, Mode mode, bool spinning, Call call) {
@@ -268,6 +301,23 @@ int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call) 
     return inlined::lock_sleeping(lock, how, sleep, call);
 }
 
+int lock_warily(LockRef lock, check::Acquisition how, Sleep sleep, Wariness wariness, Call call) {
+    arena::part<LockLooks>();
+    check::might_sleep(call);
+    engine::switch_point(Action::lock, &lock.state, call);
+    return take_or_wait(lock, how, sleep, false, &wariness, call) ? 0 : wariness.backed_off ? -EDEADLK : -EINTR;
+}
+
+void rouse_wary_waiters() {
+    verbsim_waiters& waiters = arena::part<WaryWaiters>().waiters;
+    const Guard guard(waiters.guard);
+    for (Waiter* waiter = WaiterQueue(waiters).first(); waiter != nullptr; waiter = waiter->next) {
+        if (waiter->task != &engine::current()) {
+            engine::get().wake(*waiter->task);
+        }
+    }
+}
+
 bool try_lock_sleeping(LockRef lock, Mode mode, Call call) {
     approach_to_look(lock, Action::lock, call);
     expect_not_destroyed(lock, call);
@@ -302,7 +352,7 @@ void lock_for_another(LockRef lock, Call call) {
     approach(lock, Action::write, call);
     Guard guard(lock.state.waiters.guard);
     if (!try_take(lock.state, Mode::shared)) {
-        wait_for(lock, guard, Mode::shared, Sleep::uninterruptible, false, call);
+        wait_for(lock, guard, Mode::shared, Sleep::uninterruptible, false, nullptr, call);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/abi/locks.h"
+#include "core/abi/primitives.h"
 #include "core/check/lockdep.hpp"
 #include "core/kernel/waiters.hpp"
 
@@ -28,6 +29,18 @@ void init_lock(LockRef lock, const char* name, const lock_class_key* key, lockde
 
 /// 0, or -EINTR.
 int lock_sleeping(LockRef lock, check::Acquisition how, Sleep sleep, Call call);
+
+/// For a wait that may have to be given up, as for a wound/wait mutex.
+struct Wariness {
+    verbsim_resolve (*think)(void* argument);
+    void* argument;
+    bool backed_off = false;
+};
+/// 0, -EINTR or -EDEADLK.
+int lock_warily(LockRef lock, check::Acquisition how, Sleep sleep, Wariness wariness, Call call);
+/// No switch point.
+void rouse_wary_waiters();
+
 bool try_lock_sleeping(LockRef lock, check::Mode mode, Call call);
 void unlock_sleeping(LockRef lock, check::Mode mode, Call call);
 void destroy_mutex(LockRef lock, Call call);

@@ -16,6 +16,14 @@ check::Acquisition acquisition(unsigned subclass, int trylock, int read, int val
     return {static_cast<check::Mode>(read), subclass, trylock != 0, validate != 0, nest_lock};
 }
 
+void init_map(lockdep_map& map, const lockdep_map& fresh, int subclass, Call call) {
+    check::use(&map, call);
+    map = fresh;
+    if (subclass != 0) {
+        check::register_class(map, static_cast<unsigned>(subclass), call);
+    }
+}
+
 bool is_held(const lockdep_map& map, int read) {
     return read < 0 ? check::holds(map) : check::holds(map, read != 0);
 }
@@ -40,12 +48,51 @@ extern "C" {
 
 void lockdep_init_map_waits(lockdep_map* map, const char* name, const lock_class_key* key, int subclass, u8 inner,
                             u8 outer) {
-    const Call call = caller();
-    check::use(map, call);
-    check::init_lock(*map, name, key, inner, outer);
-    if (subclass != 0) {
-        check::register_class(*map, static_cast<unsigned>(subclass), call);
+    init_map(*map, {key, nullptr, nullptr, name, outer, inner, LD_LOCK_NORMAL}, subclass, caller());
+}
+
+void lockdep_init_map_type(lockdep_map* map, const char* name, const lock_class_key* key, int subclass, u8 inner,
+                           u8 outer, u8 type) {
+    init_map(*map, {key, nullptr, nullptr, name, outer, inner, type}, subclass, caller());
+}
+
+void lockdep_set_lock_cmp_fn(lockdep_map* map, check::Comparison comparison, const void* /*print*/) {
+    if (checks_are_on && check::use(map, caller())) {
+        check::set_comparison(*map, comparison);
     }
+}
+
+void lockdep_free_key_range(const void* start, unsigned long size) {
+    check::forget_keys(start, size);
+}
+
+void lockdep_reset_lock(lockdep_map* map) {
+    check::use(map, caller());
+    check::forget_keys(map->key != nullptr ? static_cast<const void*>(map->key) : map, sizeof(lock_class_key));
+}
+
+void verbsim_divert_lock_warnings(int* debug_locks) {
+    check::divert_lock_warnings(debug_locks);
+}
+
+void verbsim_note_static_copy(const void* original, const void* copy, std::size_t size) {
+    check::note_copy(original, copy, size);
+}
+
+void verbsim_forget_held_locks() {
+    check::forget_held_locks();
+}
+
+void lock_downgrade(lockdep_map* map, unsigned long /*ip*/) {
+    check::downgrade(*map, caller());
+}
+
+void debug_check_no_locks_freed(const void* start, unsigned long size) {
+    check::expect_no_locks_within(start, size, caller());
+}
+
+void debug_check_no_locks_held() {
+    check::expect_no_locks("asserts that it holds no lock", caller());
 }
 
 void lockdep_register_key(lock_class_key* key) {
@@ -136,7 +183,18 @@ void might_sleep() {
 }  // extern "C"
 
 VERBSIM_EXPORT_VARIABLE(__lockdep_no_validate__, __lockdep_no_validate__);
+VERBSIM_EXPORT_VARIABLE(__lockdep_no_track__, __lockdep_no_track__);
 VERBSIM_EXPORT(lockdep_init_map_waits);
+VERBSIM_EXPORT(lockdep_init_map_type);
+VERBSIM_EXPORT(lockdep_set_lock_cmp_fn);
+VERBSIM_EXPORT(lockdep_free_key_range);
+VERBSIM_EXPORT(lockdep_reset_lock);
+VERBSIM_EXPORT(verbsim_divert_lock_warnings);
+VERBSIM_EXPORT(verbsim_note_static_copy);
+VERBSIM_EXPORT(verbsim_forget_held_locks);
+VERBSIM_EXPORT(lock_downgrade);
+VERBSIM_EXPORT(debug_check_no_locks_freed);
+VERBSIM_EXPORT(debug_check_no_locks_held);
 VERBSIM_EXPORT(lockdep_register_key);
 VERBSIM_EXPORT(lockdep_unregister_key);
 VERBSIM_EXPORT(lock_acquire);

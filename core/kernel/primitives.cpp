@@ -22,7 +22,19 @@ Mode sleeping_mode(const verbsim_lock_call& call) {
 }
 
 Mode spinning_mode(const verbsim_lock_call& call) {
-    return call.reads != 0 ? rwlock_reader_mode(mask_of(call)) : Mode::exclusive;
+    return call.reads == 1 ? rwlock_reader_mode(mask_of(call)) : static_cast<Mode>(call.reads);
+}
+
+bool try_to_bind(Thread& thread, int cpu) {
+    const Guard guard(thread.watchers.guard);
+    if (engine::Task* task = thread.task; task != nullptr) {
+        if (task != &engine::current() && (task->atomic() || task->migration_depth != 0)) {
+            return false;
+        }
+        engine::get().bind(*task, cpu);
+    }
+    thread.cpu = cpu;
+    return true;
 }
 
 [[gnu::noinline]] void* allocate_as_verbsim(std::size_t bytes) {
@@ -35,6 +47,8 @@ static_assert(static_cast<Mask>(VERBSIM_MASK_BH) == Mask::bottom_halves &&
               static_cast<Mask>(VERBSIM_MASK_IRQ) == Mask::interrupts);
 static_assert(static_cast<Sleep>(VERBSIM_KILLABLE) == Sleep::killable &&
               static_cast<Sleep>(VERBSIM_INTERRUPTIBLE) == Sleep::interruptible);
+static_assert(static_cast<engine::Context>(VERBSIM_IN_SOFTIRQ) == engine::Context::softirq &&
+              static_cast<engine::Context>(VERBSIM_IN_HARDIRQ) == engine::Context::hardirq);
 static_assert(sizeof(verbsim_lock) == 5 * sizeof(long), "a tree's arch_spinlock_t has room for this much");
 
 extern "C" {
@@ -84,6 +98,16 @@ void verbsim_sleeping_unlock(verbsim_lock* lock, lockdep_map* map, const verbsim
     inlined::unlock_sleeping({*lock, *map}, sleeping_mode(*call), caller(call->function));
 }
 
+int verbsim_wary_lock(verbsim_lock* lock, lockdep_map* map, const verbsim_lock_call* call, const lockdep_map* nest_lock,
+                      verbsim_resolve (*think)(void*), void* argument) {
+    return lock_warily({*lock, *map}, {.nest_lock = nest_lock}, static_cast<Sleep>(call->manner), {think, argument},
+                       caller(call->function));
+}
+
+void verbsim_rouse_wary_waiters() {
+    rouse_wary_waiters();
+}
+
 void verbsim_mutex_destroy(verbsim_lock* lock, lockdep_map* map) {
     destroy_mutex({*lock, *map}, caller("mutex_destroy"));
 }
@@ -106,6 +130,28 @@ void verbsim_set_cpu_count(int count) {
 
 void verbsim_raise_softirq(const char* name, void (*handler)(void*), void* argument) {
     engine::get().spawn({name, handler, argument, engine::Context::softirq, engine::this_cpu});
+}
+
+void verbsim_interrupt_cpu(int cpu, const char* name, void (*handler)(void*), void* argument) {
+    engine::get().spawn({name, handler, argument, engine::Context::hardirq, cpu});
+}
+
+void verbsim_set_context(verbsim_context context) {
+    engine::Task& task = inlined::about_to_mask();
+    task.context = static_cast<engine::Context>(context);
+    inlined::after_unmasking(task);
+}
+
+/// Binds a task to `cpu`, or frees it with -1, as soon as it can migrate.
+void verbsim_set_affinity(task_struct* task, int cpu) {
+    constexpr engine::Nanoseconds retry_ns = 5000;
+    const Call call = caller("set_cpus_allowed_ptr");
+    check::might_sleep(call);
+    Thread& thread = thread_of(task);
+    while (visit(thread, engine::Action::write, call) && !try_to_bind(thread, cpu)) {
+        engine::get().relax(retry_ns, call);
+    }
+    engine::switch_point(engine::Action::pause, nullptr, call);
 }
 
 void* verbsim_allocate(std::size_t size) {
@@ -143,6 +189,11 @@ VERBSIM_EXPORT(verbsim_down_read_non_owner);
 VERBSIM_EXPORT(verbsim_up_read_non_owner);
 VERBSIM_EXPORT(verbsim_set_cpu_count);
 VERBSIM_EXPORT(verbsim_raise_softirq);
+VERBSIM_EXPORT(verbsim_wary_lock);
+VERBSIM_EXPORT(verbsim_rouse_wary_waiters);
+VERBSIM_EXPORT(verbsim_interrupt_cpu);
+VERBSIM_EXPORT(verbsim_set_context);
+VERBSIM_EXPORT(verbsim_set_affinity);
 VERBSIM_EXPORT(verbsim_allocate);
 VERBSIM_EXPORT(verbsim_current_extension);
 VERBSIM_EXPORT(verbsim_this_cpu_access);

@@ -31,7 +31,7 @@ present = $(patsubst $(srctree)/%.c,%.o,$(wildcard $(addprefix $(srctree)/$(1)/,
 
 vmlinux-y += \
 	$(call present,init,init_task) \
-	$(call present,kernel,capability cred groups notifier nscommon nsproxy nstree pid sysctl task_work user ucount) \
+	$(call present,kernel,capability cred groups notifier nscommon nsproxy nstree params pid sysctl task_work user ucount) \
 	$(call present,kernel/locking,percpu-rwsem semaphore) \
 	$(call present,kernel/rcu,sync) \
 	$(call present,kernel/time,time) \
@@ -41,7 +41,8 @@ vmlinux-y += \
 		rcuref rhashtable seq_buf siphash sort strncpy_from_user strnlen_user usercopy uuid vsprintf win_minmax) \
 	$(call present,lib/dim,dim rdma_dim) \
 	$(call present,lib/math,div64 gcd int_sqrt reciprocal_div) \
-	$(call present,mm,list_lru) \
+	$(call present,lib,genalloc interval_tree sbitmap) \
+	$(call present,mm,list_lru mempool) \
 	$(call present,drivers/base,auxiliary bus class core dd devres driver map) \
 	$(call present,drivers/char,misc) \
 	$(call present,drivers/net,loopback) \
@@ -87,6 +88,16 @@ CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS
 vmlinux-y += $(patsubst %.c,%.o,$(sort $(wildcard $(verbsim)/glue/*.c)))
 module-glue-y += $(verbsim)/module.o
 
+# These two work on their callers' structures from other tasks, so the checkers have to see their accesses.
+$(foreach part,kthread_worker smp,$(eval CFLAGS_$(verbsim)/glue/$(part).o := $(if $(VERBSIM_CHECKS),\
+	-O1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 --param=tsan-distinguish-volatile=1)))
+
+# What Kconfig and a Makefile would give a file of the tree that is named as a target.
+beside-kernel/locking/locktorture.o := kernel/torture.o
+CFLAGS_kernel/locking/locktorture.o := -DCONFIG_LOCK_TORTURE_TEST_MODULE -DCONFIG_TORTURE_TEST_MODULE
+beside-lib/locking-selftest.o := $(verbsim)/locking_selftest.o
+CFLAGS_lib/locking-selftest.o := -DCONFIG_DEBUG_LOCKING_API_SELFTESTS
+
 modules-y += drivers/infiniband/core/
 modules-rxe += drivers/infiniband/sw/rxe/
 modules-siw += drivers/infiniband/sw/siw/
@@ -95,7 +106,8 @@ modules-siw += drivers/infiniband/sw/siw/
 imports-y += verbsim_% verbsim_load_module verbsim_unload_module verbsim_syscall verbsim_store verbsim_load \
 	memchr memcmp memcpy memmove memset strcmp strlen strscpy sized_strscpy \
 	panic dump_stack crc32_le crc32c get_random_bytes get_random_u64 \
-	__lockdep_no_validate__ lock_acquire lock_release lock_sync lock_is_held_type lockdep_off lockdep_on \
+	__lockdep_no_% debug_check_no_locks_% lockdep_init_map_type lockdep_set_lock_cmp_fn lockdep_free_key_range \
+	lockdep_reset_lock lock_downgrade lock_acquire lock_release lock_sync lock_is_held_type lockdep_off lockdep_on \
 	lockdep_rcu_suspicious lockdep_register_key lockdep_unregister_key \
 	kfree kfree_sensitive ksize is_vmalloc_addr vfree vmalloc vmalloc_user vzalloc \
 	schedule schedule_timeout schedule_timeout_% yield migrate_disable migrate_enable __this_cpu_preempt_check \

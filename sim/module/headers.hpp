@@ -27,6 +27,12 @@ struct Headers {
     /// What is compiled into every module, and added to the script that links it.
     std::vector<std::string> module_glue = {};
     std::vector<std::string> module_scripts = {};
+    /// What some files of a tree need to be a module on their own, by their names.
+    struct Needs {
+        std::vector<std::string> flags;
+        std::vector<std::string> sources;
+    };
+    std::map<std::string, Needs> needs = {};
 
     /// Empty if it is not set.
     [[nodiscard]] std::string_view variable(std::string_view wanted) const;

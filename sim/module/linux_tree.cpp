@@ -23,7 +23,7 @@ constexpr std::size_t most_makefile_bytes = std::size_t{16} << 20U;
 /// Prints "verbsim-variable NAME WORD..." for each variable that is no flag.
 constexpr std::string_view plan_rules = R"(
 export VERBSIM_CFLAGS VMLINUX_CFLAGS GLUE_CFLAGS KBUILD_CFLAGS_KERNEL
-verbsim-describe = $(foreach each,$(filter oldest newest %-y modules-% CFLAGS_% LDFLAGS_%,$(.VARIABLES)),\
+verbsim-describe = $(foreach each,$(filter oldest newest %-y modules-% beside-% CFLAGS_% LDFLAGS_%,$(.VARIABLES)),\
 	$(info verbsim-variable $(each) $($(each))))
 )";
 
@@ -117,6 +117,15 @@ LinuxTree::LinuxTree(const fs::path& path, std::span<const Diff> diffs, const Ca
     headers_.folders.push_back(std::string(Roots::verbsim_name) + "/core/abi");
     for (const std::string& object : list("module-glue-y")) {
         headers_.module_glue.push_back(source_of(object));
+    }
+    constexpr std::string_view beside = "beside-";
+    for (const auto& [variable, others] : plan_) {
+        if (variable.starts_with(beside)) {
+            const std::string object = variable.substr(beside.size());
+            Headers::Needs& needs = headers_.needs[source_of(object)];
+            needs.flags = list("CFLAGS_" + object);
+            std::transform(others.begin(), others.end(), std::back_inserter(needs.sources), source_of);
+        }
     }
 }
 

@@ -79,7 +79,14 @@ Recipe empty_module(std::string name, const std::string& home, const Headers& he
 Recipe recipe_of_file(const std::string& source, const Headers& headers) {
     const std::filesystem::path path = source;
     Recipe recipe = empty_module(module_name_from(path.stem().string()), path.parent_path(), headers);
-    recipe.units.insert(recipe.units.begin(), {source, usual_flags(headers)});
+    std::vector<std::string> flags = usual_flags(headers);
+    if (const auto known = headers.needs.find(source); known != headers.needs.end()) {
+        flags.insert(flags.end(), known->second.flags.begin(), known->second.flags.end());
+        for (const std::string& other : known->second.sources) {
+            recipe.units.insert(recipe.units.begin(), {other, flags});
+        }
+    }
+    recipe.units.insert(recipe.units.begin(), {source, flags});
     return recipe;
 }
 

@@ -53,6 +53,11 @@ std::string name_of(const LockClass& lock_class) {
 LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
     Validator& validator = arena::part<Validator>();
     const Guard guard(validator.guard);
+    for (const Validator::Copy& copy : validator.copies) {
+        if (const std::size_t offset = key_of(map) - copy.start; map.key == nullptr && offset < copy.bytes) {
+            map.key = reinterpret_cast<const lock_class_key*>(copy.original + offset);
+        }
+    }
     const std::uintptr_t key = key_of(map);
     LockClass*& slot = validator.classes[key + subclass];
     if (slot == nullptr) {
@@ -61,6 +66,7 @@ LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
         slot->subclass = subclass;
         slot->inner_wait = map.wait_type_inner;
         slot->outer_wait = map.wait_type_outer;
+        slot->lock_type = map.lock_type;
         give_name(validator, *slot, map.name != nullptr ? map.name : "(null)", key);
     }
     if (remember) {
@@ -71,7 +77,18 @@ LockClass& look_up_class(lockdep_map& map, unsigned subclass, bool remember) {
 
 void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, std::uint8_t inner_wait,
                std::uint8_t outer_wait) {
-    map = {key, nullptr, nullptr, name, outer_wait, inner_wait};
+    map = {key, nullptr, nullptr, name, outer_wait, inner_wait, LD_LOCK_NORMAL};
+}
+
+void set_comparison(lockdep_map& map, Comparison comparison) {
+    std::atomic_ref(class_of(map, 0).comparison).store(comparison, std::memory_order_relaxed);
+}
+
+void note_copy(const void* original, const void* copy, std::size_t bytes) {
+    Validator& validator = arena::part<Validator>();
+    const Guard guard(validator.guard);
+    validator.copies.push_back(
+        {static_cast<const std::byte*>(original), reinterpret_cast<std::uintptr_t>(copy), bytes});
 }
 
 void name_lock(const void* object, const lockdep_map& map) {

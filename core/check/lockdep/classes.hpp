@@ -13,6 +13,12 @@ struct Validator {
     /// By the address of the key, plus the subclass.
     arena::Map<std::uintptr_t, LockClass*> classes;
     arena::Map<std::string_view, LockClass*> latest_by_name;
+    struct Copy {
+        const std::byte* original;
+        std::uintptr_t start;
+        std::size_t bytes;
+    };
+    arena::Vector<Copy> copies;
     LockGraph graph;
     /// Hashes of the sequences of held classes that have been validated.
     arena::HashMap<std::uint64_t, bool> chains;

@@ -55,7 +55,8 @@ void LockGraph::remove(LockClass& lock_class) {
 }
 
 template <class Predicate>
-std::optional<LockGraph::Path> LockGraph::search(const Taken& start, Direction direction, Predicate matches) {
+std::optional<LockGraph::Path> LockGraph::search(const Taken& start, Direction direction, bool skips_local_locks,
+                                                 Predicate matches) {
     const bool forwards = direction == Direction::forwards;
     // The pairings that are firm at the end by which a search enters an edge, and at the end by which it leaves.
     const unsigned firm_entry = forwards ? held_exclusively : wanted_plainly;
@@ -66,6 +67,9 @@ std::optional<LockGraph::Path> LockGraph::search(const Taken& start, Direction d
         1, {start.lock_class, nullptr, 0, forwards ? start.mode == Mode::recursive : start.mode != Mode::exclusive});
     for (std::size_t next = 0; next < queue_.size(); ++next) {
         const Visit visit = queue_[next];
+        if (skips_local_locks && visit.lock_class->lock_type != LD_LOCK_NORMAL) {
+            continue;
+        }
         if (matches(visit)) {
             Path path{visit.lock_class, {}};
             for (std::size_t step = next; step != 0; step = queue_[step].parent) {
@@ -122,19 +126,19 @@ std::optional<LockGraph::Path> LockGraph::find_cycle(const Taken& held, const Ta
     if (held.lock_class != wanted.lock_class && !has_any_path(*wanted.lock_class, *held.lock_class)) {
         return std::nullopt;
     }
-    return search(wanted, Direction::forwards, [&](const Visit& visit) {
+    return search(wanted, Direction::forwards, false, [&](const Visit& visit) {
         return visit.lock_class == held.lock_class && (held.mode == Mode::exclusive || !visit.weakly);
     });
 }
 
 std::optional<LockGraph::Path> LockGraph::find_usage(const Taken& start, Direction direction, unsigned usages) {
-    return search(start, direction,
+    return search(start, direction, true,
                   [&](const Visit& visit) { return (blocking_usages(*visit.lock_class, visit.weakly) & usages) != 0; });
 }
 
 unsigned LockGraph::reachable_usages(const Taken& start, Direction direction) {
     unsigned usages = 0;
-    search(start, direction, [&](const Visit& visit) {
+    search(start, direction, true, [&](const Visit& visit) {
         usages |= blocking_usages(*visit.lock_class, visit.weakly);
         return false;
     });

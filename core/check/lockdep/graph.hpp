@@ -42,6 +42,7 @@ public:
     /// A path from `wanted` back round to `held`, with which the edge from `held` to `wanted` makes a strong cycle.
     std::optional<Path> find_cycle(const Taken& held, const Taken& wanted);
     /// A path from `start` to a class, perhaps its own, that has one of `usages` in a way that can block the path.
+    /// It passes no local lock: an interrupt that waits for another CPU never waits for one of those.
     std::optional<Path> find_usage(const Taken& start, Direction direction, unsigned usages);
     /// All the usages for which `find_usage` would succeed.
     unsigned reachable_usages(const Taken& start, Direction direction);
@@ -57,7 +58,7 @@ private:
 
     bool has_any_path(LockClass& from, LockClass& to);
     template <class Predicate>
-    std::optional<Path> search(const Taken& start, Direction direction, Predicate matches);
+    std::optional<Path> search(const Taken& start, Direction direction, bool skips_local_locks, Predicate matches);
 
     arena::Vector<Visit> queue_;
     std::uint64_t searches_ = 0;

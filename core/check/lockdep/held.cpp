@@ -12,6 +12,7 @@
 #include "core/check/report.hpp"
 
 extern "C" const lock_class_key __lockdep_no_validate__{};  // NOLINT(bugprone-reserved-identifier)
+extern "C" const lock_class_key __lockdep_no_track__{};     // NOLINT(bugprone-reserved-identifier)
 
 namespace verbsim::check {
 namespace {
@@ -40,7 +41,13 @@ void mark_if_new(HeldLock& lock, unsigned usages, const Origin& origin) {
 }
 
 bool link_and_check(std::span<const HeldLock> under, HeldLock& lock) {
-    lock.chain = extend_chain(under.empty() ? 0 : under.back().chain, *lock.lock_class, lock.mode);
+    // As in Linux, a lock that nests right on one of its class is only one more hold of that.
+    if (lock.nest_lock != nullptr && !under.empty() && under.back().lock_class == lock.lock_class) {
+        lock.chain = under.back().chain;
+        return true;
+    }
+    const std::uint64_t below = (under.empty() ? 0 : under.back().chain) + (lock.in_order ? 1 : 0);
+    lock.chain = extend_chain(below, *lock.lock_class, lock.mode);
     return under.empty() || !lock.validate || lock.trylock || check_order(under, lock);
 }
 
@@ -136,7 +143,24 @@ bool has_had_its_stacks(LockClass& lock_class) {
            recorded.fetch_add(1, std::memory_order_relaxed) >= most_stacks;
 }
 
+bool is_in_order(std::span<const HeldLock> under, const HeldLock& lock) {
+    const Comparison compare = std::atomic_ref(lock.lock_class->comparison).load(std::memory_order_relaxed);
+    const auto is_kin = [&](const HeldLock& held) { return held.lock_class == lock.lock_class; };
+    if (compare == nullptr || std::none_of(under.begin(), under.end(), is_kin)) {
+        return false;
+    }
+    const bool in_order = std::all_of(under.begin(), under.end(), [&](const HeldLock& held) {
+        return !is_kin(held) || compare(held.map, lock.map) < 0;
+    });
+    // The comparison has had switch points of its own, so the step is no longer one on the lock.
+    engine::get().depends_on(nullptr);
+    return in_order;
+}
+
 void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
+    if (map.key == &__lockdep_no_track__) {
+        return;
+    }
     Task& task = engine::current();
     TaskState& state = state_of(task);
     if (!only_waits && !state.held.has_room()) {
@@ -152,6 +176,7 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
     }
     HeldLock lock{{&lock_class, how.mode, engine::origin_of(call)}, &map, how.nest_lock};
     lock.trylock = how.trylock;
+    lock.in_order = is_in_order(state.held.all(), lock);
     lock.validate = how.validate && map.key != &__lockdep_no_validate__ && state.validation_suspended == 0;
     if (state.validation_suspended == 0) {
         check_wait_context(state.held.all(), lock);
@@ -162,7 +187,8 @@ void take(lockdep_map& map, Acquisition how, bool only_waits, Call call) {
                     (how.trylock ? 0 : handler_usages(task, read)) | (only_waits ? 0 : enabled_usages(task, read)),
                     lock.origin);
     }
-    if (how.nest_lock != nullptr && find_held(state, *how.nest_lock) == nullptr) {
+    if (how.nest_lock != nullptr && (state.held.empty() || state.held.back().lock_class != &lock_class) &&
+        find_held(state, *how.nest_lock) == nullptr) {
         report_unheld(*how.nest_lock, "nests a lock under", call);
     }
     if (task.locks_held >= most_held_locks && how.nest_lock == nullptr && !only_waits) [[unlikely]] {
@@ -240,7 +266,7 @@ void acquired_after_wait(const lockdep_map& map) {
 
 bool release(const lockdep_map& map, Call call) {
     Task& task = engine::current();
-    if (!checks_are_on) {
+    if (!checks_are_on || map.key == &__lockdep_no_track__) {
         return true;
     }
     if (is_latest_lock(task, map) && !keeps_marks()) {
@@ -331,6 +357,17 @@ bool validates() {
 
 int held_count() {
     return static_cast<int>(engine::current().locks_held);
+}
+
+void divert_lock_warnings(int* debug_locks) {
+    state_of(engine::current()).debug_locks = debug_locks;
+}
+
+void forget_held_locks() {
+    Task& task = engine::current();
+    HeldLocks& held = state_of(task).held;
+    held.erase(held.begin(), held.end());
+    task.locks_held = 0;
 }
 
 void suspend_validation(int change) {

@@ -51,8 +51,10 @@ struct LockClass {
     unsigned subclass = 0;
     std::uint8_t inner_wait = LD_WAIT_INV;
     std::uint8_t outer_wait = LD_WAIT_INV;
+    std::uint8_t lock_type = LD_LOCK_NORMAL;
     bool forgotten = false;
     LockClass* earlier_of_name = nullptr;
+    Comparison comparison = nullptr;
 
     /// Bits of Usage, and where each was first seen.
     unsigned usages = 0;

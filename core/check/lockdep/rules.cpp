@@ -88,12 +88,26 @@ bool reports_inversion(Validator& validator, const HeldLock& held, HeldLock& loc
     return true;
 }
 
-/// False if the chain broke a rule. An edge that does is left out, so that it raises no further reports.
+/// False if it breaks a rule. It is then left out, so that it raises no further reports.
+bool add_edge(Validator& validator, const HeldLock& held, HeldLock& lock) {
+    if (const auto back = validator.graph.find_cycle(held, lock)) {
+        raise(lock, explain_cycle(held, lock, *back));
+        return false;
+    }
+    if (reports_inversion(validator, held, lock)) {
+        return false;
+    }
+    LockGraph::add(held, lock);
+    return true;
+}
+
+/// False if the chain broke a rule.
 bool validate_chain(Validator& validator, std::span<const HeldLock> under, HeldLock& lock) {
     bool nest_lock_held = false;
     for (const HeldLock& held : under) {
         nest_lock_held = nest_lock_held || held.map == lock.nest_lock;
-        if (held.lock_class != lock.lock_class || (lock.mode == Mode::recursive && held.mode != Mode::exclusive)) {
+        if (held.lock_class != lock.lock_class || lock.in_order ||
+            (lock.mode == Mode::recursive && held.mode != Mode::exclusive)) {
             continue;
         }
         if (!nest_lock_held) {
@@ -106,14 +120,9 @@ bool validate_chain(Validator& validator, std::span<const HeldLock> under, HeldL
         if (!held->validate || held->lock_class->forgotten) {
             continue;
         }
-        if (const auto back = validator.graph.find_cycle(*held, lock)) {
-            raise(lock, explain_cycle(*held, lock, *back));
+        if (!(lock.in_order && held->lock_class == lock.lock_class) && !add_edge(validator, *held, lock)) {
             return false;
         }
-        if (reports_inversion(validator, *held, lock)) {
-            return false;
-        }
-        LockGraph::add(*held, lock);
         if (!held->trylock) {
             break;
         }
@@ -129,12 +138,17 @@ void check_wait_context(std::span<const HeldLock> under, HeldLock& lock) {
         return;
     }
     const unsigned needed = wanted.outer_wait != LD_WAIT_INV ? wanted.outer_wait : wanted.inner_wait;
-    const auto limit = std::find_if(under.rbegin(), under.rend(), [needed](const HeldLock& held) {
-        return held.lock_class->inner_wait != LD_WAIT_INV && held.lock_class->inner_wait < needed;
-    });
-    if (limit != under.rend()) {
-        raise(lock, explain_wait_context(lock, &*limit));
-    } else if (needed > LD_WAIT_SPIN && engine::current().context != engine::Context::process) {
+    for (auto held = under.rbegin(); held != under.rend(); ++held) {
+        const LockClass& limit = *held->lock_class;
+        if (limit.inner_wait != LD_WAIT_INV && limit.inner_wait < needed) {
+            raise(lock, explain_wait_context(lock, &*held));
+            return;
+        }
+        if (limit.lock_type == LD_LOCK_WAIT_OVERRIDE) {
+            return;
+        }
+    }
+    if (needed > LD_WAIT_SPIN && engine::current().context != engine::Context::process) {
         raise(lock, explain_wait_context(lock, nullptr));
     }
 }

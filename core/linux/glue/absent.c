@@ -83,3 +83,7 @@ int sysctl_devconf_inherit_init_net, sysctl_fb_tunnels_only_for_init_net;
 
 /* The backlog runs as a softirq, and needs no threads. */
 CONSTANT(smpboot_register_percpu_thread, 0);
+
+/* The machine never reboots. */
+CONSTANT(register_reboot_notifier, 0);
+CONSTANT(unregister_reboot_notifier, 0);

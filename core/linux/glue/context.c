@@ -14,9 +14,6 @@ SIMULATED(void, preempt_enable, void);
 SIMULATED(void, local_bh_disable, void);
 SIMULATED(void, local_bh_enable, void);
 
-/* As the reference machine has. Each further one costs a copy of all per-CPU data, and a search more choices. */
-enum { CPUS = 2 };
-
 unsigned int nr_cpu_ids = 1;
 struct cpumask __cpu_possible_mask, __cpu_online_mask, __cpu_present_mask,
 	__cpu_active_mask, __cpu_dying_mask;
@@ -80,6 +77,22 @@ int verbsim_preempt_count(void)
 	return count & in_hardirq ? count - in_hardirq + HARDIRQ_OFFSET : count;
 }
 
+/* Only a task that plays a handler counts here and in `softirq_context`. */
+DEFINE_PER_CPU(int, hardirq_context);
+
+static void settle_context(bool in_hardirq)
+{
+	verbsim_set_context(in_hardirq		     ? VERBSIM_IN_HARDIRQ :
+			    current->softirq_context ? VERBSIM_IN_SOFTIRQ :
+						       VERBSIM_IN_TASK);
+}
+
+void verbsim_softirq_context_add(int change)
+{
+	current->softirq_context += change;
+	settle_context(in_hardirq());
+}
+
 int verbsim_preempt_count_add(int change)
 {
 	int size = abs(change);
@@ -89,12 +102,26 @@ int verbsim_preempt_count_add(int change)
 		return verbsim_preempt_count() |
 		       (*interrupt_disable_count() += change);
 #endif
-	BUG_ON(size & ~(SOFTIRQ_DISABLE_OFFSET | PREEMPT_MASK));
+	BUG_ON(size &
+	       ~(HARDIRQ_OFFSET | SOFTIRQ_DISABLE_OFFSET | PREEMPT_MASK));
+	if (size & HARDIRQ_OFFSET)
+		settle_context(change > 0);
 	if (size & SOFTIRQ_DISABLE_OFFSET)
 		(change > 0 ? sim_local_bh_disable : sim_local_bh_enable)();
 	for (size &= PREEMPT_MASK; size; size--)
 		(change > 0 ? sim_preempt_disable : sim_preempt_enable)();
 	return verbsim_preempt_count();
+}
+
+void verbsim_preempt_count_set(int count)
+{
+	verbsim_preempt_count_add((count & PREEMPT_MASK) -
+				  (preempt_count() & PREEMPT_MASK));
+	verbsim_preempt_count_add((count & HARDIRQ_MASK) - hardirq_count());
+	for (int change; (change = (count & SOFTIRQ_MASK) - softirq_count());)
+		verbsim_preempt_count_add(clamp_t(int, change,
+						  -(int)SOFTIRQ_DISABLE_OFFSET,
+						  SOFTIRQ_DISABLE_OFFSET));
 }
 
 void preempt_count_add(int count)

@@ -4,6 +4,7 @@
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/rcupdate.h>
+#include <linux/sched.h>
 #include <linux/workqueue.h>
 
 #include "glue.h"
@@ -119,6 +120,36 @@ u64 hrtimer_forward(struct hrtimer *timer, ktime_t now, ktime_t interval)
 	overruns = sim_hrtimer_forward(timer, now, interval);
 	hrtimer_set_expires(timer, inside(timer)->expires);
 	return overruns;
+}
+
+static enum hrtimer_restart wake_sleeper(struct hrtimer *timer)
+{
+	wake_up_process(
+		xchg(&container_of(timer, struct hrtimer_sleeper, timer)->task,
+		     NULL));
+	return HRTIMER_NORESTART;
+}
+
+int schedule_hrtimeout_range(ktime_t *time, u64 slack,
+			     const enum hrtimer_mode mode)
+{
+	struct hrtimer_sleeper sleeper = { .task = current };
+
+	if (time && !*time) {
+		__set_current_state(TASK_RUNNING);
+		return 0;
+	}
+	set_up_hrtimer(&sleeper.timer, wake_sleeper, CLOCK_MONOTONIC, mode);
+	if (time)
+		hrtimer_start_range_ns(&sleeper.timer, *time, slack, mode);
+	schedule();
+	hrtimer_cancel(&sleeper.timer);
+	return READ_ONCE(sleeper.task) ? -EINTR : 0;
+}
+
+int schedule_hrtimeout(ktime_t *time, const enum hrtimer_mode mode)
+{
+	return schedule_hrtimeout_range(time, 0, mode);
 }
 
 ktime_t ktime_add_safe(const ktime_t time, const ktime_t interval)

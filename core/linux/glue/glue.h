@@ -36,6 +36,9 @@
 #define CONSTANT(name, value) \
 	__DEFINE(name, #name ": mov $" __stringify(value) ", %rax\nret")
 
+/* As the reference machine has. Each further one costs a copy of all per-CPU data, and a search more choices. */
+enum { CPUS = 2 };
+
 /* The simulated kernel's record of a task. */
 struct sim_task {
 	unsigned int state;

@@ -5,80 +5,73 @@
 #include <linux/rwsem.h>
 #include <linux/spinlock.h>
 
-#include "glue.h"
+#include "locks.h"
 
-#define SPINNING(lock)                              \
-	((struct verbsim_lock *)&(lock)->raw_lock), \
-		(struct lockdep_map *)&(lock)->dep_map
-#define SLEEPING(lock)                                        \
-	((struct verbsim_lock *)&(lock)->wait_lock.raw_lock), \
-		(struct lockdep_map *)&(lock)->dep_map
-#define CALL(function, reads, manner)                          \
-	({                                                     \
-		static const struct verbsim_lock_call call = { \
-			function, reads, VERBSIM_##manner      \
-		};                                             \
-		&call;                                         \
-	})
+#define SPINNING_CALL(function, reads, mask)                          \
+	(reads && readers_are_recursive() ? CALL(function, 2, mask) : \
+					    CALL(function, reads, mask))
 
 /* @kind is spin, read or write. */
-#define DEFINE_SPINNING(kind, type, reads)                                    \
-	void _raw_##kind##_lock(type *lock)                                   \
-	{                                                                     \
-		verbsim_spinning_lock(SPINNING(lock),                         \
-				      CALL(#kind "_lock", reads, MASK_NONE),  \
-				      0, NULL);                               \
-	}                                                                     \
-	void _raw_##kind##_lock_bh(type *lock)                                \
-	{                                                                     \
-		verbsim_spinning_lock(SPINNING(lock),                         \
-				      CALL(#kind "_lock_bh", reads, MASK_BH), \
-				      0, NULL);                               \
-	}                                                                     \
-	void _raw_##kind##_lock_irq(type *lock)                               \
-	{                                                                     \
-		verbsim_spinning_lock(                                        \
-			SPINNING(lock),                                       \
-			CALL(#kind "_lock_irq", reads, MASK_IRQ), 0, NULL);   \
-	}                                                                     \
-	unsigned long _raw_##kind##_lock_irqsave(type *lock)                  \
-	{                                                                     \
-		return verbsim_spinning_lock(                                 \
-			SPINNING(lock),                                       \
-			CALL(#kind "_lock_irqsave", reads, MASK_IRQ), 0,      \
-			NULL);                                                \
-	}                                                                     \
-	int _raw_##kind##_trylock(type *lock)                                 \
-	{                                                                     \
-		return verbsim_spinning_trylock(                              \
-			SPINNING(lock),                                       \
-			CALL(#kind "_trylock", reads, MASK_NONE));            \
-	}                                                                     \
-	void _raw_##kind##_unlock(type *lock)                                 \
-	{                                                                     \
-		verbsim_spinning_unlock(                                      \
-			SPINNING(lock),                                       \
-			CALL(#kind "_unlock", reads, MASK_NONE), 0);          \
-	}                                                                     \
-	void _raw_##kind##_unlock_bh(type *lock)                              \
-	{                                                                     \
-		verbsim_spinning_unlock(                                      \
-			SPINNING(lock),                                       \
-			CALL(#kind "_unlock_bh", reads, MASK_BH), 0);         \
-	}                                                                     \
-	void _raw_##kind##_unlock_irq(type *lock)                             \
-	{                                                                     \
-		verbsim_spinning_unlock(                                      \
-			SPINNING(lock),                                       \
-			CALL(#kind "_unlock_irq", reads, MASK_IRQ),           \
-			X86_EFLAGS_IF);                                       \
-	}                                                                     \
-	void _raw_##kind##_unlock_irqrestore(type *lock, unsigned long flags) \
-	{                                                                     \
-		verbsim_spinning_unlock(                                      \
-			SPINNING(lock),                                       \
-			CALL(#kind "_unlock_irqrestore", reads, MASK_IRQ),    \
-			flags);                                               \
+#define DEFINE_SPINNING(kind, type, reads)                                     \
+	void _raw_##kind##_lock(type *lock)                                    \
+	{                                                                      \
+		verbsim_spinning_lock(                                         \
+			SPINNING(lock),                                        \
+			SPINNING_CALL(#kind "_lock", reads, MASK_NONE), 0,     \
+			NULL);                                                 \
+	}                                                                      \
+	void _raw_##kind##_lock_bh(type *lock)                                 \
+	{                                                                      \
+		verbsim_spinning_lock(                                         \
+			SPINNING(lock),                                        \
+			SPINNING_CALL(#kind "_lock_bh", reads, MASK_BH), 0,    \
+			NULL);                                                 \
+	}                                                                      \
+	void _raw_##kind##_lock_irq(type *lock)                                \
+	{                                                                      \
+		verbsim_spinning_lock(                                         \
+			SPINNING(lock),                                        \
+			SPINNING_CALL(#kind "_lock_irq", reads, MASK_IRQ), 0,  \
+			NULL);                                                 \
+	}                                                                      \
+	unsigned long _raw_##kind##_lock_irqsave(type *lock)                   \
+	{                                                                      \
+		return verbsim_spinning_lock(                                  \
+			SPINNING(lock),                                        \
+			SPINNING_CALL(#kind "_lock_irqsave", reads, MASK_IRQ), \
+			0, NULL);                                              \
+	}                                                                      \
+	int _raw_##kind##_trylock(type *lock)                                  \
+	{                                                                      \
+		return verbsim_spinning_trylock(                               \
+			SPINNING(lock),                                        \
+			SPINNING_CALL(#kind "_trylock", reads, MASK_NONE));    \
+	}                                                                      \
+	void _raw_##kind##_unlock(type *lock)                                  \
+	{                                                                      \
+		verbsim_spinning_unlock(                                       \
+			SPINNING(lock),                                        \
+			CALL(#kind "_unlock", reads, MASK_NONE), 0);           \
+	}                                                                      \
+	void _raw_##kind##_unlock_bh(type *lock)                               \
+	{                                                                      \
+		verbsim_spinning_unlock(                                       \
+			SPINNING(lock),                                        \
+			CALL(#kind "_unlock_bh", reads, MASK_BH), 0);          \
+	}                                                                      \
+	void _raw_##kind##_unlock_irq(type *lock)                              \
+	{                                                                      \
+		verbsim_spinning_unlock(                                       \
+			SPINNING(lock),                                        \
+			CALL(#kind "_unlock_irq", reads, MASK_IRQ),            \
+			X86_EFLAGS_IF);                                        \
+	}                                                                      \
+	void _raw_##kind##_unlock_irqrestore(type *lock, unsigned long flags)  \
+	{                                                                      \
+		verbsim_spinning_unlock(                                       \
+			SPINNING(lock),                                        \
+			CALL(#kind "_unlock_irqrestore", reads, MASK_IRQ),     \
+			flags);                                                \
 	}
 
 DEFINE_SPINNING(spin, raw_spinlock_t, false)

@@ -29,8 +29,11 @@ void verbsim_add_percpu(const char *start, const char *end)
 		return;
 	BUG_ON(static_count == MOST_IMAGES);
 	copies = verbsim_allocate(size * nr_cpu_ids);
-	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++)
+	for (unsigned int cpu = 0; cpu < nr_cpu_ids; cpu++) {
 		memcpy(copies + cpu * size, start, end - start);
+		verbsim_note_static_copy(start, copies + cpu * size,
+					 end - start);
+	}
 	statics[static_count] = (typeof(*statics)){ start, size, copies };
 	__atomic_fetch_add(&static_count, 1, __ATOMIC_RELEASE);
 }

@@ -25,6 +25,7 @@ SIMULATED(int, kthread_stop, struct sim_task *);
 SIMULATED(int, kthread_stop_put, struct sim_task *);
 SIMULATED(int, kthread_park, struct sim_task *);
 SIMULATED(void, kthread_unpark, struct sim_task *);
+void verbsim_set_affinity(struct sim_task *task, int cpu);
 void **verbsim_task_extension(struct sim_task *task);
 
 struct task {
@@ -236,6 +237,20 @@ struct task_struct *kthread_create_on_cpu(int (*function)(void *data),
 	if (!IS_ERR(task))
 		kthread_bind(task, cpu);
 	return task;
+}
+
+int set_cpus_allowed_ptr(struct task_struct *task, const struct cpumask *mask)
+{
+	struct cpumask allowed;
+
+	if (!cpumask_and(&allowed, mask, cpu_online_mask))
+		return -EINVAL;
+	task->cpus_mask = allowed;
+	task->nr_cpus_allowed = cpumask_weight(&allowed);
+	verbsim_set_affinity(
+		sim_task_of(task),
+		task->nr_cpus_allowed == 1 ? cpumask_first(&allowed) : -1);
+	return 0;
 }
 
 void *kthread_data(struct task_struct *task)
