@@ -46,6 +46,7 @@ vmlinux-y += \
 	$(call present,drivers/base,auxiliary bus class core dd devres driver map) \
 	$(call present,drivers/char,misc) \
 	$(call present,drivers/net,loopback) \
+	$(call present,drivers/pci,pci-driver probe) \
 	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd file_table filesystems fs_context fs_parser \
 		fs_struct fs_types fs_dirent inode ioctl libfs mnt_idmapping namei namespace nullfs open read_write readdir seq_file stat super xattr) \
 	$(call present,fs/debugfs,file inode) \
@@ -71,6 +72,9 @@ vmlinux-y += \
 # Linux's own, but helpers so plain that a finding belongs to their caller.
 helpers-y += \
 	$(call present,kernel/sched,swait wait wait_bit) \
+	$(call present,drivers/pci,access devres iomap pci) \
+	$(call present,kernel/irq,devres) \
+	$(call present,lib,devres iomap pci_iomap) \
 	$(call present,mm,util) \
 	$(call present,net/core,skbuff) \
 	$(call present,lib,bitmap bitmap-str kasprintf list_debug refcount scatterlist string string_helpers xarray)
@@ -84,6 +88,9 @@ $(foreach part,swait wait wait_bit,$(eval CFLAGS_kernel/sched/$(part).o := -w -D
 
 # The glue makes the nodes.
 CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS
+
+# See glue/routing.c.
+CFLAGS_net/ipv4/route.o := -Dfib_table_lookup=verbsim_route_lookup
 
 vmlinux-y += $(patsubst %.c,%.o,$(sort $(wildcard $(verbsim)/glue/*.c)))
 module-glue-y += $(verbsim)/module.o

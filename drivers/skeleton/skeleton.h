@@ -318,4 +318,6 @@ void skeleton_unregister(struct skeleton_dev *dev);
 u16 skeleton_db_page_of(struct ib_udata *udata);
 int skeleton_respond(struct ib_udata *udata, void *resp, size_t size);
 
+#include "skeleton_compat.h"
+
 #endif /* SKELETON_H */

@@ -4,7 +4,6 @@
  * whose interface is known by its permanent address.
  */
 #include <linux/etherdevice.h>
-#include <linux/unaligned.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
@@ -158,10 +157,11 @@ static int skeleton_netdev_event(struct notifier_block *notifier,
 int skeleton_port_init(struct skeleton_dev *dev)
 {
 	struct skeleton_port *port = &dev->port;
+	__le32 mac[2];
 
-	put_unaligned_le32(readl(dev->regs + SKELETON_REG_MAC_LOW), port->mac);
-	put_unaligned_le16(readl(dev->regs + SKELETON_REG_MAC_HIGH),
-			   port->mac + 4);
+	mac[0] = cpu_to_le32(readl(dev->regs + SKELETON_REG_MAC_LOW));
+	mac[1] = cpu_to_le32(readl(dev->regs + SKELETON_REG_MAC_HIGH));
+	memcpy(port->mac, mac, sizeof(port->mac));
 	if (!is_valid_ether_addr(port->mac))
 		return -ENODEV;
 

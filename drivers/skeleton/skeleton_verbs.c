@@ -189,7 +189,7 @@ static const struct ib_device_ops skeleton_dev_ops = {
 	.alloc_pd = skeleton_alloc_pd,
 	.alloc_ucontext = skeleton_alloc_ucontext,
 	.create_ah = skeleton_create_ah,
-	.create_cq = skeleton_create_cq,
+	.create_cq = skeleton_create_cq_op,
 	.create_qp = skeleton_create_qp,
 	.create_user_ah = skeleton_create_ah,
 	.dealloc_pd = skeleton_dealloc_pd,
@@ -211,7 +211,7 @@ static const struct ib_device_ops skeleton_dev_ops = {
 	.query_ah = skeleton_query_ah,
 	.query_device = skeleton_query_device,
 	.query_qp = skeleton_query_qp,
-	.reg_user_mr = skeleton_reg_user_mr,
+	.reg_user_mr = skeleton_reg_user_mr_op,
 	.req_notify_cq = skeleton_req_notify_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_ah, skeleton_ah, ibah),
@@ -230,7 +230,8 @@ int skeleton_register(struct skeleton_dev *dev)
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = dev->num_eqs - 1;
-	strscpy(ibdev->node_desc, KBUILD_MODNAME " RoCE adapter");
+	strscpy(ibdev->node_desc, KBUILD_MODNAME " RoCE adapter",
+		sizeof(ibdev->node_desc));
 	ib_set_device_ops(ibdev, &skeleton_dev_ops);
 
 	err = skeleton_port_init(dev);

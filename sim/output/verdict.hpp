@@ -51,6 +51,8 @@ struct CaseResult {
     /// A sentence.
     std::string rule;
     bool explored = false;
+    /// It gets one schedule, and no faults.
+    bool is_long = false;
     CaseStatus status = CaseStatus::passed;
     std::string skip_reason = {};
     /// Those of one schedule.

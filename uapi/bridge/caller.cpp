@@ -11,6 +11,7 @@
 #include "core/engine/lockup.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/sched/thread.hpp"
+#include "uapi/bridge/mapped_registers.hpp"
 #include "uapi/bridge/server.hpp"
 
 namespace verbsim::uapi::bridge {
@@ -98,6 +99,7 @@ void Caller::begin_call(int thread) {
     // nldev reads it, of the task that made a resource.
     std::atomic_ref(kernel::current_thread().pid).store(thread, std::memory_order_relaxed);
     stack_ = nullptr;
+    MappedRegisters::deliver_all();
 }
 
 void Caller::end_call() {

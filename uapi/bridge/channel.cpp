@@ -137,7 +137,13 @@ long Channel::map(OpenFile& open) {
     const kernel::UserMapping& mapping = area->mapping;
     // An unplug may take the pieces away meanwhile, so each has a descriptor of its own.
     std::vector<std::pair<std::array<long, 5>, Descriptor>> pieces;
+    std::vector<std::array<long, 5>> registers;
     mapping.visit_pieces([&](const kernel::UserMapping::Piece& piece) {
+        if (piece.is_registers()) {
+            registers.push_back({static_cast<long>(mapping.vm_start + piece.offset), static_cast<long>(piece.bytes),
+                                 static_cast<long>(given[2])});
+            return;
+        }
         pieces.emplace_back(std::array{static_cast<long>(mapping.vm_start + piece.offset),
                                        static_cast<long>(piece.bytes), static_cast<long>(given[2]),
                                        (mapping.vm_flags & VM_SHARED) != 0 ? long{MAP_SHARED} : long{MAP_PRIVATE},
@@ -146,6 +152,12 @@ long Channel::map(OpenFile& open) {
     });
     for (const auto& [place, memory] : pieces) {
         if (memory.get() < 0 || upcall(BRIDGE_MAP, place, memory.get()) < 0) {
+            return -ENOMEM;
+        }
+    }
+    for (const auto& place : registers) {
+        const Descriptor ring = area->registers.emplace_back(area->mapping, place[0]).take_file();
+        if (ring.get() < 0 || upcall(BRIDGE_REGISTERS, place, ring.get()) < 0) {
             return -ENOMEM;
         }
     }

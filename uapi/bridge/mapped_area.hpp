@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <list>
+
 #include "core/engine/engine.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
+#include "uapi/bridge/mapped_registers.hpp"
 #include "uapi/services.hpp"
 
 namespace verbsim::uapi::bridge {
@@ -22,6 +25,7 @@ public:
     ~MappedArea() {
         // After a run that has halted, the machine is dropped as it stands.
         if (is_filled_ && engine::in_task()) {
+            registers.clear();
             mapping.close();
             mapping.zap(mapping.vm_start, bytes());
             file_.put();
@@ -41,6 +45,8 @@ public:
     [[nodiscard]] std::size_t bytes() const { return mapping.vm_end - mapping.vm_start; }
 
     kernel::UserMapping mapping;
+    /// One for each piece that is a part of a BAR.
+    std::list<MappedRegisters> registers;
 
 private:
     File& file_;

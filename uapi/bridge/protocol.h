@@ -152,6 +152,8 @@ enum bridge_message {
 	BRIDGE_MAP,
 	/* Map the attached bridge_mailbox. */
 	BRIDGE_MAILBOX,
+	/* Registers, with a bridge_register_ring: address, length, protection. */
+	BRIDGE_REGISTERS,
 };
 
 /* The answer to BRIDGE_CONTROL is text instead. */

@@ -126,7 +126,8 @@ long map_file(Trap& trap, Client& client, OpenFile& open) {
     }
     if (!area->mapping.move_into(open.descriptor(), trap.argument(5))) {
         trap.server().complain_once(
-            "a program that does not call libc's mmap() can map only whole buffers of a driver's, each from one file "
+            "a program that does not call libc's mmap() can map no registers, and only whole buffers, each from one "
+            "file "
             "at "
             "an offset of its own");
         return -ENODEV;

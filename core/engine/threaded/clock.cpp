@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
 #include <thread>
 
+#include "core/base/arena.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "core/engine/threaded/state.hpp"
+#include "core/engine/tick.hpp"
 
 namespace verbsim::engine {
 namespace {
@@ -11,6 +14,16 @@ using Lock = ThreadedState::Lock;
 
 constexpr Nanoseconds hang_check_period_ns = 50'000'000;
 constexpr Nanoseconds parking_check_period_ns = 200'000;
+
+/// Gives the time of the next tick.
+Nanoseconds count_ticks(Nanoseconds now) {
+    const Tick* tick = arena::part_if_started<Tick>();
+    if (tick == nullptr || tick->period_ns == 0) {
+        return never;
+    }
+    __atomic_store_n(tick->counter, tick->start + now / tick->period_ns, __ATOMIC_RELAXED);
+    return (now / tick->period_ns + 1) * tick->period_ns;
+}
 
 }  // namespace
 
@@ -39,6 +52,7 @@ void ThreadedEngine::keep_time() {
     Lock lock(state.mutex);
     for (Nanoseconds next_check = now() + hang_check_period_ns; !state.halted;) {
         const Nanoseconds next_alarm = state.alarms.empty() ? never : state.alarms.begin()->first.deadline;
+        const Nanoseconds next_tick = count_ticks(now());
         const bool parking = state.phase == ThreadedState::Phase::parking;
         if (parking && state.running == 0) {
             state.phase = state.live.empty() ? ThreadedState::Phase::running : ThreadedState::Phase::paused;
@@ -58,7 +72,7 @@ void ThreadedEngine::keep_time() {
             --state.running;
         } else {
             const Nanoseconds next_look = parking ? now() + parking_check_period_ns : next_check;
-            state.clock_changed.wait_until(lock, state.time_point(std::min(next_alarm, next_look)));
+            state.clock_changed.wait_until(lock, state.time_point(std::min({next_alarm, next_look, next_tick})));
         }
     }
 }

@@ -16,6 +16,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/kernel/bus/bus_addresses.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/mmap_lock.hpp"
 
@@ -32,6 +33,8 @@ struct SharedRun {
     arena::Vector<std::byte> orphan = {};
     /// After `move_into`: the memfd's inode, and where in it the run starts.
     std::pair<ino_t, std::uint64_t> place = {};
+    /// For a part of a BAR, which has no `memory`: its physical address.
+    std::uint64_t registers = 0;
 };
 
 namespace {
@@ -152,6 +155,10 @@ UserMapping& mapping_of(vm_area_struct* area) {
 
 }  // namespace
 
+bool UserMapping::Piece::is_registers() const {
+    return run->registers != 0;
+}
+
 int UserMapping::Piece::descriptor() const {
     return run->descriptor;
 }
@@ -181,6 +188,17 @@ void UserMapping::close() {
     }
 }
 
+std::uint64_t UserMapping::registers_at(std::uintptr_t address, std::size_t bytes) const {
+    const Guard guard(arena::part<SharedRuns>().guard);
+    for (const Piece& piece : pieces_) {
+        const std::size_t offset = address - vm_start - piece.offset;
+        if (piece.is_registers() && offset < piece.bytes && bytes <= piece.bytes - offset) {
+            return piece.run->registers + piece.run_offset + offset;
+        }
+    }
+    return 0;
+}
+
 template <class Copy>
 std::size_t UserMapping::each_piece(std::uintptr_t address, std::size_t total, Copy copy) {
     if (address < vm_start || address >= vm_end) {
@@ -200,6 +218,10 @@ std::size_t UserMapping::each_piece(std::uintptr_t address, std::size_t total, C
 }
 
 std::size_t UserMapping::read(std::uintptr_t address, std::span<std::byte> into) {
+    if (const std::uint64_t registers = registers_at(address, into.size())) {
+        pci::read_bar(registers, into);
+        return into.size();
+    }
     std::fill(into.begin(), into.end(), std::byte{});
     return each_piece(address, into.size(), [&](const std::byte* memory, std::size_t done, std::size_t bytes) {
         std::memcpy(&into[done], memory, bytes);
@@ -210,6 +232,10 @@ std::size_t UserMapping::write(std::uintptr_t address, std::span<const std::byte
     if ((vm_flags & VM_WRITE) == 0) {
         return 0;
     }
+    if (const std::uint64_t registers = registers_at(address, from.size())) {
+        pci::write_bar(registers, from);
+        return from.size();
+    }
     return each_piece(address, from.size(), [&](std::byte* memory, std::size_t done, std::size_t bytes) {
         std::memcpy(memory, &from[done], bytes);
     });
@@ -219,7 +245,9 @@ int UserMapping::insert(std::uintptr_t address, std::byte* memory, std::size_t b
     if (address < vm_start || address > vm_end || bytes > vm_end - address) {
         return -EFAULT;
     }
-    if (address % page_size != 0 || !check::is_usable(memory, bytes)) {
+    const auto physical = reinterpret_cast<std::uintptr_t>(memory);
+    const bool is_registers = pci::is_in_bar(physical, bytes);
+    if (address % page_size != 0 || !(is_registers || check::is_usable(memory, bytes))) {
         return -EINVAL;
     }
     std::size_t offset = address - vm_start;
@@ -229,6 +257,11 @@ int UserMapping::insert(std::uintptr_t address, std::byte* memory, std::size_t b
             return piece.offset < offset + bytes && offset < piece.offset + piece.bytes;
         })) {
         return -EBUSY;
+    }
+    if (is_registers) {
+        pieces_.push_back({offset, bytes, arena::create<SharedRun>(nullptr, bytes, false), 0});
+        pieces_.back().run->registers = physical;
+        return 0;
     }
     while (bytes != 0) {
         SharedRun* run = run_at(runs, memory, bytes);

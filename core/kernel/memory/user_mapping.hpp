@@ -14,7 +14,7 @@ namespace verbsim::kernel {
 struct SharedRun;
 
 /// The whole of a `vm_area_struct`: every one that a file's `mmap` is given must be one of these. It stays where it
-/// was made. No member is a switch point, apart from what `close` calls.
+/// was made. No member is a switch point, apart from what `close` calls and an access to registers.
 class UserMapping : public vm_area_struct {
 public:
     /// A stretch of the area that has memory behind it.
@@ -25,6 +25,8 @@ public:
         SharedRun* run;
         std::size_t run_offset;
 
+        /// If so it has no memfd, and only `read` and `write` reach it.
+        [[nodiscard]] bool is_registers() const;
         /// After `share_with_host`: the memfd that holds the run, for as long as the piece exists.
         [[nodiscard]] int descriptor() const;
         [[nodiscard]] std::uint64_t file_offset() const;
@@ -44,7 +46,7 @@ public:
     std::size_t read(std::uintptr_t address, std::span<std::byte> into);
     std::size_t write(std::uintptr_t address, std::span<const std::byte> from);
 
-    /// Puts `bytes` of kernel memory at `address`. Gives 0 or a negative errno.
+    /// Puts `bytes` of kernel memory, or of a BAR, at `address`. Gives 0 or a negative errno.
     int insert(std::uintptr_t address, std::byte* memory, std::size_t bytes);
     /// Takes the memory away from a range.
     void zap(std::uintptr_t address, std::size_t bytes);
@@ -57,6 +59,8 @@ public:
     void visit_pieces(const std::function<void(const Piece&)>& visit) const;
 
 private:
+    /// The physical address, if the range lies in a card's registers; or else 0.
+    [[nodiscard]] std::uint64_t registers_at(std::uintptr_t address, std::size_t bytes) const;
     template <class Copy>
     std::size_t each_piece(std::uintptr_t address, std::size_t total, Copy copy);
 

@@ -53,7 +53,6 @@ struct Switch {
     unsigned guard = 0;
     arena::Vector<Receiver*> receivers;
     Receiver* host = nullptr;
-    Receiver* sole_receiver = nullptr;
     verbsim_fabric_counts counts{};
     Faults preset;
     /// Read without the Guard, by those who hold one that a doorbell takes.
@@ -178,17 +177,10 @@ void Switch::forward(FramePtr frame) {
         frame->finish();
         tap->on_frame(engine::get().now(), frame->bytes());
     }
-    if (sole_receiver != nullptr) {
-        enqueue(*sole_receiver, std::move(frame));
-        return;
-    }
     const std::optional<Datagram> datagram = parse_udp_frame(frame->bytes());
-    if (!datagram) {
-        return;
-    }
     Receiver* previous = nullptr;
     for (Receiver* receiver : receivers) {
-        if (accepts(*receiver, datagram->headers)) {
+        if (datagram && accepts(*receiver, datagram->headers)) {
             if (previous != nullptr) {
                 enqueue(*previous, frame->clone());
             }
@@ -222,13 +214,6 @@ Receiver& listen_for_the_rest(Doorbell doorbell, void* context, Call call) {
     const Guard held(fabric.guard);
     fabric.host = arena::create<Receiver>(nullptr, std::uint16_t{0}, doorbell, context);
     return *fabric.host;
-}
-
-Receiver& listen_for_all(Doorbell doorbell, void* context, Call call) {
-    Switch& fabric = step(engine::Action::write, call);
-    const Guard held(fabric.guard);
-    fabric.sole_receiver = arena::create<Receiver>(nullptr, std::uint16_t{0}, doorbell, context);
-    return *fabric.sole_receiver;
 }
 
 void close(Receiver& receiver, Call call) {

@@ -28,8 +28,6 @@ using Doorbell = void (*)(void* context);
 Receiver& listen(const net_device& device, std::uint16_t port, Doorbell doorbell, void* context, Call call);
 /// For the machine's IP layer, once: queues every multicast frame, and the others that no other receiver takes.
 Receiver& listen_for_the_rest(Doorbell doorbell, void* context, Call call);
-/// For a core with its own network stack, once: queues every frame, of any protocol, and leaves none for others.
-Receiver& listen_for_all(Doorbell doorbell, void* context, Call call);
 /// Frees the receiver and what it has queued. Once this returns, its doorbell is not running and never will.
 void close(Receiver& receiver, Call call);
 

@@ -22,6 +22,7 @@ void take_frames(void* argument) {
     for (unsigned rings = port.rings; rings != 0; rings = port.rings -= rings) {
         FrameQueue frames = receive(*port.receiver, caller("net_rx_action"));
         while (const FramePtr frame = frames.pop()) {
+            frame->finish();
             port.receive(frame->bytes().data(), static_cast<unsigned>(frame->bytes().size()));
         }
     }
@@ -38,7 +39,7 @@ void ring_port(void* argument) {
 extern "C" void verbsim_fabric_attach(void (*receive)(const void* frame, unsigned size)) {
     auto& port = arena::part<Port>();
     port.receive = receive;
-    port.receiver = &listen_for_all(ring_port, &port, caller());
+    port.receiver = &listen_for_the_rest(ring_port, &port, caller());
 }
 VERBSIM_EXPORT(verbsim_fabric_attach);
 

@@ -7,6 +7,7 @@
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/premise.hpp"
+#include "core/engine/tick.hpp"
 #include "core/kernel/sched/thread.hpp"
 
 namespace verbsim::kernel {
@@ -120,6 +121,12 @@ extern "C" unsigned long verbsim_jiffies() {
     return ticks + state.offset;
 }
 VERBSIM_EXPORT(verbsim_jiffies);
+
+/// For code on real threads that reads `jiffies` as a variable.
+extern "C" void verbsim_keep_jiffies(std::uint64_t* counter) {
+    arena::part<engine::Tick>() = {counter, initial_jiffies, tick_ns};
+}
+VERBSIM_EXPORT(verbsim_keep_jiffies);
 
 extern "C" ktime_t ktime_get() {
     return static_cast<ktime_t>(uptime_at_start + read_clock(caller()));

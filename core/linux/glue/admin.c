@@ -8,7 +8,7 @@
 #include <uapi/rdma/rdma_netlink.h>
 
 #include "../../abi/core.h"
-#include "glue.h"
+#include "cards.h"
 
 /* A request with room for @header_size bytes of zeroes before its attributes. */
 static struct sk_buff *new_request(int type, int flags, int header_size)
@@ -109,40 +109,48 @@ int verbsim_remove_address(struct net_device *dev, __be32 address)
 	return change_address(RTM_DELADDR, dev, address, 32);
 }
 
-static int add_interface(unsigned int number, const char *name)
+int configure_port(unsigned int number, struct net_device *dev)
 {
 	const u32 first_address = 0xc0000201;
-	struct net_device *dev = dev_get_by_name(&init_net, name);
 
-	if (dev) {
-		dev_put(dev);
+	return verbsim_add_address(dev, htonl(first_address + number), 24) ?:
+		       set_link(dev->name, true);
+}
+
+int add_rdma_link(unsigned int number, const char *type, const char *name)
+{
+	struct sk_buff *request = new_request(
+		RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_NEWLINK),
+		NLM_F_ACK, 0);
+	char interface[IFNAMSIZ];
+
+	snprintf(interface, sizeof(interface), "eth%u", number);
+	nla_put_string(request, RDMA_NLDEV_ATTR_DEV_NAME, name);
+	nla_put_string(request, RDMA_NLDEV_ATTR_LINK_TYPE, type);
+	nla_put_string(request, RDMA_NLDEV_ATTR_NDEV_NAME, interface);
+	return ask(NETLINK_RDMA, request, NULL, NULL);
+}
+
+static int add_interface(unsigned int number)
+{
+	struct net_device *dev;
+
+	if (has_port(number))
 		return 0;
-	}
 	dev = make_ethernet(number);
-	return PTR_ERR_OR_ZERO(dev) ?:
-		       verbsim_add_address(dev, htonl(first_address + number), 24) ?:
-		       set_link(name, true);
+	return PTR_ERR_OR_ZERO(dev) ?: configure_port(number, dev);
 }
 
 static int add_device(unsigned int number, const char *type, const char *name,
 		      const void *profile)
 {
-	char interface[IFNAMSIZ], pattern[32];
-	struct sk_buff *request;
-	int error;
+	int error = add_interface(number);
+	char usual_name[32];
 
-	snprintf(interface, sizeof(interface), "eth%u", number);
-	error = add_interface(number, interface);
 	if (error || !type)
 		return error;
-	snprintf(pattern, sizeof(pattern), "%s%u", type, number);
-	request = new_request(
-		RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_NEWLINK),
-		NLM_F_ACK, 0);
-	nla_put_string(request, RDMA_NLDEV_ATTR_DEV_NAME, name ?: pattern);
-	nla_put_string(request, RDMA_NLDEV_ATTR_LINK_TYPE, type);
-	nla_put_string(request, RDMA_NLDEV_ATTR_NDEV_NAME, interface);
-	return ask(NETLINK_RDMA, request, NULL, NULL);
+	snprintf(usual_name, sizeof(usual_name), "%s%u", type, number);
+	return add_rdma_link(number, type, name ?: usual_name);
 }
 
 struct search {
@@ -161,7 +169,7 @@ static bool find_index(const struct nlmsghdr *answer, void *context)
 	return false;
 }
 
-static int remove_device(const char *name)
+int delete_rdma_link(const char *name)
 {
 	struct sk_buff *request =
 		new_request(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_GET),
@@ -183,7 +191,7 @@ int verbsim_unload_module(const char *name);
 
 static const struct verbsim_core core = {
 	.add_device = add_device,
-	.remove_device = remove_device,
+	.remove_device = remove_rdma_device,
 	.set_link = set_link,
 	.list_devices = list_devices,
 	.list_interfaces = list_interfaces,

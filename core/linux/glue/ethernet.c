@@ -6,9 +6,32 @@
 #include <linux/netdevice.h>
 #include <net/addrconf.h>
 
-#include "glue.h"
+#include "cards.h"
 
-enum { MOST_INTERFACES = 250, LARGEST_MTU = 9000 };
+enum { LARGEST_MTU = 9000 };
+
+/* They change under RTNL, and an interface outlasts its place here by a grace period. */
+static struct net_device *ports[MOST_INTERFACES];
+static unsigned int port_count;
+
+bool has_port(unsigned int number)
+{
+	return number < port_count;
+}
+
+int port_number(const struct net_device *dev)
+{
+	for (unsigned int number = 0; number < port_count; number++) {
+		if (READ_ONCE(ports[number]) == dev)
+			return number;
+	}
+	return -1;
+}
+
+static bool passes_traffic(const struct net_device *dev)
+{
+	return netif_running(dev) && netif_carrier_ok(dev);
+}
 
 static void deliver(struct net_device *dev, const void *frame,
 		    unsigned int size)
@@ -44,14 +67,14 @@ static const struct net_device_ops ethernet_ops = {
 static void receive(const void *frame, unsigned int size)
 {
 	const struct ethhdr *header = frame;
-	struct net_device *dev;
+	const bool to_group = is_multicast_ether_addr(header->h_dest);
 
 	rcu_read_lock();
-	for_each_netdev_rcu(&init_net, dev)
-	{
-		if (dev->netdev_ops == &ethernet_ops && netif_running(dev) &&
-		    netif_carrier_ok(dev) &&
-		    (is_multicast_ether_addr(header->h_dest) ?
+	for (unsigned int number = 0; number < port_count; number++) {
+		struct net_device *dev = READ_ONCE(ports[number]);
+
+		if (dev && passes_traffic(dev) &&
+		    (to_group ?
 			     !ether_addr_equal(header->h_source,
 					       dev->dev_addr) :
 			     ether_addr_equal(header->h_dest, dev->dev_addr)))
@@ -60,16 +83,30 @@ static void receive(const void *frame, unsigned int size)
 	rcu_read_unlock();
 }
 
-/* All ports are on one host, and each is to answer as if it were a host of its own. */
-static void act_as_a_host(struct net_device *dev)
+static int follow_port(struct notifier_block *block, unsigned long event,
+		       void *info)
 {
-	rtnl_lock();
+	struct net_device *dev = netdev_notifier_info_to_dev(info);
+	int number = port_number(dev);
+
+	if (number < 0)
+		return NOTIFY_DONE;
+	verbsim_set_port(number, dev->dev_addr, dev->mtu, passes_traffic(dev));
+	if (event == NETDEV_UNREGISTER)
+		WRITE_ONCE(ports[number], NULL);
+	return NOTIFY_DONE;
+}
+
+/* All ports are on one host, and each is to answer as if it were a host of its own. */
+struct net_device *replace_port(unsigned int number, struct net_device *dev)
+{
 	IN_DEV_CONF_SET(__in_dev_get_rtnl(dev), ACCEPT_LOCAL, 1);
 	IN_DEV_CONF_SET(__in_dev_get_rtnl(dev), ARP_IGNORE, 1);
 	/* The addresses are known to differ, and soliciting routers would never end. */
 	__in6_dev_get(dev)->cnf.accept_dad = 0;
 	__in6_dev_get(dev)->cnf.rtr_solicits = 0;
-	rtnl_unlock();
+	port_count = max(port_count, number + 1);
+	return xchg(&ports[number], dev);
 }
 
 struct net_device *make_ethernet(unsigned int number)
@@ -80,8 +117,15 @@ struct net_device *make_ethernet(unsigned int number)
 
 	if (number >= MOST_INTERFACES)
 		return ERR_PTR(-ERANGE);
-	if (!number)
+	if (!number) {
+		/* A card learns of a change before its driver does. */
+		static struct notifier_block block = { .notifier_call =
+							       follow_port,
+						       .priority = 1 };
+
 		verbsim_fabric_attach(receive);
+		register_netdevice_notifier(&block);
+	}
 	dev = alloc_etherdev(0);
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
@@ -96,7 +140,9 @@ struct net_device *make_ethernet(unsigned int number)
 		free_netdev(dev);
 		return ERR_PTR(error);
 	}
-	act_as_a_host(dev);
+	rtnl_lock();
+	replace_port(number, dev);
+	rtnl_unlock();
 	return dev;
 }
 

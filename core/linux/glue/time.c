@@ -30,6 +30,18 @@ void __tsan_volatile_read8(void *address)
 		;
 }
 
+#ifdef VERBSIM_NO_CHECKS
+void verbsim_keep_jiffies(u64 *counter);
+
+/* There is no instrumentation, and the threads are real. */
+static int __init start_ticking(void)
+{
+	verbsim_keep_jiffies(&jiffies_64);
+	return 0;
+}
+early_initcall(start_ticking);
+#endif
+
 FORWARD(ktime_get_raw, ktime_get);
 FORWARD(ktime_get_mono_fast_ns, ktime_get);
 FORWARD(sched_clock, ktime_get);

@@ -32,8 +32,10 @@ std::vector<CaseResult> cases_in(const Recording& listing) {
     std::vector<CaseResult> cases;
     for (const LogLine& line : listing.log) {
         if (const auto fields = split(line.text, '\t'); fields.size() == 4 && fields[0] == "case") {
-            cases.push_back(
-                {.name = std::string(fields[1]), .rule = std::string(fields[3]), .explored = fields[2] == "explored"});
+            cases.push_back({.name = std::string(fields[1]),
+                             .rule = std::string(fields[3]),
+                             .explored = fields[2] == "explored",
+                             .is_long = fields[2] == "long"});
         }
     }
     return cases;

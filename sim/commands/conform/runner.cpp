@@ -70,8 +70,9 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
             return;
         }
     }
-    std::optional<Schedule> schedule = result.findings.empty() ? find_failure(result) : std::nullopt;
-    if (!schedule && result.findings.empty() && sweep_ && !known_to_fail) {
+    const bool goes_on = result.findings.empty() && !result.is_long;
+    std::optional<Schedule> schedule = goes_on ? find_failure(result) : std::nullopt;
+    if (!schedule && goes_on && sweep_ && !known_to_fail) {
         schedule = first_failure(result, sweep_->run());
     }
     if (schedule) {

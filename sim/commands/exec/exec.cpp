@@ -20,6 +20,7 @@
 #include "sim/commands/exec/failure_log.hpp"
 #include "sim/commands/exec/process_tree.hpp"
 #include "sim/commands/exec/program.hpp"
+#include "sim/commands/exec/providers.hpp"
 #include "sim/commands/known_findings.hpp"
 #include "sim/output/lcov.hpp"
 #include "sim/output/pcap.hpp"
@@ -159,6 +160,7 @@ int exec_command(const Request& request) {
     const std::string program = find_program(request.program.front());
     KnownFindings known(request);
     const Preload preload;
+    const Providers providers(request.setup);
     Setup setup = request.setup;
     if (setup.devices.empty()) {
         setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
@@ -188,7 +190,7 @@ int exec_command(const Request& request) {
     server.after_call = std::bind_front(&FailureLog::after_call, &failures);
     server.control = control_machine;
     server.tell = tell;
-    ProcessTree processes(program, request.program, preload.environment(server.environment()),
+    ProcessTree processes(program, request.program, preload.environment(providers.added_to(server.environment())),
                           [&] { server.remove_folder(); });
     server.supervise(processes.take_filter());
     raise_descriptor_limit();

@@ -34,7 +34,7 @@ std::vector<fs::path> skeleton_files(const fs::path& folder) {
     for (const auto& entry : fs::recursive_directory_iterator(folder, error)) {
         const std::string name = entry.path().filename();
         if ((is_code(name) && !name.ends_with(".mod.c")) || name == "Kbuild" || name == "Kconfig" ||
-            name == "README.md") {
+            name == "CMakeLists.txt" || name == "README.md") {
             files.push_back(entry.path().lexically_relative(folder));
         }
     }
@@ -106,6 +106,8 @@ std::string new_driver_advice(const std::string& name, const std::string& progra
         "Check it against the verbs specification, and then its error paths:\n"
         "  {1} conform {0}\n"
         "  {1} conform {0} --faults\n\n"
+        "Run a program on it, through the provider in {0}/provider:\n"
+        "  {1} exec --device {0} -- ibv_devinfo\n\n"
         "Build it for a real kernel:\n"
         "  make -C /path/to/linux M=\"$PWD/{0}\"\n",
         name, program);

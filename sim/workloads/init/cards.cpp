@@ -3,10 +3,9 @@
 
 #include <algorithm>
 
-#include "core/kernel/net/netdev.hpp"
-#include "core/rdma/registry.hpp"
 #include "drivers/hardware/slot.hpp"
 #include "sim/module/model.hpp"
+#include "sim/workloads/init/driver_calls.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -66,9 +65,9 @@ void power_cards_off() {
 void configure_card_interfaces(engine::DrivenEngine& engine) {
     constexpr engine::Nanoseconds link_up_ns = 100'000'000;
     constexpr std::uint64_t link_up_steps = 10'000;
-    if (arena::part_if_started<Cards>() != nullptr && kernel::configure_new_interfaces()) {
+    if (arena::part_if_started<Cards>() != nullptr && driver_calls().configure_interfaces() != 0) {
         engine.settle(link_up_ns, link_up_steps);
-        flush_workqueue(rdma::gid_queue());
+        driver_calls().flush_gids();
     }
 }
 

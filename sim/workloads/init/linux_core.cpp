@@ -3,11 +3,13 @@
 
 #include <algorithm>
 
+#include "core/abi/drivers.h"
 #include "core/base/arena.hpp"
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/kernel/errno.hpp"
+#include "sim/module/mapping.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -81,6 +83,12 @@ int verbsim_unload_module(const char* name) {
 
 }  // namespace
 
+extern "C" void* verbsim_module_symbol(const char* module, const char* name) {
+    return static_cast<const Mapping*>(tree_modules()[tree_module_named(module)].module->mapping.get())
+        ->definitions(name)[""];
+}
+
+VERBSIM_EXPORT(verbsim_module_symbol);
 VERBSIM_EXPORT(verbsim_load_module);
 VERBSIM_EXPORT(verbsim_unload_module);
 

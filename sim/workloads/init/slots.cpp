@@ -22,6 +22,7 @@
 #include "core/rdma/lookup.hpp"
 #include "drivers/devices.hpp"
 #include "sim/setup/profile_file.hpp"
+#include "sim/workloads/init/driver_calls.hpp"
 #include "uapi/nldev/nldev.hpp"
 
 namespace verbsim::sim {
@@ -33,7 +34,8 @@ struct Slot {
     /// How its device is removed.
     enum class Way : std::uint8_t { mock, delete_link, unload_driver };
 
-    ib_device* device;
+    /// An `ib_device` of whichever core is loaded.
+    void* device;
     Way way;
     std::span<const Target> driver = {};
 };
@@ -75,30 +77,26 @@ bool is_in(std::span<const Target> modules, const void* code) {
     return std::any_of(modules.begin(), modules.end(), [image](const Target& module) { return module.image == image; });
 }
 
-/// The driver's first device that is in no slot.
-ib_device* spare_device(std::span<const Target> modules) {
+/// The first device that is in no slot and that `is_wanted`.
+template <class Predicate>
+std::optional<verbsim_registered> spare_device(Predicate is_wanted) {
     auto& slots = arena::part<Slots>();
-    const auto devices = rdma::registered_devices();
+    const auto devices = registered_devices();
     const Guard guard(slots.guard);
-    const auto spare = std::find_if(devices.begin(), devices.end(), [&](const ib_device* device) {
-        return is_in(modules, reinterpret_cast<const void*>(device->ops.query_device)) &&
-               std::none_of(slots.full.begin(), slots.full.end(),
-                            [device](const Slot& slot) { return slot.device == device; });
+    const auto spare = std::find_if(devices.begin(), devices.end(), [&](const verbsim_registered& one) {
+        return is_wanted(one) && std::none_of(slots.full.begin(), slots.full.end(),
+                                              [&](const Slot& slot) { return slot.device == one.device; });
     });
-    return spare != devices.end() ? *spare : nullptr;
+    return spare != devices.end() ? std::optional(*spare) : std::nullopt;
 }
 
-const rdma_link_ops* link_type(std::span<const Target> modules) {
-    for (const rdma_link_ops* type : rdma::link_types()) {
-        if (is_in(modules, reinterpret_cast<const void*>(type->newlink))) {
-            return type;
+const char* link_type(std::span<const Target> modules) {
+    for (const verbsim_link_type& type : registered_link_types()) {
+        if (is_in(modules, type.code)) {
+            return type.name;
         }
     }
     return nullptr;
-}
-
-kernel::pci::Function* card_of(const ib_device& device) {
-    return kernel::pci::function_above(device.dma_device != nullptr ? device.dma_device : device.dev.parent);
 }
 
 bool refuse(const Target& driver, std::string reason) {
@@ -118,32 +116,30 @@ bool refuse(const Target& driver, std::string reason) {
 bool adopt(engine::DrivenEngine& engine, const DeviceChoice& choice, unsigned number, std::span<const Target> modules) {
     constexpr engine::Nanoseconds probe_ns = 1'000'000'000;
     constexpr std::uint64_t probe_steps = 100'000;
-    Slot slot{spare_device(modules), Slot::Way::unload_driver, modules};
-    if (const rdma_link_ops* type = link_type(modules); slot.device == nullptr && type != nullptr) {
+    const auto is_drivers = [&](const verbsim_registered& one) { return is_in(modules, one.code); };
+    auto found = spare_device(is_drivers);
+    auto way = Slot::Way::unload_driver;
+    if (const char* type = found ? nullptr : link_type(modules)) {
         Name name{};
-        fmt::format_to_n(name.data(), name.size() - 1, "{}{}", choice.name.empty() ? type->type : choice.name.c_str(),
+        fmt::format_to_n(name.data(), name.size() - 1, "{}{}", choice.name.empty() ? type : choice.name.c_str(),
                          choice.name.empty() ? "%d" : "");
-        net_device* interface = kernel::ethernet(number);
-        if (const int error = interface != nullptr ? rdma::add_link(*type, name.data(), *interface) : -ENODEV;
-            error != 0) {
+        if (const int error = driver_calls().add_link(type, name.data(), number); error != 0) {
             return refuse(modules.back(), fmt::format("fails with {} to add a link on eth{}", error, number));
         }
-        slot.device = spare_device(modules);
-        if (slot.device != nullptr && slot.device->ops.dealloc_driver != nullptr) {
-            slot.way = Slot::Way::delete_link;
-        }
-    } else if (slot.device == nullptr) {
+        found = spare_device(is_drivers);
+        way = found && found->is_link != 0 ? Slot::Way::delete_link : way;
+    } else if (!found) {
         // It may probe from a work item.
         engine.settle(probe_ns, probe_steps);
-        slot.device = spare_device(modules);
+        found = spare_device(is_drivers);
     }
-    if (slot.device == nullptr) {
+    if (!found) {
         return refuse(modules.back(), fmt::format("has registered no RDMA device to be device {}", number));
     }
-    fill(slot);
+    fill({found->device, way, modules});
     // A device that has been pulled out may go at any moment.
-    if (!choice.name.empty() && !kernel::faults::struck() && choice.name != slot.device->name &&
-        rdma::rename_device(*slot.device, choice.name.c_str()) != 0) {
+    if (!choice.name.empty() && !kernel::faults::struck() && choice.name != found->name &&
+        driver_calls().rename_device(found->device, choice.name.c_str()) != 0) {
         return refuse(modules.back(), fmt::format("cannot have its device named {}, as another is", choice.name));
     }
     return true;
@@ -202,6 +198,9 @@ const DeviceChoice* add_devices(std::span<const DeviceChoice> choices) {
                 comes_later || choice.kind == DeviceChoice::Kind::link ? nullptr : &choice.profile) != 0) {
             return &choice;
         }
+        if (choice.kind == DeviceChoice::Kind::link) {
+            fill({registered_devices().back().device, Slot::Way::delete_link});
+        }
     }
     return nullptr;
 }
@@ -240,8 +239,8 @@ bool call_exit(const Target& target) {
 
 void unplug_mock_devices() {
     while (const auto slot = take([](const Slot& other) { return other.way == Slot::Way::mock; })) {
-        rdma::reclaim_references(*slot->device);
-        drivers::remove_device(*slot->device);
+        rdma::reclaim_references(*static_cast<ib_device*>(slot->device));
+        drivers::remove_device(*static_cast<ib_device*>(slot->device));
     }
 }
 
@@ -250,24 +249,26 @@ extern "C" int verbsim_unplug(ib_device* device) {
     check::might_sleep(call);
     engine::switch_point(engine::Action::write, &arena::part<Slots>(), call);
     const auto slot = take([device](const Slot& other) { return other.device == device; });
-    const auto present = rdma::registered_devices();
-    const bool registered = std::find(present.begin(), present.end(), device) != present.end();
+    const auto present = registered_devices();
+    const auto found = std::ranges::find(present, device, &verbsim_registered::device);
+    const bool registered = found != present.end();
     if (slot && slot->way == Slot::Way::mock) {
         // One that has gone with its interface is still to be freed.
         drivers::remove_device(*device);
         return registered ? 0 : -ENODEV;
     }
-    if (kernel::pci::Function* card = registered ? card_of(*device) : nullptr) {
-        return kernel::pci::unplug(*card, call) ? 0 : -ENODEV;
+    if (registered && found->card >= 0) {
+        return kernel::pci::unplug(*kernel::pci::function_at(static_cast<unsigned>(found->card)), call) ? 0 : -ENODEV;
     }
     if (!slot || !registered) {
         return -ENODEV;
     }
     if (slot->way == Slot::Way::delete_link) {
-        ib_unregister_device(device);
-    } else if (std::any_of(slot->driver.begin(), slot->driver.end(), [](const Target& module) {
-                   return module.module.init != nullptr && module.module.exit == nullptr;
-               })) {
+        return driver_calls().delete_link(&*found);
+    }
+    if (std::any_of(slot->driver.begin(), slot->driver.end(), [](const Target& module) {
+            return module.module.init != nullptr && module.module.exit == nullptr;
+        })) {
         return -EOPNOTSUPP;
     } else if (!std::all_of(slot->driver.rbegin(), slot->driver.rend(), call_exit)) {
         return -EBUSY;

@@ -13,6 +13,7 @@
 #include <linux/hrtimer.h>
 #include <linux/module.h>
 #include <linux/spinlock.h>
+#include <linux/version.h>
 
 static bool fixed;
 module_param(fixed, bool, 0444);
@@ -84,8 +85,13 @@ static int __init scenario_init(void)
 
 	spin_lock_init(&cm.lock);
 	spin_lock_init(&cm_id_priv->lock);
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 	hrtimer_init(&device_irq, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
 	device_irq.function = qp_event_interrupt;
+#else
+	hrtimer_setup(&device_irq, qp_event_interrupt, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL);
+#endif
 
 	hrtimer_start(&device_irq, 0, HRTIMER_MODE_REL);
 	ib_send_cm_rej(cm_id_priv);

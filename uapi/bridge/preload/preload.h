@@ -6,7 +6,8 @@
  * to the simulator without it. The library is faster, keeps descriptors at the
  * numbers that a program expects, and does what only the process itself can.
  *
- * It uses libc alone, allocates nothing and takes no lock. Each file uses only
+ * It uses libc alone, allocates nothing and takes no lock on its way to the
+ * simulator. Each file uses only
  * those that come before it here. The stand-ins in files.c, sockets.c, open.c
  * and signals.c follow, and start.c is last.
  */
@@ -96,6 +97,28 @@ bool post_request(struct bridge_mailbox *mailbox, const struct call *call);
 bool collect_reply(struct bridge_mailbox *mailbox, struct bridge_reply *reply);
 /* The next request takes the socket, so the simulator need not spin for it. */
 void withdraw_from_mailbox(struct bridge_mailbox *mailbox);
+
+/* registers.c */
+
+/* Closes the descriptor, which is their ring. Gives 0 or a negative errno. */
+long add_registers(uintptr_t start, size_t bytes, int protection,
+		   int descriptor);
+bool are_registers(uintptr_t address, bool for_writing);
+
+/* A provider's <util/mmio.h> calls these too. */
+#pragma GCC visibility push(default)
+uint64_t verbsim_mmio_read(const volatile void *address, unsigned int bytes);
+void verbsim_mmio_write(volatile void *address, unsigned int bytes,
+			uint64_t value);
+#pragma GCC visibility pop
+
+/* register_faults.c */
+
+struct sigaction;
+
+void catch_register_faults(void);
+/* sigaction() for SIGSEGV, once those are caught. False until then. */
+bool keep_fault_action(const struct sigaction *action, struct sigaction *old);
 
 /* upcalls.c */
 

@@ -116,6 +116,8 @@ STAND_IN(int, sigaction, int signal, const struct sigaction *action,
 
 	if (signal <= 0 || signal >= NSIG)
 		return NEXT(sigaction)(signal, action, old);
+	if (signal == SIGSEGV && keep_fault_action(action, old))
+		return 0;
 	old_function = handlers[signal].function;
 	old_flags = handlers[signal].flags;
 	if (action && !(action->sa_flags & SA_RESTART) &&

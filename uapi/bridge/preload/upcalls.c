@@ -91,6 +91,9 @@ long run_upcall(const struct bridge_reply *upcall, int attached, int *shown)
 		return fault_in(values[0], values[1], values[2]);
 	case BRIDGE_MAP:
 		return map(attached, values);
+	case BRIDGE_REGISTERS:
+		catch_register_faults();
+		return add_registers(values[0], values[1], values[2], attached);
 	default:
 		return -ENOSYS;
 	}

@@ -6,6 +6,7 @@
 #include <linux/scatterlist.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/version.h>
 #include <rdma/ib_verbs.h>
 
 /*
@@ -21,6 +22,14 @@ int verbsim_unplug(struct ib_device *device) __attribute__((weak));
 unsigned long verbsim_user_map(size_t size, bool writable)
 	__attribute__((weak));
 void verbsim_user_unmap(unsigned long address) __attribute__((weak));
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(7, 1, 0)
+#define can_resize_cq(device) ((device)->ops.resize_cq)
+#else
+/* Only user space can. */
+#define can_resize_cq(device) false
+#define ib_resize_cq(cq, entries) (-EOPNOTSUPP)
+#endif
 
 /* main.c: cases and their threads */
 
@@ -41,6 +50,8 @@ enum case_flags {
 	CM = BIT(10),
 	/* Its outcome depends on the schedule, so many are tried. */
 	EXPLORED = BIT(11),
+	/* It takes so long that one schedule has to do. */
+	LONG = BIT(12),
 };
 
 struct conform_case {
@@ -55,7 +66,7 @@ struct conform_case {
 extern const struct conform_case device_cases[], cq_cases[], qp_cases[],
 	post_cases[], send_cases[], rdma_cases[], atomic_cases[], mr_cases[],
 	keys_cases[], errors_cases[], loss_cases[], ud_cases[], srq_cases[],
-	context_cases[], race_cases[], cm_cases[], unplug_cases[];
+	context_cases[], race_cases[], cm_cases[], wrap_cases[], unplug_cases[];
 
 /* Those that main.c runs, up to a NULL. `verbsim bench` brings its own. */
 extern const struct conform_case *const case_areas[];

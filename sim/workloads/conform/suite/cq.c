@@ -283,7 +283,7 @@ static void resize(int too_small)
 {
 	struct end *a, *b;
 
-	if (!dut.device->ops.resize_cq)
+	if (!can_resize_cq(dut.device))
 		skip("the device cannot resize a CQ");
 	a = connect_pair(&(struct options){ .cq_depth = DEPTH });
 	b = a->peer;

@@ -271,7 +271,10 @@ static void run_case(const struct conform_case *test, unsigned int number)
 static void list_case(const struct conform_case *test, unsigned int number)
 {
 	pr_info("case\t%s\t%s\t%s\n", test->name,
-		test->flags & EXPLORED ? "explored" : "once", test->rule);
+		test->flags & EXPLORED ? "explored" :
+		test->flags & LONG     ? "long" :
+					 "once",
+		test->rule);
 }
 
 static unsigned int for_each_case(void (*visit)(const struct conform_case *test,

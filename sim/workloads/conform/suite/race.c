@@ -371,7 +371,7 @@ static void resize_under_traffic(int variant)
 {
 	struct end *a, *b;
 
-	if (!dut.device->ops.resize_cq)
+	if (!can_resize_cq(dut.device))
 		skip("the device cannot resize a CQ");
 	a = connect_pair(NULL);
 	b = a->peer;
