@@ -16,8 +16,10 @@
 #include "sim/commands/exec/exec.hpp"
 #include "sim/commands/new_driver/new_driver.hpp"
 #include "sim/output/bench_report.hpp"
+#include "sim/output/claim_report.hpp"
 #include "sim/output/conform_report.hpp"
 #include "sim/output/json_report.hpp"
+#include "sim/output/reproducer_file.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/setup/profile_file.hpp"
 #include "sim/support/strings.hpp"
@@ -97,6 +99,15 @@ std::string report_on(const Verdict& verdict, const Request& request, Symbols& s
     return page.text();
 }
 
+std::string text_without_a_run(const Verdict& verdict) {
+    Page page(wants_colour(STDOUT_FILENO));
+    write_claim(page, verdict);
+    for (const std::string& note : verdict.notes) {
+        page.paragraph(0, note);
+    }
+    return page.text();
+}
+
 int status_of(const Verdict& verdict) {
     if (!verdict.error.empty()) {
         std::fprintf(stderr, "verbsim: %s\n", verdict.error.c_str());
@@ -142,6 +153,11 @@ int run(int argc, const char* const* argv) {
     FrameRecorder frames(*request);
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
+    if (!session) {
+        print(request->json ? json_report(verdict, nullptr) : text_without_a_run(verdict));
+        return status_of(verdict);
+    }
+    verdict.is_of_model = !verdict.findings.empty() && is_reproducer(session->targets().back().module.source);
     if (request->faults && request->command != Command::conform) {
         verdict = with_fault_sweep(std::move(verdict), *request, *session);
     }

@@ -80,6 +80,8 @@ public:
         });
         add_number("--report", "repro REPORT: which report in the text (default: 1)", request_.report_number, 1,
                    most_reports);
+        add("--vmlinux", "PATH", "repro REPORT --linux: that kernel's vmlinux, a module or a folder, for exact lines",
+            [this](const std::string& path) { request_.binaries.push_back(path); });
         app_.add_flag("--log", request_.log, "exec: show the kernel log on stderr")->group(group_);
         app_.add_flag("--json", request_.json, "Print one JSON document and nothing else")->group(group_);
     }
@@ -310,6 +312,10 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
     if ((app.count("--emit") != 0 || app.count("--report") != 0) &&
         (request.command != Command::repro || !names_report(request.setup.targets.front()))) {
         throw InputError("--emit and --report are for `repro` with a report's file, or with -");
+    }
+    if (!request.binaries.empty() && (request.command != Command::repro || app.count("--linux") == 0)) {
+        throw InputError(
+            "--vmlinux is for `repro REPORT --linux TREE`, where it says which call in the source a frame is at");
     }
     if (request.gdb && (request.command != Command::replay || request.json)) {
         throw InputError("--gdb is for `replay` alone, without --json; `run` and `explore` save a schedule to replay");

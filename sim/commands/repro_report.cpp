@@ -16,6 +16,7 @@
 #include "sim/output/page.hpp"
 #include "sim/output/reproducer_file.hpp"
 #include "sim/reader/reader.hpp"
+#include "sim/reader/source/tree.hpp"
 #include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::sim {
@@ -51,10 +52,15 @@ std::string read_input(const std::string& path) {
     return text;
 }
 
-reader::Reproducer read_reproducer(const std::string& path, std::size_t number) {
+reader::Explanation read_explanation(const Request& request) {
+    const std::string& path = request.setup.targets.front();
     const std::string text = read_input(path);
+    std::optional<reader::Program> program;
+    if (const Setup& setup = request.setup; !setup.linux_tree.empty()) {
+        program.emplace(reader::supplier_for_tree(setup.linux_tree, setup.patches, request.binaries));
+    }
     try {
-        return reader::read_report(text, number);
+        return reader::read_report(text, request.report_number, program ? &*program : nullptr);
     } catch (const InputError& error) {
         throw InputError("{}: {}", path == "-" ? "standard input" : path, error.what());
     }
@@ -63,6 +69,49 @@ reader::Reproducer read_reproducer(const std::string& path, std::size_t number) 
 /// For the kinds that predict a hang, nothing less than the hang will do.
 bool shows(Kind claimed, const Finding& finding) {
     return finding.kind == (predicts_hang(claimed) ? Kind::deadlock : claimed);
+}
+
+Verdict search_model(const reader::Explanation& report, const Request& request, SessionSlot& slot) {
+    if (!request.emit.empty()) {
+        save_reproducer(request.emit, report.source);
+    }
+    // Schedules refer to this copy. It is named after its contents, so neither an edit nor another report spoils them.
+    const fs::path module = fs::path(request.out) / fmt::format("report_{}.c", digest_of(report.source).substr(0, 8));
+    try {
+        save_reproducer(module, report.source);
+    } catch (const InputError& error) {
+        throw InputError("{}; choose another folder for the module with --out", error.what());
+    }
+
+    Request search = request;
+    search.setup.targets = {module.string()};
+    if (!search.setup.linux_tree.empty()) {
+        // The module uses nothing of a tree's, and the tree may be one that cannot be run.
+        search.setup.linux_tree.clear();
+        search.setup.patches.clear();
+    }
+    search.search.jobs = 1;
+    if (!request.keep_going) {
+        search.search.ends_search = [&](const Finding& finding) { return shows(report.kind, finding); };
+    }
+    // One warning comes again from each path that can be the last, and a freed lock cannot be released.
+    std::set<Kind> shown;
+    if (report.kind == Kind::held_lock_freed) {
+        shown.insert(Kind::lock_held_at_exit);
+    }
+    Verdict verdict = search_and_record(search, search.search, slot,
+                                        [&](Kind kind) { return !shown.insert(kind).second && !request.keep_going; });
+    verdict.reproduced = std::any_of(verdict.findings.begin(), verdict.findings.end(),
+                                     [&](const Reported& entry) { return shows(report.kind, entry.finding()); });
+
+    const std::string& kept = verdict.report_module = request.emit.empty() ? module.string() : request.emit;
+    verdict.notes.push_back(fmt::format("The module is {}; try a fix on {} with `verbsim explore`.", shell_quoted(kept),
+                                        request.emit.empty() ? "a copy" : "it"));
+    if (report.has_distinct) {
+        verdict.notes.emplace_back(
+            "With `--param distinct=1` its objects differ and are taken in one order, as in a false alarm.");
+    }
+    return verdict;
 }
 
 }  // namespace
@@ -74,52 +123,16 @@ bool names_report(const std::string& argument) {
 }
 
 Verdict repro_report_command(const Request& request, SessionSlot& slot) {
-    reader::Reproducer reproducer = read_reproducer(request.setup.targets.front(), request.report_number);
-    if (!request.emit.empty()) {
-        save_reproducer(request.emit, reproducer.source);
+    reader::Explanation report = read_explanation(request);
+    Verdict verdict = report.source.empty() ? Verdict{.reproduced = false} : search_model(report, request, slot);
+    if (report.source.empty() && !(request.emit + request.html + request.trace + request.pcap).empty()) {
+        verdict.notes.emplace_back("No circle closes, so there is no module to run and no file was written.");
     }
-    // Schedules refer to this copy. It is named after its contents, so neither an edit nor another report spoils them.
-    const fs::path module =
-        fs::path(request.out) / fmt::format("report_{}.c", digest_of(reproducer.source).substr(0, 8));
-    try {
-        save_reproducer(module, reproducer.source);
-    } catch (const InputError& error) {
-        throw InputError("{}; choose another folder for the module with --out", error.what());
-    }
-
-    Request search = request;
-    search.setup.targets = {module.string()};
-    search.search.jobs = 1;
-    if (!request.keep_going) {
-        search.search.ends_search = [&](const Finding& finding) { return shows(reproducer.kind, finding); };
-    }
-    // One warning comes again from each path that can be the last, and a freed lock cannot be released.
-    std::set<Kind> shown;
-    if (reproducer.kind == Kind::held_lock_freed) {
-        shown.insert(Kind::lock_held_at_exit);
-    }
-    Verdict verdict = search_and_record(search, search.search, slot,
-                                        [&](Kind kind) { return !shown.insert(kind).second && !request.keep_going; });
-    verdict.reproduced = std::any_of(verdict.findings.begin(), verdict.findings.end(),
-                                     [&](const Reported& entry) { return shows(reproducer.kind, entry.finding()); });
-
-    const std::string kept = request.emit.empty() ? module.string() : request.emit;
-    verdict.notes.push_back(fmt::format("The module is {}; try a fix on {} with `verbsim explore`.", shell_quoted(kept),
-                                        request.emit.empty() ? "a copy" : "it"));
-    if (reproducer.has_distinct) {
-        verdict.notes.emplace_back("With `--param distinct=1` it shows what happens if the first assumption is false.");
-    }
-    if (reproducer.report_count > 1) {
+    if (report.report_count > 1) {
         verdict.notes.push_back(fmt::format("This is report {} of {} in the text; choose another with --report N.",
-                                            reproducer.number, reproducer.report_count));
+                                            report.number, report.report_count));
     }
-    verdict.report = {reproducer.kind,
-                      std::move(reproducer.locks),
-                      std::move(reproducer.claim),
-                      std::move(reproducer.steps),
-                      std::move(reproducer.assumptions),
-                      kept,
-                      reproducer.report_count};
+    verdict.report = std::move(report);
     return verdict;
 }
 

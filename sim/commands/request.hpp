@@ -32,6 +32,8 @@ struct Request {
     /// For `repro REPORT`: where to keep the module, if anywhere, and which of the reports to take.
     std::string emit;
     std::size_t report_number = 1;
+    /// The values of --vmlinux.
+    std::vector<std::string> binaries;
     bool json = false;
     /// For `exec`: the words after "--", and whether to show the kernel log.
     std::vector<std::string> program;

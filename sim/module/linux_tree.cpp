@@ -60,11 +60,6 @@ fs::path top_of_tree(const fs::path& path) {
                          : "");
 }
 
-TreeView view_of(const fs::path& path, std::span<const Diff> diffs, const Cache& cache) {
-    const fs::path top = top_of_tree(path);
-    return {top, apply_diffs(top, diffs, cache), cache};
-}
-
 /// Counts releases. A series ends at its 19th.
 long release_number(const std::string& version) {
     constexpr long releases_in_a_series = 20;
@@ -85,6 +80,11 @@ std::string source_of(const std::string& object) {
 }
 
 }  // namespace
+
+TreeView view_of(const fs::path& path, std::span<const Diff> diffs, const Cache& cache) {
+    const fs::path top = top_of_tree(path);
+    return {top, apply_diffs(top, diffs, cache), cache};
+}
 
 LinuxTree::LinuxTree(const fs::path& path, std::span<const Diff> diffs, const Cache& cache)
     : cache_(cache), view_(view_of(path, diffs, cache)) {

@@ -14,6 +14,9 @@
 
 namespace verbsim::sim {
 
+/// Throws InputError if `path` is not the top of a Linux source tree, or a diff does not apply.
+TreeView view_of(const std::filesystem::path& path, std::span<const Diff> diffs, const Cache& cache);
+
 /// A user's Linux tree, patched and configured in the cache, and what core/linux/Kbuild.mk says to make of it.
 class LinuxTree {
 public:

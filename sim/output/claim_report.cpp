@@ -17,44 +17,78 @@ void write_list(Page& page, const std::vector<std::string>& sentences, bool numb
     page.gap();
 }
 
+void write_section(Page& page, std::string_view heading, Ink ink, const std::vector<std::string>& sentences,
+                   bool numbered) {
+    if (!sentences.empty()) {
+        page.paragraph(0, heading, ink);
+        page.gap();
+        write_list(page, sentences, numbered);
+    }
+}
+
+/// What running the module showed.
+std::string model_sentence(const Verdict& verdict) {
+    const reader::Explanation& report = *verdict.report;
+    if (!verdict.reproduced.value_or(false)) {
+        return "Not reproduced in the module that verbsim wrote for it, which does not prove the report wrong.";
+    }
+    if (report.assumptions.empty()) {
+        return "Reproduced in a module that verbsim wrote for it, with no assumption beyond the report.";
+    }
+    return fmt::format(
+        "Reproduced in a module that verbsim wrote for it, under {}. The module is built to go wrong in this way, so "
+        "that is no evidence about your code.",
+        report.assumptions.size() == 1 ? "that assumption" : "those assumptions");
+}
+
 }  // namespace
 
+std::string_view kind_of(const reader::Explanation& report) {
+    return report.is_dump ? "hung-task" : name_of(report.kind);
+}
+
 std::string_view outcome_of(const Verdict& verdict) {
-    if (!verdict.reproduced.value_or(false)) {
+    const bool reproduced = verdict.reproduced.value_or(false);
+    if (verdict.report->is_dump) {
+        return reproduced ? "explained" : "partial";
+    }
+    if (!reproduced) {
         return "not-reproduced";
     }
     return verdict.report->assumptions.empty() ? "reproduced" : "reproduced-under-assumptions";
 }
 
 void write_claim(Page& page, const Verdict& verdict) {
-    const ReadReport& report = *verdict.report;
-    page.paragraph(0, fmt::format("The report claims: {}", name_of(report.kind)), Ink::strong);
+    const reader::Explanation& report = *verdict.report;
+    write_section(page, "This may be a false alarm:", Ink::caution, report.doubts, report.doubts.size() > 1);
+    page.paragraph(0, fmt::format("The report shows: {}", kind_of(report)), Ink::strong);
     page.gap();
     page.paragraph(2, report.claim);
     page.gap();
-    write_list(page, report.steps, false);
-    const std::string count = counted(report.assumptions.size(), "assumption");
-    if (!verdict.reproduced.value_or(false)) {
-        page.paragraph(
-            0, fmt::format("Not reproduced, which does not prove the report wrong. The module makes {}.", count),
-            Ink::caution);
-    } else if (report.assumptions.empty()) {
-        page.paragraph(0, "Reproduced, with no assumption beyond the report.", Ink::strong);
-    } else {
-        page.paragraph(0, fmt::format("Reproduced, under {} that the report does not prove:", count), Ink::caution);
+    for (const std::string& line : report.drawing) {
+        page.fitted_line(line.empty() ? 0 : 4, line);
     }
     page.gap();
-    write_list(page, report.assumptions, true);
+    write_list(page, report.steps, false);
+    write_section(page, "It leaves open, and verbsim assumes:", Ink::caution, report.assumptions, true);
+    write_section(
+        page,
+        report.source.empty() ? "The explanation is partial. What is missing:" : "Beside the circle, this is missing:",
+        Ink::caution, report.missing, true);
+    if (!report.source.empty()) {
+        page.paragraph(0, model_sentence(verdict), report.assumptions.empty() ? Ink::strong : Ink::caution);
+        page.gap();
+    }
 }
 
 void write_caveat(Page& page, const Verdict& verdict, const std::string& program) {
-    const ReadReport& report = *verdict.report;
+    const reader::Explanation& report = *verdict.report;
     if (report.assumptions.empty() || !verdict.reproduced.value_or(false)) {
         return;
     }
     page.gap();
     page.paragraph(0,
-                   fmt::format("That is the module. Whether the real code does the same depends on the {} above{}",
+                   fmt::format("That is the module. Whether your code does the same depends on the {} above{}",
                                counted(report.assumptions.size(), "assumption"),
                                report.assumptions.size() > 1 ? ". Start with this:" : ":"),
                    Ink::caution);

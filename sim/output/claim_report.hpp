@@ -7,10 +7,13 @@
 /// What `repro REPORT` says around its findings. The verdict must have a `report`.
 namespace verbsim::sim {
 
-/// "reproduced", "reproduced-under-assumptions" or "not-reproduced".
+/// A kind of finding, or "hung-task".
+std::string_view kind_of(const reader::Explanation& report);
+
+/// "reproduced", "reproduced-under-assumptions" or "not-reproduced"; for a dump, "explained" or "partial".
 std::string_view outcome_of(const Verdict& verdict);
 
-/// Before the findings: the claim, the outcome and every assumption.
+/// Before the findings: doubts, what the report shows, what it leaves open, and the outcome.
 void write_claim(Page& page, const Verdict& verdict);
 
 /// After them, for a reader who sees only the end: the assumption to check first.

@@ -132,7 +132,10 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
     Json document{{"version", report_version}, {"schedules", verdict.schedules}, {"seconds", verdict.seconds}};
     Json& findings = document["findings"] = Json::array();
     for (const Reported& reported : verdict.findings) {
-        findings.push_back(to_json(reported, *symbols));
+        Json& entry = findings.emplace_back(to_json(reported, *symbols));
+        if (verdict.is_of_model && entry.contains("confirmed")) {
+            entry["confirmed"] = false;
+        }
     }
     if (!verdict.driver.empty()) {
         add_cases(document, verdict, *symbols);
@@ -165,10 +168,29 @@ std::string json_report(const Verdict& verdict, Symbols* symbols) {
         document["reproduced"] = *verdict.reproduced;
     }
     if (const auto& report = verdict.report) {
-        document["report"] = {{"kind", name_of(report->kind)},  {"locks", report->locks},
-                              {"verdict", outcome_of(verdict)}, {"assumptions", report->assumptions},
-                              {"claim", report->claim},         {"steps", report->steps},
-                              {"module", report->module},       {"count", report->report_count}};
+        document["report"] = {{"kind", kind_of(*report)},
+                              {"locks", report->locks},
+                              {"verdict", outcome_of(verdict)},
+                              {"doubts", report->doubts},
+                              {"assumptions", report->assumptions},
+                              {"claim", report->claim},
+                              {"steps", report->steps},
+                              {"count", report->report_count}};
+        if (!verdict.report_module.empty()) {
+            document["report"]["module"] = verdict.report_module;
+        }
+        if (report->is_dump) {
+            document["report"]["missing"] = report->missing;
+        }
+        for (const reader::BlockedTask& task : report->tasks) {
+            document["report"]["tasks"].push_back({{"name", task.name},
+                                                   {"pid", task.pid},
+                                                   {"function", task.function},
+                                                   {"waits_for", task.waits_for},
+                                                   {"holds", task.holds},
+                                                   {"blocked_by", task.blocked_by},
+                                                   {"role", task.is_cause ? "cause" : "victim"}});
+        }
     }
     if (verdict.logged) {
         Json& log = document["log"] = Json::array();

@@ -21,6 +21,11 @@ bool is_unedited(std::string_view text) {
 
 const OutputKind reproducer_file{"a module as verbsim wrote it", is_unedited};
 
+bool is_reproducer(const std::filesystem::path& path) {
+    std::error_code error;
+    return std::filesystem::is_regular_file(path, error) && may_replace(path, reproducer_file);
+}
+
 void save_reproducer(const std::filesystem::path& path, const std::string& source) {
     write_output(path, reproducer_file, with_checksum(source));
 }

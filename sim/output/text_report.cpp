@@ -177,7 +177,12 @@ private:
         for (const std::size_t hang : reported_.confirmed_by) {
             hangs.push_back(fmt::format("#{}", hang + 1));
         }
-        if (!hangs.empty()) {
+        if (!hangs.empty() && verdict_.is_of_model) {
+            page_.paragraph(margin,
+                            fmt::format("The module was written to hang in this way, and does: {}.", in_words(hangs)));
+        } else if (verdict_.is_of_model) {
+            page_.paragraph(margin, "The module did not hang there.");
+        } else if (!hangs.empty()) {
             page_.paragraph(margin, fmt::format("This warning is confirmed by a real hang: {}.", in_words(hangs)),
                             Ink::strong);
         } else if (verdict_.searched) {

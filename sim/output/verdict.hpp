@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/reader/explanation.hpp"
 #include "sim/session/run.hpp"
 
 namespace verbsim::sim {
@@ -22,18 +23,6 @@ struct Reported {
     std::vector<std::size_t> confirmed_by = {};
 
     [[nodiscard]] const Finding& finding() const { return recording->findings[position]; }
-};
-
-/// What `repro` made of a kernel's report.
-struct ReadReport {
-    Kind kind;
-    std::vector<std::string> locks;
-    /// In plain words: the whole, and its parts.
-    std::string claim;
-    std::vector<std::string> steps;
-    std::vector<std::string> assumptions;
-    std::string module;
-    std::size_t report_count = 1;
 };
 
 enum class CaseStatus : std::uint8_t { passed, failed, skipped, known_failure, unexpected_pass };
@@ -78,7 +67,11 @@ struct Verdict {
     bool log_is_table = false;
     /// For `repro` and `replay`.
     std::optional<bool> reproduced;
-    std::optional<ReadReport> report;
+    /// What `repro` made of a kernel's report, and where the module for it is, if there is one.
+    std::optional<reader::Explanation> report;
+    std::string report_module;
+    /// The findings are in a module that verbsim wrote to have them, so they confirm nothing.
+    bool is_of_model = false;
     /// For `conform`, whose `findings` are those of the failed cases.
     std::string driver;
     std::vector<CaseResult> cases;

@@ -4,25 +4,11 @@
 #include <fmt/core.h>
 
 #include "sim/reader/characters.hpp"
+#include "sim/reader/doubts.hpp"
 #include "sim/reader/wording.hpp"
 
 namespace verbsim::sim::reader {
 namespace {
-
-std::string_view nested_call(const Lock& lock, Mode mode) {
-    switch (lock.type) {
-        case Type::mutex:
-            return "mutex_lock_nested()";
-        case Type::rwsem:
-            return mode == Mode::read ? "down_read_nested()" : "down_write_nested()";
-        case Type::spinlock:
-            return "spin_lock_nested()";
-        case Type::raw_spinlock:
-            return "raw_spin_lock_nested()";
-        default:
-            return "lockdep_set_subclass()";
-    }
-}
 
 class Auditor {
 public:
@@ -33,6 +19,7 @@ public:
             audit_violation();
             return std::move(sentences_);
         }
+        audit_chain();
         for (const bool doubtful : {true, false}) {
             for (std::size_t index = 0; index < links_.size(); ++index) {
                 if (model_.locks[index].twin.has_value() == doubtful) {
@@ -76,7 +63,10 @@ private:
             const bool again = !holder.empty() && holder == links_[index].taken.caller;
             return !again                                        ? called(holder, "the interrupted task") + " holds"
                    : links_.size() == 1 && is_cycle(claim_.kind) ? "it holds already"
-                                                                 : "that or another call of it holds";
+                                                                 : "this or another call of it holds";
+        }
+        if (after(index).after_gap) {
+            return "is held in the part of the report that is missing";
         }
         return links_.size() == 1
                    ? "it holds already"
@@ -110,27 +100,12 @@ private:
                 name, waiter(index), holding(index), nested_call(lock, link.taken.mode));
         } else {
             say("It hangs only if these two {} are the same object: the one that {} takes, and the one that {}. {}"
-                "Check whether one object can reach both places at once. If not, it is a false alarm, and "
-                "lockdep_set_class() with a key for each role is the annotation.",
-                name, waiter(index), holding(index), lock.twin ? doubt(index) : "");
+                "{}",
+                name, waiter(index), holding(index), lock.twin ? "Doubt this first. " : "",
+                is_cut() ? "Only the whole report can tell whether one object reaches both places."
+                         : "Check whether one object can reach both places at once. If not, it is a false alarm, and "
+                           "lockdep_set_class() with a key for each role is the annotation.");
         }
-    }
-
-    [[nodiscard]] std::string doubt(std::size_t index) const {
-        std::string text =
-            "Doubt this first: the chain also has a subclass of it, so the code is known to use several objects of "
-            "this class. ";
-        if (base_name(after(index).lock.name) == links_[index].lock.name) {
-            text += "The one that is held is the outer of two, such as a parent or a listener";
-            text += contains_any(links_[index].taken.caller, "destroy release free remove close")
-                        ? ", while the one that is taken seems to be going away. "
-                        : ". ";
-        }
-        if (std::any_of(model_.locks.begin(), model_.locks.end(),
-                        [](const Lock& lock) { return lock.type == Type::workqueue; })) {
-            text += "`verbsim repro nvmet-handler-mutex` shows a false alarm of this shape. ";
-        }
-        return text;
     }
 
     void audit_callback(std::size_t index) {
@@ -188,7 +163,13 @@ private:
                 "pages are pinned; pagefault_disable() says that no fault is taken.",
                 waiter(index), name);
         }
-        if (!model_.locks[index].stand_in) {
+        if (link.taken.polls) {
+            say("{} does not block on {} but keeps trying for it, and the module blocks in its place. It hangs only if "
+                "that loop has no other way out. "
+                "If so the task spins or sleeps in turns, which neither lockdep nor the hung-task detector reports.",
+                waiter(index), name);
+        }
+        if (!model_.locks[index].stand_in || is_per_cpu(name)) {
             return;
         }
         const std::string_view meaning = meaning_of(name);
@@ -204,13 +185,31 @@ private:
                 : "the code around that class's lock_acquire() annotation");
     }
 
-    void audit_source() {
+    [[nodiscard]] bool is_cut() const { return std::ranges::any_of(links_, &Link::after_gap); }
+
+    /// These change how all the rest is to be taken.
+    void audit_chain() {
         for (std::size_t index = 0; index < links_.size(); ++index) {
+            if (const std::string& name = links_[index].lock.name; is_per_cpu(name)) {
+                say("On PREEMPT_RT, disabling bottom halves takes {}, of which each CPU has its own; the module has "
+                    "the one of a single CPU, and mutexes for the spinlocks, which sleep there. It hangs only if {}. "
+                    "No annotation fits: keep {}, which disables bottom halves, out from under {}, or take that with "
+                    "its _bh call. Other kernels have no such lock.",
+                    name, meaning_of(name), called(links_[index].taken.caller, "the call"),
+                    links_[(index + links_.size() - 1) % links_.size()].lock.name);
+            }
             if (links_[index].after_gap) {
-                say("The text does not show how {} leads to {}; the module takes one directly under the other. Check "
-                    "the whole report for locks in between, each of which adds its own conditions.",
+                say("The text does not show how {} leads to {}; the module takes one directly under the other. Get the "
+                    "whole report before you change or annotate anything: "
+                    "the bug, or the reason why it is a false alarm, may be in the part that is missing.",
                     links_[(index + links_.size() - 1) % links_.size()].lock.name, links_[index].lock.name);
             }
+        }
+    }
+
+    void audit_source() {
+        if (claim_.untitled) {
+            say("{}", untitled_assumption);
         }
         if (claim_.source == Source::kernel_picture) {
             say("It rests on the kernel's CPU picture, which leaves out locks and does not always tell readers from "

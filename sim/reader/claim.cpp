@@ -46,6 +46,10 @@ public:
         claim_.task = splat.task;
         claim_.version = splat.version;
         claim_.message = splat.message;
+        claim_.modules = splat.modules;
+        claim_.is_preempt_rt = std::ranges::any_of(splat.modules, [](const auto& entry) {
+            return starts_with_any(entry.first, "rt_spin_lock rt_read_lock rt_write_lock");
+        });
         claim_.interrupts_off = splat.interrupts_off;
         claim_.ranks_raw_locks = ranks_raw_locks();
     }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <set>
+
 #include "sim/reader/frames.hpp"
 #include "sim/reader/splat.hpp"
 
@@ -17,6 +19,12 @@ struct Link {
     std::string holder = {};
     /// The report leaves out how the link before leads to this one.
     bool after_gap = false;
+    /// A dump shows a task that waits to write it.
+    bool has_waiting_writer = false;
+    /// From the source: the other locks that are held where it is taken. The exclusive ones that are one object are
+    /// gates.
+    std::vector<std::string> enclosing = {};
+    std::set<std::string> gates = {};
 };
 
 /// One of the two uses that make an interrupt dangerous.
@@ -25,7 +33,7 @@ struct Side {
     Operation taken;
 };
 
-enum class Source : std::uint8_t { report, kernel_picture, diagram };
+enum class Source : std::uint8_t { report, kernel_picture, diagram, dump };
 
 enum class Identity : std::uint8_t { unknown, same, different };
 
@@ -38,7 +46,8 @@ struct Claim {
     std::vector<std::string> locks;
 
     /// For a cycle, #0 to #N; one link for a recursion. For the interrupt kinds, from the lock that the handler takes
-    /// to the one that is held with the interrupt enabled. For the rest, the locks in the order of taking.
+    /// to the one that is held with the interrupt enabled. For a plain deadlock, the completion that nothing signals,
+    /// whose `holder` sets it up. For the rest, the locks in the order of taking.
     std::vector<Link> links;
     /// Other locks that the task holds.
     std::vector<Mention> bystanders;
@@ -46,6 +55,12 @@ struct Claim {
     Identity identity = Identity::unknown;
     /// A diagram gave no name for a lock.
     bool unnamed = false;
+    /// A diagram has no titles, so its columns were told by their indentation.
+    bool untitled = false;
+    /// As in Splat.
+    std::map<std::string, std::string> modules = {};
+    /// The frames are those of PREEMPT_RT, where a spinlock_t sleeps.
+    bool is_preempt_rt = false;
 
     /// For the interrupt kinds, the interrupt; for the kinds that are no hang, the context.
     Interrupt interrupt = Interrupt::none;

@@ -3,17 +3,17 @@
 
 #include <utility>
 
+#include "core/base/text.hpp"
 #include "sim/reader/characters.hpp"
+#include "sim/reader/diagram_layout.hpp"
 
 namespace verbsim::sim::reader {
 namespace {
 
-constexpr std::size_t widest_line = 240;
-constexpr std::size_t most_rows = 100;
 constexpr std::size_t most_steps = 48;
 constexpr std::size_t most_diagrams = 256;
 
-enum class Verb : std::uint8_t { take, drop, await, signal, interrupt };
+enum class Verb : std::uint8_t { take, drop, await, signal, reset, interrupt };
 
 struct DiagramStep {
     Verb verb;
@@ -22,52 +22,11 @@ struct DiagramStep {
     bool unnamed = false;
     /// A trylock, which never waits.
     bool may_fail = false;
+    /// Its place in time, among all columns.
+    std::size_t number = 0;
 };
 
 using Column = std::vector<DiagramStep>;
-
-std::string expanded(std::string_view line) {
-    std::string text;
-    for (const char c : line.substr(0, widest_line)) {
-        text.append(c == '\t' ? 8 - text.size() % 8 : 1, c == '\t' || c == '|' ? ' ' : c);
-    }
-    return text;
-}
-
-/// Where the titles begin, if the line is a row of titles such as "CPU0" or "Thread A (reader)".
-std::vector<std::size_t> title_positions(std::string_view raw) {
-    constexpr std::string_view titles = "cpu thread task process core proc context";
-    const std::size_t first = skip(raw, 0, [](char c) { return !is_word(c); });
-    if (raw.size() > widest_line || !contains("ctp", lowered(raw.substr(first, 1))) || first == raw.size()) {
-        return {};
-    }
-    const std::string line = lowered(expanded(raw));
-    std::vector<std::size_t> positions;
-    for (std::size_t start = skip(line, 0, [](char c) { return !is_word(c); }); start < line.size();) {
-        const std::string_view rest = std::string_view(line).substr(start);
-        const std::size_t letters = skip(rest, 0, is_letter);
-        const std::size_t label =
-            skip(rest, letters, [](char c) { return c == ' ' || c == '#' || c == '-' || c == '_'; });
-        const bool labelled = label <= letters + 2 && is_word(at(rest, label)) &&
-                              (is_digit(rest[label]) || !is_word(at(rest, label + 1)));
-        const bool is_title =
-            any_word(titles,
-                     [&](std::string_view title) {
-                         return rest.starts_with(title) &&
-                                (letters == title.size() ? labelled
-                                                         : letters == title.size() + 1 && rest[title.size()] != 's');
-                     }) ||
-            (letters == 1 && contains("tp", rest.substr(0, 1)) && is_digit(at(rest, 1)));
-        if (is_title) {
-            positions.push_back(start);
-        } else if (positions.empty()) {
-            return {};
-        }
-        start = skip(line, skip(line, start, is_word), [](char c) { return !is_word(c); });
-    }
-    constexpr std::size_t longest_lone_title = 10;
-    return positions.size() > 1 || trimmed(line).size() <= longest_lone_title ? positions : std::vector<std::size_t>{};
-}
 
 std::string default_name(Type type) {
     switch (type) {
@@ -97,6 +56,8 @@ std::optional<DiagramStep> step_of(std::string_view function, std::string_view a
     if (starts_with_any(function, "wait_for_completion wait_event")) {
         step.verb = Verb::await;
         operation.function = function;
+    } else if (function == "init_completion" || function == "reinit_completion") {
+        step.verb = Verb::reset;
     } else if (function == "complete" || starts_with_any(function, "complete_all wake_up")) {
         step.verb = Verb::signal;
     } else if (function == "sync" || (operation.type >= Type::srcu && operation.mode != Mode::read)) {
@@ -125,17 +86,18 @@ std::optional<DiagramStep> step_of(std::string_view function, std::string_view a
 
 class Diagram {
 public:
-    explicit Diagram(std::vector<std::size_t> titles)
-        : titles_(std::move(titles)), columns_(titles_.size()), callers_(titles_.size()), entries_(titles_.size()) {}
+    explicit Diagram(const Layout& layout)
+        : layout_(&layout), columns_(layout.columns.size()), callers_(columns_.size()), entries_(columns_.size()) {}
 
-    void add_row(std::string_view raw) {
-        const std::string text = expanded(raw);
-        const std::string_view line = text;
+    void add_row(std::string_view line) {
         for (std::size_t start = 0; start < line.size();) {
             const std::size_t end = skip(line, start, is_word);
             const std::string_view word = line.substr(start, end - start);
             if (at(line, start - 1) == '<' && starts_with_any(lowered(word), "interrupt irq softirq hardirq")) {
                 add(start, {Verb::interrupt});
+            }
+            if (starts_with_any(lowered(word), "retry again restart_syscall loop")) {
+                repeat_trylock(columns_[column_at(start)]);
             }
             if (word.empty() || is_digit(word.front()) || at(line, end) != '(' || word == "if" || word == "while") {
                 if (contains(word, "_") && !is_digit(word.front()) && (start < 2 || line[start - 2] == ' ') &&
@@ -158,6 +120,33 @@ public:
     }
 
     [[nodiscard]] bool has_steps() const { return steps_ != 0; }
+
+    /// The wait for a completion that no step signals after it was last set up.
+    [[nodiscard]] std::optional<Claim> lost_wake_up() const {
+        for (const Column& column : columns_) {
+            for (const DiagramStep& wait : column) {
+                const DiagramStep* reset = last_step(Verb::reset, wait);
+                const DiagramStep* signal = last_step(Verb::signal, wait);
+                if (wait.verb == Verb::await && wait.operation.function.starts_with("wait_for_completion") &&
+                    !contains(wait.operation.function, "timeout") && columns_.size() > 1 &&
+                    (signal == nullptr ||
+                     (reset != nullptr && signal->number < reset->number && wait.number > signal->number))) {
+                    return Claim{.kind = Kind::deadlock,
+                                 .source = Source::diagram,
+                                 .locks = {wait.name},
+                                 .links = {{.lock = {wait.name},
+                                            .taken = wait.operation,
+                                            .holder = reset != nullptr ? reset->operation.caller : ""}}};
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] std::size_t busy_columns() const {
+        return static_cast<std::size_t>(
+            std::ranges::count_if(columns_, [](const Column& column) { return !column.empty(); }));
+    }
 
     std::optional<Claim> claim() {
         for (std::size_t column = 0; column < columns_.size(); ++column) {
@@ -184,22 +173,35 @@ private:
         return std::string_view(step.name).substr(step.name.starts_with('&') ? 1 : 0);
     }
 
-    /// A cell may begin to the left of its title, which is often centred, or be indented far to its right.
-    [[nodiscard]] std::size_t column_at(std::size_t position) const {
-        std::size_t column = 0;
-        while (column + 1 < titles_.size() &&
-               position + (titles_[column + 1] - titles_[column]) / 2 > titles_[column + 1]) {
-            ++column;
+    [[nodiscard]] std::size_t column_at(std::size_t position) const { return layout_->column_at(position); }
+
+    [[nodiscard]] const DiagramStep* last_step(Verb verb, const DiagramStep& like) const {
+        const DiagramStep* last = nullptr;
+        for (const Column& column : columns_) {
+            for (const DiagramStep& step : column) {
+                last = step.verb == verb && key(step) == key(like) && (last == nullptr || step.number > last->number)
+                           ? &step
+                           : last;
+            }
         }
-        return column;
+        return last;
+    }
+
+    static void repeat_trylock(Column& column) {
+        if (!column.empty() && column.back().may_fail) {
+            column.back().may_fail = false;
+            column.back().operation.polls = true;
+        }
     }
 
     void add_call(std::size_t position, std::string_view function, std::string_view argument, bool in_loop = false) {
         if (std::optional<DiagramStep> step = step_of(function, argument)) {
             step->operation.caller = callers_[column_at(position)];
-            step->may_fail = step->may_fail && !in_loop;
             add(position, std::move(*step));
-        } else if (!contains_any(function, "local_ preempt_ rcu_read_ sleep")) {
+            if (in_loop) {
+                repeat_trylock(columns_[column_at(position)]);
+            }
+        } else if (!contains_any(function, "local_ preempt_ rcu_read_ sleep _bit")) {
             const std::size_t column = column_at(position);
             callers_[column] = function;
             entries_[column] = entries_[column].empty() ? function : entries_[column];
@@ -208,7 +210,7 @@ private:
 
     void add(std::size_t position, DiagramStep&& step) {
         if (steps_ < most_steps) {
-            ++steps_;
+            step.number = steps_++;
             columns_[column_at(position)].push_back(std::move(step));
         }
     }
@@ -219,6 +221,13 @@ private:
             return &entry != &entries_[waiter] && contains_any(entry, "work task timer timeout");
         };
         return looks_so(entries_[column]) || std::none_of(entries_.begin(), entries_.end(), looks_so);
+    }
+
+    /// Whether a column can be the one that would have signalled: it is drawn as stuck before it could.
+    [[nodiscard]] bool may_owe_signal(std::size_t column, const DiagramStep& wait) const {
+        const Column& steps = columns_[column];
+        return !steps.empty() && (steps.back().verb == Verb::take || steps.back().verb == Verb::await) &&
+               key(steps.back()) != key(wait);
     }
 
     /// What another column waits for is, in effect, held by this one until it signals it.
@@ -234,7 +243,9 @@ private:
                     return has(steps, Verb::signal, step) || has(steps, Verb::take, step);
                 });
                 if (other != column && step.verb == Verb::await &&
-                    (is_named ? has(columns_[column], Verb::signal, step) : may_be_callback(column, other))) {
+                    (is_named                                       ? has(columns_[column], Verb::signal, step)
+                     : step.operation.function.starts_with("wait_") ? may_owe_signal(column, step)
+                                                                    : may_be_callback(column, other))) {
                     held.push_back({Verb::take, step.name});
                 }
             }
@@ -250,7 +261,7 @@ private:
                 interrupted = std::exchange(held, {});
             } else if (step.verb == Verb::drop || step.verb == Verb::signal) {
                 std::erase_if(held, [&](const DiagramStep& entry) { return key(entry) == key(step); });
-            } else {
+            } else if (step.verb != Verb::reset) {
                 for (const Column* outer : {&held, &interrupted}) {
                     for (const DiagramStep& entry : *outer) {
                         if (!step.may_fail && (step.operation.type != Type::srcu || step.verb == Verb::await)) {
@@ -318,7 +329,7 @@ private:
         return claim;
     }
 
-    std::vector<std::size_t> titles_;
+    const Layout* layout_;
     std::vector<Column> columns_;
     /// For each column, the last function that it called that is no locking function.
     std::vector<std::string> callers_;
@@ -330,33 +341,63 @@ private:
     std::size_t budget_ = 100'000;
 };
 
+Reading read_layout(Layout layout) {
+    const std::string unfinished = mend_wrapped_calls(layout);
+    Diagram diagram(layout);
+    for (const std::string& row : layout.rows) {
+        for (std::string_view lines = row; !lines.empty();) {
+            diagram.add_row(take_line(lines));
+        }
+        // Prose follows a diagram and may mention the same calls, so stop at the first gap after a deadlock.
+        if (trimmed(row).empty() && diagram.has_steps() && Diagram(diagram).claim()) {
+            break;
+        }
+    }
+    if (diagram.busy_columns() < (layout.has_titles ? 1 : 2)) {
+        return {};
+    }
+    if (!unfinished.empty() && step_of(unfinished.substr(0, unfinished.find('(')), "")) {
+        return {{}, "a diagram in which the argument of \"" + unfinished + "\" is cut off"};
+    }
+    Reading reading{diagram.claim(),
+                    "a CPU diagram in which no task waits, directly or through others, for a lock that it holds"};
+    reading.claim = reading.claim ? reading.claim : diagram.lost_wake_up();
+    if (reading.claim) {
+        reading.claim->untitled = !layout.has_titles;
+    }
+    return reading.claim || layout.has_titles ? reading : Reading{};
+}
+
+/// Those layouts that show a deadlock have to show the same one.
+Reading read_layouts(std::vector<Layout> layouts) {
+    Reading best;
+    for (Layout& layout : layouts) {
+        Reading reading = read_layout(std::move(layout));
+        if (best.claim && reading.claim && !std::ranges::is_permutation(best.claim->locks, reading.claim->locks)) {
+            throw InputError(
+                "the diagram mixes tabs and spaces, and shows different deadlocks depending on how much of its "
+                "indentation was added later; run it through `expand` as it was first written");
+        }
+        best = best.claim || reading.complaint.empty() ? best : reading;
+    }
+    return best;
+}
+
 }  // namespace
 
-Reading read_diagram(std::string_view text) {
+Reading read_diagram(std::string_view whole) {
     Reading reading;
-    for (std::size_t tried = 0; !text.empty() && tried < most_diagrams && !reading.claim;) {
-        std::vector<std::size_t> titles = title_positions(take_line(text));
-        if (titles.empty()) {
-            continue;
-        }
-        Diagram diagram(std::move(titles));
-        for (std::size_t row = 0; row < most_rows && !text.empty(); ++row) {
-            std::string_view rest = text;
-            const std::string_view line = take_line(rest);
-            if (!title_positions(line).empty()) {
-                break;
-            }
-            diagram.add_row(line);
-            text = rest;
-            // Prose follows a diagram and may mention the same calls, so stop at the first gap after a deadlock.
-            if (trimmed(line).empty() && diagram.has_steps() && Diagram(diagram).claim()) {
-                break;
+    for (const auto take : {take_titled_diagram, take_untitled_diagram}) {
+        std::size_t tried = 0;
+        for (std::string_view text = whole; !text.empty() && tried < most_diagrams && !reading.claim;) {
+            std::vector<Layout> layouts = take(text);
+            tried += layouts.empty() ? 0 : 1;
+            if (Reading next = read_layouts(std::move(layouts)); !next.complaint.empty()) {
+                reading = std::move(next);
             }
         }
-        if (diagram.has_steps()) {
-            ++tried;
-            reading = {diagram.claim(),
-                       "a CPU diagram in which no task waits, directly or through others, for a lock that it holds"};
+        if (!reading.complaint.empty()) {
+            break;
         }
     }
     return reading;

@@ -7,8 +7,8 @@
 
 namespace verbsim::sim::reader {
 
-/// Reads the first diagram that shows a deadlock, among those with a column of calls under each of "CPU0", "Thread 2"
-/// and the like. With no diagram at all, the complaint is empty too.
+/// Reads the first diagram that shows a deadlock, among those with a column of calls for each task. With no diagram at
+/// all, the complaint is empty too. Throws InputError if its columns are ambiguous.
 Reading read_diagram(std::string_view text);
 
 }  // namespace verbsim::sim::reader

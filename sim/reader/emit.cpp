@@ -11,6 +11,10 @@
 namespace verbsim::sim::reader {
 namespace {
 
+constexpr const char* distinct_parameter =
+    "\nstatic bool distinct;\nmodule_param(distinct, bool, 0444);\n"
+    "MODULE_PARM_DESC(distinct, \"different objects, always taken in one order\");\n";
+
 struct LockSpelling {
     /// The macro that defines one statically, its type, and the call that sets up one on the heap.
     std::string_view define;
@@ -84,20 +88,10 @@ public:
         for (const Path& path : model_.paths) {
             write_path(path);
         }
-        std::string text = "// SPDX-License-Identifier: GPL-2.0\n";
-        text += c_comment(summary +
-                          "\nWritten by `verbsim repro`. Names from the report end in an underscore. Try a fix on it, "
-                          "then run `verbsim explore` on this file. On a real kernel it can hang for good, so load it "
-                          "only in a virtual machine.");
         write_threads();
-        for (const std::string_view header : headers_) {
-            text += fmt::format("#include <linux/{}.h>\n", header);
-        }
-        return text + '\n' + declarations_ + parameters_ + '\n' + functions_ + "static int __init repro_init(void)\n" +
-               Body{"", allocations_ + set_up_ + '\n' + start_ + "\treturn 0;\n"}.text() +
-               "static void __exit repro_exit(void)\n" + Body{"", stop_ + clean_up_}.text() +
-               "module_init(repro_init);\nmodule_exit(repro_exit);\n"
-               "MODULE_DESCRIPTION(\"Reproduces a locking report\");\nMODULE_LICENSE(\"GPL\");\n";
+        return module_text({summary, headers_,
+                            declarations_ + (model_.has_distinct() ? distinct_parameter : "") + '\n' + functions_,
+                            allocations_ + set_up_ + '\n' + start_, stop_ + clean_up_});
     }
 
 private:
@@ -136,11 +130,6 @@ private:
         if (lock.subclass != 0 && model_.locks[lock.key].subclass == 0) {
             add(start_, "might_lock({}); /* a subclass that is seen first would take its name */",
                 pointer_to(lock.key));
-        }
-        if (lock.twin) {
-            parameters_ =
-                "\nstatic bool distinct;\nmodule_param(distinct, bool, 0444);\n"
-                "MODULE_PARM_DESC(distinct, \"wait for another object of the class\");\n";
         }
         if (lock.on_heap) {
             headers_.insert("slab");
@@ -316,7 +305,8 @@ private:
     /// Arranges for the function to run, and returns its parameter.
     std::string_view launch(const Path& path, const std::string& function) {
         if (path.context == Context::thread) {
-            add(threads_, "start({0}, \"{1}\");", function, function.substr(0, function.size() - 1));
+            add(threads_, "{2}start({0}, \"{1}\");", function, function.substr(0, function.size() - 1),
+                path.unless_distinct ? "if (!distinct)\n\t\t" : "");
             return "void";
         }
         if (path.carrier) {
@@ -381,9 +371,8 @@ private:
     Identifiers identifiers_;
     std::vector<std::string> variables_;
     std::map<std::size_t, std::string> keys_;
-    std::set<std::string_view> headers_{"module"};
+    std::set<std::string_view> headers_;
     std::string declarations_;
-    std::string parameters_;
     std::string functions_;
     /// The parts of the init function, and of the exit function.
     std::string allocations_;
@@ -399,6 +388,23 @@ private:
 };
 
 }  // namespace
+
+std::string module_text(ModuleParts parts) {
+    std::string text = "// SPDX-License-Identifier: GPL-2.0\n";
+    text += c_comment(parts.summary +
+                      "\nWritten by `verbsim repro`. Names from the report end in an underscore. Try a fix on it, "
+                      "then run `verbsim explore` on this file. On a real kernel it can hang for good, so load it "
+                      "only in a virtual machine.");
+    parts.headers.insert("module");
+    for (const std::string_view header : parts.headers) {
+        text += fmt::format("#include <linux/{}.h>\n", header);
+    }
+    return text + '\n' + parts.definitions + "static int __init repro_init(void)\n" +
+           Body{"", parts.init + "\treturn 0;\n"}.text() + "static void __exit repro_exit(void)\n" +
+           Body{"", parts.exit}.text() +
+           "module_init(repro_init);\nmodule_exit(repro_exit);\n"
+           "MODULE_DESCRIPTION(\"Reproduces a locking report\");\nMODULE_LICENSE(\"GPL\");\n";
+}
 
 std::string emit(const Model& model, const std::string& summary) {
     return Emitter(model).run(summary);

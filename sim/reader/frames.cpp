@@ -8,14 +8,14 @@
 namespace verbsim::sim::reader {
 namespace {
 
-struct Family {
+struct LockCalls {
     /// Beginnings of functions' names, without leading underscores and "raw_".
     std::string_view names;
     Type type;
     Mode mode = Mode::unknown;
 };
 
-constexpr auto families = std::to_array<Family>({
+constexpr auto lock_calls = std::to_array<LockCalls>({
     {"mutex_lock mutex_trylock mutex_unlock ww_mutex_lock rt_mutex_lock mutex_rt_lock", Type::mutex, Mode::write},
     {"down_read up_read percpu_down_read percpu_up_read rt_down_read", Type::rwsem, Mode::read},
     {"down_write up_write percpu_down_write percpu_up_write rt_down_write", Type::rwsem, Mode::write},
@@ -48,15 +48,10 @@ constexpr std::string_view allocating =
     "lockdep_trace_alloc";
 /// Between the checks and the code that the report is about.
 constexpr std::string_view helpers =
-    "lockdep_ might_ kfree kmem_cache_free slab_free local_bh_enable schedule_timeout schedule_preempt schedule_debug "
+    "lockdep_ might_ kfree kmem_cache_free slab_free local_bh_enable local_bh_disable schedule_timeout "
+    "schedule_preempt schedule_debug "
     "wait_for_com do_wait_for_com msleep usleep_range synchronize_rcu do_exit kthread_exit kthread_complete_and_exit";
 constexpr std::string_view work_runners = "process_one_work process_scheduled_works run_workqueue worker_thread";
-
-std::string_view bare(std::string_view function) {
-    function.remove_prefix(skip(function, 0, [](char c) { return c == '_'; }));
-    function.remove_prefix(function.starts_with("raw_") ? 4 : 0);
-    return function;
-}
 
 Stack::const_iterator find_frame(const Stack& stack, std::string_view names) {
     return std::find_if(stack.begin(), stack.end(),
@@ -69,12 +64,18 @@ bool is_deferred_work(Type type) {
 
 }  // namespace
 
+std::string_view bare(std::string_view function) {
+    function.remove_prefix(skip(function, 0, [](char c) { return c == '_'; }));
+    function.remove_prefix(function.starts_with("raw_") ? 4 : 0);
+    return function;
+}
+
 Operation operation_named(std::string_view function) {
     const std::string_view name = bare(function);
-    for (const Family& family : families) {
-        if (starts_with_any(name, family.names)) {
-            return {.type = family.type,
-                    .mode = family.mode,
+    for (const LockCalls& calls : lock_calls) {
+        if (starts_with_any(name, calls.names)) {
+            return {.type = calls.type,
+                    .mode = calls.mode,
                     .masking = contains(name, "_irq")  ? Masking::interrupts
                                : contains(name, "_bh") ? Masking::bottom_halves
                                                        : Masking::none,

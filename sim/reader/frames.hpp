@@ -35,12 +35,17 @@ struct Operation {
     Masking masking = Masking::none;
     bool cancels = false;
     bool allocates = false;
+    /// It is a trylock that is repeated until it succeeds.
+    bool polls = false;
     /// The workqueue code takes the lock as it starts an item: nobody waits here.
     bool starts_work = false;
     /// The kernel function that was called, and the function that called it. Either may be empty.
     std::string function = {};
     std::string caller = {};
 };
+
+/// Without leading underscores and "raw_".
+std::string_view bare(std::string_view function);
 
 /// For one function, such as down_read; the type is unknown if it is no locking function.
 Operation operation_named(std::string_view function);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "sim/reader/characters.hpp"
+#include "sim/reader/doubts.hpp"
 #include "sim/reader/wording.hpp"
 
 namespace verbsim::sim::reader {
@@ -49,6 +50,12 @@ private:
             lock.stand_in =
                 lock.type == Type::unknown ? link.lock.wait_type == 0 || !meaning_of(lock.name).empty() : unusable;
             lock.type = unusable ? Type::unknown : lock.type;
+            if (cycle && is_per_cpu(lock.name)) {
+                lock.type = Type::mutex;
+                lock.stand_in = true;
+            } else if (cycle && claim_.is_preempt_rt && (lock.type == Type::spinlock || lock.type == Type::rwlock)) {
+                lock.type = lock.type == Type::spinlock ? Type::mutex : Type::rwsem;
+            }
             model_.locks.push_back(std::move(lock));
         }
         auto& locks = model_.locks;
@@ -142,7 +149,9 @@ private:
             if (const Lock& lock = model_.locks[index]; lock.needs_writer) {
                 model_.paths.push_back(
                     {.story = fmt::format(
-                         "Not in the report: a writer of {}, who keeps new readers out while it waits.", lock.name),
+                         "{} writer of {}, who keeps new readers out while it waits.",
+                         index < links_.size() && links_[index].has_waiting_writer ? "A" : "Not in the report: a",
+                         lock.name),
                      .outer = "writer",
                      .holds = {{index, Mode::write, spins(lock.type) ? masking : Masking::none}},
                      .pause = spins(lock.type) ? Pause::none : pause});
@@ -179,6 +188,7 @@ private:
         if (claim_.identity == Identity::different && !is_callback(model_.locks[0].type)) {
             Path opposite = model_.paths[0];
             opposite.story = "Not in the report: another task, which takes the same two objects in the opposite order.";
+            opposite.unless_distinct = true;
             opposite.outer = opposite.inner = "opposite_order";
             opposite.holds[0].lock = model_.paths[0].target.lock = add_object_like(0);
             model_.paths.push_back(std::move(opposite));
@@ -198,7 +208,7 @@ private:
         add_writers(has_timer ? Masking::bottom_halves : Masking::none, pauses ? Pause::before : Pause::none);
     }
 
-    /// For the class that is likeliest to be two objects: one that is taken twice, or has a subclass in the cycle.
+    /// For the class that is likeliest to be two objects: one that is taken twice, or has a subclass or two roles.
     void add_twin() {
         for (std::size_t index = 0; index < links_.size() && claim_.identity != Identity::same; ++index) {
             const Lock& lock = model_.locks[index];
@@ -206,7 +216,8 @@ private:
                 return base_name(link.lock.name) == links_[index].lock.name;
             });
             if (!is_callback(lock.type) && lock.type != Type::srcu && !lock.stand_in &&
-                (relatives > 1 || (links_.size() == 1 && !is_single_object(links_[0].lock)))) {
+                (relatives > 1 || !roles_of(claim_, index).empty() ||
+                 (links_.size() == 1 && !is_single_object(links_[0].lock)))) {
                 const std::size_t twin = add_object_like(index);
                 model_.locks[twin].needs_writer = false;
                 model_.locks[index].twin = twin;
@@ -334,6 +345,11 @@ Claim with_reclaim_as_lock(Claim claim) {
     return claim;
 }
 
+bool Model::has_distinct() const {
+    return std::ranges::any_of(locks, [](const Lock& lock) { return lock.twin.has_value(); }) ||
+           std::ranges::any_of(paths, &Path::unless_distinct);
+}
+
 Model model_of(const Claim& claim) {
     return Modeller(claim).run();
 }
@@ -358,6 +374,10 @@ std::string_view base_name(std::string_view name) {
     const bool has_subclass =
         name.size() > 2 && name[name.size() - 2] == '/' && name.back() >= '1' && name.back() <= '7';
     return name.substr(0, name.size() - (has_subclass ? 2 : 0));
+}
+
+bool is_per_cpu(std::string_view name) {
+    return contains_any(name, "softirq_ctrl local_bh");
 }
 
 bool is_single_object(const Mention& lock) {

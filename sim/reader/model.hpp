@@ -72,11 +72,15 @@ struct Path {
     Pause pause = Pause::none;
     /// The handler that it raises before it takes its lock.
     std::optional<std::size_t> raises = {};
+    /// The module's `distinct` parameter leaves it out.
+    bool unless_distinct = false;
 };
 
 struct Model {
     std::vector<Lock> locks;
     std::vector<Path> paths;
+
+    [[nodiscard]] bool has_distinct() const;
 };
 
 /// Until Linux 4.14 a cycle through reclaim was reported as an interrupt kind. This gives it as that cycle, and any
@@ -93,6 +97,9 @@ bool is_run_by_queue(const Claim& claim, const Model& model, std::size_t link);
 
 /// The class's name without its subclass.
 std::string_view base_name(std::string_view name);
+
+/// Whether it is the lock that PREEMPT_RT takes to disable bottom halves, of which each CPU has one.
+bool is_per_cpu(std::string_view name);
 
 /// Whether the name is that of a variable, of which there is only one, and not of a member or a key.
 bool is_single_object(const Mention& lock);

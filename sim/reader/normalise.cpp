@@ -9,7 +9,7 @@
 namespace verbsim::sim::reader {
 namespace {
 
-constexpr std::size_t longest_stamp = 48;
+constexpr std::size_t longest_timestamp = 48;
 constexpr std::size_t longest_syslog_prefix = 120;
 
 /// The length of the marks with which mail, commit messages and comments quote a line.
@@ -131,7 +131,7 @@ private:
     }
 
     bool remove_bracket() {
-        const std::size_t end = text_.substr(0, longest_stamp).find(']');
+        const std::size_t end = text_.substr(0, longest_timestamp).find(']');
         if (end == std::string_view::npos || log_.text.ends_with('_')) {
             return false;
         }
@@ -147,7 +147,7 @@ private:
 
     /// An ISO time, or a record of /dev/kmsg: "4,512,1294730,-,caller=T12;".
     bool remove_bare_time() {
-        const std::string_view head = text_.substr(0, 2 * longest_stamp);
+        const std::string_view head = text_.substr(0, 2 * longest_timestamp);
         const std::string_view word = head.substr(0, skip(head, 0, [](char c) { return !is_space(c) && c != ';'; }));
         if (at(head, word.size()) == ';' && std::count(word.begin(), word.end(), ',') >= 3) {
             start_line(word.size() + 1);

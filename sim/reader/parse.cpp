@@ -299,6 +299,10 @@ private:
             latest_states_.push_back(token.state);
         }
         if (builder != open_.end()) {
+            if (auto& modules = builder->second.splat.modules;
+                token.piece == Piece::frame && modules.size() < most_locks * most_frames) {
+                modules.try_emplace(token.text, frame_at(log_.text, token.offset).module);
+            }
             builder->second.add(std::move(token));
         }
     }

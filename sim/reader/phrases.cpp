@@ -29,7 +29,8 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"workqueue leaked", Piece::title, Kind::lock_held_at_exit},
 
     {"blocked for more than", Piece::other_title, {}, "a hung task report"},
-    {"showing all locks held", Piece::other_title, {}, "a list of all held locks"},
+    {"showing all locks held", Piece::other_title, {}, all_locks_meaning},
+    {"is flushing !wq_mem_reclaim", Piece::other_title, {}, "part of a warning about flushing a workqueue"},
     {"kasan:", Piece::other_title, {}, "a KASAN report"},
     {"kcsan:", Piece::other_title, {}, "a KCSAN report"},
     {"kmsan:", Piece::other_title, {}, "a KMSAN report"},

@@ -17,6 +17,8 @@ struct Phrase {
     std::string_view meaning = {};
 };
 
+inline constexpr std::string_view all_locks_meaning = "a list of all held locks";
+
 /// What kernels from 2.6.18 on print, among the phrases that begin with these two letters.
 std::span<const Phrase> phrases_starting(char first, char second);
 

@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/reader/reader.hpp"
 
+#include <variant>
+
 #include "core/base/text.hpp"
 #include "sim/reader/assumptions.hpp"
 #include "sim/reader/characters.hpp"
 #include "sim/reader/decode.hpp"
 #include "sim/reader/diagram.hpp"
+#include "sim/reader/doubts.hpp"
 #include "sim/reader/emit.hpp"
+#include "sim/reader/flush_warning.hpp"
+#include "sim/reader/hang_wording.hpp"
+#include "sim/reader/lost_wake_up.hpp"
 #include "sim/reader/parse.hpp"
+#include "sim/reader/source/claim_source.hpp"
 #include "sim/reader/wording.hpp"
 
 namespace verbsim::sim::reader {
@@ -22,10 +29,18 @@ struct Harvest {
     Survey survey;
     std::size_t count = 0;
     /// The first ones, by offset.
-    std::map<std::size_t, Claim> claims;
+    std::map<std::size_t, std::variant<Claim, Explanation>> claims;
     /// A picture alone is used only if there is no report.
     std::optional<Claim> picture;
     std::string complaint;
+
+    void add(std::size_t offset, std::variant<Claim, Explanation> report, std::size_t wanted) {
+        ++count;
+        claims.emplace(offset, std::move(report));
+        if (claims.size() > wanted) {
+            claims.erase(std::prev(claims.end()));
+        }
+    }
 };
 
 Harvest harvest_from(std::string_view decoded, std::size_t wanted) {
@@ -41,13 +56,12 @@ Harvest harvest_from(std::string_view decoded, std::size_t wanted) {
                 harvest.picture = std::move(reading.claim);
             }
         } else {
-            ++harvest.count;
-            harvest.claims.emplace(offset, std::move(*reading.claim));
-            if (harvest.claims.size() > wanted) {
-                harvest.claims.erase(std::prev(harvest.claims.end()));
-            }
+            harvest.add(offset, std::move(*reading.claim), wanted);
         }
     });
+    for (auto& [offset, warning] : read_flush_warnings(harvest.log.text)) {
+        harvest.add(offset, std::move(warning), wanted);
+    }
     return harvest;
 }
 
@@ -56,7 +70,8 @@ Harvest best_harvest(std::string_view input, std::size_t wanted) {
     Harvest plain = harvest_from(decoded, wanted);
     if (const auto unfolded = decoded.size() <= longest_folded_bytes ? unfold(decoded) : std::nullopt) {
         Harvest other = harvest_from(unfolded->text, wanted);
-        if (other.count != 0 && other.survey.score + (unfolded->likely ? 1 : 0) > plain.survey.score) {
+        const bool wins_ties = other.count != 0 && unfolded->likely;
+        if ((other.count != 0 || unfolded->likely) && other.survey.score + (wins_ties ? 1 : 0) > plain.survey.score) {
             return other;
         }
     }
@@ -74,51 +89,106 @@ Harvest best_harvest(std::string_view input, std::size_t wanted) {
     }
     if (!found.empty()) {
         throw InputError(
-            "found {}, but no lockdep report: repro needs one that names its locks, from a kernel with "
-            "CONFIG_PROVE_LOCKING",
+            "found {}, but neither a lockdep report that names its locks nor the call trace of a blocked task; "
+            "`echo w > /proc/sysrq-trigger` prints those of a machine that hangs",
             found);
     }
     throw InputError(
         "found {}: repro needs a lockdep report, such as \"possible circular locking dependency detected\" with the "
-        "lines after it, or a diagram with CPU0 and CPU1 columns",
+        "lines after it, the call traces of blocked tasks, or a diagram with CPU0 and CPU1 columns",
         trimmed(harvest.log.text).empty() ? "no text" : "no report in the text");
 }
 
-Reproducer reproducer_of(const Claim& printed) {
+void add_version_note(std::vector<std::string>& sentences, const std::string& printed, const Program& program) {
+    const auto series = [](const std::string& version) {
+        return version.substr(0, skip(version, version.find('.') + 1, is_digit));
+    };
+    if (series(printed) != series(program.version())) {
+        sentences.push_back(
+            fmt::format("What the source adds is from Linux {}, and the text {}. It holds only if these functions lock "
+                        "alike in both.",
+                        program.version(), printed.empty() ? "does not give its version" : "is from " + printed));
+    }
+}
+
+Explanation explain_claim(Claim printed, Program* program) {
+    if (printed.kind == Kind::deadlock) {
+        return explain_lost_wake_up(printed);
+    }
+    std::vector<std::string> misfits;
+    if (program != nullptr && is_cycle(printed.kind) && printed.source == Source::report) {
+        misfits = add_source(printed, *program);
+        add_version_note(misfits,
+                         printed.version == 0 ? "" : fmt::format("{}.{}", printed.version / 100, printed.version % 100),
+                         *program);
+    }
     const Claim claim = with_reclaim_as_lock(printed);
     const Model model = model_of(claim);
-    Reproducer result{.kind = printed.kind,
-                      .locks = printed.locks,
-                      .claim = claim_sentence(claim),
-                      .steps = step_sentences(claim, model),
-                      .assumptions = assumptions_of(claim, model)};
+    Explanation result{.kind = printed.kind,
+                       .locks = printed.locks,
+                       .doubts = doubts_of(claim, model),
+                       .claim = claim_sentence(claim),
+                       .steps = step_sentences(claim, model),
+                       .assumptions = assumptions_of(claim, model),
+                       .has_distinct = model.has_distinct()};
+    result.assumptions.insert(result.assumptions.end(), misfits.begin(), misfits.end());
     result.source = emit(model, fmt::format("{}: {}", name_of(printed.kind), result.claim));
-    result.has_distinct =
-        std::any_of(model.locks.begin(), model.locks.end(), [](const Lock& lock) { return lock.twin.has_value(); });
     return result;
+}
+
+Explanation explain_dump(const Dump& dump, Program* program) {
+    const Hang hang = hang_of(dump, program);
+    Explanation result = explain(hang, program != nullptr);
+    if (program != nullptr) {
+        add_version_note(result.assumptions, dump.version, *program);
+    }
+    if (!hang.circle.empty()) {
+        const Claim claim = claim_of(hang);
+        result.kind = claim.kind;
+        result.locks = claim.locks;
+        result.source = emit(model_of(claim), "hung-task: " + result.claim);
+    }
+    return result;
+}
+
+/// People copy the kernel's heading over diagrams of their own, whose rows are then in no fixed order.
+std::optional<Claim> better_picture(std::optional<Claim> kernels, std::optional<Claim> drawn) {
+    return kernels && (!drawn || drawn->links.size() <= kernels->links.size()) ? std::move(kernels) : std::move(drawn);
 }
 
 }  // namespace
 
-Reproducer read_report(std::string_view input, std::size_t number) {
+Explanation read_report(std::string_view input, std::size_t number, Program* program) {
     Harvest harvest = best_harvest(input, number);
+    const Dump dump = read_dump(harvest.log);
+    const auto is_surely_dumped = [](const DumpedTask& task) {
+        return !task.frames.empty() && (task.id.pid != 0 || contains(task.frames.front().function, "schedule"));
+    };
+    // What is left of a lockdep report may look like a bare trace.
+    const bool has_dump = shows_hang(dump) && ((harvest.count == 0 && harvest.complaint.empty()) ||
+                                               std::ranges::any_of(dump.tasks, is_surely_dumped));
     if (harvest.count == 0) {
-        // People copy the kernel's heading over diagrams of their own, whose rows are then in no fixed order.
         Reading drawn = read_diagram(harvest.log.text);
-        if (!drawn.claim && !harvest.picture) {
+        if (std::optional<Claim> claim = better_picture(std::move(harvest.picture), std::move(drawn.claim))) {
+            harvest.add(0, std::move(*claim), number);
+        } else if (!has_dump) {
             refuse(harvest, drawn.complaint);
         }
-        const bool prefers_picture =
-            harvest.picture && (!drawn.claim || drawn.claim->links.size() <= harvest.picture->links.size());
-        harvest.claims.emplace(0, std::move(prefers_picture ? *harvest.picture : *drawn.claim));
-        harvest.count = 1;
     }
+    const std::size_t count = harvest.count + (has_dump ? 1 : 0);
+    if (number > count) {
+        throw InputError("there is no report {}: the text has {}", number, counted(count, "usable report"));
+    }
+    Explanation result;
     if (number > harvest.count) {
-        throw InputError("there is no report {}: the text has {}", number, counted(harvest.count, "usable report"));
+        result = explain_dump(dump, program);
+    } else if (auto& report = harvest.claims.rbegin()->second; Claim* claim = std::get_if<Claim>(&report)) {
+        result = explain_claim(std::move(*claim), program);
+    } else {
+        result = std::get<Explanation>(std::move(report));
     }
-    Reproducer result = reproducer_of(harvest.claims.rbegin()->second);
     result.number = number;
-    result.report_count = harvest.count;
+    result.report_count = count;
     return result;
 }
 

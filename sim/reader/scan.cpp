@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/reader/scan.hpp"
 
+#include <charconv>
+
 #include "sim/reader/characters.hpp"
 #include "sim/reader/phrases.hpp"
 
@@ -322,17 +324,36 @@ private:
         return contains(text_.substr(start, position_ - start), "\n");
     }
 
+    /// "#4 [ffff880336113c48] cma_remove_one at ffffffffa03ada3e"
+    [[nodiscard]] bool is_from_crash(std::size_t end) const {
+        const std::size_t word = after_space(end);
+        return word != end && ahead(word).starts_with("at") && is_space(peek(word + 2)) &&
+               skip(ahead(after_space(word + 2)), 0, is_hex) >= 6 &&
+               word_before(position_ - (peek(position_ - 1) == '.' && position_ > floor_ ? 1 : 0)).ends_with(']');
+    }
+
+    /// "#3 [<c013c570>] (wait_rcu_gp) from [<c014407c>]"
+    [[nodiscard]] bool is_from_crash_on_arm(std::size_t end) const {
+        if (peek(end) != ')' || peek(position_ - 1) != '(' || position_ <= floor_) {
+            return false;
+        }
+        const std::string_view address = word_before(position_ - 1);
+        return address.ends_with(">]") && word_before(offset_of(address)).starts_with('#');
+    }
+
     void scan_symbol() {
         const std::string_view name = text_.substr(position_, skip(text_, position_, is_word) - position_);
         const std::size_t end = skip(text_, position_, [](char c) { return is_word(c) || c == '.' || c == '$'; });
-        const bool with_offset = peek(end) == '+' && is_digit(peek(end + 1));
+        // A mail program may have wrapped the line before the offset.
+        const std::size_t plus = ahead(after_space(end)).starts_with("+0x") ? after_space(end) : end;
+        const bool with_offset = peek(plus) == '+' && is_digit(peek(plus + 1));
         if (is_digit(name.front()) || name.size() > longest_function ||
             (!with_offset && contains(":/=-", ahead(end, 1)) && end < text_.size())) {
             position_ = end;
             return;
         }
         const bool may_be_site = last_ == Piece::lock || last_ == Piece::releasing;
-        const bool is_frame = with_offset ||
+        const bool is_frame = with_offset || is_from_crash(end) || is_from_crash_on_arm(end) ||
                               (is_space(peek(end)) && is_source_line(after_space(end)) && name != "at") ||
                               (contains(name, "_") && is_alone_on_line(end));
         if (!is_frame && !may_be_site) {
@@ -344,17 +365,19 @@ private:
         if (before.ends_with(">]") || before == "[]") {
             before = word_before(offset_of(before));
         }
-        const std::size_t word_end = end + skip(ahead(end), 0, [](char c) { return !is_space(c); });
+        const std::size_t word_end = plus + skip(ahead(plus), 0, [](char c) { return !is_space(c); });
         const std::string_view after = ahead(after_space(word_end));
         const bool is_site = may_be_site && before.ends_with("at:") && (is_frame || contains(name, "_"));
         // 32-bit Arm prints "callee from caller", and so each function twice.
-        const bool counts = before != "?" && !after.starts_with("from ") && !after.starts_with("from\n") &&
-                            !after.starts_with("(unreliable)");
+        const bool counts =
+            before != "?" &&
+            (is_from_crash_on_arm(end) || (!after.starts_with("from ") && !after.starts_with("from\n"))) &&
+            !after.starts_with("(unreliable)");
         if (is_site || (is_frame && counts)) {
             give({.piece = is_site ? Piece::site : Piece::frame,
                   .text = std::string(name),
                   .number = with_offset ? 1 : 0},
-                 with_offset ? skip(text_, end + 1, [](char c) { return is_hex(c) || c == 'x' || c == '/'; }) : end);
+                 with_offset ? skip(text_, plus + 1, [](char c) { return is_hex(c) || c == 'x' || c == '/'; }) : end);
         } else {
             position_ = end;
         }
@@ -369,6 +392,38 @@ private:
 };
 
 }  // namespace
+
+TraceFrame frame_at(std::string_view text, std::size_t offset) {
+    text = text.substr(offset, longest_name);
+    const auto is_symbol = [](char c) { return is_word(c) || c == '.' || c == '$'; };
+    const auto next_word = [&](std::size_t position) {
+        return skip(text, skip(text, position, [](char c) { return !is_space(c); }), is_space);
+    };
+    std::size_t position = skip(text, 0, is_symbol);
+    TraceFrame frame{std::string(text.substr(0, skip(text, 0, is_word))), std::string(text.substr(0, position))};
+    if (const std::size_t plus = skip(text, position, is_space); text.substr(plus).starts_with("+0x")) {
+        const char* const end = text.data() + text.size();
+        const char* slash = std::from_chars(text.data() + plus + 3, end, frame.offset, 16).ptr;
+        if (std::string_view(slash, end).starts_with("/0x")) {
+            std::from_chars(slash + 3, end, frame.size, 16);
+        }
+        position = plus;
+    }
+    position = next_word(position - (is_space(at(text, position)) ? 1 : 0));
+    if (text.substr(position).starts_with("at") && is_space(at(text, position + 2))) {
+        position = next_word(next_word(position));
+    }
+    if (const std::string_view word = text.substr(position, next_word(position) - position);
+        contains_any(word, ".c: .h:")) {
+        frame.line = number_at(word, word.find(':') + 1);
+        position = next_word(position);
+    }
+    if (at(text, position) == '[' && is_word(at(text, position + 1))) {
+        frame.module = text.substr(position + 1, skip(text, position + 1, is_word) - position - 1);
+        frame.module = frame.module == "inline" ? "" : frame.module;
+    }
+    return frame;
+}
 
 void scan(std::string_view text, const std::function<void(Token&&)>& take) {
     Scanner(text, take).run();

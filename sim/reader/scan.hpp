@@ -69,6 +69,9 @@ struct Token {
     Mention lock = {};
 };
 
+/// All that the frame at a token's offset says.
+TraceFrame frame_at(std::string_view text, std::size_t offset);
+
 /// Picks the pieces out of a normalised log, in order and in linear time. A space in a phrase matches any white
 /// space, and all other text is passed over, so wrapped, joined and foreign lines make no difference.
 void scan(std::string_view text, const std::function<void(Token&&)>& take);

@@ -15,6 +15,19 @@ namespace verbsim::sim::reader {
 /// Function names, from the innermost. Each is a C identifier.
 using Stack = std::vector<std::string>;
 
+/// A line of a call trace, with whatever it says beside the function.
+struct TraceFrame {
+    std::string function;
+    /// With the compiler's suffix, such as ".isra.0".
+    std::string symbol = {};
+    std::string module = {};
+    /// From "+0x1b0/0x210".
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+    /// 0 unless the trace was decoded.
+    int line = 0;
+};
+
 enum class Mode : std::uint8_t { unknown, read, write };
 
 /// What can break in on a lock's holder. Until Linux 4.14, lockdep treated reclaim as an interrupt.
@@ -81,6 +94,8 @@ struct Splat {
     bool picture_has_interrupt = false;
 
     Stack backtrace;
+    /// The module of each function in its stacks; empty where the frame names none.
+    std::map<std::string, std::string> modules;
     Stack preemption_site;
     /// What RCU complains of.
     std::string message;

@@ -26,6 +26,8 @@ constexpr auto annotations = std::to_array<Annotation>({
     {"jbd2_handle", "the transaction has to commit while that handle is open"},
     {"sk_lock-", "both paths own the same socket"},
     {"console_owner console_lock", "a message is printed while the other path is driving the console"},
+    {"softirq_ctrl local_bh",
+     "both paths run on the same CPU, and the one that has bottom halves off is preempted or sleeps there"},
     {"(complete) (completion)", "the completion is one that only the other path completes"},
 });
 
@@ -122,9 +124,13 @@ std::string edge_sentence(const Claim& claim, const Model& model, std::size_t fr
             : fmt::format("With {} held{}{}", held.lock.name, mode_words(model.locks[from], held.held_mode), where);
     const Lock& wanted = model.locks[to];
     const bool waits = is_callback(wanted.type) || wanted.type == Type::srcu || wanted.stand_in;
-    return fmt::format("{}, {} {} {}{}{}{}.", start, called(next.taken.caller), waits ? "waits for" : "takes",
+    return fmt::format("{}, {} {} {}{}{}{}{}.", start, called(next.taken.caller),
+                       next.taken.polls ? "keeps trying for"
+                       : waits          ? "waits for"
+                                        : "takes",
                        next.lock.name, waits ? "" : mode_words(wanted, next.taken.mode),
                        waits && !next.taken.function.empty() ? " in " + called(next.taken.function) : "",
+                       next.enclosing.empty() ? "" : fmt::format(", with {} held too", in_words(next.enclosing)),
                        next.after_gap ? ", perhaps through locks that the text leaves out" : "");
 }
 

@@ -6,6 +6,9 @@
 /// What a report claims, in plain words.
 namespace verbsim::sim::reader {
 
+inline constexpr std::string_view untitled_assumption =
+    "The diagram has no titles, so its columns are told apart by their indentation. Check that each is one task.";
+
 /// The claim as a whole.
 std::string claim_sentence(const Claim& claim);
 

@@ -11,7 +11,7 @@
 /// corpus.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     constexpr std::size_t head = 4;
-    static const auto samples = verbsim::test::sample_reports();
+    static const auto samples = verbsim::test::all_samples();
     if (size < head) {
         return 0;
     }

@@ -55,6 +55,14 @@ std::string Outcome::field(const std::string& pointer) const {
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+std::vector<std::string> Outcome::list(const std::string& pointer, const std::string& member) const {
+    std::vector<std::string> items;
+    for (std::string item; !field(item = pointer + "/" + std::to_string(items.size())).empty();) {
+        items.push_back(field(item + member));
+    }
+    return items;
+}
+
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
     return stream << "status " << outcome.status << "\nstdout:\n" << outcome.out << "\nstderr:\n" << outcome.err;
 }

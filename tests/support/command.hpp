@@ -34,6 +34,8 @@ struct Outcome {
     [[nodiscard]] std::vector<std::string> kinds() const;
     /// The value at a JSON pointer such as "/schedules": a string as it is, others as JSON, and "" if absent.
     [[nodiscard]] std::string field(const std::string& pointer) const;
+    /// The same for each item of the list there, or for what `member`, such as "/name", points at in each.
+    [[nodiscard]] std::vector<std::string> list(const std::string& pointer, const std::string& member = "") const;
 };
 
 std::ostream& operator<<(std::ostream& stream, const Outcome& outcome);

@@ -21,6 +21,8 @@ constexpr std::string_view own_words =
     "hardirq finished threads run start path name shared seen update_lock dep_map jiffies system_long_wq msleep kfree "
     "kmalloc kzalloc might_sleep might_lock kthread_run kthread_complete_and_exit wait_for_completion alloc_workqueue "
     "destroy_workqueue queue_work flush_work flush_workqueue cancel_work_sync timer_setup timer_delete_sync mod_timer "
+    "DECLARE_WORK WQ_MEM_RECLAIM awaited flushing reclaim sched mm memalloc_noreclaim_save memalloc_noreclaim_restore "
+    "init_completion "
     "init_irq_work init_rwsem rwlock_init";
 constexpr std::string_view own_families =
     "mutex_ down_ up_ spin_ raw_spin_ read_ write_ rcu_ srcu_ synchronize_ lockdep_ tasklet_ irq_work_ preempt_ "
@@ -58,9 +60,9 @@ std::string check_code(std::string_view code) {
 
 }  // namespace
 
-std::vector<SampleReport> sample_reports() {
+std::vector<SampleReport> sample_reports(const std::string& folder) {
     std::vector<SampleReport> samples;
-    for (const std::string& file : source_files("tests/sim/reader/reports")) {
+    for (const std::string& file : source_files("tests/sim/reader/" + folder)) {
         const std::string contents = contents_of(source_root() / file);
         std::string_view text = contents;
         take_line(text);
@@ -70,6 +72,14 @@ std::vector<SampleReport> sample_reports() {
         samples.push_back({std::filesystem::path(file).stem(), std::string(trimmed(head.substr(0, first))),
                            std::string(trimmed(head.substr(first + 1, second - first - 1))),
                            std::string(trimmed(head.substr(second + 1))), std::string(text)});
+    }
+    return samples;
+}
+
+std::vector<SampleReport> all_samples() {
+    std::vector<SampleReport> samples = sample_reports();
+    for (SampleReport& dump : sample_reports("dumps")) {
+        samples.push_back(std::move(dump));
     }
     return samples;
 }

@@ -19,7 +19,9 @@ struct SampleReport {
 };
 
 /// The files in tests/sim/reader/reports, whose line after the licence is "KIND | LOCKS | ASSUMED".
-std::vector<SampleReport> sample_reports();
+/// Those in "dumps" have "STUCK FUNCTIONS | LOCKS OF THE CIRCLE | SAID" there.
+std::vector<SampleReport> sample_reports(const std::string& folder = "reports");
+std::vector<SampleReport> all_samples();
 
 /// Reads any input as a report, and says what is wrong with the result: empty if it is refused, or if the module has
 /// nothing outside comments and strings but the emitter's own words and identifiers that end in an underscore.

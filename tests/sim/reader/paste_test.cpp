@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "sim/reader/characters.hpp"
 #include "sim/reader/reader.hpp"
+#include "sim/support/strings.hpp"
 #include "tests/support/paths.hpp"
 #include "tests/support/reports.hpp"
 
@@ -150,10 +151,10 @@ const std::vector<std::vector<Form>> layers{
 
 std::string summary_of(Text text) {
     try {
-        const Reproducer result = read_report(text);
+        const Explanation result = read_report(text);
         std::string summary = result.source;
-        for (const std::string& sentence : result.assumptions) {
-            summary += sentence + '\n';
+        for (const auto* sentences : {&result.doubts, &result.steps, &result.assumptions, &result.missing}) {
+            summary += sim::join(*sentences, "\n") + '\n';
         }
         return summary;
     } catch (const InputError& error) {
@@ -184,8 +185,8 @@ void expect_same_in_any_form(const SampleReport& sample, int rounds) {
 }
 
 TEST(Paste, EverySampleReadsTheSameInAnyCombinationOfForms) {
-    for (const SampleReport& sample : sample_reports()) {
-        expect_same_in_any_form(sample, 150);
+    for (const SampleReport& sample : all_samples()) {
+        expect_same_in_any_form(sample, 100);
     }
 }
 
@@ -221,7 +222,7 @@ TEST(Paste, Utf16IsRead) {
 }
 
 TEST(Damage, NoMutationCrashesTheReaderOrBecomesCode) {
-    const std::vector<SampleReport> samples = sample_reports();
+    const std::vector<SampleReport> samples = all_samples();
     const std::vector<std::string> poisons{"*/ evil /*", "\"); evil(\"", "\\",    "?\?/", "\n#define evil\n", "%n", "(",
                                            ")",          "/1",           "-> #0", {'\0'}};
     std::mt19937 random(1);
@@ -250,8 +251,29 @@ TEST(Damage, TimeIsLinearWhateverIsRepeated) {
         check_reading(text);
         return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
     };
-    for (const char* unit : {"(", "[", " ", "a", "a.", "a-", "){+.+.}", "lock( ", "kernel: ", "a kernel:x ", "> ",
-                             "CPU0 CPU1\n", "(a-\n", "-> #1 ", "=\n", "[1.0]", "\r"}) {
+    for (const char* unit : {"(",
+                             "[",
+                             " ",
+                             "a",
+                             "a.",
+                             "a-",
+                             "){+.+.}",
+                             "lock( ",
+                             "kernel: ",
+                             "a kernel:x ",
+                             "> ",
+                             "CPU0 CPU1\n",
+                             "(a-\n",
+                             "-> #1 ",
+                             "=\n",
+                             "[1.0]",
+                             "\r",
+                             "task ",
+                             "task:",
+                             "D 0 ",
+                             "a()            b()\n",
+                             "!WQ_MEM_RECLAIM ",
+                             "schedule+0x1\nf+0x1\n"}) {
         // A quadratic reader would take 16 times as long.
         EXPECT_LT(seconds_for(unit, 400'000), 8 * seconds_for(unit, 100'000) + 0.05) << unit;
     }

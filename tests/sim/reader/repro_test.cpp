@@ -2,7 +2,10 @@
 // `verbsim repro REPORT`, as a user runs it.
 #include <gmock/gmock.h>
 
+#include <map>
+
 #include "sim/reader/characters.hpp"
+#include "sim/reader/reader.hpp"
 #include "sim/support/strings.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/paths.hpp"
@@ -14,14 +17,6 @@ namespace {
 using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
-
-std::vector<std::string> list_at(const Outcome& outcome, const std::string& pointer) {
-    std::vector<std::string> items;
-    for (std::string item; !(item = outcome.field(pointer + "/" + std::to_string(items.size()))).empty();) {
-        items.push_back(item);
-    }
-    return items;
-}
 
 std::string sample(const std::string& name) {
     for (const SampleReport& report : sample_reports()) {
@@ -39,7 +34,7 @@ Outcome expect_reproduced(const std::string& text, std::string_view kind) {
     const bool hangs = sim::reader::starts_with_any(kind, "recursive circular irq");
     EXPECT_THAT(outcome.kinds(), Contains(hangs ? "deadlock" : std::string(kind)));
     EXPECT_EQ(outcome.field("/report/verdict"),
-              list_at(outcome, "/report/assumptions").empty() ? "reproduced" : "reproduced-under-assumptions");
+              outcome.list("/report/assumptions").empty() ? "reproduced" : "reproduced-under-assumptions");
     return outcome;
 }
 
@@ -47,8 +42,8 @@ TEST(Repro, EverySampleGivesItsKindLocksAndAssumptionsAndReproduces) {
     for (const SampleReport& report : sample_reports()) {
         SCOPED_TRACE(report.name);
         const Outcome outcome = expect_reproduced(report.text, report.kind);
-        EXPECT_EQ(sim::join(list_at(outcome, "/report/locks"), ";"), report.locks);
-        const std::string assumptions = sim::join(list_at(outcome, "/report/assumptions"), "\n");
+        EXPECT_EQ(sim::join(outcome.list("/report/locks"), ";"), report.locks);
+        const std::string assumptions = sim::join(outcome.list("/report/assumptions"), "\n");
         EXPECT_THAT(assumptions, HasSubstr(report.assumed));
         EXPECT_EQ(assumptions.empty(), report.assumed.empty()) << assumptions;
     }
@@ -64,7 +59,7 @@ TEST(Repro, ThePublicReportsReproduceUnderTheirOwnClassNames) {
         }
         SCOPED_TRACE(cells[0]);
         const Outcome outcome = expect_reproduced(contents_of(shared_root() / "reports" / cells[0]), cells[1]);
-        EXPECT_EQ(sim::join(list_at(outcome, "/report/locks"), ";"), cells[2]);
+        EXPECT_EQ(sim::join(outcome.list("/report/locks"), ";"), cells[2]);
         ASSERT_EQ(outcome.kinds().at(0), cells[1]);
         for (const std::string_view lock : sim::split(cells[2], ';')) {
             EXPECT_THAT(outcome.findings()[0].locks, Contains(std::string(lock)));
@@ -119,6 +114,65 @@ TEST(Repro, AFalseAlarmLeadsToItsAssumptionAndDoesNotHangWithoutIt) {
     EXPECT_EQ(apart.kinds(), std::vector<std::string>{"circular-locking"});
 }
 
+TEST(Repro, EvidenceOfAFalseAlarmGoesFirstAndNoOtherDoubtIsRaised) {
+    const std::map<std::string, std::string> doubted{{"recursion-two-objects", "down_read_nested()"},
+                                                     {"recursion-parent", "in the trace twice"},
+                                                     {"cycle-subclass", "two roles"},
+                                                     {"cycle-roles", "toy_child_event()"},
+                                                     {"cycle-init-exit", "cannot overlap"}};
+    for (const SampleReport& report : all_samples()) {
+        const sim::reader::Explanation read = sim::reader::read_report(report.text);
+        ASSERT_EQ(read.doubts.size(), doubted.count(report.name)) << report.name;
+        if (!read.doubts.empty()) {
+            EXPECT_THAT(read.doubts[0], HasSubstr(doubted.at(report.name)));
+            EXPECT_EQ(read.has_distinct, report.name != "cycle-init-exit") << report.name;
+        }
+    }
+    std::string two_modules = sample("cycle-init-exit");
+    two_modules.replace(two_modules.find("[toy]", two_modules.find("toy_exit")), 5, "[other]");
+    EXPECT_TRUE(sim::reader::read_report(two_modules).doubts.empty());
+}
+
+TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
+    TemporaryFolder folder;
+    const Options input{.input = sample("recursion-two-objects"), .folder = folder.path()};
+    const Outcome json = run_verbsim({"repro", "-", "--json"}, input);
+    EXPECT_EQ(json.field("/findings/0/confirmed"), "false");
+    const std::string text = run_verbsim({"repro", "-"}, input).out;
+    EXPECT_TRUE(text.starts_with("This may be a false alarm")) << text;
+    for (const std::string& said : {text, run_verbsim({"replay", json.findings().back().replay}, input).out}) {
+        EXPECT_THAT(said,
+                    testing::AllOf(HasSubstr("deadlock"), Not(HasSubstr("real hang")), Not(HasSubstr("confirm"))));
+    }
+    EXPECT_THAT(run_verbsim({"repro", "-", "--param", "distinct=1", "--schedules", "100", "--json"}, input).kinds(),
+                Not(Contains("deadlock")));
+}
+
+TEST(Repro, WhatTheModuleChangesOrTheTextLacksIsSaid) {
+    const auto assumptions = [](const std::string& name) { return sim::reader::read_report(sample(name)).assumptions; };
+    EXPECT_THAT(assumptions("diagram-flush"), Contains(HasSubstr("keeps trying")));
+    EXPECT_THAT(assumptions("diagram-completion"), Not(Contains(HasSubstr("keeps trying"))));
+    EXPECT_THAT(assumptions("cycle-cut").front(), HasSubstr("Get the whole report"));
+    EXPECT_THAT(assumptions("cycle-cut"), Not(Contains(HasSubstr("lockdep_set_class"))));
+    EXPECT_THAT(sim::reader::read_report(sample("cycle-preempt-rt")).source, Not(HasSubstr("SPINLOCK")));
+}
+
+TEST(Repro, IndentingADiagramWithTabsChangesNothing) {
+    const std::vector<std::string> rows{"    CPU0            CPU1            CPU2",
+                                        "lock(a)",
+                                        "                 lock(b)",
+                                        "                 lock(a)",
+                                        "\t\t\t\tlock(c)",
+                                        "\t\t\t\tlock(b)",
+                                        "lock(c)"};
+    for (std::size_t depth = 0; depth <= 12; ++depth) {
+        const std::string indent(depth, ' ');
+        EXPECT_THAT(sim::reader::read_report(indent + sim::join(rows, "\n" + indent)).locks,
+                    testing::UnorderedElementsAre("a", "b", "c"))
+            << depth;
+    }
+}
+
 TEST(Repro, TakesTheFirstUsableReportOrTheOneAskedFor) {
     const Options log{.input = "Subject: possible circular locking dependency in toy\n" + sample("sleep") +
                                sample("recursion-same")};
@@ -150,6 +204,9 @@ TEST(Repro, SaysWhatItFoundAndWhatIsMissing) {
         {cycle.substr(0, cycle.find("rmmod")), "is trying to acquire"},
         {cycle.substr(0, cycle.find("but task")), "is already held"},
         {"CPU0      CPU1\nlock(a)\n          lock(a)\nlock(b)\n          lock(b)\n", "no task waits"},
+        {"CPU0          CPU1\nlock(a)       lock(b)\nlock(b)       lock(&dev->\n", "is cut off"},
+        {"CPU0                      CPU1\nwait_for_completion(x)\n                          complete(x)\n",
+         "no task waits"},
     };
     for (const auto& [input, complaint] : cases) {
         const Outcome outcome = run_verbsim({"repro", "-", "--json"}, {.input = input});

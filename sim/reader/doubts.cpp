@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "sim/reader/doubts.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "sim/reader/characters.hpp"
+#include "sim/reader/wording.hpp"
+
+namespace verbsim::sim::reader {
+namespace {
+
+struct Role {
+    std::string_view name;
+    /// Parts of the names of functions, which are given an underscore at each end.
+    std::string_view words;
+};
+
+struct RolePair {
+    /// Parts of the names of the classes that have these roles; empty for any.
+    std::string_view classes;
+    Role outer;
+    Role inner;
+};
+
+constexpr auto role_pairs = std::to_array<RolePair>({
+    {"handler_mutex id_priv cm_id sk_lock slock-",
+     {"a listener", "_listen _port_"},
+     {"a connection", "_connect_ _conn_ _queue_ _session_"}},
+    {"", {"a parent", "_parent_"}, {"a child", "_child_ _children_"}},
+    {"dev xmit addr_list", {"an upper device", "_master_ _upper_"}, {"a lower device", "_slave_ _lower_"}},
+});
+
+/// The innermost function that is named for the role.
+std::string function_for(const Stack& stack, const Role& role) {
+    const auto found = std::ranges::find_if(
+        stack, [&](const std::string& function) { return contains_any("_" + function + "_", role.words); });
+    return found == stack.end() ? "" : *found;
+}
+
+/// The function that the kernel calls from one of these frames.
+std::string function_under(const Stack& stack, std::string_view runners) {
+    const auto runner =
+        std::ranges::find_if(stack, [&](const std::string& function) { return contains_any(function, runners); });
+    return runner == stack.begin() || runner == stack.end() ? "" : runner[-1];
+}
+
+std::string recursion_doubt(const Claim& claim, const Model& model) {
+    const Link& link = claim.links.front();
+    if (claim.kind != Kind::recursive_locking || claim.identity == Identity::same ||
+        is_callback(model.locks.front().type)) {
+        return "";
+    }
+    const std::string_view annotation = nested_call(model.locks.front(), link.taken.mode);
+    if (claim.identity == Identity::different) {
+        return fmt::format(
+            "The addresses differ, so these are two objects of the class {}, and the task does not wait for itself. "
+            "The report shows nobody who takes them in the other order. If they are always taken in this one, {} on "
+            "the second is the annotation.",
+            link.lock.name, annotation);
+    }
+    if (!is_single_object(link.lock) && !link.holder.empty() && std::ranges::count(link.stack, link.holder) > 1) {
+        return fmt::format(
+            "{} is in the trace twice, as when it goes from a parent to its child, so the two {} are likely to belong "
+            "to different objects. If so, {} on the second is the annotation.",
+            called(link.holder), link.lock.name, annotation);
+    }
+    return "";
+}
+
+std::string subclass_doubt(const Claim& claim, const Model& model, std::size_t index) {
+    const Link& link = claim.links[index];
+    const bool has_subclass = std::ranges::any_of(claim.links, [&](const Link& other) {
+        return other.lock.name != link.lock.name && base_name(other.lock.name) == link.lock.name;
+    });
+    if (!has_subclass) {
+        return "";
+    }
+    std::string text =
+        fmt::format("The chain has both {} and a subclass of it, so the code is known to use that class in two roles. ",
+                    link.lock.name);
+    if (base_name(claim.links[(index + 1) % claim.links.size()].lock.name) == link.lock.name) {
+        text += "The one that is held is the outer of two, such as a parent or a listener";
+        text += contains_any(link.taken.caller, "destroy release free remove close")
+                    ? fmt::format(", while the one that {} takes seems to be going away. ", called(link.taken.caller))
+                    : ". ";
+    }
+    text += "If they are never one object, lockdep_set_class() with a key for each role is the annotation.";
+    if (std::ranges::count(model.locks, Type::workqueue, &Lock::type) != 0) {
+        text += " `verbsim repro nvmet-handler-mutex` shows a false alarm of this shape.";
+    }
+    return text;
+}
+
+std::string overlap_doubt(const Claim& claim) {
+    std::vector<const Stack*> stacks{&claim.interrupted.stack};
+    for (const Link& link : claim.links) {
+        stacks.push_back(&link.stack);
+    }
+    const auto module_of = [&](const std::string& function) {
+        const auto found = claim.modules.find(function);
+        return found == claim.modules.end() ? "" : found->second;
+    };
+    for (const Stack* first : stacks) {
+        for (const Stack* last : stacks) {
+            const std::string init = function_under(*first, "do_one_initcall do_init_module sys_init_module");
+            const std::string exit = function_under(*last, "_delete_module");
+            if (init.empty() || exit.empty()) {
+                continue;
+            }
+            // An init function's symbol is freed after it has run, so the trace may have only what it called.
+            const bool is_labelled = !module_of(init).empty() && !module_of(exit).empty();
+            if (is_labelled ? module_of(init) == module_of(exit)
+                            : init.substr(0, init.find('_', 1)) == exit.substr(0, exit.find('_', 1))) {
+                return fmt::format(
+                    "One path was seen under {}, as a module loaded, and another under {}, as it unloaded. One "
+                    "module's init and exit cannot overlap, so it hangs only if other callers take these paths too. "
+                    "No annotation says that; taking the locks in one order does.",
+                    called(init), called(exit));
+            }
+        }
+    }
+    return "";
+}
+
+std::string gate_doubt(const Claim& claim) {
+    for (const std::string& gate : claim.links.front().gates) {
+        if (claim.kind == Kind::circular_locking &&
+            std::ranges::all_of(claim.links, [&](const Link& link) { return link.gates.contains(gate); })) {
+            return fmt::format(
+                "In the source, every one of these paths holds {}, so they cannot overlap. It hangs only if one of "
+                "them also runs without it; mutex_lock_nest_lock() or one order of locks would say so to lockdep.",
+                gate);
+        }
+    }
+    return "";
+}
+
+}  // namespace
+
+std::string_view nested_call(const Lock& lock, Mode mode) {
+    switch (lock.type) {
+        case Type::mutex:
+            return "mutex_lock_nested()";
+        case Type::rwsem:
+            return mode == Mode::read ? "down_read_nested()" : "down_write_nested()";
+        case Type::spinlock:
+            return "spin_lock_nested()";
+        case Type::raw_spinlock:
+            return "raw_spin_lock_nested()";
+        default:
+            return "lockdep_set_subclass()";
+    }
+}
+
+std::string roles_of(const Claim& claim, std::size_t link) {
+    const Link& taken = claim.links[link];
+    const Stack& held = claim.links[(link + 1) % claim.links.size()].stack;
+    if (claim.kind != Kind::circular_locking || claim.source != Source::report || is_single_object(taken.lock) ||
+        !meaning_of(taken.lock.name).empty() || claim.links[(link + 1) % claim.links.size()].after_gap ||
+        contains_any(taken.lock.name, "_completion)")) {
+        return "";
+    }
+    for (const RolePair& pair : role_pairs) {
+        for (const auto& [first, second] : {std::pair(pair.outer, pair.inner), std::pair(pair.inner, pair.outer)}) {
+            const std::string taker = function_for(taken.stack, first);
+            const std::string holder = function_for(held, second);
+            if ((pair.classes.empty() || contains_any(taken.lock.name, pair.classes)) && !taker.empty() &&
+                !holder.empty() && function_for(taken.stack, second).empty() && function_for(held, first).empty()) {
+                return fmt::format(
+                    "The class {} seems to have two roles: it is taken under {}, for {}, and held around {}, for {}. "
+                    "If those are never one object the circle cannot close, and lockdep_set_class() with a key for "
+                    "each role is the annotation.",
+                    taken.lock.name, called(taker), first.name, called(holder), second.name);
+            }
+        }
+    }
+    return "";
+}
+
+std::vector<std::string> doubts_of(const Claim& claim, const Model& model) {
+    if (!predicts_hang(claim.kind) || claim.source == Source::diagram) {
+        return {};
+    }
+    std::vector<std::string> doubts{recursion_doubt(claim, model), gate_doubt(claim), overlap_doubt(claim)};
+    for (std::size_t index = 0; index < claim.links.size(); ++index) {
+        const std::string subclass = subclass_doubt(claim, model, index);
+        doubts.push_back(subclass.empty() ? roles_of(claim, index) : subclass);
+    }
+    std::erase(doubts, "");
+    return doubts;
+}
+
+}  // namespace verbsim::sim::reader
