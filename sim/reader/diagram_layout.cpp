@@ -222,8 +222,8 @@ std::string mend_wrapped_calls(Layout& layout) {
                 continue;
             }
             std::string rest;
-            // A line of another kind may have come between.
-            for (std::size_t below = index + 1; below < std::min(index + 3, rows.size()) && rest.empty(); ++below) {
+            // Lines of other kinds may have come between.
+            for (std::size_t below = index + 1; below < std::min(index + 5, rows.size()) && rest.empty(); ++below) {
                 rest = take_rest_of_call(cell, layout.column_at(start), rows[below], layout);
             }
             if (!rest.empty()) {
