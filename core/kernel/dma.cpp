@@ -104,6 +104,8 @@ dma_addr_t map_for_dma(DmaTarget target, void* buffer, std::size_t bytes, dma_da
                                               Mapping{static_cast<std::byte*>(buffer), bytes, direction, kind, origin});
     if (target.bus == Bus::translated && kind != Mapped::coherent) {
         mappings.watch(entry->second);
+    } else if (target.bus == Bus::virtual_addresses) {
+        iommu::revive_pointer(mappings, entry->second);
     }
     mappings.largest_bytes = std::max(mappings.largest_bytes, bytes);
     return address;
@@ -135,6 +137,8 @@ bool unmap_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_
         }
         mappings.unwatch(undone->second);
         iommu::retire(mappings, undone->first, undone->second, call);
+    } else {
+        iommu::retire_pointer(mappings, undone->second, call);
     }
     mappings.table.erase(undone);
     return true;

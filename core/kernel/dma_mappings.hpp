@@ -109,11 +109,16 @@ struct Mappings {
     std::uint64_t last_claim = 0;
     /// The latest few thousand with translated addresses.
     arena::Map<Key, Retired> retired;
+    /// The same for kernel pointers, in the deterministic engine, until the memory is mapped again.
+    arena::Map<const std::byte*, Retired> retired_pointers;
 };
 
 namespace iommu {
 /// Under the Guard, as a mapping with a translated address is undone.
 void retire(Mappings& mappings, const Mappings::Key& key, const Mapping& mapping, Call call);
+/// The same for one whose address is a kernel pointer, as it is made and as it is undone.
+void revive_pointer(Mappings& mappings, const Mapping& mapping);
+void retire_pointer(Mappings& mappings, const Mapping& mapping, Call call);
 /// Under the Guard, for an access that the mapping allows.
 void check_synced(Mapping& mapping, const std::byte* memory, const Access& access);
 }  // namespace iommu

@@ -6,6 +6,7 @@
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
 #include "core/base/text.hpp"
+#include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
@@ -17,6 +18,7 @@ namespace {
 using Way = Access::Way;
 using Entry = Mappings::Table::value_type;
 
+constexpr std::size_t most_retired = 4096;
 constexpr auto any_mapping = [](const Mapping& /*mapping*/) { return true; };
 
 /// `blamed` is the line at fault, and `more` what else there is to show.
@@ -147,7 +149,6 @@ void release_claims(const device& owner) {
 }
 
 void retire(Mappings& mappings, const Mappings::Key& key, const Mapping& mapping, Call call) {
-    constexpr std::size_t most_retired = 4096;
     const Origin origin = engine::origin_of(call);
     if (mapping.claims != 0) {
         std::erase_if(mappings.claims, [&](const auto& entry) {
@@ -169,6 +170,55 @@ void retire(Mappings& mappings, const Mappings::Key& key, const Mapping& mapping
         mappings.retired.erase(mappings.retired.begin());
     }
     mappings.retired.insert_or_assign(key, Mappings::Retired{mapping.bytes, mapping.origin, origin});
+}
+
+void revive_pointer(Mappings& mappings, const Mapping& mapping) {
+    auto& retired = mappings.retired_pointers;
+    auto first = retired.lower_bound(mapping.buffer);
+    if (first != retired.begin() && std::prev(first)->first + std::prev(first)->second.bytes > mapping.buffer) {
+        --first;
+    }
+    retired.erase(first, retired.lower_bound(mapping.buffer + mapping.bytes));
+}
+
+void retire_pointer(Mappings& mappings, const Mapping& mapping, Call call) {
+    if (!engine::is_deterministic()) {
+        return;
+    }
+    auto& retired = mappings.retired_pointers;
+    if (retired.size() == most_retired) {
+        retired.erase(retired.begin());
+    }
+    retired.insert_or_assign(mapping.buffer, Mappings::Retired{mapping.bytes, mapping.origin, engine::origin_of(call)});
+}
+
+void expect_not_unmapped(const void* address, Call call) {
+    auto* mappings = arena::part_if_started<Mappings>();
+    if (mappings == nullptr || mappings->retired_pointers.empty()) {
+        return;
+    }
+    const auto* byte = static_cast<const std::byte*>(address);
+    auto old = mappings->retired_pointers.upper_bound(byte);
+    if (old == mappings->retired_pointers.begin() || (--old)->first + old->second.bytes <= byte) {
+        return;
+    }
+    const Mappings::Retired retired = old->second;
+    mappings->retired_pointers.erase(old);
+    const auto covers = [byte](const Entry& entry) {
+        return entry.second.buffer <= byte && byte < entry.second.buffer + entry.second.bytes;
+    };
+    // Freed memory gets a finding of its own, and memory can be mapped twice.
+    if (check::is_gone(address) || std::any_of(mappings->table.begin(), mappings->table.end(), covers)) {
+        return;
+    }
+    check::report({.kind = Kind::use_after_free,
+                   .summary = "The device uses a DMA address that has been unmapped. rxe and siw would not notice, but "
+                              "behind an IOMMU the access fails.",
+                   .origin = retired.unmapped_at,
+                   .evidence = {{"It was unmapped", retired.unmapped_at},
+                                {"It was mapped", retired.mapped_at},
+                                {"The device was given it", {call}, false}},
+                   .advice = "Unmap a buffer only once its work request has completed, or the QP has been drained."});
 }
 
 }  // namespace verbsim::kernel::iommu

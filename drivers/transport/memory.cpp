@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/kernel/iommu.hpp"
 #include "core/kernel/memory/foreign.hpp"
 
 namespace verbsim::drivers::transport {
@@ -13,6 +14,7 @@ using check::Access;
 /// Hardware does not notice that memory was freed, so a bad access is a finding and no error.
 bool copy_kernel_memory(void* /*context*/, std::uint64_t address, std::span<std::byte> buffer, Access access,
                         Call call) {
+    kernel::iommu::expect_not_unmapped(reinterpret_cast<void*>(address), call);
     return kernel::copy_physical(reinterpret_cast<void*>(address), buffer, access, call);
 }
 

@@ -7,12 +7,15 @@
 #include <unordered_map>
 
 #include "core/base/text.hpp"
+#include "core/check/memory/patched_code.hpp"
 #include "core/check/stubs.hpp"
 #include "sim/module/build.hpp"
 #include "sim/module/coverage.hpp"
+#include "sim/module/debug_info.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/exports.hpp"
 #include "sim/module/linux_tree.hpp"
+#include "sim/module/loaded_objects.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -24,6 +27,20 @@ constexpr std::string_view kernel_prefix = "__verbsim_kernel_";
 bool is_hook(std::string_view name) {
     return name.starts_with("__tsan_") || name.starts_with("__ubsan_") || name.starts_with("__sanitizer_") ||
            name.starts_with("__verbsim_");
+}
+
+void note_patched_code(const Image& image, const PatchedFiles& patched) {
+    if (patched.empty()) {
+        return;
+    }
+    const auto object = loaded_object_at(reinterpret_cast<std::uintptr_t>(image.mapping.data()));
+    const auto is_patched = [&](std::string_view source) {
+        return std::any_of(patched.begin(), patched.end(),
+                           [&](const auto& file) { return source.ends_with(file.first); });
+    };
+    for (const auto& [start, end] : DebugInfo(object->file).code_of(is_patched)) {
+        arena::part<check::PatchedCode>().ranges.emplace_back(object->bias + start, object->bias + end);
+    }
 }
 
 }  // namespace
@@ -91,6 +108,7 @@ void Core::add(BuiltModule built, bool coverage) {
     module.mapping = mapping;
     module.needs.assign(needs.begin(), needs.end());
     module.image_index = machine().add_image(module.image);
+    note_patched_code(module.image, tree()->patched_files());
     if (coverage) {
         count_blocks_of(module);
     }

@@ -124,6 +124,24 @@ const ElfFile::Symbol* DebugInfo::symbol_at(std::uint64_t address) const {
     return found != symbols_.end() ? &*found : nullptr;
 }
 
+std::vector<std::pair<std::uint64_t, std::uint64_t>> DebugInfo::code_of(
+    const std::function<bool(std::string_view)>& wanted) const {
+    std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+    Dwarf_Die unit;
+    for (Dwarf_CU* each = nullptr; dwarf_get_units(dwarf_.get(), each, &each, nullptr, nullptr, &unit, nullptr) == 0;) {
+        if (const char* name = dwarf_diename(&unit); name == nullptr || !wanted(name)) {
+            continue;
+        }
+        Dwarf_Addr base = 0;
+        Dwarf_Addr start = 0;
+        Dwarf_Addr end = 0;
+        for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;) {
+            ranges.emplace_back(start, end);
+        }
+    }
+    return ranges;
+}
+
 std::vector<std::pair<std::uint64_t, Frame>> DebugInfo::statements() const {
     std::vector<std::pair<std::uint64_t, Frame>> statements;
     Dwarf_Die unit;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -22,6 +23,9 @@ public:
     [[nodiscard]] std::vector<Frame> frames(std::uint64_t address) const;
     /// Where the code of each statement starts. The frames name no function.
     [[nodiscard]] std::vector<std::pair<std::uint64_t, Frame>> statements() const;
+    /// The starts and ends of the code of the source files that `wanted` likes the names of.
+    [[nodiscard]] std::vector<std::pair<std::uint64_t, std::uint64_t>> code_of(
+        const std::function<bool(std::string_view)>& wanted) const;
     /// Null if no function or variable holds the address.
     [[nodiscard]] const ElfFile::Symbol* symbol_at(std::uint64_t address) const;
 

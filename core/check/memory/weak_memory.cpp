@@ -5,6 +5,7 @@
 #include <limits>
 #include <string_view>
 
+#include "core/check/memory/patched_code.hpp"
 #include "core/engine/engine.hpp"
 
 namespace verbsim::check {
@@ -307,9 +308,9 @@ void WeakMemory::on_exit(const engine::Task& task) {
 void WeakMemory::load(const void* address, std::size_t bytes, Load how, bool may_signal, Call call) {
     restore_values();
     Observer& self = accessor();
-    const bool is_users = machine().owner_of(call.site) == Owner::user;
-    const Origin origin = is_users ? engine::origin_of(call) : Origin{call};
-    read(self, address, bytes, is_users ? how : Load::latest, may_signal, origin);
+    const bool reordered = is_reordered(call.site);
+    const Origin origin = reordered ? engine::origin_of(call) : Origin{call};
+    read(self, address, bytes, reordered ? how : Load::latest, may_signal, origin);
     self.last_load = origin;
     if (how == Load::acquire) {
         acquire(self, true);
@@ -461,7 +462,7 @@ Reordering WeakMemory::explain(const Observer& self, const Store& missed, const 
 
 void WeakMemory::store(const void* address, std::size_t bytes, bool releases, Call call) {
     Observer& self = accessor();
-    if (machine().owner_of(call.site) != Owner::user) {
+    if (!is_reordered(call.site)) {
         write_unlogged(self, address, bytes);
         return;
     }

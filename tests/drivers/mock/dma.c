@@ -5,6 +5,7 @@
 // expect: run --device roce --param bug=2 => use-after-free
 // expect: run --device roce --param bug=3 => out-of-bounds
 // expect: run --device roce --param bug=4 => use-after-free
+// expect: run --device roce --param bug=5 => use-after-free
 #include "rig.h"
 
 enum {
@@ -12,7 +13,8 @@ enum {
 	SEND_FREED_EARLY,
 	RECEIVE_FREED,
 	RECEIVE_OVERSTATED,
-	TARGET_FREED
+	TARGET_FREED,
+	RECEIVE_UNMAPPED
 };
 
 static int bug;
@@ -28,6 +30,11 @@ static void run_test(void)
 	open_pair(IB_QPT_RC);
 	sge = (struct ib_sge){ (uintptr_t)received, 64, b.pd->local_dma_lkey };
 	SAME(receive_into(&b, 2, &sge, 1), 0);
+	if (bug == RECEIVE_UNMAPPED)
+		ib_dma_unmap_single(b.device,
+				    ib_dma_map_single(b.device, received, 64,
+						      DMA_FROM_DEVICE),
+				    64, DMA_FROM_DEVICE);
 	if (bug == RECEIVE_FREED)
 		kfree(xchg(&received, NULL));
 	made = request(&a, IB_WR_SEND, 1, 64);
