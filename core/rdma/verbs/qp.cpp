@@ -190,12 +190,16 @@ int modify_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_udata* udata, Call call)
 }
 
 int post_send(ib_qp* qp, const ib_send_wr* wr, const ib_send_wr** bad_wr, Call call) {
-    return check::use(qp, call) ? call_op(atomic_op, "post_send", qp->device->ops.post_send, call, qp, wr, bad_wr)
+    const ib_send_wr* ignored = nullptr;
+    return check::use(qp, call) ? call_op(atomic_op, "post_send", qp->device->ops.post_send, call, qp, wr,
+                                          bad_wr != nullptr ? bad_wr : &ignored)
                                 : -EINVAL;
 }
 
 int post_recv(ib_qp* qp, const ib_recv_wr* wr, const ib_recv_wr** bad_wr, Call call) {
-    return check::use(qp, call) ? call_op(atomic_op, "post_recv", qp->device->ops.post_recv, call, qp, wr, bad_wr)
+    const ib_recv_wr* ignored = nullptr;
+    return check::use(qp, call) ? call_op(atomic_op, "post_recv", qp->device->ops.post_recv, call, qp, wr,
+                                          bad_wr != nullptr ? bad_wr : &ignored)
                                 : -EINVAL;
 }
 
