@@ -18,10 +18,13 @@ constexpr std::size_t most_logged_bytes = 512;
 constexpr std::size_t most_logged = 2048;
 constexpr std::size_t cell_table_size = 4 * most_logged;
 constexpr std::size_t most_missable = 16;
-constexpr std::uint32_t not_yet = std::numeric_limits<std::uint32_t>::max();
+constexpr std::int16_t not_yet = std::numeric_limits<std::int16_t>::max();
+/// The log is also forgotten when its clocks come this far.
+constexpr std::int16_t latest_time = 32'000;
 
+/// `from` is a copy, so that the loop is vectorised.
 template <class Clock>
-void merge(Clock& into, const Clock& from) {
+void merge(Clock& into, const Clock from) {
     for (std::size_t slot = 0; slot < into.size(); ++slot) {
         into[slot] = std::max(into[slot], from[slot]);
     }
@@ -65,13 +68,6 @@ bool is_surely_mapped(const void* address, std::size_t bytes) {
     return image >= 0 && holds(machine().image(image).data);
 }
 
-/// Whether the kernel function is known to be less than a full barrier.
-bool only_acquires_or_releases(std::string_view function) {
-    function.remove_prefix(std::min(function.find_first_not_of('_'), function.size()));
-    return function.starts_with("spin_") || function.starts_with("mutex_") || function.starts_with("raw_spin_") ||
-           function.starts_with("rcu_read_") || function.ends_with("_relaxed");
-}
-
 }  // namespace
 
 WeakMemory::WeakMemory() : cells_(cell_table_size) {
@@ -82,6 +78,21 @@ void WeakMemory::begin() {
     patches_.clear();
     last_task_ = 0;
     forget();
+}
+
+WeakMemory::StepClass WeakMemory::classify(Call call) {
+    KnownFunction& known = known_functions_[reinterpret_cast<std::uintptr_t>(call.function) % known_functions_.size()];
+    if (known.name != call.function) {
+        std::string_view name = call.function;
+        name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+        const bool is_lock = name.starts_with("spin_") || name.starts_with("mutex_") || name.starts_with("raw_spin_") ||
+                             name.starts_with("rcu_read_");
+        known = {call.function, is_access(call)              ? StepClass::access
+                                : name.ends_with("_relaxed") ? StepClass::relaxed_io
+                                : is_lock                    ? StepClass::lock
+                                                             : StepClass::full_barrier};
+    }
+    return known.step_class;
 }
 
 void WeakMemory::forget() {
@@ -100,7 +111,7 @@ void WeakMemory::forget() {
 /// For one more access, or two more tasks.
 void WeakMemory::make_room() {
     if (observers_.size() + 2 > slot_count || std::max(stores_.size(), used_cells_.size()) >= most_logged ||
-        now_ >= not_yet - slot_count) {
+        now_ >= latest_time) {
         forget();
     }
     observers_[device_slot].seen[device_slot] = ++now_;
@@ -253,15 +264,18 @@ void WeakMemory::on_step(const engine::Task& task) {
     }
     // The engine tells of a CPU's changing hands as a step on an object of its own, under the task's latest call.
     const bool is_own_object = machine().arena.offset_of(step.object) < machine().arena.capacity();
-    if (!synchronises(step.action) || (!is_own_object && is_access(step.call) && step.action != Action::pause)) {
+    const StepClass step_class = classify(step.call);
+    // Until something has been stored, there is nothing to order.
+    if (stores_.empty() || !synchronises(step.action) ||
+        (!is_own_object && step_class == StepClass::access && step.action != Action::pause)) {
         return;
     }
     Observer& self = observer_of(task);
-    const bool is_weak = only_acquires_or_releases(step.call.function);
+    const bool is_weak = step_class == StepClass::lock || step_class == StepClass::relaxed_io;
     if (self.barrier_due && is_weak) {
         full_barrier(self);
     }
-    acquire(self, !is_weak || !std::string_view(step.call.function).ends_with("_relaxed"));
+    acquire(self, step_class != StepClass::relaxed_io);
     if (step.object != nullptr) {
         Cell& cell = cell_at(reinterpret_cast<std::uintptr_t>(step.object));
         if (cell.object_clock == 0) {
@@ -291,7 +305,7 @@ void WeakMemory::on_step(const engine::Task& task) {
 }
 
 void WeakMemory::on_handover(const engine::Task* from, const engine::Task& to) {
-    if (from != nullptr) {
+    if (from != nullptr && !stores_.empty()) {
         make_room();
         const Clock clock = release_clock(observer_of(*from));
         merge(observer_of(to).seen, clock);

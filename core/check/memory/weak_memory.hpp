@@ -65,7 +65,8 @@ public:
 private:
     static constexpr std::size_t slot_count = 16;
     static constexpr std::size_t device_slot = 0;
-    using Time = std::uint32_t;
+    /// Every x86-64 processor takes the greater of eight of these in one instruction.
+    using Time = std::int16_t;
     using Clock = std::array<Time, slot_count>;
 
     /// A task, or the devices.
@@ -122,12 +123,19 @@ private:
         std::uint64_t mask;
     };
 
+    enum class StepClass : std::uint8_t { access, relaxed_io, lock, full_barrier };
+    struct KnownFunction {
+        const char* name = nullptr;
+        StepClass step_class{};
+    };
+
     struct Patch {
         std::uint64_t* word;
         std::uint64_t latest;
         std::uint64_t shown;
     };
 
+    StepClass classify(Call call);
     void forget();
     void make_room();
     Observer& observer_of(const engine::Task& task);
@@ -150,6 +158,8 @@ private:
     void write(Observer& self, const void* address, std::size_t bytes, const Clock& released, const Origin& origin);
     void write_unlogged(Observer& self, const void* address, std::size_t bytes);
 
+    /// A cache for `classify`, by the address of the name.
+    std::array<KnownFunction, 61> known_functions_{};
     Time now_ = 0;
     std::uint32_t last_task_ = 0;
     std::uint64_t generation_ = 0;
