@@ -95,6 +95,9 @@ CFLAGS_net/ipv4/route.o := -Dfib_table_lookup=verbsim_route_lookup
 vmlinux-y += $(patsubst %.c,%.o,$(sort $(wildcard $(verbsim)/glue/*.c)))
 module-glue-y += $(verbsim)/module.o
 
+# Only its parsers: there is no /sys/module.
+CFLAGS_kernel/params.o := -include $(verbsim)/without_sysfs.h
+
 # These two work on their callers' structures from other tasks, so the checkers have to see their accesses.
 $(foreach part,kthread_worker smp,$(eval CFLAGS_$(verbsim)/glue/$(part).o := $(if $(VERBSIM_CHECKS),\
 	-O1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 --param=tsan-distinguish-volatile=1)))
@@ -103,7 +106,7 @@ $(foreach part,kthread_worker smp,$(eval CFLAGS_$(verbsim)/glue/$(part).o := $(i
 beside-kernel/locking/locktorture.o := kernel/torture.o
 CFLAGS_kernel/locking/locktorture.o := -DCONFIG_LOCK_TORTURE_TEST_MODULE -DCONFIG_TORTURE_TEST_MODULE
 beside-lib/locking-selftest.o := $(verbsim)/locking_selftest.o
-CFLAGS_lib/locking-selftest.o := -DCONFIG_DEBUG_LOCKING_API_SELFTESTS
+CFLAGS_lib/locking-selftest.o := -DCONFIG_DEBUG_LOCKING_API_SELFTESTS -Wno-unused-function
 
 modules-y += drivers/infiniband/core/
 modules-rxe += drivers/infiniband/sw/rxe/
