@@ -27,6 +27,8 @@ namespace {
 
 constexpr std::size_t granule_bytes = shadow_granule_bytes;
 constexpr std::size_t page_bytes = 4096;
+/// Linux aligns a run of pages to its size, and a memory region with large pages relies on that.
+constexpr std::size_t largest_order_bytes = page_bytes << 10U;
 constexpr std::size_t overhead_bytes = 256;
 /// Memory that comes round again this soon is still in the caches.
 constexpr std::size_t unchecked_quarantine_bytes = std::size_t{256} << 10;
@@ -83,7 +85,8 @@ Block* obtain_block(Heap& heap, std::size_t capacity) {
     }
     const std::size_t red_zone = std::clamp(capacity, least_red_zone_bytes, page_bytes);
     std::byte* start = area.take(red_zone, granule_bytes);
-    start = start != nullptr ? area.take(capacity, std::min(capacity, page_bytes)) : nullptr;
+    const std::size_t alignment = std::min(capacity, machine().has_pages ? largest_order_bytes : page_bytes);
+    start = start != nullptr ? area.take(capacity, alignment) : nullptr;
     if (start == nullptr) {
         return nullptr;
     }

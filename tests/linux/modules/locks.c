@@ -158,6 +158,8 @@ static void percpu_rwsem(void)
 	percpu_up_read(bug == 2 ? &gate : &other);
 	mutex_unlock(&mutex);
 	percpu_free_rwsem(&other);
+	/* A writer leaves a callback behind. */
+	rcu_barrier();
 }
 
 struct tally {

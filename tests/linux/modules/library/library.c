@@ -65,13 +65,13 @@ static void workers(void)
 	kthread_flush_worker(worker);
 	EXPECT(job->runs == 11);
 
-	/* Each of these either runs or is cancelled. */
+	/* Each runs or is cancelled. As in Linux, a timer that meets the cancelling does neither. */
 	kthread_queue_delayed_work(worker, &job->later, 1);
 	kthread_queue_work(worker, &job->now);
 	cancelled = bug == 1 ? 0 : kthread_cancel_work_sync(&job->now);
 	schedule_timeout_uninterruptible(1);
 	cancelled += 10 * kthread_cancel_delayed_work_sync(&job->later);
-	EXPECT(bug || job->runs + cancelled == 22);
+	EXPECT(bug || job->runs + cancelled == 22 || job->runs + cancelled == 12);
 	if (bug == 1)
 		kthread_queue_work(worker, &job->now);
 	kfree(job);
