@@ -147,6 +147,12 @@ private:
             }
             return;
         }
+        if (const std::size_t equals = text.find(" = PHI <");
+            text.starts_with("# ") && equals != std::string_view::npos) {
+            add_merge(std::string(text.substr(2, equals - 2)),
+                      split_list(text.substr(equals + 8, text.size() - equals - 9)));
+            return;
+        }
         const std::size_t end = text.rfind(';');
         if (end == std::string_view::npos || starts_with_any(text, "__asm__ switch( return;")) {
             return;
@@ -169,6 +175,18 @@ private:
         }
     }
 
+    /// Where paths join, a variable keeps a value that it has on all of them. Each source ends in its block: "_1(3)".
+    void add_merge(const std::string& target, std::vector<std::string> sources) {
+        std::set<std::string> names;
+        for (std::string& source : sources) {
+            source = source.substr(0, source.rfind('('));
+            names.insert(object_of(source, 0).name);
+        }
+        if (names.size() == 1) {
+            values_[target] = sources.front();
+        }
+    }
+
     void add_call(std::string_view callee, const std::vector<std::string>& arguments, const std::string& target,
                   int line) {
         // These give back their argument.
@@ -186,6 +204,11 @@ private:
             }
         }
         SourceCall call{is_local(callee) ? "" : std::string(callee), {}, line};
+        // A static call looks like one through a pointer.
+        if (const auto value = values_.find(std::string(callee));
+            value != values_.end() && value->second.starts_with("__SCT__")) {
+            call.callee = value->second;
+        }
         for (const std::string& argument : arguments) {
             call.arguments.push_back(object_of(argument, 0));
         }

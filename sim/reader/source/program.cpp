@@ -266,7 +266,8 @@ std::vector<Program::Site> Program::sites_in(const Definition& definition, const
         if (test(*call)) {
             sites.push_back({locks, use_at(*definition.function, *call, wait_at(*call).value_or(Wait{})), call->line});
         } else if (const Definition callee = callee_of(definition, *call);
-                   callee.function != nullptr && !wait_at(*call) && sites.size() < most_sites) {
+                   callee.function != nullptr && !wait_at(*call) && !call->callee.starts_with("trace_") &&
+                   sites.size() < most_sites) {
             // What a header defines is as good as written out here.
             const int left =
                 depth - (callee.function->file.ends_with(".h") && !definition.function->file.ends_with(".h") ? 0 : 1);
@@ -332,13 +333,16 @@ std::vector<Program::Site> Program::calls_between(const TraceFrame& outer, const
             lock.is_uncertain = true;
         }
     }
-    const auto& calls = flow_of(definitions.front()).calls;
-    const auto locked =
-        std::find_if(calls.begin(), calls.end(), [](const auto& call) { return !call.second.held.empty(); });
-    if (locked != calls.end()) {
+    std::set<std::string> taken;
+    for (const auto& [call, locks] : flow_of(definitions.front()).calls) {
+        for (const SourceUse& lock : locks.held) {
+            taken.insert(lock.object.name);
+        }
+    }
+    if (!taken.empty()) {
         misfits.push_back(
             fmt::format("In this tree {}() does not call {}(), so the source cannot show whether it holds {} there.",
-                        outer.function, inner.function, locked->second.held.front().object.name));
+                        outer.function, inner.function, join({taken.begin(), taken.end()}, " or ")));
     }
     return sites;
 }

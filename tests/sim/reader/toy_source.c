@@ -40,9 +40,10 @@ static inline void class_rwsem_write_destructor(struct object **sem)
 		__attribute__((cleanup(class_rwsem_write_destructor))) = \
 			class_rwsem_write_constructor(sem)
 
-void toy_init(void)
+void toy_init(int profiled)
 {
-	toy_wq = alloc_workqueue("toy-events", 0, 0);
+	toy_wq = profiled ? alloc_workqueue("toy-events", 1, 0) :
+			    alloc_workqueue("toy-events", 0, 0);
 }
 
 void toy_lookup(void)
