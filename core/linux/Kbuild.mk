@@ -41,7 +41,7 @@ vmlinux-y += \
 		rcuref rhashtable seq_buf siphash sort strncpy_from_user strnlen_user usercopy uuid vsprintf win_minmax) \
 	$(call present,lib/dim,dim rdma_dim) \
 	$(call present,lib/math,div64 gcd int_sqrt reciprocal_div) \
-	$(call present,lib,genalloc interval_tree sbitmap) \
+	$(call present,lib,dynamic_queue_limits genalloc interval_tree sbitmap) \
 	$(call present,mm,list_lru mempool) \
 	$(call present,drivers/base,auxiliary bus class core dd devres driver map) \
 	$(call present,drivers/char,misc) \
@@ -114,7 +114,7 @@ modules-siw += drivers/infiniband/sw/siw/
 
 # The simulated kernel's exports that are Linux's own in name, arguments and layouts.
 imports-y += verbsim_% verbsim_load_module verbsim_unload_module verbsim_syscall verbsim_store verbsim_load \
-	memchr memcmp memcpy memmove memset strcmp strlen strscpy sized_strscpy \
+	memchr memcmp memcpy memmove memset strcmp strlen sized_strscpy \
 	panic dump_stack crc32_le crc32c get_random_bytes get_random_u64 \
 	__lockdep_no_% debug_check_no_locks_% lockdep_init_map_type lockdep_set_lock_cmp_fn lockdep_free_key_range \
 	lockdep_reset_lock lock_downgrade lock_acquire lock_release lock_sync lock_is_held_type lockdep_off lockdep_on \

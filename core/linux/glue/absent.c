@@ -87,3 +87,6 @@ CONSTANT(smpboot_register_percpu_thread, 0);
 /* The machine never reboots. */
 CONSTANT(register_reboot_notifier, 0);
 CONSTANT(unregister_reboot_notifier, 0);
+
+/* No program can be started from the kernel. In older versions the table of sysctls has a folder for that. */
+struct ctl_table usermodehelper_table[1];
