@@ -2,11 +2,16 @@
 // Clocks, sleeps and busy delays.
 #include "core/abi/time.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "core/base/arena_containers.hpp"
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/premise.hpp"
+#include "core/check/report.hpp"
+#include "core/engine/lockup.hpp"
 #include "core/engine/tick.hpp"
 #include "core/kernel/sched/thread.hpp"
 
@@ -75,7 +80,31 @@ void sleep_microseconds(unsigned long microseconds, Call call) {
     sleep_until(after(microseconds, microsecond), call);
 }
 
+/// When each task began its latest series of delays; `never` once that has been reported.
+struct Spins {
+    arena::Map<std::uint32_t, Nanoseconds> since_by_task;
+};
+
+/// Delays from one place with no other step between them are one, as are those of a tree's mdelay().
+void expect_short_spin(Nanoseconds deadline, Call call) {
+    const engine::Task& task = engine::current();
+    Nanoseconds& since = arena::part<Spins>().since_by_task[task.id];
+    if (task.step.call.site != call.site) {
+        since = engine::get().now();
+    }
+    if (since != engine::never && deadline - since > engine::soft_lockup_seconds * second) {
+        since = engine::never;
+        check::report(Kind::livelock,
+                      fmt::format("{} keeps its CPU in {}() for over {} seconds, which Linux calls a soft lockup.",
+                                  task.name.data(), call.function, engine::soft_lockup_seconds),
+                      call);
+    }
+}
+
 void spin_until(Nanoseconds deadline, Call call) {
+    if (engine::is_deterministic()) {
+        expect_short_spin(deadline, call);
+    }
     const engine::Wait wait{.call = call, .what = "time to pass", .spins = true};
     while (engine::get().park(wait, deadline)) {
     }

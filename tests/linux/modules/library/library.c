@@ -71,7 +71,8 @@ static void workers(void)
 	cancelled = bug == 1 ? 0 : kthread_cancel_work_sync(&job->now);
 	schedule_timeout_uninterruptible(1);
 	cancelled += 10 * kthread_cancel_delayed_work_sync(&job->later);
-	EXPECT(bug || job->runs + cancelled == 22 || job->runs + cancelled == 12);
+	EXPECT(bug || job->runs + cancelled == 22 ||
+	       job->runs + cancelled == 12);
 	if (bug == 1)
 		kthread_queue_work(worker, &job->now);
 	kfree(job);
