@@ -40,14 +40,13 @@ vmlinux-y += \
 		maple_tree net_utils nlattr once parser percpu-refcount percpu_counter radix-tree random32 ratelimit rbtree \
 		rcuref rhashtable seq_buf siphash sort strncpy_from_user strnlen_user usercopy uuid vsprintf win_minmax) \
 	$(call present,lib/dim,dim rdma_dim) \
-	$(call present,lib/math,div64 gcd int_sqrt reciprocal_div) \
+	$(call present,lib/math,div64 gcd int_pow int_sqrt reciprocal_div) \
 	$(call present,lib,dynamic_queue_limits genalloc interval_tree sbitmap) \
 	$(call present,mm,list_lru mempool) \
 	$(call present,drivers/base,auxiliary bus class core dd devres driver map) \
 	$(call present,drivers/char,misc) \
 	$(call present,drivers/net,loopback) \
-	$(call present,drivers/pci,pci-driver probe) \
-	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd file_table filesystems fs_context fs_parser \
+	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd failfs file file_table filesystems fs_context fs_parser \
 		fs_struct fs_types fs_dirent inode ioctl libfs mnt_idmapping namei namespace nullfs open read_write readdir seq_file stat super xattr) \
 	$(call present,fs/debugfs,file inode) \
 	$(call present,fs/kernfs,dir file inode mount symlink) \

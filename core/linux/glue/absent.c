@@ -90,3 +90,16 @@ CONSTANT(unregister_reboot_notifier, 0);
 
 /* No program can be started from the kernel. In older versions the table of sysctls has a folder for that. */
 struct ctl_table usermodehelper_table[1];
+
+/* No file system reports errors or puts off writing times, memory is charged to nobody, and a namespace is never idle. */
+CONSTANT(fserror_mount, 0);
+CONSTANT(fserror_unmount, 0);
+CONSTANT(sync_lazytime, 0);
+CONSTANT(kmem_cache_charge, 1);
+CONSTANT(nsproxy_ns_active_get, 0);
+CONSTANT(nsproxy_ns_active_put, 0);
+
+/* A UDP tunnel gets no receive offload, and a queue has no memory provider. */
+CONSTANT(udp_tunnel_update_gro_lookup, 0);
+CONSTANT(udp_tunnel_update_gro_rcv, 0);
+CONSTANT(__netif_mp_uninstall_rxq, 0);

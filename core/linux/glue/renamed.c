@@ -5,3 +5,10 @@
 #include "glue.h"
 
 FORWARD(strscpy, sized_strscpy);
+FORWARD(kvfree_atomic, kvfree);
+
+/* The compiler calls it where newer versions use its built-in function. */
+int __popcountdi2(unsigned long word)
+{
+	return __sw_hweight64(word);
+}

@@ -241,6 +241,52 @@ static __used size_t allocate_many(struct kmem_cache *cache, gfp_t flags,
 ALIAS(kmem_cache_alloc_bulk, allocate_many);
 ALIAS(kmem_cache_alloc_bulk_noprof, allocate_many);
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
+/* A sheaf promises objects. Each is allocated only when it is taken, and that cannot fail. */
+struct slab_sheaf {
+	unsigned int size;
+};
+
+int kmem_cache_refill_sheaf(struct kmem_cache *cache, gfp_t flags,
+			    struct slab_sheaf **sheaf, unsigned int size)
+{
+	*sheaf = *sheaf ?: allocate(sizeof(**sheaf), flags | __GFP_ZERO);
+	if (!*sheaf)
+		return -ENOMEM;
+	(*sheaf)->size = max((*sheaf)->size, size);
+	return 0;
+}
+
+struct slab_sheaf *kmem_cache_prefill_sheaf(struct kmem_cache *cache,
+					    gfp_t flags, unsigned int size)
+{
+	struct slab_sheaf *sheaf = NULL;
+
+	kmem_cache_refill_sheaf(cache, flags, &sheaf, size);
+	return sheaf;
+}
+
+void *kmem_cache_alloc_from_sheaf_noprof(struct kmem_cache *cache, gfp_t flags,
+					 struct slab_sheaf *sheaf)
+{
+	if (!sheaf->size)
+		return NULL;
+	sheaf->size--;
+	return allocate_from(cache, (flags & __GFP_ZERO) | __GFP_NOFAIL);
+}
+
+unsigned int kmem_cache_sheaf_size(struct slab_sheaf *sheaf)
+{
+	return sheaf->size;
+}
+
+void kmem_cache_return_sheaf(struct kmem_cache *cache, gfp_t flags,
+			     struct slab_sheaf *sheaf)
+{
+	kfree(sheaf);
+}
+#endif
+
 static __used void *allocate_virtual(unsigned long size, gfp_t flags)
 {
 	return flags & __GFP_ZERO ? sim_vzalloc(size) : sim_vmalloc(size);
