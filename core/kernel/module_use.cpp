@@ -80,6 +80,15 @@ bool begin_unload(int image, Call call) {
     return use.going;
 }
 
+bool try_to_begin_unload(int image, Call call) {
+    auto& uses = arena::part<ModuleUses>();
+    engine::switch_point(engine::Action::write, &uses, call);
+    const Guard guard(uses.unloaders.guard);
+    ModuleUse& use = uses.modules[image];
+    use.going = use.going || use.references == 0;
+    return use.going;
+}
+
 void put_module(module* self, Call call) {
     if (self == nullptr) {
         return;

@@ -11,6 +11,9 @@ namespace verbsim::kernel {
 /// reported, unless the module has pinned itself: with `__module_get`, or in its init function.
 bool begin_unload(int image, Call call);
 
+/// The same without waiting or reporting.
+bool try_to_begin_unload(int image, Call call);
+
 void put_module(module* self, Call call);
 
 }  // namespace verbsim::kernel

@@ -78,7 +78,8 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
             return 0;
         }
         case SYS_delete_module:
-            return kernel::core().unload_module(text_at(process, arguments[0]).data());
+            // The built-in core, which has no image, does not count the users of its parts.
+            return machine().image(0).owner != Owner::core ? -ENOENT : kernel::core().unload_module(text_at(process, arguments[0]).data());
         case SYS_exit_group:
             process.exit();
             return 0;
@@ -89,8 +90,11 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
 
 long workload_syscall(long number, long first, long second, long third, long fourth, long fifth, long sixth) {
     auto& workload = arena::part<WorkloadProcess>();
-    if (!std::exchange(workload.has_run, true) && number == SYS_exit_group) {
-        return 0;
+    if (!std::exchange(workload.has_run, true)) {
+        if (number == SYS_exit_group) {
+            return 0;
+        }
+        kernel::core().load_module("rdma_ucm");
     }
     workload.process.enter();
     const long result = dispatch(workload.process, number, {first, second, third, fourth, fifth, sixth});

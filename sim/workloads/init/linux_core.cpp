@@ -9,6 +9,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/module_use.hpp"
 #include "sim/module/mapping.hpp"
 
 namespace verbsim::sim {
@@ -76,6 +77,9 @@ int verbsim_unload_module(const char* name) {
     const std::size_t index = tree_module_named(name);
     if (index == 0) {
         return -ENOENT;
+    }
+    if (!kernel::try_to_begin_unload(tree_modules()[index].module->image_index, caller("delete_module"))) {
+        return -EAGAIN;
     }
     remove_tree_module(index);
     return 0;

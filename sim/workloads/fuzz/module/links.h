@@ -12,7 +12,9 @@ enum { LINK_DOWN, LINK_UP, CARRIER_OFF, CARRIER_ON, SMALLER_MTU, UNREGISTER };
 
 static void change_interface(int number, int change)
 {
+	static bool is_removed[2];
 	struct net_device *dev;
+	bool removes = false;
 
 	rtnl_lock();
 	dev = __dev_get_by_name(&init_net, number ? "eth1" : "eth0");
@@ -26,9 +28,11 @@ static void change_interface(int number, int change)
 		netif_carrier_on(dev);
 	else if (dev && change == SMALLER_MTU)
 		dev_set_mtu(dev, 1280);
-	else if (dev)
-		unregister_netdevice(dev);
+	else if (dev && !is_removed[number])
+		removes = is_removed[number] = true;
 	rtnl_unlock();
+	if (removes)
+		unregister_netdev(dev);
 }
 
 /* The next frames between two devices are lost. On a real kernel, tc's netem does that. */
