@@ -54,7 +54,8 @@ bool read_rows(const Recording& recording, const std::string& name, BenchResults
 
 class BenchRunner {
 public:
-    BenchRunner(const Request& request, Session& session, Verdict& verdict) : session_(session), verdict_(verdict) {
+    BenchRunner(const Request& request, SessionSlot& session, Verdict& verdict)
+        : setup_(bench_setup(request)), session_(session), verdict_(verdict) {
         for (const std::string& file : request.suppression_files) {
             suppressions_.add_file(file);
         }
@@ -62,11 +63,16 @@ public:
 
     /// Loads the driver and the workload, and unloads them. Null after a finding, or if there is no verdict.
     std::shared_ptr<const Recording> run(const char* parameter, const std::string& value) {
-        session_.set_parameter({parameter, value});
-        const std::shared_ptr<const Recording> recording = session_.record(Schedule{});
+        // The threads of a tree's boot serve one run.
+        if (!session_ || !setup_.linux_tree.empty()) {
+            session_.emplace(setup_);
+        }
+        session_->set_parameter({"bench.list", "0"});
+        session_->set_parameter({parameter, value});
+        const std::shared_ptr<const Recording> recording = session_->record(Schedule{});
         ++verdict_.schedules;
         for (std::size_t position = 0; position < recording->findings.size(); ++position) {
-            if (!suppressions_.match(recording->findings[position], session_.symbols())) {
+            if (!suppressions_.match(recording->findings[position], session_->symbols())) {
                 verdict_.findings.push_back({recording, position});
             }
         }
@@ -97,7 +103,8 @@ public:
     }
 
 private:
-    Session& session_;
+    Setup setup_;
+    SessionSlot& session_;
     Verdict& verdict_;
     Suppressions suppressions_;
 };
@@ -109,8 +116,7 @@ Verdict bench_command(const Request& request, SessionSlot& slot) {
     results->driver = request.setup.targets.front();
     Verdict verdict;
     verdict.bench = results;
-    Session& session = slot.emplace(bench_setup(request));
-    BenchRunner runner(request, session, verdict);
+    BenchRunner runner(request, slot, verdict);
     const auto start = std::chrono::steady_clock::now();
 
     std::vector<CaseResult> cases;
@@ -118,7 +124,6 @@ Verdict bench_command(const Request& request, SessionSlot& slot) {
         cases = cases_in(*listing);
         select_cases(cases, request.case_patterns);
     }
-    session.set_parameter({"bench.list", "0"});
     catch_interrupts();
     for (const CaseResult& each : cases) {
         if (!runner.measure(each.name, *results)) {
@@ -137,7 +142,7 @@ Verdict bench_command(const Request& request, SessionSlot& slot) {
     std::stable_sort(results->locks.begin(), results->locks.end(),
                      [](const auto& left, const auto& right) { return left.hold_ns > right.hold_ns; });
     verdict.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    relate(verdict.findings, session.symbols());
+    relate(verdict.findings, slot->symbols());
     return verdict;
 }
 

@@ -12,6 +12,9 @@ struct pci_dev;
 
 enum { MOST_INTERFACES = 250 };
 
+/* While a card is enumerated, before any module runs: --faults fails no allocation. */
+extern bool allocations_are_spared;
+
 /* What the simulated kernel's pci_ functions take for @dev. */
 void *function_of(const struct pci_dev *dev);
 /* The number of the card that @dev is or hangs from, or -1. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Spinlocks, rwlocks, mutexes and rwsems. */
+#include <linux/device.h>
 #include <linux/interrupt.h>
 #include <linux/mutex.h>
 #include <linux/rwsem.h>
@@ -165,7 +166,9 @@ ALIAS(mutex_init_lockep, init_mutex);
 
 void mutex_destroy(struct mutex *lock)
 {
-	verbsim_mutex_destroy(SLEEPING(lock));
+	/* ib_core destroys zeroed ones on its error paths, and Linux lets it. */
+	if (lock->dep_map.name)
+		verbsim_mutex_destroy(SLEEPING(lock));
 }
 
 void mutex_lock_nested(struct mutex *lock, unsigned int subclass)
@@ -314,4 +317,14 @@ int verbsim_rwsem_is_locked(const struct rw_semaphore *sem)
 int verbsim_rwsem_is_contended(const struct rw_semaphore *sem)
 {
 	return verbsim_lock_is_contended(SLEEPING(sem), "rwsem_is_contended");
+}
+
+static void destroy_managed_mutex(void *lock)
+{
+	mutex_destroy(lock);
+}
+
+int __devm_mutex_init(struct device *dev, struct mutex *lock)
+{
+	return devm_add_action_or_reset(dev, destroy_managed_mutex, lock);
 }

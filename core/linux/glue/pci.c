@@ -86,6 +86,12 @@ void pcibios_disable_device(struct pci_dev *dev)
 	sim_pci_disable_device(function_of(dev));
 }
 
+/* A bus never goes. */
+struct pci_bus *pci_bus_get(struct pci_bus *bus)
+{
+	return bus;
+}
+
 struct pci_host_bridge *pci_find_host_bridge(struct pci_bus *bus)
 {
 	return &card_on(bus)->bridge;
@@ -173,12 +179,11 @@ static struct card *make_root_bus(const struct verbsim_card *description)
 	INIT_LIST_HEAD(&card->bus.children);
 	INIT_LIST_HEAD(&card->bus.devices);
 	INIT_LIST_HEAD(&card->bus.slots);
-	device_initialize(&card->bus.dev);
 	device_initialize(&card->bridge.dev);
 	return card;
 }
 
-static void add_card(const struct verbsim_card *description)
+static void enumerate_card(const struct verbsim_card *description)
 {
 	struct card *card = make_root_bus(description);
 	struct pci_dev *dev = pci_alloc_dev(&card->bus);
@@ -215,6 +220,16 @@ static void add_card(const struct verbsim_card *description)
 	WARN_ON(device_add(&dev->dev));
 }
 
+/* The card may be pulled out meanwhile. */
+static void add_card(const struct verbsim_card *description)
+{
+	pci_lock_rescan_remove();
+	allocations_are_spared = true;
+	enumerate_card(description);
+	allocations_are_spared = false;
+	pci_unlock_rescan_remove();
+}
+
 static DEFINE_SPINLOCK(card_lock);
 
 static void disconnect_card(unsigned int number)
@@ -230,8 +245,10 @@ static void remove_card(unsigned int number)
 {
 	struct pci_dev *dev = cards[number]->dev;
 
+	pci_lock_rescan_remove();
 	device_release_driver(&dev->dev);
 	device_del(&dev->dev);
+	pci_unlock_rescan_remove();
 	spin_lock(&card_lock);
 	cards[number]->dev = NULL;
 	spin_unlock(&card_lock);

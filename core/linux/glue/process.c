@@ -33,22 +33,28 @@ static void end_process(void *core_data)
 	kfree(process);
 }
 
-static struct process *new_process(bool privileged)
+static struct mm_struct *new_mm(void)
 {
-	struct process *process = verbsim_allocate(sizeof(*process));
 	struct mm_struct *mm = verbsim_allocate(sizeof(*mm) + cpumask_size());
-	struct cred *cred;
 
 	atomic_set(&mm->mm_users, 1);
 	atomic_set(&mm->mm_count, 1);
 	init_rwsem(&mm->mmap_lock);
+	return mm;
+}
+
+static struct process *new_process(bool privileged)
+{
+	struct process *process = verbsim_allocate(sizeof(*process));
+	struct cred *cred;
+
 	/* The process exists already, so --faults cannot refuse it. */
 	do
 		cred = prepare_creds();
 	while (!cred);
 	if (!privileged)
 		cred->cap_effective = cred->cap_permitted = CAP_EMPTY_SET;
-	*process = (struct process){ mm, cred };
+	*process = (struct process){ new_mm(), cred };
 	return process;
 }
 
@@ -67,6 +73,19 @@ static struct process *current_process(void)
 		return fresh;
 	end_process(fresh);
 	return winner;
+}
+
+/* A test's task that asks for user memory joins the process that has it. */
+unsigned long verbsim_user_map(size_t size, bool writable)
+{
+	SIMULATED(unsigned long, verbsim_user_map, size_t, bool);
+	static struct mm_struct *shared;
+
+	if (!shared)
+		cmpxchg(&shared, NULL, new_mm());
+	if (!current->mm)
+		current->mm = shared;
+	return sim_verbsim_user_map(size, writable);
 }
 
 /* No file system here has a journal. */

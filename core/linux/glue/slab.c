@@ -29,11 +29,15 @@ SIMULATED(void, fs_reclaim_release, gfp_t);
 /* Inline code passes an element of it along, and nothing looks at that. */
 typeof(kmalloc_caches) kmalloc_caches;
 
+bool allocations_are_spared;
+
 gfp_t scoped_gfp(gfp_t flags)
 {
 	const struct task_struct *task =
 		flags & __GFP_FS ? current_if_any() : NULL;
 
+	if (allocations_are_spared)
+		flags |= __GFP_NOFAIL;
 	return task && task->flags & (PF_MEMALLOC | PF_MEMALLOC_NOFS |
 				      PF_MEMALLOC_NOIO) ?
 		       flags & ~__GFP_FS :

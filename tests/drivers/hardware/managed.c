@@ -15,9 +15,11 @@
 // expect: explore --schedules 300 --jobs 1 --device model --param bug=sync_under_lock => deadlock
 #include <linux/auxiliary_bus.h>
 #include <linux/etherdevice.h>
+#include <linux/inetdevice.h>
 #include <linux/module.h>
 #include <linux/pci.h>
 #include <linux/rtnetlink.h>
+#include <verbsim/devices.h>
 #include <verbsim/faults.h>
 
 #include "copier.h"
@@ -68,7 +70,14 @@ static int port_stop(struct net_device *netdev)
 	return 0;
 }
 
+static netdev_tx_t port_transmit(struct sk_buff *skb, struct net_device *dev)
+{
+	kfree_skb(skb);
+	return NETDEV_TX_OK;
+}
+
 static const struct net_device_ops port_ops = {
+	.ndo_start_xmit = port_transmit,
 	.ndo_open = port_open,
 	.ndo_stop = port_stop,
 	.ndo_validate_addr = eth_validate_addr,
