@@ -46,7 +46,8 @@ vmlinux-y += \
 	$(call present,drivers/base,auxiliary bus class core dd devres driver map) \
 	$(call present,drivers/char,misc) \
 	$(call present,drivers/net,loopback) \
-	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd failfs file file_table filesystems fs_context fs_parser \
+	$(call present,drivers/pci,pci-driver probe) \
+	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd failfs file_table filesystems fs_context fs_parser \
 		fs_struct fs_types fs_dirent inode ioctl libfs mnt_idmapping namei namespace nullfs open read_write readdir seq_file stat super xattr) \
 	$(call present,fs/debugfs,file inode) \
 	$(call present,fs/kernfs,dir file inode mount symlink) \
@@ -54,7 +55,7 @@ vmlinux-y += \
 	$(call present,fs/sysfs,dir file group mount symlink) \
 	$(call present,net,devres socket sysctl_net) \
 	$(call present,net/core,datagram dev dev_addr_lists dev_api dst dst_cache fib_notifier flow_dissector gen_estimator gen_stats gro gso hotdata link_watch neighbour \
-		net-sysfs net_namespace netevent request_sock rtnetlink scm secure_seq sock sock_diag sock_reuseport stream utils xdp) \
+		net-sysfs net_namespace netdev_work netevent request_sock rtnetlink scm secure_seq sock sock_diag sock_reuseport stream utils xdp) \
 	$(call present,net/ethernet,eth) \
 	$(call present,net/netlink,af_netlink) \
 	$(call present,net/sched,sch_generic) \
