@@ -13,21 +13,32 @@ SIMULATED(u64, get_jiffies_64, void);
 SIMULATED(ktime_t, ktime_get_real, void);
 SIMULATED(void, ndelay, unsigned long);
 SIMULATED(void, __tsan_volatile_read8, void *);
+SIMULATED(void, __verbsim_relaxed_volatile_read8, void *);
 
 u64 jiffies_64 = INITIAL_JIFFIES;
 asm(".globl jiffies\n.type jiffies, @object\n.set jiffies, jiffies_64");
 
 /* Nothing ticks. The instrumentation says when code is about to read `jiffies`, which is then brought up to date. */
-void __tsan_volatile_read8(void *address)
+static void update_jiffies(void)
 {
-	u64 seen, now;
+	u64 now = sim_get_jiffies_64(), seen = READ_ONCE(jiffies_64);
 
-	if (address != &jiffies_64)
-		return sim___tsan_volatile_read8(address);
-	now = sim_get_jiffies_64();
-	seen = READ_ONCE(jiffies_64);
 	while (seen < now && !try_cmpxchg(&jiffies_64, &seen, now))
 		;
+}
+
+void __tsan_volatile_read8(void *address)
+{
+	if (address != &jiffies_64)
+		return sim___tsan_volatile_read8(address);
+	update_jiffies();
+}
+
+void __verbsim_relaxed_volatile_read8(void *address)
+{
+	if (address != &jiffies_64)
+		return sim___verbsim_relaxed_volatile_read8(address);
+	update_jiffies();
 }
 
 #ifdef VERBSIM_NO_CHECKS
