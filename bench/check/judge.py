@@ -23,7 +23,7 @@ def diff_for(case: dict[str, str], tree: Path) -> str:
     changed, count = re.subn(case["pattern"], case["replacement"], body[1], count=1) if body else ("", 0)
     if not body or not count:
         sys.exit(f"{case['name']}: {case['function']}() in {name} has no match of {case['pattern']}")
-    after = before[: body.start(1)] + changed + before[body.end(1) :]
+    after = before[:body.start(1)] + changed + before[body.end(1):]
     return "".join(difflib.unified_diff(before.splitlines(True), after.splitlines(True), f"a/{name}", f"b/{name}"))
 
 
@@ -35,13 +35,15 @@ def main() -> None:
     arguments, options = parser.parse_known_args()
     with (HERE / "cases.tsv").open() as table:
         rows = csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
-        cases = [(case, diff_for(case, arguments.tree)) for case in rows if fnmatch.fnmatch(case["name"], arguments.case)]
+        chosen = [case for case in rows if fnmatch.fnmatch(case["name"], arguments.case)]
+    cases = [(case, diff_for(case, arguments.tree)) for case in chosen]
     blamed: dict[bool, list[bool]] = {False: [], True: []}
     for case, diff in cases:
         with tempfile.TemporaryDirectory() as folder:
             patch = Path(folder, "change.diff")
             patch.write_text(diff)
-            command = [arguments.verbsim, "check", "--linux", str(arguments.tree), str(patch), "--json", "--out", folder]
+            command = [arguments.verbsim, "check", "--linux", str(arguments.tree), str(patch)]
+            command += ["--json", "--out", folder]
             report = json.loads(subprocess.run(command + options, stdout=subprocess.PIPE, check=False).stdout)
         kinds = sorted({finding["kind"] for finding in report["findings"]})
         verdict = report.get("error") or ", ".join(kinds) or ("incomplete" if "incomplete" in report else "clean")
