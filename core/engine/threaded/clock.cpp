@@ -95,10 +95,12 @@ bool ThreadedEngine::settle(Nanoseconds span, std::uint64_t steps) {
     constexpr std::chrono::microseconds poll_period(200);
     ThreadedState& state = *state_;
     const Nanoseconds deadline = now() + span;
-    const Nanoseconds busy_deadline = now() + steps * step_ns;
+    Nanoseconds busy_deadline = now() + steps * step_ns;
     for (;; std::this_thread::sleep_for(poll_period)) {
         switch_point(Action::pause, nullptr, {});
         const Lock lock(state.mutex);
+        // A periodic timer's handler is no task that never rests.
+        busy_deadline = state.running > 1 ? busy_deadline : now() + steps * step_ns;
         if (state.running > 1 ? now() > busy_deadline : state.next_event() > deadline) {
             return state.running > 1 || state.next_event() != never;
         }

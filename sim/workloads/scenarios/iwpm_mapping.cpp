@@ -1,13 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/workloads/scenarios/iwpm_mapping.hpp"
 
+#include <fcntl.h>
+
 #include "core/abi/kthread.h"
 #include "core/abi/rdma/iw_cm.h"
+#include "core/abi/rdma/rdma_cm.h"
 #include "core/abi/rdma/verbs.h"
+#include "core/abi/time.h"
 #include "core/check/report.hpp"
+#include "core/kernel/core.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/rdma/device.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
+#include "sim/workloads/clients/connections.hpp"
+#include "sim/workloads/clients/verbs.hpp"
 #include "sim/workloads/iwpmd/daemon.hpp"
 
 namespace verbsim::sim {
@@ -96,9 +104,70 @@ int restart_daemon(void* finished) {
     return 0;
 }
 
+/// Whether the next event, within a second, is of that type.
+bool next_is(Connections& cm, rdma_cm_event_type type, CmEvent& event) {
+    constexpr int most_tries = 20;
+    constexpr unsigned period_ms = 50;
+    int error = cm.next_event(event);
+    for (int tries = 0; error == -EAGAIN && tries < most_tries; ++tries) {
+        msleep(period_ms);
+        error = cm.next_event(event);
+    }
+    return error == 0 && event.type == type;
+}
+
+/// It stops at the first call that fails, as one may while there is no daemon, and leaves the rest to the exit.
+void connect_from_process(uapi::SimulatedProcess& process, const verbsim_device& device) {
+    Caller thread(process);
+    thread.nonblocking = true;
+    const auto open = [&](const char* path) { return process.adopt(kernel::open_node(path, O_RDWR)); };
+    Verbs verbs(thread, {open(device.node), device.driver_id});
+    Connections server(thread, open("/dev/infiniband/rdma_cm"));
+    Connections client(thread, open("/dev/infiniband/rdma_cm"));
+    UserCq cq;
+    UserQp server_qp;
+    UserQp client_qp;
+    const int pd = verbs.make_context() == 0 && verbs.open_async_file() >= 0 ? verbs.alloc_pd() : -1;
+    const int listener = server.create_id();
+    const int id = client.create_id();
+    CmEvent event{};
+    if (verbs.create_cq(-1, 0, cq) == 0 && verbs.create_qp(IB_QPT_RC, pd, cq.handle, -1, 0, server_qp) == 0 &&
+        verbs.create_qp(IB_QPT_RC, pd, cq.handle, -1, 0, client_qp) == 0 &&
+        server.bind(listener, device.address, server_port) == 0 && server.listen(listener) == 0 &&
+        client.resolve_address(id, device.address, server_port) == 0 &&
+        next_is(client, RDMA_CM_EVENT_ADDR_RESOLVED, event) && client.resolve_route(id) == 0 &&
+        next_is(client, RDMA_CM_EVENT_ROUTE_RESOLVED, event) && client.connect(id, client_qp.number, {}) == 0 &&
+        next_is(server, RDMA_CM_EVENT_CONNECT_REQUEST, event) && server.accept(event.id, server_qp.number, {}) == 0 &&
+        next_is(client, RDMA_CM_EVENT_ESTABLISHED, event)) {
+        client.disconnect(id);
+    }
+}
+
+int run_from_process() {
+    const auto devices = kernel::list_devices();
+    if (devices.empty() || devices.front().is_roce != 0) {
+        return devices.empty() ? -ENODEV : -EPROTONOSUPPORT;
+    }
+    if (!iwpmd_is_running()) {
+        start_iwpmd(IwpmdMode::normal);
+    }
+    completion restarted{};
+    kthread_run(restart_daemon, &restarted, "systemctl");
+    uapi::SimulatedProcess process(101, "rping");
+    connect_from_process(process, devices.front());
+    process.exit();
+    wait_for_completion(&restarted);
+    stop_iwpmd();
+    return kernel::core().unload_module("iw_cm");
+}
+
 }  // namespace
 
 int run_iwpm_mapping() {
+    // What follows calls the built-in core itself. A tree's is reached through rdma_cm.
+    if (rdma::registered_devices().empty()) {
+        return run_from_process();
+    }
     const net_device* interface = kernel::ethernet(0);
     ib_device* device =
         interface != nullptr ? ib_device_get_by_netdev(kernel::ethernet(0), RDMA_DRIVER_UNKNOWN) : nullptr;
