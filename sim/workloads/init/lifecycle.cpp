@@ -45,9 +45,12 @@ void wait_for_busy_tasks(engine::DrivenEngine& engine, bool module_stays = false
     // Each wait is twice as long as the last, so that the loop monitor gets stretches in which nothing else
     // happens.
     constexpr unsigned most_doublings = 24;
+    // Whole seconds could all end in the handler of one periodic timer.
+    constexpr engine::Nanoseconds drift_ns = 1'000'000;
     for (unsigned round = 0; engine.others_are_busy(); round = std::min(round + 1, most_doublings)) {
         const std::uint64_t start = engine.steps();
-        if (!engine.settle(settle_ns << round, settle_steps << round) && engine.others_are_busy()) {
+        if (!engine.settle((settle_ns << round) + round * drift_ns, settle_steps << round) &&
+            engine.others_are_busy()) {
             engine.stall(engine::Stall::nothing_can_run);
         }
         if (module_stays && all_keep_going(engine, start)) {
