@@ -139,7 +139,9 @@ private:
         most_aimed_blocks_ = std::max(most_aimed_blocks_, aimed);
         if (!run.failed || is_known) {
             shared_.corpus.append({workload, is_known, aimed, run.steps});
-            search_schedules(workload, aimed != 0 ? 12 : options_.nearness ? 0 : features > 8 ? 6 : 2);
+            if (aimed != 0 || !options_.nearness) {
+                search_schedules(workload, aimed != 0 ? 12 : features > 8 ? 6 : 2);
+            }
         }
     }
 
