@@ -167,7 +167,7 @@ int run(int argc, const char* const* argv) {
     FrameRecorder frames(*request);
     SessionSlot session;
     Verdict verdict = carry_out(*request, session);
-    if (!session) {
+    if (!session && request->command != Command::check) {
         print(request->json ? json_report(verdict, nullptr) : text_without_a_run(verdict));
         return status_of(verdict);
     }
