@@ -64,7 +64,7 @@ void DeterministicEngine::check_health() {
     if (steps() + state_.extra_steps >= options_.step_limit) {
         stall(Stall::step_limit);
     }
-    if (!state_.stay.is_on && now() - state_.stay_ended_at > time_limit) {
+    if (!state_.stay.is_on && state_.hold == RunState::Hold::none && now() - state_.stay_ended_at > time_limit) {
         stall(Stall::long_wait);
     }
     find_deadlock();
@@ -212,7 +212,8 @@ void DeterministicEngine::ring_alarm(bool idle) {
     detail::current_task = self;
     if (is_users) {
         state_.user_active_at = now();
-        if (state_.hold == RunState::Hold::until_an_alarm) {
+        constexpr Nanoseconds longest_hold_ns = 120'000'000'000;
+        if (state_.hold == RunState::Hold::until_an_alarm || now() - state_.stay_ended_at >= longest_hold_ns) {
             release_held();
         }
     }

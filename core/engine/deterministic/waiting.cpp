@@ -112,6 +112,8 @@ void DeterministicEngine::offer_timeout(const Fiber* previous) {
     ++state_.holds;
     state_.hold = length == 1 && !polls ? RunState::Hold::until_an_alarm : RunState::Hold::while_alarms_last;
     state_.release_step = steps() + most_held_steps;
+    // As with a stay, the time that a hold lets pass counts towards no hang.
+    state_.stay_ended_at = now();
     std::copy_if(state_.ready.begin(), state_.ready.end(), std::back_inserter(state_.held), can_be_held);
     for (Task* task : state_.held) {
         as_fiber(*task).held = true;
@@ -120,6 +122,10 @@ void DeterministicEngine::offer_timeout(const Fiber* previous) {
 }
 
 void DeterministicEngine::release_held() {
+    if (state_.hold == RunState::Hold::none) {
+        return;
+    }
+    state_.stay_ended_at = now();
     for (Task* task : state_.held) {
         as_fiber(*task).held = false;
         state_.update_readiness(as_fiber(*task));
@@ -129,7 +135,7 @@ void DeterministicEngine::release_held() {
 }
 
 void DeterministicEngine::look_for_long_wait() {
-    if (state_.stay.is_on) {
+    if (state_.stay.is_on || state_.hold != RunState::Hold::none) {
         return;
     }
     const auto time_since = [this](Nanoseconds start) { return now() - std::max(start, state_.stay_ended_at); };

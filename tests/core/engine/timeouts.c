@@ -140,7 +140,7 @@ static void take_lock(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(later, take_lock);
 
-// expect: explore --schedules 600 --param variant=7 --param bug=1 => deadlock ...
+// expect: explore --schedules 600 --param variant=7 --param bug=1 => circular-locking, deadlock
 // expect: explore --schedules 600 --param variant=7 => clean
 static void cancelled_in_time(void)
 {
@@ -150,11 +150,34 @@ static void cancelled_in_time(void)
 	mutex_unlock(&lock);
 }
 
+static void tick(struct timer_list *timer)
+{
+	mod_timer(timer, jiffies + 20 * HZ);
+}
+
+static DEFINE_TIMER(ticker, tick);
+
+/* The time that passes while a task stands still makes no hang. */
+// expect: explore --schedules 300 --param variant=8 => clean
+static void waiting_beside_a_timer(void)
+{
+	mod_timer(&ticker, jiffies + HZ);
+	ask(0);
+	wait_for_completion(&answered);
+	finish(false);
+	timer_shutdown_sync(&ticker);
+}
+
 static void (*const variants[])(void) = {
-	late_reply,	     late_delayed_reply,
-	polling_with_sleeps, spinning_until_a_deadline,
-	timer_as_timeout,    giving_up,
-	lone_sleep,	     cancelled_in_time,
+	late_reply,
+	late_delayed_reply,
+	polling_with_sleeps,
+	spinning_until_a_deadline,
+	timer_as_timeout,
+	giving_up,
+	lone_sleep,
+	cancelled_in_time,
+	waiting_beside_a_timer,
 };
 
 static int __init test_init(void)
