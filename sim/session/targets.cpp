@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/text.hpp"
+#include "core/check/gaps.hpp"
 #include "sim/module/elf_file.hpp"
 #include "sim/setup/error_name.hpp"
 #include "sim/support/installation.hpp"
@@ -74,6 +75,31 @@ std::vector<fs::path> driver_sources(std::span<const DeviceChoice> devices) {
         }
     }
     return sources;
+}
+
+bool imports_symbol(const Target& target, std::string_view name) {
+    if (target.image < 0) {
+        return false;
+    }
+    const ElfFile file(target.module.binary);
+    const std::vector<ElfFile::Symbol> symbols = file.symbols();
+    return std::any_of(symbols.begin(), symbols.end(),
+                       [&](const ElfFile::Symbol& symbol) { return !symbol.defined && symbol.name == name; });
+}
+
+/// A tree's core does not tell which clients it has called, but with no device at all it can call none.
+void note_clients_without_device(const std::vector<Target>& targets) {
+    if (std::any_of(targets.begin(), targets.end(),
+                    [](const Target& target) { return imports_symbol(target, "ib_register_device"); })) {
+        return;
+    }
+    for (const Target& target : targets) {
+        if (imports_symbol(target, "ib_register_client")) {
+            check::note_untested(
+                fmt::format("{} has an RDMA client, and there is no device for it to meet. Add one with --device rxe.",
+                            target.name));
+        }
+    }
 }
 
 /// Reads from the built modules which errors they expect, and whether anything uses those with no init function.
@@ -218,6 +244,9 @@ std::vector<Target> load_targets(Core& core, const Setup& setup, std::span<const
         }
     }
     read_intentions(targets, setup);
+    if (!setup.linux_tree.empty() && setup.devices.empty()) {
+        note_clients_without_device(targets);
+    }
     return targets;
 }
 
