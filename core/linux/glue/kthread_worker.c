@@ -235,10 +235,11 @@ static void reach_barrier(struct kthread_work *work)
 static void flush(struct kthread_worker *worker, struct kthread_work *work)
 {
 	struct list_head *before = NULL;
-	struct barrier barrier;
+	/* The checker of stack variables does not know the glue's frames. */
+	struct barrier *barrier = verbsim_allocate(sizeof(*barrier));
 
-	kthread_init_work(&barrier.work, reach_barrier);
-	init_completion(&barrier.reached);
+	kthread_init_work(&barrier->work, reach_barrier);
+	init_completion(&barrier->reached);
 	raw_spin_lock_irq(&worker->lock);
 	if (!work)
 		before = &worker->work_list;
@@ -247,10 +248,11 @@ static void flush(struct kthread_worker *worker, struct kthread_work *work)
 	else if (worker->current_work == work)
 		before = worker->work_list.next;
 	if (before)
-		make_due(worker, &barrier.work, before);
+		make_due(worker, &barrier->work, before);
 	raw_spin_unlock_irq(&worker->lock);
 	if (before)
-		wait_for_completion(&barrier.reached);
+		wait_for_completion(&barrier->reached);
+	kfree(barrier);
 }
 
 void kthread_flush_work(struct kthread_work *work)

@@ -48,7 +48,9 @@ static bool is_online(int cpu)
 static void call_many(unsigned long mask, smp_cond_func_t wanted,
 		      smp_call_func_t function, void *info, bool wait)
 {
-	struct __call_single_data calls[CPUS] = {};
+	/* The checker of stack variables does not know the glue's frames. */
+	struct __call_single_data *calls =
+		verbsim_allocate(CPUS * sizeof(*calls));
 	int own = smp_processor_id();
 
 	WARN_ONCE(
@@ -68,6 +70,7 @@ static void call_many(unsigned long mask, smp_cond_func_t wanted,
 		while (smp_load_acquire(&calls[cpu].node.u_flags))
 			cpu_relax();
 	}
+	kfree(calls);
 }
 
 void on_each_cpu_cond_mask(smp_cond_func_t wanted, smp_call_func_t function,
@@ -154,12 +157,17 @@ static void run_errand(struct work_struct *work)
 static __used long run_on_cpu_as(int cpu, long (*function)(void *),
 				 void *argument, struct lock_class_key *key)
 {
-	struct errand errand = { .function = function, .argument = argument };
+	struct errand *errand = verbsim_allocate(sizeof(*errand));
+	long result;
 
-	__INIT_WORK_KEY(&errand.work, run_errand, true, key);
-	schedule_work_on(cpu, &errand.work);
-	flush_work(&errand.work);
-	return errand.result;
+	errand->function = function;
+	errand->argument = argument;
+	__INIT_WORK_KEY(&errand->work, run_errand, true, key);
+	schedule_work_on(cpu, &errand->work);
+	flush_work(&errand->work);
+	result = errand->result;
+	kfree(errand);
+	return result;
 }
 ALIAS(work_on_cpu_key, run_on_cpu_as);
 
