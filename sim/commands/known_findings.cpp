@@ -90,11 +90,11 @@ void KnownFindings::account_for(const std::vector<Sighting>& sightings, Verdict&
         if (!sighting.suppressed) {
             continue;
         }
-        // The search's other processes kept only its key.
+        // The search kept only its key, as the complement that marks a suppressed one.
         bool is_linux_own = false;
         if (!bugs_.empty()) {
             for (const Finding& finding : session_->rerun(sighting.schedule).findings) {
-                is_linux_own |= key_of(finding) == sighting.key && note_if_existing(finding, verdict.existing);
+                is_linux_own |= ~key_of(finding) == sighting.key && note_if_existing(finding, verdict.existing);
             }
         }
         verdict.suppressed += is_linux_own ? 0 : 1;

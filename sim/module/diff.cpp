@@ -132,11 +132,10 @@ public:
             }
         }
         write_file_atomically(scratch_.path() / "diff", diff.text);
-        const Tool::Result result =
-            Tool({"patch", "--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch", "--unified",
-                  fmt::format("--strip={}", strip), "--reject-file=../rejected", "--input=../diff"},
-                 copies_)
-                .wait();
+        const Tool::Result result = Tool({"patch", "--batch", "--forward", "--fuzz=0", "--no-backup-if-mismatch",
+                                          "--unified", fmt::format("--strip={}", strip), "--input=../diff"},
+                                         copies_)
+                                        .wait();
         if (!result.succeeded) {
             throw InputError("the patch {} does not apply to {}:{}", diff.title, tree_.string(), causes(result.output));
         }
@@ -180,8 +179,10 @@ private:
     /// What `patch` said, and the start of the hunks that it rejected.
     [[nodiscard]] std::string causes(const std::string& output) const {
         constexpr std::size_t most_lines = 60;
-        const fs::path rejected = scratch_.path() / "rejected";
-        const std::string text = output + (is_file(rejected) ? read_file(rejected, most_patch_bytes) : "");
+        std::string text = output;
+        for (const fs::directory_entry& each : fs::recursive_directory_iterator(copies_)) {
+            text += each.path().extension() == ".rej" ? read_file(each.path(), most_patch_bytes) : "";
+        }
         std::string shown;
         std::size_t count = 0;
         for (const std::string_view line : split(text, '\n')) {

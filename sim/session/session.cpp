@@ -114,7 +114,7 @@ void Session::keep_boot_result() {
         return;
     }
     for (const check::Gap& gap : check::gaps()) {
-        boot_gaps_.failures.push_back(gap.sentence);
+        boot_gaps_.add({.failures = {gap.sentence}});
     }
     if (failed_module_ != nullptr) {
         boot_gaps_.failures.push_back(

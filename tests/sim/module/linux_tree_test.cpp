@@ -35,6 +35,7 @@ allnoconfig:
 	cat $(KCONFIG_ALLCONFIG) Kconfig >$(O)/include/config/auto.conf
 	printf '\tKconfig \\\n' >$(O)/include/config/auto.conf.cmd
 prepare0:
+	echo $(CURDIR)/include/tiny.h >$(O)/.bounds.cmd
 	sed 's/^/#define /; s/=/ /' $(O)/include/config/auto.conf >$(O)/include/generated/autoconf.h
 )";
 
