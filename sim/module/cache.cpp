@@ -11,6 +11,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 
 #include "core/base/text.hpp"
 #include "sim/module/digest.hpp"
@@ -22,10 +23,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A larger entry is too slow to read at each start. It is synced and dated `sealed_time`, and is read again only if a
-/// write has changed that date.
+/// A larger entry is too slow to read at each start. It is synced, its date is given `seal_ns` as its fraction of a
+/// second, and it is read again only if a write has changed that.
 constexpr std::uint64_t always_verified_bytes = std::uint64_t{2} << 20U;
-constexpr time_t sealed_time = 1'000'000'000;
+constexpr long seal_ns = 1000;
 
 /// Empty if the environment names none.
 fs::path configured_root() {
@@ -50,7 +51,7 @@ std::uint64_t configured_limit() {
 }
 
 void seal(const fs::path& file) {
-    const std::array<timespec, 2> times{{{0, UTIME_NOW}, {sealed_time, 0}}};
+    const std::array<timespec, 2> times{{{0, UTIME_NOW}, {std::time(nullptr), seal_ns}}};
     utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
 }
 
@@ -133,7 +134,7 @@ bool Cache::holds(const std::string& entry) const {
         return false;
     }
     const bool is_trusted =
-        static_cast<std::uint64_t>(status.st_size) > always_verified_bytes && status.st_mtime == sealed_time;
+        static_cast<std::uint64_t>(status.st_size) > always_verified_bytes && status.st_mtim.tv_nsec == seal_ns;
     if (!is_trusted && entry.find(digest_of_file(path)) == std::string::npos) {
         return false;
     }
