@@ -6,8 +6,8 @@
 packages_for() {
     case $1 in
     build) echo g++ gcc gcc-12-plugin-dev binutils make cmake ninja-build libboost-context-dev libcli11-dev libdw-dev \
-        liburcu-dev libelf-dev libfmt-dev libseccomp-dev libgmime-3.0-dev pkgconf libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev \
-        flex bison bc git patch ;;
+        liburcu-dev libelf-dev libfmt-dev libseccomp-dev libgmime-3.0-dev pkgconf libtomlplusplus-dev \
+        nlohmann-json3-dev zlib1g-dev flex bison bc git patch ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev gdb tshark ibverbs-providers ibverbs-utils iproute2 \
         libibverbs-dev librdmacm-dev perftest python3-pyverbs rdmacm-utils ;;
     bench) echo libbenchmark-dev libabsl-dev python3 time perftest ibverbs-utils ibverbs-providers iproute2 ;;
