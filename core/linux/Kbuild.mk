@@ -89,6 +89,8 @@ $(foreach part,swait wait wait_bit,$(eval CFLAGS_kernel/sched/$(part).o := -w -D
 # The glue makes the nodes.
 CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS
 
+# See glue/probes.c.
+CFLAGS_drivers/pci/pci-driver.o := -D__pci_register_driver=register_with_pci_core
 # See glue/routing.c.
 CFLAGS_net/ipv4/route.o := -Dfib_table_lookup=verbsim_route_lookup
 

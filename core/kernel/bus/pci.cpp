@@ -8,6 +8,7 @@
 #include "core/abi/cards.h"
 #include "core/abi/printk.h"
 #include "core/base/export.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/bus.hpp"
 #include "core/kernel/bus/devres.hpp"
@@ -274,6 +275,16 @@ void verbsim_pci_attach(const verbsim_pci_bus* bus) {
     arena::part<CoreBus>().calls = bus;
 }
 
+/// These two let a run with another core's bus say that a driver was not tested.
+void verbsim_expect_card(const void* driver, const char* name) {
+    check::expect_device(driver, caller().site, std::string("The driver ") + name,
+                         "Give it a hardware model that its table of ids matches.");
+}
+
+void verbsim_note_probe(const void* driver, const char* card, int status) {
+    status >= 0 ? check::note_device(driver) : check::note_failed_probe(driver, card, status);
+}
+
 int __pci_register_driver(pci_driver* driver, module* owner, const char* module) {
     const Call call = caller("pci_register_driver");
     if (faults::strikes(faults::Type::setup, call)) {
@@ -338,6 +349,8 @@ int pci_channel_offline(pci_dev* dev) {
 }  // extern "C"
 
 VERBSIM_EXPORT(verbsim_pci_attach);
+VERBSIM_EXPORT(verbsim_expect_card);
+VERBSIM_EXPORT(verbsim_note_probe);
 VERBSIM_EXPORT(__pci_register_driver);
 VERBSIM_EXPORT(pci_unregister_driver);
 VERBSIM_EXPORT(pci_match_id);

@@ -236,8 +236,13 @@ static void bad_value(int field)
 		state = IB_QPS_RTS;
 	bring_to(end, state - 1);
 	mask = step_attr(end, state, &attr);
-	if (field == IB_QP_PORT)
+	if (field == IB_QP_PORT) {
+		/* ib_core would read beyond its own table of ports. */
 		attr.port_num = rdma_end_port(dut.device) + 1;
+		CHECK_REFUSED(
+			dut.device->ops.modify_qp(end->qp, &attr, mask, NULL));
+		attr.port_num = 0;
+	}
 	if (field == IB_QP_PKEY_INDEX)
 		attr.pkey_index = dut.port_attr.pkey_tbl_len;
 	if (field == IB_QP_PATH_MTU)
