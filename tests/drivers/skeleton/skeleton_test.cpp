@@ -8,7 +8,7 @@
 
 #include "sim/commands/new_driver/rename.hpp"
 #include "sim/support/strings.hpp"
-#include "tests/support/command.hpp"
+#include "tests/support/exec.hpp"
 #include "tests/support/paths.hpp"
 
 namespace verbsim::test {
@@ -121,13 +121,19 @@ std::vector<TutorialStep> tutorial_steps() {
     return steps;
 }
 
+bool runs_programs(const TutorialStep& step) {
+    return step.commands.find("verbsim exec") != std::string::npos;
+}
+
 Outcome follow(const TutorialStep& step, const fs::path& folder) {
     const std::string path = (build_root() / "bin").string() + ':' + std::getenv("PATH");
-    Outcome outcome = run_program({"bash", "-ec", step.commands},
-                                  {.folder = folder,
-                                   .environment = {"PATH=" + path, "KDIR=" + built_kernel_tree().string(),
-                                                   "VERBSIM_CACHE=" + (build_root() / "test-cache").string()},
-                                   .timeout_seconds = 900});
+    const std::vector<std::string> command{"bash", "-ec", step.commands};
+    const Options options{.folder = folder,
+                          .environment = {"PATH=" + path, "KDIR=" + built_kernel_tree().string(),
+                                          "VERBSIM_CACHE=" + (build_root() / "test-cache").string()},
+                          .timeout_seconds = 900};
+    Outcome outcome =
+        runs_programs(step) ? run_isolated(command, Privilege::root, options) : run_program(command, options);
     EXPECT_EQ(outcome.status, step.commands.ends_with("# fails\n") ? 1 : 0) << step.commands << outcome;
     EXPECT_THAT(outcome.err, testing::Not(HasSubstr("warning"))) << step.commands;
     for (const std::string_view line : sim::split(step.shown, '\n')) {
@@ -143,7 +149,7 @@ bool needs_kernel(const TutorialStep& step) {
 void follow_tutorial(const fs::path& folder) {
     int whole_suites = 0;
     for (TutorialStep step : tutorial_steps()) {
-        if (needs_kernel(step)) {
+        if (needs_kernel(step) || (runs_programs(step) && !has_network_namespaces())) {
             continue;
         }
         // The run with --faults begins with these same searches, at their full depth.
