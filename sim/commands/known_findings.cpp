@@ -105,6 +105,8 @@ void KnownFindings::account_for(const std::vector<Sighting>& sightings, Verdict&
 
 void note_if_cut_short(Verdict& verdict, const Gaps& gaps) {
     if (!verdict.existing.empty() && verdict.findings.empty() && !gaps.knows_devices) {
+        verdict.exhaustive = verdict.exhaustive_within_bounds = false;
+        verdict.covered_preemptions.reset();
         verdict.incomplete.emplace_back(
             "A known bug of Linux's ended every run early. Repair it with --patch, or try more schedules.");
     }

@@ -204,13 +204,16 @@ TEST_F(TinyTree, AScheduleReplaysInAnotherCheckoutOfTheSameSource) {
 TEST_F(TinyTree, AKnownBugOfLinuxSetsNoStatusUnlessItsCodeIsPatched) {
     fs::remove(folder.path() / "one/share/verbsim/core/linux/known-bugs");
     folder.write("one/share/verbsim/core/linux/known-bugs", "# It reads too far.\nout-of-bounds:base < answer\n");
-    folder.write("the tree/lib/ones.h", "int few[1], past = 1;\n#define ONES few[past]\n");
+    folder.write("the tree/lib/ones.h", "int few[1], past = 1, *start = few;\n#define ONES start[past]\n");
     const Outcome known = verbsim({"explore", "user.c", "--linux", "the tree", "--schedules", "3", "--json"});
     EXPECT_EQ(known.status, 0) << known;
     EXPECT_EQ(known.field("/existing/0/kind"), "out-of-bounds");
     EXPECT_THAT(run(), HasSubstr("It reads too far."));
     folder.write("plain.diff", raise_answer);
     EXPECT_THAT(run({"--patch", "plain.diff"}), AllOf(HasSubstr("1 finding"), Not(HasSubstr("It reads too far."))));
+    // An index past its array's bounds ends the run, so the rest of the user's code is never tested.
+    folder.write("the tree/lib/ones.h", "int few[1], past = 1;\n#define ONES few[past]\n");
+    EXPECT_THAT(run(), AllOf(HasSubstr("It reads too far."), HasSubstr("Incomplete: A known bug")));
 }
 
 TEST_F(TinyTree, WhatCannotRunIsRefusedWithItsCause) {
