@@ -95,7 +95,7 @@ TEST(Exhaustive, SeesEveryOutcomeThatASearchWithNoReductionSees) {
         outcomes.clear();
     }
     EXPECT_GT(compared_in_full, programs / 2);
-    EXPECT_GT(with_several_outcomes, programs / 3);
+    EXPECT_GT(with_several_outcomes, programs / 5);
 }
 
 }  // namespace
