@@ -195,7 +195,11 @@ void retire_sends(QueuePair& queue_pair) {
         if (status != IB_WC_SUCCESS) {
             explain_send(queue_pair, oldest, status);
         }
-        queue_pair.complete_send(status);
+        // On rxe, the completer flushes whatever the requester has failed.
+        const bool is_flushed = status == IB_WC_LOC_PROT_ERR && !needs_response(oldest.opcode) &&
+                                queue_pair.shared_sends != nullptr &&
+                                queue_pair.adapter.traits.quirks.bad_opcode_is_flushed;
+        queue_pair.complete_send(is_flushed ? IB_WC_WR_FLUSH_ERR : status);
         if (status != IB_WC_SUCCESS) {
             stop_after_failure(queue_pair);
         }

@@ -434,6 +434,10 @@ void finish_receive(QueuePair& queue_pair, const wire::Packet& packet, std::uint
 
 void fail_receive(QueuePair& queue_pair, ib_wc_status status, std::uint64_t length) {
     explain_receive(queue_pair, status);
+    if (status == IB_WC_LOC_PROT_ERR && queue_pair.shared_sends != nullptr &&
+        queue_pair.adapter.traits.quirks.short_receive_is_op_error) {
+        status = IB_WC_LOC_QP_OP_ERR;
+    }
     queue_pair.complete_receive({.status = status, .opcode = IB_WC_RECV, .length = static_cast<std::uint32_t>(length)});
     queue_pair.fail();
 }

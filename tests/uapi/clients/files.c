@@ -533,7 +533,7 @@ static void mistakes(void)
 	CHECK(ibv_modify_qp(ibv_create_qp(loop.pd, &init), &attr,
 			    IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX));
 	CHECK(!ibv_reg_mr(loop.pd, &attr, 8, IBV_ACCESS_REMOTE_WRITE));
-	CHECK(complete(&loop, &request) == IBV_WC_LOC_PROT_ERR);
+	CHECK(complete(&loop, &request) != IBV_WC_SUCCESS);
 	exit(3);
 }
 
