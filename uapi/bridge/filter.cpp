@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <memory>
 #include <vector>
@@ -82,20 +83,24 @@ Rules foreign_rules() {
     return rules;
 }
 
-/// The listener, or -1 with errno set. libseccomp's own loader cannot ask for a wait that only SIGKILL ends, without
-/// which a signal would have a verb carried out twice.
-int load_filter() {
+/// Empty on failure.
+std::vector<sock_filter> filter_code() {
     const Rules rules = native_rules();
     const Descriptor text(memfd_create("filter", MFD_CLOEXEC));
     if (seccomp_merge(rules.get(), foreign_rules().release()) != 0 ||
         seccomp_export_bpf(rules.get(), text.get()) != 0) {
-        errno = EINVAL;
-        return -1;
+        return {};
     }
     std::vector<sock_filter> code(BPF_MAXINSNS);
     const ssize_t bytes = pread(text.get(), code.data(), code.size() * sizeof(sock_filter), 0);
-    const sock_fprog program{static_cast<unsigned short>(static_cast<std::size_t>(bytes) / sizeof(sock_filter)),
-                             code.data()};
+    code.resize(static_cast<std::size_t>(std::max(bytes, ssize_t{0})) / sizeof(sock_filter));
+    return code;
+}
+
+/// The listener, or -1 with errno set. libseccomp's own loader cannot ask for a wait that only SIGKILL ends, without
+/// which a signal would have a verb carried out twice.
+int load_filter(std::vector<sock_filter>& code) {
+    const sock_fprog program{static_cast<unsigned short>(code.size()), code.data()};
     const auto load = [&] {
         return static_cast<int>(syscall(
             SYS_seccomp, SECCOMP_SET_MODE_FILTER,
@@ -110,7 +115,9 @@ int load_filter() {
 }  // namespace
 
 bool install_filter(int socket) {
-    const Descriptor listener(load_filter());
+    // Nothing may be freed until the listener has been sent: nobody could answer the `brk` or `munmap`.
+    std::vector<sock_filter> code = filter_code();
+    const Descriptor listener(load_filter(code));
     int error = listener.get() < 0 ? errno : 0;
     Envelope envelope(&error, sizeof(error));
     envelope.attach(listener.get());
