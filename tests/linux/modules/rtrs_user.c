@@ -35,6 +35,10 @@ static int note_link(struct rtrs_srv_sess *session, enum rtrs_srv_link_ev event,
 	return 0;
 }
 
+static void ignore_link(void *context, enum rtrs_clt_link_ev event)
+{
+}
+
 static void confirm(void *done, int error)
 {
 	EXPECT(!error);
@@ -70,8 +74,9 @@ static void moves_data(void)
 	if (EXPECT(!IS_ERR(server)))
 		return;
 	EXPECT(!rtrs_addr_to_sockaddr(name, strlen(name), PORT, &path));
-	session = rtrs_clt_open(&(struct rtrs_clt_ops){}, "test", &path, 1,
-				PORT, 0, 1, 0, 0);
+	session =
+		rtrs_clt_open(&(struct rtrs_clt_ops){ .link_ev = ignore_link },
+			      "test", &path, 1, PORT, 0, 1, 0, 0);
 	if (!EXPECT(!IS_ERR(session))) {
 		block = kmalloc(BYTES, GFP_KERNEL);
 		memset(block, 0x5a, BYTES);
