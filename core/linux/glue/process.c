@@ -33,6 +33,8 @@ static void end_process(void *core_data)
 	kfree(process);
 }
 
+struct mm_struct *insmod_mm;
+
 static struct mm_struct *new_mm(void)
 {
 	struct mm_struct *mm = verbsim_allocate(sizeof(*mm) + cpumask_size());
@@ -79,12 +81,9 @@ static struct process *current_process(void)
 unsigned long verbsim_user_map(size_t size, bool writable)
 {
 	SIMULATED(unsigned long, verbsim_user_map, size_t, bool);
-	static struct mm_struct *shared;
 
-	if (!shared)
-		cmpxchg(&shared, NULL, new_mm());
 	if (!current->mm)
-		current->mm = shared;
+		current->mm = insmod_mm;
 	return sim_verbsim_user_map(size, writable);
 }
 
@@ -140,6 +139,7 @@ long run_entry(long (*entry)(const struct pt_regs *registers),
 
 void start_user_boundary(void)
 {
+	insmod_mm = new_mm();
 	start_device_nodes();
 	start_sockets();
 	start_sysfs();

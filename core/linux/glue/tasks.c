@@ -28,6 +28,9 @@ SIMULATED(void, kthread_unpark, struct sim_task *);
 void verbsim_set_affinity(struct sim_task *task, int cpu);
 void **verbsim_task_extension(struct sim_task *task);
 
+/* The address space of the task that loads modules. */
+extern struct mm_struct *insmod_mm;
+
 struct task {
 	struct sim_task *simulated;
 	int interrupts_disabled;
@@ -64,6 +67,8 @@ static struct task_struct *extend(struct sim_task *simulated)
 	task->pid = simulated->pid;
 	task->tgid = simulated->tgid;
 	task->group_leader = task;
+	if (!(task->flags & PF_KTHREAD))
+		task->mm = insmod_mm;
 	task->cpus_ptr = &task->cpus_mask;
 	spin_lock_init(&task->alloc_lock);
 	raw_spin_lock_init(&task->pi_lock);
