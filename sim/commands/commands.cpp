@@ -113,10 +113,10 @@ Verdict search_and_record(const Request& request, SearchOptions options, Session
                     .incomplete = result.gaps.sentences()};
     state_coverage(verdict, result, options, session.setup());
     if (skips) {
-        std::erase_if(result.sightings, [&](const Sighting& sighting) { return skips(sighting.kind); });
+        std::erase_if(result.hits, [&](const Hit& hit) { return skips(hit.kind); });
     }
-    known.account_for(result.sightings, verdict);
-    verdict.findings = record_sightings(session, result.sightings);
+    known.account_for(result.hits, verdict);
+    verdict.findings = record_hits(session, result.hits);
     note_if_cut_short(verdict, result.gaps);
     relate(verdict.findings, session.symbols());
     save_schedules(verdict, session, request.out);

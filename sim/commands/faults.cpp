@@ -24,14 +24,14 @@ Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& sessi
     }
     catch_interrupts();
     const auto start = std::chrono::steady_clock::now();
-    FaultSweep sweep(session, options, explores ? FaultSweep::Effort::search : FaultSweep::Effort::glance);
+    FaultSweep sweep(session, options, explores ? FaultSweep::Effort::search : FaultSweep::Effort::sample);
     const SearchResult result = sweep.run();
     if (result.nondeterministic) {
         refuse_nondeterminism();
     }
 
     Verdict swept{
-        .findings = record_sightings(session, result.sightings),
+        .findings = record_hits(session, result.hits),
         .schedules = verdict.schedules + result.schedules,
         .seconds = verdict.seconds + std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
         .searched = explores,
@@ -40,7 +40,7 @@ Verdict with_fault_sweep(Verdict verdict, const Request& request, Session& sessi
     swept.incomplete = result.gaps.failures;
     swept.faults = sweep.faults();
     swept.existing = verdict.existing;
-    known.account_for(result.sightings, swept);
+    known.account_for(result.hits, swept);
     swept.suppressed = std::max(swept.suppressed, verdict.suppressed);
     relate(swept.findings, session.symbols());
     save_schedules(swept, session, request.out);

@@ -72,24 +72,24 @@ void refuse_nondeterminism() {
         "jiffies, ktime_get() and get_random_u32() are safe");
 }
 
-std::vector<Reported> record_sightings(Session& session, const std::vector<Sighting>& sightings) {
-    std::vector<Reported> reported(sightings.size());
+std::vector<Reported> record_hits(Session& session, const std::vector<Hit>& hits) {
+    std::vector<Reported> reported(hits.size());
     std::vector<std::shared_ptr<const Recording>> recordings;
     // Hangs and faults go first, because the run that shows one usually shows the warnings that lead up to it.
     for (const bool warnings : {false, true}) {
-        for (std::size_t index = 0; index < sightings.size(); ++index) {
-            const Sighting& sighting = sightings[index];
-            if (sighting.suppressed || is_lock_warning(sighting.kind) != warnings) {
+        for (std::size_t index = 0; index < hits.size(); ++index) {
+            const Hit& hit = hits[index];
+            if (hit.suppressed || is_lock_warning(hit.kind) != warnings) {
                 continue;
             }
             auto shown = std::find_if(recordings.begin(), recordings.end(),
-                                      [&](const auto& recording) { return position_in(*recording, sighting.key); });
+                                      [&](const auto& recording) { return position_in(*recording, hit.key); });
             if (shown == recordings.end()) {
                 shown = recordings.insert(shown, session.record(recordings.size() < most_shrunk
-                                                                    ? shrink(session, sighting.schedule, sighting.key)
-                                                                    : sighting.schedule));
+                                                                    ? shrink(session, hit.schedule, hit.key)
+                                                                    : hit.schedule));
             }
-            const std::optional<std::size_t> position = position_in(**shown, sighting.key);
+            const std::optional<std::size_t> position = position_in(**shown, hit.key);
             if (!position) {
                 refuse_nondeterminism();
             }

@@ -10,8 +10,8 @@
 /// From raw findings to those of a Verdict.
 namespace verbsim::sim {
 
-/// Shrinks each sighting's schedule and runs it again with history on. Throws InputError if one does not repeat.
-std::vector<Reported> record_sightings(Session& session, const std::vector<Sighting>& sightings);
+/// Shrinks each hit's schedule and runs it again with history on. Throws InputError if one does not repeat.
+std::vector<Reported> record_hits(Session& session, const std::vector<Hit>& hits);
 
 /// Leaves one finding for each kind, set of locks and source line, and links each to its cause and its confirmations.
 void relate(std::vector<Reported>& findings, Symbols& symbols);

@@ -87,16 +87,16 @@ bool KnownFindings::note_if_existing(const Finding& finding, std::vector<BriefFi
     return bug != nullptr;
 }
 
-void KnownFindings::account_for(const std::vector<Sighting>& sightings, Verdict& verdict) const {
-    for (const Sighting& sighting : sightings) {
-        if (!sighting.suppressed) {
+void KnownFindings::account_for(const std::vector<Hit>& hits, Verdict& verdict) const {
+    for (const Hit& hit : hits) {
+        if (!hit.suppressed) {
             continue;
         }
         // The search kept only its key, as the complement that marks a suppressed one.
         bool is_linux_own = false;
         if (!bugs_.empty()) {
-            for (const Finding& finding : session_->rerun(sighting.schedule).findings) {
-                is_linux_own |= ~key_of(finding) == sighting.key && note_if_existing(finding, verdict.existing);
+            for (const Finding& finding : session_->rerun(hit.schedule).findings) {
+                is_linux_own |= ~key_of(finding) == hit.key && note_if_existing(finding, verdict.existing);
             }
         }
         verdict.suppressed += is_linux_own ? 0 : 1;

@@ -25,8 +25,8 @@ public:
     /// Adds it to `existing` if it is a known bug of Linux's that is not there yet. False if it is none.
     bool note_if_existing(const Finding& finding, std::vector<BriefFinding>& existing) const;
 
-    /// For a search: gives the verdict the suppressed sightings, as `existing` or as a count.
-    void account_for(const std::vector<Sighting>& sightings, Verdict& verdict) const;
+    /// For a search: gives the verdict the suppressed hits, as `existing` or as a count.
+    void account_for(const std::vector<Hit>& hits, Verdict& verdict) const;
 
 private:
     struct LinuxBug {

@@ -23,7 +23,7 @@ std::string location(const Frame& frame) {
 
 void write_log(Page& page, const Recording& recording, bool is_table) {
     for (const LogLine& line : recording.log) {
-        page.line(0, is_table ? "  " + line.text : stamped(line.time_ns, line.text));
+        page.line(0, is_table ? "  " + line.text : with_timestamp(line.time_ns, line.text));
     }
     if (recording.dropped_log_lines != 0) {
         page.line(0, fmt::format("({} left out)", counted(recording.dropped_log_lines, "more line")), Ink::faint);
@@ -277,7 +277,7 @@ void write_incomplete(Page& page, const Verdict& verdict) {
     }
 }
 
-std::string stamped(std::uint64_t time_ns, std::string_view line) {
+std::string with_timestamp(std::uint64_t time_ns, std::string_view line) {
     constexpr std::uint64_t second_ns = 1'000'000'000;
     return fmt::format("[{:5}.{:06}] {}", time_ns / second_ns, time_ns % second_ns / 1000, line);
 }

@@ -16,7 +16,7 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
 void write_findings(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program);
 
 /// A line of the kernel's log as dmesg shows it.
-std::string stamped(std::uint64_t time_ns, std::string_view line);
+std::string with_timestamp(std::uint64_t time_ns, std::string_view line);
 
 /// The reasons why there is no verdict, if any.
 void write_incomplete(Page& page, const Verdict& verdict);

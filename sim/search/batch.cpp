@@ -105,8 +105,8 @@ void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& sessi
     }
     for (const Finding& finding : outcome.findings) {
         const auto is_known = [&](FindingKey key) {
-            return std::any_of(result.sightings.begin(), result.sightings.end(),
-                               [key](const Sighting& old) { return old.key == key; });
+            return std::any_of(result.hits.begin(), result.hits.end(),
+                               [key](const Hit& old) { return old.key == key; });
         };
         if (is_known(key_of(finding))) {
             continue;
@@ -117,7 +117,7 @@ void collect(const Session::Outcome& outcome, std::uint64_t seed, Session& sessi
         if (suppressed && is_known(key)) {
             continue;
         }
-        result.sightings.push_back(
+        result.hits.push_back(
             {key, finding.kind, suppressed, {seed, session.checkers().sites.racing(), outcome.result.decisions()}});
         if (!suppressed && options.ends_search && options.ends_search(finding)) {
             result.stopped = true;
@@ -186,7 +186,7 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
         }
         learn_racing_sites(session);
         if (options.on_progress) {
-            options.on_progress(result.schedules, result.sightings.size());
+            options.on_progress(result.schedules, result.hits.size());
         }
     }
     knowledge.sites = checkers.sites;

@@ -53,7 +53,7 @@ std::vector<FaultSweep::Fault> FaultSweep::find_points(SearchResult& result) {
     return points;
 }
 
-SearchResult FaultSweep::glance(const Fault& fault) {
+SearchResult FaultSweep::sample(const Fault& fault) {
     SearchResult result;
     for (std::uint64_t number = 0; number < schedules_for(fault.type) && !result.stopped; ++number) {
         const std::uint64_t seed = mix(options_.seed, number);
@@ -65,7 +65,7 @@ SearchResult FaultSweep::glance(const Fault& fault) {
 
 void FaultSweep::inject(const Fault& fault, SearchResult& total) {
     const Injection injection(fault, shallow_image_);
-    SearchResult result = glance(fault);
+    SearchResult result = sample(fault);
     if (effort_ == Effort::search && !result.stopped) {
         SearchResult searched = search(session_, options_);
         result.schedules += searched.schedules;
@@ -73,7 +73,7 @@ void FaultSweep::inject(const Fault& fault, SearchResult& total) {
         result.accepted = std::move(searched.accepted);
         result.gaps.add(searched.gaps);
         total.nondeterministic = searched.nondeterministic;
-        std::move(searched.sightings.begin(), searched.sightings.end(), std::back_inserter(result.sightings));
+        std::move(searched.hits.begin(), searched.hits.end(), std::back_inserter(result.hits));
     }
     ++faults_;
     ++faults_by_type_[static_cast<std::size_t>(fault.type)];
@@ -84,10 +84,10 @@ void FaultSweep::inject(const Fault& fault, SearchResult& total) {
         total.accepted = std::move(result.accepted);
         total.accepted->fault = {fault, shallow_image_};
     }
-    for (Sighting& sighting : result.sightings) {
-        if (found_.insert(sighting.key).second) {
-            sighting.schedule.fault = {fault, shallow_image_};
-            total.sightings.push_back(std::move(sighting));
+    for (Hit& hit : result.hits) {
+        if (found_.insert(hit.key).second) {
+            hit.schedule.fault = {fault, shallow_image_};
+            total.hits.push_back(std::move(hit));
         }
     }
 }

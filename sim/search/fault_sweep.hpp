@@ -15,7 +15,7 @@ class FaultSweep {
 public:
     enum class Effort : std::uint8_t {
         /// For each fault, the schedule with no preemption and a few random ones.
-        glance,
+        sample,
         /// A search with the options.
         search,
     };
@@ -38,7 +38,7 @@ private:
 
     std::vector<Fault> find_points(SearchResult& result);
     void inject(const Fault& fault, SearchResult& total);
-    SearchResult glance(const Fault& fault);
+    SearchResult sample(const Fault& fault);
 
     Session& session_;
     SearchOptions options_;

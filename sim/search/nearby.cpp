@@ -63,7 +63,7 @@ SearchResult search_near(Session& session, const Schedule& schedule,
         add(search(session, options));
     } else if (!result.accepted) {
         options.schedules = schedules_for_each_fault;
-        for (const auto effort : {FaultSweep::Effort::glance, FaultSweep::Effort::search}) {
+        for (const auto effort : {FaultSweep::Effort::sample, FaultSweep::Effort::search}) {
             if (!result.accepted) {
                 add(FaultSweep(session, options, effort, schedule.fault->shallow_image).run());
             }

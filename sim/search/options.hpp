@@ -34,7 +34,7 @@ struct SearchOptions {
 };
 
 /// The first schedule that showed a finding.
-struct Sighting {
+struct Hit {
     FindingKey key;
     Kind kind;
     bool suppressed;
@@ -44,7 +44,7 @@ struct Sighting {
 struct SearchResult {
     std::uint64_t schedules = 0;
     /// In order of discovery.
-    std::vector<Sighting> sightings;
+    std::vector<Hit> hits;
     std::optional<Schedule> accepted = {};
     Gaps gaps = {};
     /// A finding or a limit ended it.

@@ -29,10 +29,10 @@ void merge(SearchResult& total, SearchResult&& batch) {
     total.stopped = batch.stopped;
     total.accepted = std::move(batch.accepted);
     total.gaps.add(batch.gaps);
-    for (Sighting& sighting : batch.sightings) {
-        if (std::none_of(total.sightings.begin(), total.sightings.end(),
-                         [&](const Sighting& old) { return old.key == sighting.key; })) {
-            total.sightings.push_back(std::move(sighting));
+    for (Hit& hit : batch.hits) {
+        if (std::none_of(total.hits.begin(), total.hits.end(),
+                         [&](const Hit& old) { return old.key == hit.key; })) {
+            total.hits.push_back(std::move(hit));
         }
     }
 }
@@ -67,7 +67,7 @@ SearchResult search_randomly(Session& session, const SearchOptions& options) {
     batch_options.on_progress = nullptr;
     if (jobs <= 1 && options.on_progress) {
         batch_options.on_progress = [&](std::uint64_t schedules, std::size_t /*findings*/) {
-            options.on_progress(total.schedules + schedules, total.sightings.size());
+            options.on_progress(total.schedules + schedules, total.hits.size());
         };
     }
     const auto run = [&](std::uint64_t turn) -> std::optional<SearchResult> {
@@ -88,7 +88,7 @@ SearchResult search_randomly(Session& session, const SearchOptions& options) {
         }
         merge(total, std::move(*batch));
         if (options.on_progress) {
-            options.on_progress(total.schedules, total.sightings.size());
+            options.on_progress(total.schedules, total.hits.size());
         }
     }
     return total;
@@ -123,7 +123,7 @@ SearchResult search_exhaustively(Session& session, const SearchOptions& options)
             learnt = learn_racing_sites(session);
             more = strategy.advance();
             if (options.on_progress) {
-                options.on_progress(total.schedules, total.sightings.size());
+                options.on_progress(total.schedules, total.hits.size());
             }
         }
         if (learnt) {

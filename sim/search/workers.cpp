@@ -41,19 +41,19 @@ void transfer(Channel& channel, SearchResult& result) {
     list(result.gaps.without_device, text);
     word(result.gaps.knows_devices);
     word(result.gaps.met_limit);
-    list(result.sightings, [&](Sighting& sighting) {
-        word(sighting.key);
-        word(sighting.kind);
-        word(sighting.suppressed);
-        word(sighting.schedule.seed);
-        list(sighting.schedule.racing_sites, word);
-        list(sighting.schedule.decisions.numbers, word);
-        list(sighting.schedule.decisions.deviations, [&](engine::Deviation& deviation) {
+    list(result.hits, [&](Hit& hit) {
+        word(hit.key);
+        word(hit.kind);
+        word(hit.suppressed);
+        word(hit.schedule.seed);
+        list(hit.schedule.racing_sites, word);
+        list(hit.schedule.decisions.numbers, word);
+        list(hit.schedule.decisions.deviations, [&](engine::Deviation& deviation) {
             word(deviation.kind);
             word(deviation.occasion);
             word(deviation.value);
         });
-        list(sighting.schedule.decisions.turns, [&](engine::Decisions::Turn& turn) {
+        list(hit.schedule.decisions.turns, [&](engine::Decisions::Turn& turn) {
             word(turn.task);
             word(turn.steps);
         });
@@ -149,7 +149,7 @@ Workers::~Workers() {
 }
 
 bool Workers::receive(const Worker& worker, void* data, std::size_t bytes) {
-    constexpr int patience_ms = 100;
+    constexpr int poll_timeout_ms = 100;
     for (auto* next = static_cast<char*>(data); bytes != 0;) {
         if (interrupted() && !std::exchange(told_to_stop_, true)) {
             for (const Worker& each : workers_) {
@@ -157,7 +157,7 @@ bool Workers::receive(const Worker& worker, void* data, std::size_t bytes) {
             }
         }
         pollfd readable{worker.pipe, POLLIN, 0};
-        if (poll(&readable, 1, patience_ms) <= 0) {
+        if (poll(&readable, 1, poll_timeout_ms) <= 0) {
             continue;
         }
         const ssize_t count = read(worker.pipe, next, bytes);

@@ -44,7 +44,7 @@ std::uint32_t Replay::deviate(engine::Deviation::Kind kind, std::uint32_t occasi
 }
 
 Task* least_surprising(const engine::Choice& choice) {
-    if (choice.previous != nullptr && choice.previous_relaxed < patient_relaxes) {
+    if (choice.previous != nullptr && choice.previous_relaxed < relaxes_before_yield) {
         return choice.previous;
     }
     // Unsigned arithmetic wraps round, which puts the clock's 0 and the ids up to `after` last.

@@ -24,7 +24,7 @@ private:
 };
 
 /// A task that has relaxed this often in a row is waiting for another, and should give way.
-inline constexpr std::uint32_t patient_relaxes = 64;
+inline constexpr std::uint32_t relaxes_before_yield = 64;
 
 /// The choice of a scheduler that never preempts: the same task again or, if that is blocked or only waiting, the
 /// next by age. Time passes last.

@@ -78,7 +78,7 @@ std::string no_such_profile(const std::string& name) {
 /// Reads one file, and through it those that it starts from.
 class Reader {
 public:
-    Reader(fs::path path, const Reader* heir) : path_(std::move(path)), heir_(heir) {}
+    Reader(fs::path path, const Reader* derived) : path_(std::move(path)), derived_(derived) {}
 
     Profile read() {
         document_ = parse();
@@ -154,7 +154,7 @@ private:
             refuse(base->source(), "the base " + no_such_profile(name));
         }
         std::size_t depth = 0;
-        for (const Reader* reader = this; reader != nullptr; reader = reader->heir_) {
+        for (const Reader* reader = this; reader != nullptr; reader = reader->derived_) {
             if (std::error_code error; fs::equivalent(reader->path_, file, error)) {
                 refuse(base->source(), fmt::format("with the base '{}', a profile would start from itself", name));
             }
@@ -285,7 +285,7 @@ private:
 
     fs::path path_;
     /// The reader of the file that starts from this one.
-    const Reader* heir_;
+    const Reader* derived_;
     toml::table document_;
     Profile profile_;
     std::vector<ProfileKey> settings_ = profile_keys(profile_);

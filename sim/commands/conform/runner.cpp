@@ -37,7 +37,7 @@ CaseRunner::CaseRunner(Session& session, SearchOptions options, std::filesystem:
     : session_(session), options_(std::move(options)), out_(std::move(out)) {
     options_.ends_search = [](const Finding& /*finding*/) { return true; };
     if (faults) {
-        sweep_.emplace(session, options_, FaultSweep::Effort::glance, session.targets().back().image);
+        sweep_.emplace(session, options_, FaultSweep::Effort::sample, session.targets().back().image);
     }
 }
 
@@ -107,9 +107,9 @@ std::optional<Schedule> CaseRunner::first_failure(CaseResult& result, const Sear
     }
     result.schedules += found.schedules;
     gaps_.add(found.gaps);
-    for (const Sighting& sighting : found.sightings) {
-        if (!sighting.suppressed) {
-            return simplified(sighting.schedule, sighting.key);
+    for (const Hit& hit : found.hits) {
+        if (!hit.suppressed) {
+            return simplified(hit.schedule, hit.key);
         }
     }
     return std::nullopt;

@@ -150,7 +150,7 @@ std::optional<int> host(Session& session, uapi::bridge::Server& server, ProcessT
 
 void print_log_line(std::uint64_t time_ns, std::string_view line) {
     Page page(false);
-    page.line(0, stamped(time_ns, line));
+    page.line(0, with_timestamp(time_ns, line));
     std::fputs(page.text().c_str(), stderr);
 }
 

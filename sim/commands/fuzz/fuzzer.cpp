@@ -104,7 +104,7 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     reproducer.shrink(discovery, seconds);
     session().set_parameter(discovery.workload.as_parameter());
     const Finding& finding = reproducer.finding();
-    Verdict own{.findings = record_sightings(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}})};
+    Verdict own{.findings = record_hits(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}})};
     const Frame place = place_of(finding.origin.call.site);
     save_schedules(own, session(), request_.out, fmt::format("{}-{}", verbsim::name_of(finding.kind), module_name_from(place.function)));
     Reported& entry = own.findings.front();

@@ -21,7 +21,7 @@ public:
 
     engine::Task* pick(const engine::Choice& choice) override {
         if (engine::Task* previous = choice.previous) {
-            if (stalls_here(*previous) || choice.previous_relaxed >= patient_relaxes) {
+            if (stalls_here(*previous) || choice.previous_relaxed >= relaxes_before_yield) {
                 previous->priority = --lowest_;
             } else if (trial_.shuffle_period != 0 && random_.below(trial_.shuffle_period) == 0) {
                 previous->priority = 0;

@@ -15,7 +15,7 @@ using engine::Task;
 constexpr std::size_t most_states = 20'000'000;
 
 bool costs_preemption(const engine::Choice& choice, const Task* task) {
-    return choice.previous != nullptr && (task == choice.previous) == (choice.previous_relaxed >= patient_relaxes);
+    return choice.previous != nullptr && (task == choice.previous) == (choice.previous_relaxed >= relaxes_before_yield);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ void Pct::begin(std::uint64_t seed) {
 }
 
 engine::Task* Pct::pick(const engine::Choice& choice) {
-    bool drop = choice.previous_relaxed >= patient_relaxes;
+    bool drop = choice.previous_relaxed >= relaxes_before_yield;
     for (; !change_points_.empty() && change_points_.back() <= step_; change_points_.pop_back()) {
         drop = true;
     }

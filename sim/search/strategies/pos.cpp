@@ -22,14 +22,14 @@ engine::Task* Pos::pick(const engine::Choice& choice) {
     }
     engine::Task* best = highest(choice.tasks);
     const engine::Step step = best->step;
-    Dice dice = random_;
+    FastRandom random = random_;
     for (engine::Task* task : choice.tasks) {
         // Whether two steps conflict is a coin toss, which a branch would often lose.
         const std::int64_t again = -static_cast<std::int64_t>(conflict_without_branches(task->step, step));
-        task->priority ^= (task->priority ^ dice.priority()) & again;
+        task->priority ^= (task->priority ^ random.priority()) & again;
     }
-    best->priority = dice.priority();
-    random_ = dice;
+    best->priority = random.priority();
+    random_ = random;
     return best;
 }
 

@@ -11,9 +11,9 @@ namespace verbsim::sim {
 
 /// A congruential generator, of which only the high bits count. Each number is ready before it is asked for, because
 /// the processor stands waiting to learn which task is next.
-class Dice {
+class FastRandom {
 public:
-    explicit Dice(std::uint64_t seed = 0) : state_(mix(seed, 0)) {}
+    explicit FastRandom(std::uint64_t seed = 0) : state_(mix(seed, 0)) {}
 
     /// From 0 to `bound - 1`.
     std::uint32_t below(std::uint64_t bound) { return static_cast<std::uint32_t>(((next() >> 32U) * bound) >> 32U); }
@@ -29,7 +29,7 @@ private:
 /// What the strategies of a search share: a generator, which also answers for numbers.
 class SeededStrategy : public engine::Strategy {
 public:
-    void begin(std::uint64_t seed) override { random_ = Dice(seed); }
+    void begin(std::uint64_t seed) override { random_ = FastRandom(seed); }
     std::uint32_t number(std::uint32_t count) final { return random_.below(count); }
     std::uint32_t deviate(engine::Deviation::Kind kind, std::uint32_t /*occasion*/, std::uint32_t count) final {
         return plan_.decide(kind, count);
@@ -56,7 +56,7 @@ protected:
         return best;
     }
 
-    Dice random_;
+    FastRandom random_;
 
 private:
     DeviationPlan plan_;

@@ -19,14 +19,14 @@ TEST(FewCpus, TakeTurnsAmongMoreTasks) {
         machine().cpu_count = cpus;
         const sim::SearchResult result = sim::search(session, {.schedules = 2000});
         EXPECT_EQ(result.schedules, 2000U);
-        EXPECT_TRUE(result.sightings.empty()) << cpus << " CPUs: " << name_of(result.sightings.front().kind);
+        EXPECT_TRUE(result.hits.empty()) << cpus << " CPUs: " << name_of(result.hits.front().kind);
     }
 }
 
 TEST(FewCpus, AreAllUsed) {
     sim::Session session(crowd_on(2));
     machine().cpu_count = 3;
-    EXPECT_FALSE(sim::search(session, {.schedules = 2000}).sightings.empty());
+    EXPECT_FALSE(sim::search(session, {.schedules = 2000}).hits.empty());
 }
 
 TEST(FewCpus, TakeTurnsOnRealThreads) {
