@@ -294,9 +294,10 @@ void refuse_contradictions_of_exec(const CLI::App& app, const Request& request) 
 
 void refuse_contradictions_of_fuzzing(const CLI::App& app, const Request& request) {
     const bool is_check = request.command == Command::check;
-    constexpr std::array allowed{"COMMAND",  "--linux", "--device", "--param",  "--fabric",       "--check", "--seed",
-                                 "--jobs",   "--shard", "--seconds", "--corpus", "--suppressions", "--out",   "--html",
-                                 "--format", "--json",  "--max-steps", "--coverage", "--memory-model"};
+    constexpr std::array allowed{"COMMAND",  "--linux",        "--device",   "--param",       "--fabric",
+                                 "--check",  "--seed",         "--jobs",     "--shard",       "--seconds",
+                                 "--corpus", "--suppressions", "--out",      "--html",        "--format",
+                                 "--json",   "--max-steps",    "--coverage", "--memory-model"};
     constexpr std::array of_fuzz{"--patch", "--fix", "--iwpmd"};
     for (const CLI::Option* option : app.get_options()) {
         const std::string name = option->get_name();
@@ -323,7 +324,9 @@ void refuse_contradictions(const CLI::App& app, const Request& request) {
         return;
     }
     for (const CLI::Option* option : app.get_options()) {
-        if (option->count() != 0 && option->get_group() == "Fuzzing") {
+        const bool aims_at_report =
+            request.command == Command::repro && app.count("--linux") != 0 && option->get_name() == "--seconds";
+        if (option->count() != 0 && option->get_group() == "Fuzzing" && !aims_at_report) {
             throw InputError("{} is an option of fuzz and check alone", option->get_name());
         }
     }

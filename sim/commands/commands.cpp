@@ -22,7 +22,10 @@ namespace {
 
 /// What a claim to have covered schedules leaves out.
 std::vector<std::string> bounds_of(const SearchResult& result, const Setup& setup) {
-    std::vector<std::string> bounds{setup.reorders ? "stores take effect in the order in which they run, and a load misses one at most once" : "memory is sequentially consistent", "CPUs that no task has used are alike"};
+    std::vector<std::string> bounds{
+        setup.reorders ? "stores take effect in the order in which they run, and a load misses one at most once"
+                       : "memory is sequentially consistent",
+        "CPUs that no task has used are alike"};
     if (!setup.race_timeouts) {
         bounds.emplace_back("no time-out beats a device or the core");
         bounds.emplace_back("a long sleep outside exit and polling loops outlasts whatever can run");

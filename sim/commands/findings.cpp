@@ -85,9 +85,9 @@ std::vector<Reported> record_hits(Session& session, const std::vector<Hit>& hits
             auto shown = std::find_if(recordings.begin(), recordings.end(),
                                       [&](const auto& recording) { return position_in(*recording, hit.key); });
             if (shown == recordings.end()) {
-                shown = recordings.insert(shown, session.record(recordings.size() < most_shrunk
-                                                                    ? shrink(session, hit.schedule, hit.key)
-                                                                    : hit.schedule));
+                shown = recordings.insert(
+                    shown, session.record(recordings.size() < most_shrunk ? shrink(session, hit.schedule, hit.key)
+                                                                          : hit.schedule));
             }
             const std::optional<std::size_t> position = position_in(**shown, hit.key);
             if (!position) {
@@ -124,13 +124,15 @@ void relate(std::vector<Reported>& findings, Symbols& symbols) {
     }
 }
 
-void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder, const std::string& name) {
+void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder,
+                    const std::string& name) {
     ScheduleFolder schedules(folder, session);
     std::map<const Recording*, std::string> files;
     try {
         for (Reported& entry : verdict.findings) {
             if (!files.contains(entry.recording.get())) {
-                files[entry.recording.get()] = schedules.save(name.empty() ? session.targets().back().name : name, *entry.recording);
+                files[entry.recording.get()] =
+                    schedules.save(name.empty() ? session.targets().back().name : name, *entry.recording);
             }
             entry.replay = files[entry.recording.get()];
         }

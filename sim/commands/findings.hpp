@@ -16,9 +16,10 @@ std::vector<Reported> record_hits(Session& session, const std::vector<Hit>& hits
 /// Leaves one finding for each kind, set of locks and source line, and links each to its cause and its confirmations.
 void relate(std::vector<Reported>& findings, Symbols& symbols);
 
-/// Writes a file for each schedule, called after `name` or the last target, and names it in the findings. On failure sets `verdict.error`, and the findings
-/// stay.
-void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder, const std::string& name = {});
+/// Writes a file for each schedule, called after `name` or the last target, and names it in the findings. On failure
+/// sets `verdict.error`, and the findings stay.
+void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder,
+                    const std::string& name = {});
 
 [[noreturn]] void refuse_nondeterminism();
 

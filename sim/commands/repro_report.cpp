@@ -12,6 +12,7 @@
 
 #include "core/base/descriptor.hpp"
 #include "core/base/text.hpp"
+#include "sim/commands/repro_in_linux.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/output/page.hpp"
 #include "sim/output/reproducer_file.hpp"
@@ -52,10 +53,9 @@ std::string read_input(const std::string& path) {
     return text;
 }
 
-reader::Explanation read_explanation(const Request& request) {
+reader::Explanation read_explanation(const Request& request, std::optional<reader::Program>& program) {
     const std::string& path = request.setup.targets.front();
     const std::string text = read_input(path);
-    std::optional<reader::Program> program;
     if (const Setup& setup = request.setup; !setup.linux_tree.empty()) {
         program.emplace(reader::supplier_for_tree(setup.linux_tree, setup.patches, request.binaries));
     }
@@ -72,9 +72,6 @@ bool shows(Kind claimed, const Finding& finding) {
 }
 
 Verdict search_model(const reader::Explanation& report, const Request& request, SessionSlot& slot) {
-    if (!request.emit.empty()) {
-        save_reproducer(request.emit, report.source);
-    }
     // Schedules refer to this copy. It is named after its contents, so neither an edit nor another report spoils them.
     const fs::path module = fs::path(request.out) / fmt::format("report_{}.c", digest_of(report.source).substr(0, 8));
     try {
@@ -89,6 +86,7 @@ Verdict search_model(const reader::Explanation& report, const Request& request, 
         // The module uses nothing of a tree's, and the tree may be one that cannot be run.
         search.setup.linux_tree.clear();
         search.setup.patches.clear();
+        search.setup.devices.clear();
     }
     search.search.jobs = 1;
     if (!request.keep_going) {
@@ -123,9 +121,26 @@ bool names_report(const std::string& argument) {
 }
 
 Verdict repro_report_command(const Request& request, SessionSlot& slot) {
-    reader::Explanation report = read_explanation(request);
-    Verdict verdict = report.source.empty() ? Verdict{.reproduced = false} : search_model(report, request, slot);
-    if (report.source.empty() && !(request.emit + request.html + request.trace + request.pcap).empty()) {
+    std::optional<reader::Program> program;
+    reader::Explanation report = read_explanation(request, program);
+    if (!request.emit.empty() && !report.source.empty()) {
+        save_reproducer(request.emit, report.source);
+    }
+    const std::vector<std::string> devices = program && !report.key_functions.empty()
+                                                 ? program->devices_to_run(report.key_functions, report.functions)
+                                                 : std::vector<std::string>{};
+    Verdict verdict = devices.empty() ? Verdict{} : search_in_linux(report, devices, request, slot);
+    verdict.reproduced = verdict.is_in_linux = !verdict.findings.empty();
+    if (!verdict.is_in_linux) {
+        slot.reset();
+    }
+    if (!verdict.is_in_linux && !verdict.interrupted && !report.source.empty()) {
+        const std::vector<std::string> notes = std::move(verdict.notes);
+        verdict = search_model(report, request, slot);
+        verdict.notes.insert(verdict.notes.begin(), notes.begin(), notes.end());
+    }
+    if (report.source.empty() && !verdict.is_in_linux &&
+        !(request.emit + request.html + request.trace + request.pcap).empty()) {
         verdict.notes.emplace_back("No circle closes, so there is no module to run and no file was written.");
     }
     if (report.report_count > 1) {

@@ -49,6 +49,9 @@ std::string_view kind_of(const reader::Explanation& report) {
 
 std::string_view outcome_of(const Verdict& verdict) {
     const bool reproduced = verdict.reproduced.value_or(false);
+    if (verdict.is_in_linux) {
+        return "reproduced-in-linux";
+    }
     if (verdict.report->is_dump) {
         return reproduced ? "explained" : "partial";
     }
@@ -60,6 +63,18 @@ std::string_view outcome_of(const Verdict& verdict) {
 
 void write_claim(Page& page, const Verdict& verdict) {
     const reader::Explanation& report = *verdict.report;
+    if (verdict.is_in_linux) {
+        page.paragraph(
+            0,
+            "Reproduced in Linux: a generated workload brings the tree's own code to the report's frames, as the "
+            "finding below shows. To try a fix, run this command again on the changed tree, or with --patch.",
+            Ink::alarm);
+        page.gap();
+        page.paragraph(0, fmt::format("The report shows: {}. {}", kind_of(report), report.claim));
+        page.gap();
+        write_list(page, report.steps, false);
+        return;
+    }
     write_section(page, "This may be a false alarm:", Ink::caution, report.doubts, report.doubts.size() > 1);
     page.paragraph(0, fmt::format("The report shows: {}", kind_of(report)), Ink::strong);
     page.gap();
@@ -83,7 +98,7 @@ void write_claim(Page& page, const Verdict& verdict) {
 
 void write_caveat(Page& page, const Verdict& verdict, const std::string& program) {
     const reader::Explanation& report = *verdict.report;
-    if (report.assumptions.empty() || !verdict.reproduced.value_or(false)) {
+    if (report.assumptions.empty() || verdict.is_in_linux || !verdict.reproduced.value_or(false)) {
         return;
     }
     page.gap();

@@ -11,6 +11,7 @@ namespace verbsim::sim {
 std::string_view kind_of(const reader::Explanation& report);
 
 /// "reproduced", "reproduced-under-assumptions" or "not-reproduced"; for a dump, "explained" or "partial".
+/// For either, "reproduced-in-linux".
 std::string_view outcome_of(const Verdict& verdict);
 
 /// Before the findings: doubts, what the report shows, what it leaves open, and the outcome.

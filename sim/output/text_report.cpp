@@ -270,7 +270,8 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
 
 void write_incomplete(Page& page, const Verdict& verdict) {
     for (const BriefFinding& bug : verdict.existing) {
-        page.paragraph(0, "Linux's own: " + bug.line() + (verdict.is_comparison ? "" : ". " + bug.summary), Ink::faint, 4);
+        page.paragraph(0, "Linux's own: " + bug.line() + (verdict.is_comparison ? "" : ". " + bug.summary), Ink::faint,
+                       4);
     }
     for (const std::string& reason : verdict.incomplete) {
         page.paragraph(0, "Incomplete: " + reason, Ink::alarm);

@@ -92,6 +92,8 @@ struct Verdict {
     std::string report_module;
     /// The findings are in a module that verbsim wrote to have them, so they confirm nothing.
     bool is_of_model = false;
+    /// They are the report's, found again in the tree's own code.
+    bool is_in_linux = false;
     /// For `conform`, whose `findings` are those of the failed cases.
     std::string driver;
     std::vector<CaseResult> cases;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,10 @@ struct Explanation {
     std::vector<std::string> steps = {};
     /// What it leaves open, and the module takes for granted.
     std::vector<std::string> assumptions = {};
+
+    /// The functions that wait, or take the locks, and all that are in their stacks.
+    std::set<std::string> key_functions = {};
+    std::set<std::string> functions = {};
 
     /// For a dump: its blocked tasks, lines that draw who waits for whom, and who is missing from it.
     std::vector<BlockedTask> tasks = {};

@@ -104,6 +104,14 @@ public:
         for (auto edge = hang_.circle.rbegin(); edge != hang_.circle.rend(); ++edge) {
             causes_.insert(causes_.begin(), edge->waiter.group);
         }
+        for (const std::size_t group : causes_) {
+            if (hang_.circle.empty() || in_circle_.contains(group)) {
+                const Stack stack = hang_.groups[group].tasks.front().stack();
+                result_.functions.insert(stack.begin(), stack.end());
+                result_.key_functions.insert(hang_.groups[group].function);
+            }
+        }
+        result_.key_functions.erase("");
         result_.claim = summary();
         for (const std::vector<std::size_t>* groups : {&causes_, &victims_}) {
             for (const std::size_t group : *groups) {

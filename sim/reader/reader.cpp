@@ -131,6 +131,15 @@ Explanation explain_claim(Claim printed, Program* program) {
                        .steps = step_sentences(claim, model),
                        .assumptions = assumptions_of(claim, model),
                        .has_distinct = model.has_distinct()};
+    for (const Link& link : claim.links) {
+        result.functions.insert(link.stack.begin(), link.stack.end());
+        result.key_functions.insert(link.taken.caller);
+    }
+    for (const Side* side : {&claim.handler, &claim.interrupted, &claim.fault}) {
+        result.functions.insert(side->stack.begin(), side->stack.end());
+        result.key_functions.insert(side->taken.caller);
+    }
+    result.key_functions.erase("");
     result.assumptions.insert(result.assumptions.end(), misfits.begin(), misfits.end());
     result.source = emit(model, fmt::format("{}: {}", name_of(printed.kind), result.claim));
     return result;

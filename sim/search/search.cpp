@@ -30,8 +30,7 @@ void merge(SearchResult& total, SearchResult&& batch) {
     total.accepted = std::move(batch.accepted);
     total.gaps.add(batch.gaps);
     for (Hit& hit : batch.hits) {
-        if (std::none_of(total.hits.begin(), total.hits.end(),
-                         [&](const Hit& old) { return old.key == hit.key; })) {
+        if (std::none_of(total.hits.begin(), total.hits.end(), [&](const Hit& old) { return old.key == hit.key; })) {
             total.hits.push_back(std::move(hit));
         }
     }

@@ -73,8 +73,9 @@ CampaignResult Fuzzer::search(double seconds, std::span<const Workload> first, s
         .name_of = [this](const Finding& finding) { return name_of(finding); },
         .on_progress =
             [&](const CampaignOptions::Progress& now) {
-                line.show(fmt::format("{:.0f} of {:.0f} s: {}, {}, {}, {}", stopwatch.seconds(), seconds, counted(now.schedules, "schedule"),
-                                      counted(now.workloads, "workload"), counted(now.features, "feature"), counted(now.findings, "finding")));
+                line.show(fmt::format("{:.0f} of {:.0f} s: {}, {}, {}, {}", stopwatch.seconds(), seconds,
+                                      counted(now.schedules, "schedule"), counted(now.workloads, "workload"),
+                                      counted(now.features, "feature"), counted(now.findings, "finding")));
             },
     };
     std::optional<CorpusFolder> folder;
@@ -106,7 +107,8 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     const Finding& finding = reproducer.finding();
     Verdict own{.findings = record_hits(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}})};
     const Frame place = place_of(finding.origin.call.site);
-    save_schedules(own, session(), request_.out, fmt::format("{}-{}", verbsim::name_of(finding.kind), module_name_from(place.function)));
+    save_schedules(own, session(), request_.out,
+                   fmt::format("{}-{}", verbsim::name_of(finding.kind), module_name_from(place.function)));
     Reported& entry = own.findings.front();
     entry.workload = text_of(discovery.workload, runner_.operations());
     entry.workload.erase(0, entry.workload.find('\n') + 1);
@@ -115,15 +117,19 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
         return entry;
     }
 
-    std::vector<std::string> remarks{fmt::format("{} in {}(), {}:{}. {}", verbsim::name_of(finding.kind), place.function, place.file, place.line, finding.summary)};
+    std::vector<std::string> remarks{fmt::format("{} in {}(), {}:{}. {}", verbsim::name_of(finding.kind),
+                                                 place.function, place.file, place.line, finding.summary)};
     for (const Trial::Stall& stall : discovery.trial.stalls) {
         if (stall.site != 0) {
             const Frame window = place_of(stall.site);
-            remarks.push_back(fmt::format("It needs a task to pause in {}(), at {}:{}. On a real kernel, add a delay there.", window.function, window.file, window.line));
+            remarks.push_back(
+                fmt::format("It needs a task to pause in {}(), at {}:{}. On a real kernel, add a delay there.",
+                            window.function, window.file, window.line));
         }
     }
     const ReproducerSource source = reproducer_source(discovery.workload, runner_.operations(), remarks);
-    for (const auto& [text, ending] : {std::pair{&source.module, "_module.c"}, std::pair{&source.program, "_program.c"}}) {
+    for (const auto& [text, ending] :
+         {std::pair{&source.module, "_module.c"}, std::pair{&source.program, "_program.c"}}) {
         if (!text->empty()) {
             const std::string path = std::filesystem::path(entry.replay).replace_extension().string() + ending;
             try {

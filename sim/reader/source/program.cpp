@@ -411,6 +411,33 @@ SourceTrace Program::follow(const std::vector<TraceFrame>& frames, const Wait& w
     return trace;
 }
 
+std::vector<std::string> Program::devices_to_run(const std::set<std::string>& functions,
+                                                 const std::set<std::string>& others) {
+    if (units_.empty()) {
+        read(others);
+    }
+    const auto files_of = [&](const std::string& function) {
+        std::set<std::string> files;
+        for (const Definition& definition : definitions_of(function)) {
+            files.insert(definition.unit->file);
+        }
+        return files;
+    };
+    std::set<std::string> all;
+    for (const std::string& function : functions) {
+        std::set<std::string> files = files_of(function);
+        if (!is_plumbing(function) && supplier_.devices_for(files).empty()) {
+            return {};
+        }
+    }
+    for (const std::string& function : others) {
+        all.merge(files_of(function));
+    }
+    std::vector<std::string> devices = supplier_.devices_for(all);
+    std::erase(devices, "any");
+    return devices;
+}
+
 std::set<std::string> Program::counterparts_of(const SourceUse& awaited) {
     const Object& object = awaited.object;
     std::set<std::string> found;

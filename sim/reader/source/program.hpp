@@ -44,6 +44,8 @@ struct SourceSupplier {
     std::function<std::vector<Unit>(const std::string& name, const std::string& file)> users;
     /// The line, in the frame's own function, of its call; 0 if unknown.
     std::function<int(const TraceFrame& frame)> line_of;
+    /// The kinds of device with which `--linux` runs some of these files: "any" for those that are no part of RDMA.
+    std::function<std::vector<std::string>(const std::set<std::string>& files)> devices_for;
     /// Such as "6.12.122".
     std::string version;
 };
@@ -64,6 +66,10 @@ public:
 
     /// For a workqueue its names, for a work item its functions, and otherwise the functions that signal it.
     std::set<std::string> counterparts_of(const SourceUse& awaited);
+
+    /// The kinds of device with which `--linux` runs these functions; none if it cannot. `others` may suggest more.
+    std::vector<std::string> devices_to_run(const std::set<std::string>& functions,
+                                            const std::set<std::string>& others);
 
     [[nodiscard]] const std::string& version() const { return supplier_.version; }
 

@@ -113,7 +113,13 @@ SourceSupplier supplier_for_tree(const fs::path& tree, const std::vector<std::st
                            : reader->compile(reader->ask({"users", "./" + fs::path(file).parent_path().string(), name}),
                                              most_using_files);
             },
-            [lines](const TraceFrame& frame) { return lines->line_of(frame); }, join(reader->ask({"version"}), "")};
+            [lines](const TraceFrame& frame) { return lines->line_of(frame); },
+            [reader](const std::set<std::string>& files) {
+                std::vector<std::string> words{"devices"};
+                words.insert(words.end(), files.begin(), files.end());
+                return reader->ask(words);
+            },
+            join(reader->ask({"version"}), "")};
 }
 
 }  // namespace verbsim::sim::reader

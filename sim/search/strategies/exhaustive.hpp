@@ -14,8 +14,8 @@ namespace verbsim::sim {
 /// The partial-order reduction is by caching: a step is not taken if it leads to a Trace name that has been reached
 /// before with no more preemptions. Unlike sleep sets, that stays sound under a bound.
 ///
-/// Going on with a task that has relaxed `relaxes_before_yield` times in a row counts as the preemption, not leaving it.
-/// A migration and an early time-out each count as one too.
+/// Going on with a task that has relaxed `relaxes_before_yield` times in a row counts as the preemption, not leaving
+/// it. A migration and an early time-out each count as one too.
 class Exhaustive final : public engine::Strategy {
 public:
     explicit Exhaustive(std::optional<std::uint32_t> preemption_bound) : bound_(preemption_bound) {
