@@ -92,7 +92,7 @@ TEST(Repository, EveryFileHasAnArea) {
 }
 
 TEST(Repository, EverySourceFileNamesItsLicence) {
-    const std::set<fs::path> prose_and_data{".md", ".json", ".gitignore", "COPYING", "MAINTAINERS"};
+    const std::set<fs::path> prose_and_data{".md", ".json", ".tsv", ".gitignore", "COPYING", "MAINTAINERS"};
     for (const std::string& file : source_files()) {
         if (prose_and_data.contains(fs::path(file).extension()) || prose_and_data.contains(file)) {
             continue;
