@@ -167,7 +167,8 @@ TEST(Conform, AKnownFailureDoesNotFailTheRun) {
 
 TEST(Conform, AMissingCapabilitySkipsWithItsReason) {
     const Outcome outcome = conform_profile("[capabilities]\natomics = false\n", {"--case=atomic"});
-    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_TRUE(contains(outcome.out, "Incomplete: No case ran")) << outcome;
     EXPECT_TRUE(contains(outcome.out, "skip  atomic.fetch-add: the device has no atomics")) << outcome;
 }
 
