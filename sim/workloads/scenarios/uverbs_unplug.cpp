@@ -356,7 +356,9 @@ struct Unplugger {
     void run() {
         wait_for_completion(&stage.unplug.reached);
         stage.disturbed = true;
-        stage.unplugged = kernel::core().remove_device(stage.device.name) == 0;
+        // Of another task's stack, the checker knows only the variables of C.
+        const arena::Vector<char> name(std::begin(stage.device.name), std::end(stage.device.name));
+        stage.unplugged = kernel::core().remove_device(name.data()) == 0;
     }
 
     Stage& stage;
