@@ -172,7 +172,7 @@ static void sleep_and_free(void)
 	free_under_work();
 }
 
-// expect: explore --schedules 600 --param variant=7 --param bug=1 => use-after-free ...
+// expect: explore --param variant=7 --param bug=1 => use-after-free ...
 static void exit_only_sleeps(void)
 {
 	pending_work();
