@@ -219,7 +219,7 @@ extern "C" void add_wait_queue_priority(wait_queue_head* queue, wait_queue_entry
 VERBSIM_EXPORT(add_wait_queue_priority);
 
 extern "C" void __add_wait_queue(wait_queue_head* queue, wait_queue_entry* entry) {
-    check::module_access(&queue->head.prev, check::Access::write, caller());
+    check::module_access(&queue->head.prev, sizeof(void*), check::Access::write, caller());
     insert_first(*queue, *entry);
 }
 VERBSIM_EXPORT(__add_wait_queue);
