@@ -31,7 +31,8 @@ std::shared_ptr<const Recording> recording_to_trace(const Request& request, Sess
 
 }  // namespace
 
-void save_artefacts(const Request& request, Session* session, Symbols& symbols, Verdict& verdict, const std::string& program) {
+void save_artefacts(const Request& request, Session* session, Symbols& symbols, Verdict& verdict,
+                    const std::string& program) {
     const auto attempt = [&](const char* option, auto save) {
         try {
             verdict.notes.push_back(save());
@@ -45,8 +46,8 @@ void save_artefacts(const Request& request, Session* session, Symbols& symbols, 
     if (!request.html.empty()) {
         attempt("--html", [&] {
             Page page(false);
-            (request.command == Command::conform ? write_conform_report : write_report)(page, verdict,
-                                                                                        symbols, program);
+            (request.command == Command::conform ? write_conform_report : write_report)(page, verdict, symbols,
+                                                                                        program);
             write_output(request.html, html::page_file, html::report(verdict, symbols, page.text()));
             return fmt::format("The pictures are in {}.", request.html);
         });

@@ -11,6 +11,7 @@ namespace verbsim::sim {
 
 /// Writes what --coverage, --trace and --html ask for, and says so in the verdict's notes. On failure sets
 /// `verdict.error`, and the findings stay. `program` is how the user calls verbsim.
-void save_artefacts(const Request& request, Session* session, Symbols& symbols, Verdict& verdict, const std::string& program);
+void save_artefacts(const Request& request, Session* session, Symbols& symbols, Verdict& verdict,
+                    const std::string& program);
 
 }  // namespace verbsim::sim

@@ -25,8 +25,9 @@ void ProgressLine::update(std::uint64_t schedules, std::size_t findings) {
     }
     last_shown_ = now;
     const double seconds = std::chrono::duration<double>(now - start_).count();
-    show(fmt::format("{} ({}%), {:.0f} a second, {}", counted(schedules, "schedule"), schedules * 100 / total_schedules_,
-                     static_cast<double>(schedules) / seconds, counted(findings, "finding")));
+    show(fmt::format("{} ({}%), {:.0f} a second, {}", counted(schedules, "schedule"),
+                     schedules * 100 / total_schedules_, static_cast<double>(schedules) / seconds,
+                     counted(findings, "finding")));
 }
 
 void ProgressLine::show(const std::string& text) {

@@ -9,7 +9,21 @@
 
 namespace verbsim::sim {
 
-enum class Command : std::uint8_t { list, run, explore, repro, replay, conform, new_driver, bench, exec, ctl, compile, fuzz, check };
+enum class Command : std::uint8_t {
+    list,
+    run,
+    explore,
+    repro,
+    replay,
+    conform,
+    new_driver,
+    bench,
+    exec,
+    ctl,
+    compile,
+    fuzz,
+    check
+};
 enum class Format : std::uint8_t { text, ktap, junit };
 
 /// A command line, understood.

@@ -193,9 +193,9 @@ std::string junit_report(const Verdict& verdict, Symbols& symbols, const std::st
     std::string text = fmt::format(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
         "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n",
-        xml_text(verdict.driver.empty() ? suite : suite + " " + verdict.driver), verdict.cases.size() + verdict.incomplete.size(), count(verdict, CaseStatus::failed),
-        verdict.incomplete.size(), count(verdict, CaseStatus::skipped) + count(verdict, CaseStatus::known_failure),
-        verdict.seconds);
+        xml_text(verdict.driver.empty() ? suite : suite + " " + verdict.driver),
+        verdict.cases.size() + verdict.incomplete.size(), count(verdict, CaseStatus::failed), verdict.incomplete.size(),
+        count(verdict, CaseStatus::skipped) + count(verdict, CaseStatus::known_failure), verdict.seconds);
     for (const CaseResult& result : verdict.cases) {
         std::string body;
         if (result.status == CaseStatus::failed) {

@@ -40,7 +40,8 @@ Paragraph read_paragraph(std::string text) {
         const std::string& before = tokens[index - 1];
         const std::string& word = tokens[index];
         depth += word == "(" || word == "{" ? 1 : word == ")" || word == "}" ? -1 : 0;
-        const bool is_declared = depth == 0 && std::string_view("(=;[{").find(tokens[index + 1]) != std::string_view::npos;
+        const bool is_declared =
+            depth == 0 && std::string_view("(=;[{").find(tokens[index + 1]) != std::string_view::npos;
         const bool is_enumerator = tokens.front() == "enum" && (before == "{" || before == ",");
         const bool is_declared_by_macro = before == "(" && tokens[index - 2].starts_with("DECLARE_");
         if (std::isalpha(static_cast<unsigned char>(word.front())) != 0 && word != "struct" && word != "union" &&
@@ -112,18 +113,22 @@ std::string module_text(const std::vector<std::string>& tasks) {
     std::string waits;
     for (std::size_t task = 1; task < tasks.size(); ++task) {
         functions += fmt::format(
-            "static DECLARE_COMPLETION(end_{0});\n\nstatic int task_{0}(void *unused)\n{{\n{1}\tkthread_complete_and_exit(&end_{0}, 0);\n}}\n\n",
+            "static DECLARE_COMPLETION(end_{0});\n\nstatic int task_{0}(void "
+            "*unused)\n{{\n{1}\tkthread_complete_and_exit(&end_{0}, 0);\n}}\n\n",
             task, tasks[task]);
-        starts += fmt::format("\tif (IS_ERR(kthread_run(task_{0}, NULL, \"task{0}\")))\n\t\tcomplete(&end_{0});\n", task);
+        starts +=
+            fmt::format("\tif (IS_ERR(kthread_run(task_{0}, NULL, \"task{0}\")))\n\t\tcomplete(&end_{0});\n", task);
         waits += fmt::format("\twait_for_completion(&end_{});\n", task);
     }
     const std::string own = fmt::format(
-        "{}static int __init reproducer_init(void)\n{{\n\tint error = start_kernel_side();\n\n\tif (error)\n\t\treturn error;\n"
+        "{}static int __init reproducer_init(void)\n{{\n\tint error = start_kernel_side();\n\n\tif (error)\n\t\treturn "
+        "error;\n"
         "{}{}\treturn 0;\n}}\n\nstatic void __exit reproducer_exit(void)\n{{\n{}\tstop_kernel_side();\n}}\n\n"
         "module_init(reproducer_init);\nmodule_exit(reproducer_exit);\n"
         "MODULE_DESCRIPTION(\"Reproduces a finding of verbsim's\");\nMODULE_LICENSE(\"Dual BSD/GPL\");\n",
         functions, tasks.front(), starts, waits);
-    return "#include <linux/kthread.h>\n" + needed_paragraphs(interpreter_source({"objects.h", "verbs.h", "cm.h", "links.h"}), own) + own;
+    return "#include <linux/kthread.h>\n" +
+           needed_paragraphs(interpreter_source({"objects.h", "verbs.h", "cm.h", "links.h"}), own) + own;
 }
 
 std::string program_text(const std::vector<std::string>& tasks) {
@@ -131,12 +136,16 @@ std::string program_text(const std::vector<std::string>& tasks) {
     std::string starts;
     std::string waits;
     for (std::size_t task = 1; task < tasks.size(); ++task) {
-        functions += fmt::format("static pthread_t thread_{0};\n\nstatic void *task_{0}(void *unused)\n{{\n{1}\treturn 0;\n}}\n\n", task, tasks[task]);
+        functions += fmt::format(
+            "static pthread_t thread_{0};\n\nstatic void *task_{0}(void *unused)\n{{\n{1}\treturn 0;\n}}\n\n", task,
+            tasks[task]);
         starts += fmt::format("\tpthread_create(&thread_{0}, 0, task_{0}, 0);\n", task);
         waits += fmt::format("\tpthread_join(thread_{}, 0);\n", task);
     }
-    const std::string own = fmt::format("{}int main(void)\n{{\n{}{}{}\treturn 0;\n}}\n", functions, tasks.front(), starts, waits);
-    return "#include <pthread.h>\n" + needed_paragraphs(interpreter_source({"calls.h", "uverbs.h", "ucma.h", "admin.h"}), own) + own;
+    const std::string own =
+        fmt::format("{}int main(void)\n{{\n{}{}{}\treturn 0;\n}}\n", functions, tasks.front(), starts, waits);
+    return "#include <pthread.h>\n" +
+           needed_paragraphs(interpreter_source({"calls.h", "uverbs.h", "ucma.h", "admin.h"}), own) + own;
 }
 
 }  // namespace
@@ -160,7 +169,8 @@ std::string needed_paragraphs(std::string_view source, std::string_view user) {
     return text;
 }
 
-ReproducerSource reproducer_source(const Workload& workload, const Operations& operations, const std::vector<std::string>& remarks) {
+ReproducerSource reproducer_source(const Workload& workload, const Operations& operations,
+                                   const std::vector<std::string>& remarks) {
     const std::vector<std::string> kernels = tasks_of(workload, operations, false);
     const std::vector<std::string> programs = tasks_of(workload, operations, true);
     const bool has_module = kernels.size() > 1 || !kernels.front().empty();
@@ -173,8 +183,12 @@ ReproducerSource reproducer_source(const Workload& workload, const Operations& o
         }
         return top_comment(all);
     };
-    return {has_module ? comment("Build it with kbuild, then load and unload it. What it does is at the end.") + module_text(kernels) : "",
-            has_program ? comment("Build it with cc -pthread, and run it as root. What it does is at the end.") + program_text(programs) : ""};
+    return {has_module ? comment("Build it with kbuild, then load and unload it. What it does is at the end.") +
+                             module_text(kernels)
+                       : "",
+            has_program ? comment("Build it with cc -pthread, and run it as root. What it does is at the end.") +
+                              program_text(programs)
+                        : ""};
 }
 
 }  // namespace verbsim::sim

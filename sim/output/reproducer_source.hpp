@@ -15,7 +15,8 @@ struct ReproducerSource {
 };
 
 /// `remarks` are sentences for the comment at the top.
-ReproducerSource reproducer_source(const Workload& workload, const Operations& operations, const std::vector<std::string>& remarks);
+ReproducerSource reproducer_source(const Workload& workload, const Operations& operations,
+                                   const std::vector<std::string>& remarks);
 
 /// The paragraphs of `source`, which is formatted as the kernel's C is, that `user` needs, directly or not.
 std::string needed_paragraphs(std::string_view source, std::string_view user);

@@ -17,7 +17,8 @@ constexpr std::size_t most_source_bytes = std::size_t{64} << 20U;
 
 /// gcc takes the comments out, and expands nothing.
 std::string code_of(const ScratchFolder& folder, const char* file) {
-    const std::string code = Tool({"gcc", "-x", "c", "-w", "-fpreprocessed", "-dD", "-E", "-P", file}, folder.path()).wait().output;
+    const std::string code =
+        Tool({"gcc", "-x", "c", "-w", "-fpreprocessed", "-dD", "-E", "-P", file}, folder.path()).wait().output;
     std::string words;
     for (const std::string_view line : split(code, '\n')) {
         words += trimmed(line).empty() ? "" : std::string(trimmed(line)) + "\n";
@@ -27,19 +28,21 @@ std::string code_of(const ScratchFolder& folder, const char* file) {
 
 Diff undoing_since(const std::filesystem::path& tree, const std::string& base) {
     const auto git = [&](std::vector<std::string> words) {
-        words.insert(words.begin(), {"git", "--no-optional-locks", "-c", "safe.directory=*", "-c", "diff.autoRefreshIndex=false"});
+        words.insert(words.begin(),
+                     {"git", "--no-optional-locks", "-c", "safe.directory=*", "-c", "diff.autoRefreshIndex=false"});
         return Tool(words, tree).wait();
     };
     if (!git({"rev-parse", "--verify", "--quiet", "--end-of-options", "HEAD"}).succeeded) {
-        throw InputError("{} is no git checkout, so check cannot tell what has changed; name the patches", tree.string());
+        throw InputError("{} is no git checkout, so check cannot tell what has changed; name the patches",
+                         tree.string());
     }
     const Tool::Result commit = git({"rev-parse", "--verify", "--quiet", "--end-of-options", base + "^{commit}"});
     if (!commit.succeeded) {
         throw InputError("--base {} names no commit of {}", base, tree.string());
     }
     // Reversed, a diff has its prefixes the other way round.
-    const Tool::Result diff = git({"diff", "-R", "--relative", "--no-color", "--no-ext-diff", "--no-renames", "--src-prefix=b/",
-                                   "--dst-prefix=a/", std::string(trimmed(commit.output)), "--"});
+    const Tool::Result diff = git({"diff", "-R", "--relative", "--no-color", "--no-ext-diff", "--no-renames",
+                                   "--src-prefix=b/", "--dst-prefix=a/", std::string(trimmed(commit.output)), "--"});
     if (!diff.succeeded) {
         throw InputError("git cannot compare {} with {}: {}", tree.string(), base, diff.output);
     }
@@ -57,7 +60,8 @@ FileChange::FileChange(const std::string& before, const std::string& after) {
     const std::string diff = Tool({"diff", "--text", "-U0", "before", "after"}, folder.path()).wait().output;
     const std::regex heading(R"(^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)");
     for (const std::string_view line : split(diff, '\n')) {
-        if (std::cmatch numbers; line.starts_with("@@") && std::regex_search(line.begin(), line.end(), numbers, heading)) {
+        if (std::cmatch numbers;
+            line.starts_with("@@") && std::regex_search(line.begin(), line.end(), numbers, heading)) {
             before_.hunks.push_back({std::stoi(numbers[1]), numbers[2].matched ? std::stoi(numbers[2]) : 1});
             after_.hunks.push_back({std::stoi(numbers[3]), numbers[4].matched ? std::stoi(numbers[4]) : 1});
         }
@@ -77,7 +81,9 @@ void FileChange::find_functions(const std::string& text, Side& side) {
         is_inside = is_inside || line.starts_with('{');
         start = line.empty() && !is_inside ? number : start;
         if (line.starts_with('}') && std::exchange(is_inside, false) &&
-            std::any_of(side.hunks.begin(), side.hunks.end(), [&](Lines hunk) { return hunk.first < number && hunk.first + std::max(hunk.count - 1, 0) > start; })) {
+            std::any_of(side.hunks.begin(), side.hunks.end(), [&](Lines hunk) {
+                return hunk.first < number && hunk.first + std::max(hunk.count - 1, 0) > start;
+            })) {
             side.changed_functions.push_back({start, number - start + 1});
         }
     }
@@ -95,14 +101,17 @@ std::set<int> FileChange::changed_lines() const {
 
 bool FileChange::is_in_changed_function(int line, bool after) const {
     const std::vector<Lines>& functions = (after ? after_ : before_).changed_functions;
-    return std::any_of(functions.begin(), functions.end(), [line](Lines function) { return line >= function.first && line < function.first + function.count; });
+    return std::any_of(functions.begin(), functions.end(), [line](Lines function) {
+        return line >= function.first && line < function.first + function.count;
+    });
 }
 
 int FileChange::moved(int line, bool to_after) const {
     const std::vector<Lines>& from = (to_after ? before_ : after_).hunks;
     const std::vector<Lines>& to = (to_after ? after_ : before_).hunks;
     int shift = 0;
-    for (std::size_t index = 0; index < from.size() && line >= from[index].first + (from[index].count == 0 ? 1 : 0); ++index) {
+    for (std::size_t index = 0; index < from.size() && line >= from[index].first + (from[index].count == 0 ? 1 : 0);
+         ++index) {
         if (line < from[index].first + from[index].count) {
             return to[index].first + std::min(line - from[index].first, std::max(to[index].count - 1, 0));
         }
@@ -121,7 +130,8 @@ Change change_of(const std::filesystem::path& tree, std::span<const std::string>
     const Cache cache;
     for (const auto& [name, patched] : apply_diffs(tree, patches.empty() ? change.before : change.after, cache)) {
         std::error_code error;
-        const std::string own = std::filesystem::is_regular_file(tree / name, error) ? read_file(tree / name, most_source_bytes) : "";
+        const std::string own =
+            std::filesystem::is_regular_file(tree / name, error) ? read_file(tree / name, most_source_bytes) : "";
         const std::string other = patched.value_or("");
         const std::string file = std::filesystem::path(name).filename();
         if (own == other) {
@@ -129,8 +139,9 @@ Change change_of(const std::filesystem::path& tree, std::span<const std::string>
         }
         if (name.ends_with(".c") || name.ends_with(".h")) {
             change.files.emplace(name, patches.empty() ? FileChange(other, own) : FileChange(own, other));
-        } else if (!name.starts_with("Documentation/") && (file.starts_with("Makefile") || file.starts_with("Kbuild") || file.starts_with("Kconfig") ||
-                                                           file.ends_with(".S") || file.ends_with(".rs"))) {
+        } else if (!name.starts_with("Documentation/") &&
+                   (file.starts_with("Makefile") || file.starts_with("Kbuild") || file.starts_with("Kconfig") ||
+                    file.ends_with(".S") || file.ends_with(".rs"))) {
             change.build_files.push_back(name);
         }
     }

@@ -41,10 +41,12 @@ public:
           seconds_(request.seconds.value_or(120)) {}
 
     Verdict run() {
-        if (change_.build_files.empty() && std::none_of(change_.files.begin(), change_.files.end(), [](const auto& file) { return file.second.changes_code(); })) {
-            verdict_.notes.emplace_back(change_.before.empty() && change_.after.empty()
-                                            ? fmt::format("Nothing has changed since {}. Name an earlier commit with --base.", request_.base)
-                                            : "Only comments or documents change, so there is nothing to run.");
+        if (change_.build_files.empty() && std::none_of(change_.files.begin(), change_.files.end(),
+                                                        [](const auto& file) { return file.second.changes_code(); })) {
+            verdict_.notes.emplace_back(
+                change_.before.empty() && change_.after.empty()
+                    ? fmt::format("Nothing has changed since {}. Name an earlier commit with --base.", request_.base)
+                    : "Only comments or documents change, so there is nothing to run.");
             if (change_.before.empty() && change_.after.empty()) {
                 verdict_.incomplete = std::exchange(verdict_.notes, {});
             }
@@ -53,7 +55,9 @@ public:
         // The patched tree goes first, so that a patch that does not compile says so at once.
         const std::string after_digest = open(true).session().core().digest();
         if (open(false).session().core().digest() == after_digest) {
-            verdict_.incomplete.emplace_back("The patch changes no code that verbsim runs: the RDMA core, rxe, siw, or a driver that --device names.");
+            verdict_.incomplete.emplace_back(
+                "The patch changes no code that verbsim runs: the RDMA core, rxe, siw, or a driver that --device "
+                "names.");
             note_unreached({});
             return verdict_;
         }
@@ -86,7 +90,9 @@ private:
         Nearness nearest = Nearness::far;
         for (const Frame& frame : fuzzer_->session().symbols().frames(site)) {
             if (const auto file = change_.files.find(frame.file); file != change_.files.end()) {
-                nearest = std::max(nearest, file->second.is_in_changed_function(frame.line, is_after_) ? Nearness::same_function : Nearness::same_file);
+                nearest = std::max(nearest, file->second.is_in_changed_function(frame.line, is_after_)
+                                                ? Nearness::same_function
+                                                : Nearness::same_file);
             }
         }
         return nearest;
@@ -102,7 +108,8 @@ private:
 
     Reproducer reproducer_of(const Suspect& suspect) {
         const Frame place = here(suspect, suspect.place);
-        return {fuzzer_->runner(), [this, place, kind = suspect.kind, name = suspect.discovery.name](const Finding& finding) {
+        return {fuzzer_->runner(),
+                [this, place, kind = suspect.kind, name = suspect.discovery.name](const Finding& finding) {
                     if (finding.kind != kind || finding.origin.call.site == 0) {
                         return fuzzer_->name_of(finding) == name;
                     }
@@ -113,20 +120,24 @@ private:
     }
 
     Suspect suspect_of(Discovery discovery) {
-        Reproducer reproducer(fuzzer_->runner(), [&](const Finding& finding) { return fuzzer_->name_of(finding) == discovery.name; });
+        Reproducer reproducer(fuzzer_->runner(),
+                              [&](const Finding& finding) { return fuzzer_->name_of(finding) == discovery.name; });
         reproducer.retry(discovery, 1, 0);
         const Finding& finding = reproducer.finding();
         Suspect suspect{discovery, is_after_, finding.kind, fuzzer_->place_of(finding.origin.call.site)};
         suspect.mention = {finding.kind, finding.locks, finding.summary, suspect.place};
         for (std::size_t index = 0; index < suspect.stalls.size(); ++index) {
-            suspect.stalls[index] = discovery.trial.stalls[index].site != 0 ? fuzzer_->place_of(discovery.trial.stalls[index].site) : Frame{};
+            suspect.stalls[index] = discovery.trial.stalls[index].site != 0
+                                        ? fuzzer_->place_of(discovery.trial.stalls[index].site)
+                                        : Frame{};
         }
         return suspect;
     }
 
     /// Where a place of the suspect's is in the open session.
     [[nodiscard]] Frame here(const Suspect& suspect, Frame place) const {
-        if (const auto file = change_.files.find(place.file); file != change_.files.end() && suspect.is_from_after != is_after_) {
+        if (const auto file = change_.files.find(place.file);
+            file != change_.files.end() && suspect.is_from_after != is_after_) {
             place.line = file->second.moved(place.line, is_after_);
         }
         return place;
@@ -157,7 +168,8 @@ private:
             }
             std::sort(near.begin(), near.end());
             // Half of the choices are the nearest, and the rest go further and further from it.
-            discovery.trial.stalls[index].site = near.empty() ? 0 : near[std::min<std::size_t>(choice % 2 * (choice / 2 + 1), near.size() - 1)].second;
+            discovery.trial.stalls[index].site =
+                near.empty() ? 0 : near[std::min<std::size_t>(choice % 2 * (choice / 2 + 1), near.size() - 1)].second;
         }
         return discovery;
     }
@@ -169,7 +181,8 @@ private:
         Reproducer reproducer = reproducer_of(suspect);
         std::optional<Discovery> found;
         for (unsigned choice = 0; choice < choices && !found && !interrupted(); ++choice) {
-            if (Discovery discovery = carried_over(suspect, choice); reproducer.retry(discovery, (tries + choices - 1) / choices, choice)) {
+            if (Discovery discovery = carried_over(suspect, choice);
+                reproducer.retry(discovery, (tries + choices - 1) / choices, choice)) {
                 discovery.name = fuzzer_->name_of(reproducer.finding());
                 found = std::move(discovery);
             }
@@ -179,7 +192,8 @@ private:
         return found;
     }
 
-    /// Shrinks it in its own session, and sets how hard to look for it in the other: many times as hard as it takes here.
+    /// Shrinks it in its own session, and sets how hard to look for it in the other: many times as hard as it takes
+    /// here.
     void calibrate(Suspect& suspect, double seconds) {
         constexpr unsigned most_tries = 150;
         constexpr unsigned margin = 12;
@@ -208,7 +222,9 @@ private:
         const CampaignResult after = search(0.6, before.corpus);
         racing_sites_[1] = after.racing_sites;
         verdict_.incomplete = after.limits;
-        std::erase_if(verdict_.incomplete, [&](const std::string& limit) { return std::count(before.limits.begin(), before.limits.end(), limit) != 0; });
+        std::erase_if(verdict_.incomplete, [&](const std::string& limit) {
+            return std::count(before.limits.begin(), before.limits.end(), limit) != 0;
+        });
         note_unreached(coverage_so_far());
         for (const Discovery& discovery : after.discoveries) {
             std::erase_if(cured_, [&](const Suspect& old) { return old.discovery.name == discovery.name; });
@@ -276,7 +292,9 @@ private:
         open(true);
         for (std::size_t index = 0; index < suspects_.size(); ++index) {
             if (std::optional<Reported> entry = fuzzer_->report(suspects_[index].discovery, 0, verdict_)) {
-                entry->patch = change_.after.size() < 2 ? "" : culprits[index].empty() ? change_.after.back().title : culprits[index];
+                entry->patch = change_.after.size() < 2  ? ""
+                               : culprits[index].empty() ? change_.after.back().title
+                                                         : culprits[index];
                 entry->commit_form = commit_form(*entry, fuzzer_->session().symbols());
                 verdict_.findings.push_back(std::move(*entry));
             }
@@ -292,8 +310,10 @@ private:
             const auto counted_file = coverage.find(source_path(name));
             for (const int line : file.changed_lines()) {
                 if (counted_file == coverage.end()) {
-                    // A header's lines have no counters, and what the patch changed in the core's code has come from it.
-                    name.ends_with(".h") && !coverage.empty() ? void(++reached) : verdict_.unreached.push_back({name, line});
+                    // A header's lines have no counters, and what the patch changed in the core's code has come from
+                    // it.
+                    name.ends_with(".h") && !coverage.empty() ? void(++reached)
+                                                              : verdict_.unreached.push_back({name, line});
                     continue;
                 }
                 const std::map<int, std::uint64_t>& runs = counted_file->second.runs_by_line;
@@ -307,7 +327,9 @@ private:
             }
         }
         if (reached == 0 && change_.build_files.empty() && !coverage.empty() && !interrupted()) {
-            verdict_.incomplete.emplace_back("None of the changed lines ran, so the patch was not tested. Write a module that reaches them, for `verbsim explore`.");
+            verdict_.incomplete.emplace_back(
+                "None of the changed lines ran, so the patch was not tested. Write a module that reaches them, for "
+                "`verbsim explore`.");
         }
     }
 

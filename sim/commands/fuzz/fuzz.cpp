@@ -17,14 +17,18 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
     Fuzzer fuzzer(request, setup, slot);
     const Stopwatch stopwatch;
     const CampaignResult result = fuzzer.search(request.seconds.value_or(usual_seconds));
-    Verdict verdict{.schedules = result.schedules, .seconds = stopwatch.seconds(), .interrupted = interrupted(), .incomplete = result.limits};
+    Verdict verdict{.schedules = result.schedules,
+                    .seconds = stopwatch.seconds(),
+                    .interrupted = interrupted(),
+                    .incomplete = result.limits};
     for (const Discovery& discovery : result.discoveries) {
         if (std::optional<Reported> entry = fuzzer.report(discovery, shrinking_seconds, verdict)) {
             entry->found_after_seconds = discovery.seconds;
             verdict.findings.push_back(std::move(*entry));
         }
     }
-    verdict.notes.push_back(fmt::format("The corpus has {}, which reach {}.", counted(result.corpus.size(), "workload"), counted(result.features, "feature")));
+    verdict.notes.push_back(fmt::format("The corpus has {}, which reach {}.", counted(result.corpus.size(), "workload"),
+                                        counted(result.features, "feature")));
     if (result.corpus.empty() && !verdict.interrupted) {
         verdict.incomplete.emplace_back("No workload ran to its end. Give --seconds a larger number.");
     }

@@ -24,7 +24,8 @@ public:
     [[nodiscard]] std::string name_of(const Finding& finding) const;
 
     /// Starts from `first`, the workloads that come with verbsim and those of --corpus, to which it adds.
-    CampaignResult search(double seconds, std::span<const Workload> first = {}, std::function<Nearness(Site)> nearness = {});
+    CampaignResult search(double seconds, std::span<const Workload> first = {},
+                          std::function<Nearness(Site)> nearness = {});
     /// Runs it again, shrinks it for so many seconds, and saves its schedule and its reproducer. Nothing if it is
     /// suppressed.
     std::optional<Reported> report(Discovery discovery, double seconds, Verdict& verdict);

@@ -15,7 +15,8 @@ namespace verbsim::sim {
 namespace {
 
 std::shared_ptr<SharedState> map_shared_state() {
-    void* memory = mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* memory =
+        mmap(nullptr, sizeof(SharedState), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) {
         throw InputError("there is no memory for the corpus");
     }
@@ -78,7 +79,8 @@ CampaignResult run_campaign(TrialRunner& runner, std::span<const Workload> start
             offer(options.exchange(fresh));
         }
         if (options.on_progress) {
-            options.on_progress({shared->schedules, result.corpus.size(), shared->feature_count, discoveries_in(*shared).size()});
+            options.on_progress(
+                {shared->schedules, result.corpus.size(), shared->feature_count, discoveries_in(*shared).size()});
         }
     };
     while (std::chrono::duration<double>(Clock::now() - began).count() < options.seconds && !interrupted()) {

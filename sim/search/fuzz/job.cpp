@@ -20,7 +20,8 @@ public:
         while (goes_on()) {
             offered_ = shared_.offered.size(offered_);
             corpus_size_ = shared_.corpus.size(corpus_size_);
-            if (std::size_t next = shared_.next_offered; next < offered_ && (corpus_size_ == 0 || random_.below(8) != 0)) {
+            if (std::size_t next = shared_.next_offered;
+                next < offered_ && (corpus_size_ == 0 || random_.below(8) != 0)) {
                 if (shared_.next_offered.compare_exchange_strong(next, next + 1)) {
                     consider(shared_.offered[next], true);
                 }
@@ -75,7 +76,8 @@ private:
         const auto merit = [&](std::size_t position) {
             const SharedState::Entry& entry = shared_.corpus[position];
             const double aim = entry.aimed_blocks == 0 ? 1 : 50 + entry.aimed_blocks;
-            return aim * static_cast<double>(corpus_size_ + position) * (1 + random_.below(4)) / static_cast<double>(entry.steps + 2000);
+            return aim * static_cast<double>(corpus_size_ + position) * (1 + random_.below(4)) /
+                   static_cast<double>(entry.steps + 2000);
         };
         std::size_t best = random_.below(corpus_size_);
         for (unsigned round = random_.below(options_.nearness ? 24 : 4); round != 0; --round) {
@@ -87,7 +89,9 @@ private:
 
     Trial plain_trial() {
         constexpr std::array<std::uint32_t, 8> periods{0, 0, 0, 0, 0, 8, 64, 512};
-        return {.seed = random_.next(), .shuffle_period = periods[random_.below(periods.size())], .races_timeouts = random_.below(16) == 0};
+        return {.seed = random_.next(),
+                .shuffle_period = periods[random_.below(periods.size())],
+                .races_timeouts = random_.below(16) == 0};
     }
 
     /// Places that have seldom been tried come first, and more so those that conflict or lie near the aim.
@@ -96,7 +100,8 @@ private:
         double best_merit = -1;
         const std::pair<Site, TrialRunner::Stop>* best = nullptr;
         for (const auto& stop : stops) {
-            const double merit = weights[static_cast<std::size_t>(nearness_of(stop.first))] * (stop.second.conflicts ? 4 : 1) /
+            const double merit = weights[static_cast<std::size_t>(nearness_of(stop.first))] *
+                                 (stop.second.conflicts ? 4 : 1) /
                                  ((1.0 + shared_.stalls[stop.first]) * (1 + random_.below(1000)));
             if (merit > best_merit) {
                 best_merit = merit;
@@ -164,7 +169,8 @@ private:
         for (const Finding& finding : leading_findings(outcome.findings)) {
             if (keys_.insert(key_of(finding)).second) {
                 const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-                shared_.found.append({SharedText(options_.name_of(finding)), workload, trial, elapsed.count(), racing_sites_});
+                shared_.found.append(
+                    {SharedText(options_.name_of(finding)), workload, trial, elapsed.count(), racing_sites_});
             }
         }
         if (outcome.gaps.met_limit) {
@@ -175,7 +181,8 @@ private:
             }
         }
         const auto ends_run = [](const Finding& finding) { return !is_lock_warning(finding.kind); };
-        return {outcome.gaps.met_limit || std::any_of(outcome.findings.begin(), outcome.findings.end(), ends_run), outcome.result.steps};
+        return {outcome.gaps.met_limit || std::any_of(outcome.findings.begin(), outcome.findings.end(), ends_run),
+                outcome.result.steps};
     }
 
     TrialRunner& runner_;

@@ -47,7 +47,8 @@ private:
     }
 
     /// The values that the workload gives to parameters of this name, in operations of the same side.
-    [[nodiscard]] std::vector<unsigned short> values_in_use(const Operation& operation, const Operation::Parameter& wanted) const {
+    [[nodiscard]] std::vector<unsigned short> values_in_use(const Operation& operation,
+                                                            const Operation::Parameter& wanted) const {
         std::vector<unsigned short> values;
         for (const fuzz_step& step : workload_.steps()) {
             const Operation& other = operations_[step.operation];
@@ -98,7 +99,8 @@ private:
         const Operation& operation = operations_[step.operation];
         if (!operation.parameters.empty()) {
             const std::size_t index = random_.below(operation.parameters.size());
-            step.arguments[index] = static_cast<unsigned short>(random_.below(operation.parameters[index].values.size()));
+            step.arguments[index] =
+                static_cast<unsigned short>(random_.below(operation.parameters[index].values.size()));
         }
     }
 
@@ -106,7 +108,8 @@ private:
     void place(fuzz_step step) {
         std::vector<std::size_t> neighbours;
         for (std::size_t position = 0; position < workload_.steps().size(); ++position) {
-            if (operations_[workload_.steps()[position].operation].is_programs == operations_[step.operation].is_programs) {
+            if (operations_[workload_.steps()[position].operation].is_programs ==
+                operations_[step.operation].is_programs) {
                 neighbours.push_back(position);
             }
         }
@@ -115,7 +118,8 @@ private:
             return;
         }
         // Later steps find more objects.
-        const std::size_t neighbour = neighbours[std::max(random_.below(neighbours.size()), random_.below(neighbours.size()))];
+        const std::size_t neighbour =
+            neighbours[std::max(random_.below(neighbours.size()), random_.below(neighbours.size()))];
         step.task = workload_.steps()[neighbour].task;
         workload_.insert(neighbour + (random_.below(3) != 0 ? 1 : 0), step);
     }

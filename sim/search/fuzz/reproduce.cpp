@@ -66,7 +66,8 @@ void Reproducer::shrink(Discovery& discovery, double seconds) {
     // Each argument that can be ordinary is one less for the reader to wonder about.
     for (std::size_t position = 0; position < discovery.workload.steps().size(); ++position) {
         for (std::size_t index = 0; index < FUZZ_MOST_ARGUMENTS && has_time(); ++index) {
-            if (Discovery simpler = discovery; std::exchange(simpler.workload.steps()[position].arguments[index], 0) != 0) {
+            if (Discovery simpler = discovery;
+                std::exchange(simpler.workload.steps()[position].arguments[index], 0) != 0) {
                 adopt(std::move(simpler), 1);
             }
         }

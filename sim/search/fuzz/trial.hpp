@@ -57,7 +57,8 @@ public:
     [[nodiscard]] const Operations& operations() const { return operations_; }
 
     /// With `watched`, the race detector runs too, and the accesses that race become switch points for later runs.
-    Session::Outcome run(const Workload& workload, const Trial& trial, Feedback* feedback = nullptr, bool watched = false);
+    Session::Outcome run(const Workload& workload, const Trial& trial, Feedback* feedback = nullptr,
+                         bool watched = false);
     /// Those of the last run, in the RDMA core and its drivers.
     [[nodiscard]] const std::unordered_map<Site, Stop>& stops() const { return stops_; }
     /// Whether the code is the RDMA core's or a driver's, and neither the rest of the kernel's nor the interpreter's.

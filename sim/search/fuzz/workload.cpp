@@ -82,11 +82,13 @@ void Workload::tidy(const Operations& operations) {
     const auto is_programs = [&](const fuzz_step& step) { return operations[step.operation].is_programs; };
     // On a real kernel the module is set up first, and then the program.
     std::stable_sort(steps().begin(), steps().end(), [&](const fuzz_step& left, const fuzz_step& right) {
-        return left.task != right.task ? left.task < right.task : left.task == 0 && !is_programs(left) && is_programs(right);
+        return left.task != right.task ? left.task < right.task
+                                       : left.task == 0 && !is_programs(left) && is_programs(right);
     });
     for (std::size_t index = 1; index < size_; ++index) {
         const fuzz_step& step = steps_[index];
-        if (step.task != 0 && step.task == steps_[index - 1].task && is_programs(step) != is_programs(steps_[index - 1])) {
+        if (step.task != 0 && step.task == steps_[index - 1].task &&
+            is_programs(step) != is_programs(steps_[index - 1])) {
             erase(index--);
         }
     }
@@ -143,7 +145,8 @@ std::vector<Workload> read_workloads(std::string_view text, const std::string& f
         }
         if (line.starts_with(workload_heading)) {
             if (line.substr(workload_heading.size()) != workload_version) {
-                throw InputError("{}:{}: this verbsim reads workloads of version {} only", file, number, workload_version);
+                throw InputError("{}:{}: this verbsim reads workloads of version {} only", file, number,
+                                 workload_version);
             }
             workloads.emplace_back();
             task = 0;

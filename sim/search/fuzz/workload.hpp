@@ -43,7 +43,8 @@ public:
     /// Does nothing if it is full.
     void insert(std::size_t position, const fuzz_step& step);
     void erase(std::size_t position);
-    /// Puts the steps in order of their tasks, numbers those from 1, and drops steps that are in the wrong kind of task.
+    /// Puts the steps in order of their tasks, numbers those from 1, and drops steps that are in the wrong kind of
+    /// task.
     void tidy(const Operations& operations);
 
     /// The interpreter's parameter.

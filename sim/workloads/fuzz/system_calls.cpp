@@ -34,7 +34,8 @@ using Text = std::array<char, 128>;
 
 Text text_at(uapi::SimulatedProcess& process, long address, std::size_t most_bytes = sizeof(Text) - 1) {
     Text text{};
-    process.read(static_cast<std::uintptr_t>(address), std::as_writable_bytes(std::span(text).first(std::min(most_bytes, text.size() - 1))));
+    process.read(static_cast<std::uintptr_t>(address),
+                 std::as_writable_bytes(std::span(text).first(std::min(most_bytes, text.size() - 1))));
     return text;
 }
 
@@ -46,19 +47,23 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
     switch (number) {
         case SYS_open: {
             const Text path = text_at(process, arguments[0]);
-            return path.data() == fail_nth_path ? fail_nth_descriptor : process.adopt(kernel::open_node(path.data(), static_cast<int>(second)));
+            return path.data() == fail_nth_path
+                       ? fail_nth_descriptor
+                       : process.adopt(kernel::open_node(path.data(), static_cast<int>(second)));
         }
         case SYS_socket:
             return arguments[0] != AF_NETLINK || !kernel::has_netlink(static_cast<int>(third))
                        ? -EPROTONOSUPPORT
-                       : process.adopt(kernel::open_netlink(static_cast<int>(third), static_cast<int>(second & ~std::uintptr_t{SOCK_NONBLOCK})));
+                       : process.adopt(kernel::open_netlink(static_cast<int>(third),
+                                                            static_cast<int>(second & ~std::uintptr_t{SOCK_NONBLOCK})));
         case SYS_close:
             return process.close(descriptor);
         case SYS_read:
             return process.read(descriptor, second, third, true);
         case SYS_write:
             if (descriptor == fail_nth_descriptor) {
-                kernel::fail_nth_allocation(static_cast<int>(std::strtol(text_at(process, arguments[1], third).data(), nullptr, 10)));
+                kernel::fail_nth_allocation(
+                    static_cast<int>(std::strtol(text_at(process, arguments[1], third).data(), nullptr, 10)));
                 return arguments[2];
             }
             return process.write(descriptor, second, third, true);
@@ -67,8 +72,9 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
         case SYS_fcntl:
             return second == F_SETFL && third == O_NONBLOCK ? 0 : -EINVAL;
         case SYS_mmap:
-            return (arguments[3] & MAP_ANONYMOUS) != 0 ? static_cast<long>(process.allocate(second))
-                                                       : process.mmap(static_cast<int>(arguments[4]), second, static_cast<std::uint64_t>(arguments[5]));
+            return (arguments[3] & MAP_ANONYMOUS) != 0
+                       ? static_cast<long>(process.allocate(second))
+                       : process.mmap(static_cast<int>(arguments[4]), second, static_cast<std::uint64_t>(arguments[5]));
         case SYS_munmap:
             return process.munmap(static_cast<std::uintptr_t>(arguments[0]));
         case SYS_nanosleep: {
@@ -79,7 +85,9 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
         }
         case SYS_delete_module:
             // The built-in core, which has no image, does not count the users of its parts.
-            return machine().image(0).owner != Owner::core ? -ENOENT : kernel::core().unload_module(text_at(process, arguments[0]).data());
+            return machine().image(0).owner != Owner::core
+                       ? -ENOENT
+                       : kernel::core().unload_module(text_at(process, arguments[0]).data());
         case SYS_exit_group:
             process.exit();
             return 0;

@@ -91,14 +91,16 @@ TEST(Fuzz, ReportsABugWithAReplayAndAReproducerAndKeepsItsCorpus) {
     EXPECT_EQ(run_verbsim({"replay", bad.findings().front().replay}, here).status, 0);
 
     folder.write("good.c", sleepy_listener("GFP_ATOMIC"));
-    const Outcome good = run_verbsim({"fuzz", "good.c", "--device", "roce", "--seconds", "2", "--corpus", "kept"}, here);
+    const Outcome good =
+        run_verbsim({"fuzz", "good.c", "--device", "roce", "--seconds", "2", "--corpus", "kept"}, here);
     EXPECT_EQ(good.status, 0) << good;
     EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "kept"));
 }
 
 TEST(Check, NeedsATreeAndTakesPatchesAsArguments) {
     EXPECT_NE(run_verbsim({"check"}).err.find("--linux TREE"), std::string::npos);
-    EXPECT_NE(run_verbsim({"check", "--linux", ".", "--patch", "a.diff"}).err.find("as its arguments"), std::string::npos);
+    EXPECT_NE(run_verbsim({"check", "--linux", ".", "--patch", "a.diff"}).err.find("as its arguments"),
+              std::string::npos);
     EXPECT_NE(run_verbsim({"explore", "a.c", "--seconds", "1"}).err.find("fuzz and check"), std::string::npos);
 }
 

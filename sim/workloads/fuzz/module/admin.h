@@ -16,18 +16,23 @@ struct message {
 
 static struct message start_message(int type, int flags)
 {
-	return (struct message){ { NLMSG_HDRLEN, type, NLM_F_REQUEST | NLM_F_ACK | flags, 1 } };
+	return (struct message){ { NLMSG_HDRLEN, type,
+				   NLM_F_REQUEST | NLM_F_ACK | flags, 1 } };
 }
 
-static void append(struct message *message, const void *bytes, unsigned int size)
+static void append(struct message *message, const void *bytes,
+		   unsigned int size)
 {
-	__builtin_memcpy((char *)message + message->header.nlmsg_len, bytes, size);
+	__builtin_memcpy((char *)message + message->header.nlmsg_len, bytes,
+			 size);
 	message->header.nlmsg_len += NLMSG_ALIGN(size);
 }
 
-static void add_bytes(struct message *message, int type, const void *bytes, unsigned int size)
+static void add_bytes(struct message *message, int type, const void *bytes,
+		      unsigned int size)
 {
-	append(message, &(struct nlattr){ NLA_HDRLEN + size, type }, NLA_HDRLEN);
+	append(message, &(struct nlattr){ NLA_HDRLEN + size, type },
+	       NLA_HDRLEN);
 	append(message, bytes, size);
 }
 
@@ -36,11 +41,13 @@ static void add_number(struct message *message, int type, __u32 number)
 	add_bytes(message, type, &number, sizeof(number));
 }
 
-static void add_name(struct message *message, int type, const char *format, int number)
+static void add_name(struct message *message, int type, const char *format,
+		     int number)
 {
 	char name[24];
 
-	add_bytes(message, type, name, snprintf(name, sizeof(name), format, number) + 1);
+	add_bytes(message, type, name,
+		  snprintf(name, sizeof(name), format, number) + 1);
 }
 
 /* Sends it on a socket of its own, and takes the answers. */
@@ -51,14 +58,16 @@ static void send_message(int protocol, const struct message *message)
 	int socket = opened < 0 ? 0 : opened + 1;
 
 	write_file(socket, message, message->header.nlmsg_len);
-	for (int answers = 0; answers < 8 && read_file(socket, 0, PAGE) > 0; answers++)
+	for (int answers = 0; answers < 8 && read_file(socket, 0, PAGE) > 0;
+	     answers++)
 		;
 	close_file(&socket);
 }
 
 static struct message about_device(int command, int flags, int device)
 {
-	struct message message = start_message(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags);
+	struct message message =
+		start_message(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), flags);
 
 	add_number(&message, RDMA_NLDEV_ATTR_DEV_INDEX, device);
 	return message;
@@ -68,17 +77,21 @@ enum { RXE, SIW };
 
 static void add_link(int interface, int type)
 {
-	struct message message = start_message(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_NEWLINK), 0);
+	struct message message = start_message(
+		RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_NEWLINK), 0);
 
-	add_name(&message, RDMA_NLDEV_ATTR_DEV_NAME, type == RXE ? "rxe%d" : "siw%d", interface);
-	add_name(&message, RDMA_NLDEV_ATTR_LINK_TYPE, type == RXE ? "rxe" : "siw", 0);
+	add_name(&message, RDMA_NLDEV_ATTR_DEV_NAME,
+		 type == RXE ? "rxe%d" : "siw%d", interface);
+	add_name(&message, RDMA_NLDEV_ATTR_LINK_TYPE,
+		 type == RXE ? "rxe" : "siw", 0);
 	add_name(&message, RDMA_NLDEV_ATTR_NDEV_NAME, "eth%d", interface);
 	send_message(NETLINK_RDMA, &message);
 }
 
 static void delete_link(int device)
 {
-	struct message message = about_device(RDMA_NLDEV_CMD_DELLINK, 0, device);
+	struct message message =
+		about_device(RDMA_NLDEV_CMD_DELLINK, 0, device);
 
 	send_message(NETLINK_RDMA, &message);
 }
@@ -87,7 +100,8 @@ static void rename_device(int device, int number)
 {
 	struct message message = about_device(RDMA_NLDEV_CMD_SET, 0, device);
 
-	add_name(&message, RDMA_NLDEV_ATTR_DEV_NAME, number > 1 ? "named%%d" : "rxe%d", number);
+	add_name(&message, RDMA_NLDEV_ATTR_DEV_NAME,
+		 number > 1 ? "named%%d" : "rxe%d", number);
 	send_message(NETLINK_RDMA, &message);
 }
 
@@ -98,25 +112,34 @@ static void dump_resources(int command, int device, int port)
 	if (port)
 		add_number(&message, RDMA_NLDEV_ATTR_PORT_INDEX, port);
 	if (command == RDMA_NLDEV_CMD_STAT_GET)
-		add_number(&message, RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_QP);
+		add_number(&message, RDMA_NLDEV_ATTR_STAT_RES,
+			   RDMA_NLDEV_ATTR_RES_QP);
 	send_message(NETLINK_RDMA, &message);
 }
 
 /* Any of nldev's commands, with one more attribute. */
-static void ask_nldev(int command, int device, int port, int attribute, int value)
+static void ask_nldev(int command, int device, int port, int attribute,
+		      int value)
 {
 	struct message message = about_device(command, 0, device);
 
 	if (port)
 		add_number(&message, RDMA_NLDEV_ATTR_PORT_INDEX, port);
 	if (attribute == RDMA_NLDEV_ATTR_CHARDEV_TYPE)
-		add_name(&message, attribute, value % 3 == 0 ? "uverbs" : value % 3 == 1 ? "umad" : "rdma_cm", 0);
-	else if (attribute == RDMA_NLDEV_ATTR_DEV_DIM || attribute == RDMA_NLDEV_SYS_ATTR_NETNS_MODE)
+		add_name(&message, attribute,
+			 value % 3 == 0 ? "uverbs" :
+			 value % 3 == 1 ? "umad" :
+					  "rdma_cm",
+			 0);
+	else if (attribute == RDMA_NLDEV_ATTR_DEV_DIM ||
+		 attribute == RDMA_NLDEV_SYS_ATTR_NETNS_MODE)
 		add_bytes(&message, attribute, &value, 1);
 	else
 		add_number(&message, attribute, value);
-	if (command == RDMA_NLDEV_CMD_STAT_SET || command == RDMA_NLDEV_CMD_STAT_DEL)
-		add_number(&message, RDMA_NLDEV_ATTR_STAT_RES, RDMA_NLDEV_ATTR_RES_QP);
+	if (command == RDMA_NLDEV_CMD_STAT_SET ||
+	    command == RDMA_NLDEV_CMD_STAT_DEL)
+		add_number(&message, RDMA_NLDEV_ATTR_STAT_RES,
+			   RDMA_NLDEV_ATTR_RES_QP);
 	send_message(NETLINK_RDMA, &message);
 }
 
@@ -125,19 +148,22 @@ static void tell_port_mapper(int operation, int number)
 {
 	const __u16 word = number, no_error = 0;
 	const char address[128] = { 2, 0, 0x11, 0x44, 192, 0, 2, 1 };
-	struct message message = start_message(RDMA_NL_GET_TYPE(RDMA_NL_IWCM, operation), 0);
+	struct message message =
+		start_message(RDMA_NL_GET_TYPE(RDMA_NL_IWCM, operation), 0);
 
 	if (operation == RDMA_NL_IWPM_HELLO) {
 		add_bytes(&message, IWPM_NLA_HELLO_ABI_VERSION, &word, 2);
 	} else if (operation == RDMA_NL_IWPM_MAPINFO) {
-		add_name(&message, IWPM_NLA_MAPINFO_ULIB_NAME, "iWarpPortMapperUser", 0);
+		add_name(&message, IWPM_NLA_MAPINFO_ULIB_NAME,
+			 "iWarpPortMapperUser", 0);
 		add_bytes(&message, IWPM_NLA_MAPINFO_ULIB_VER, &word, 2);
 	} else {
 		add_number(&message, 1, number);
 	}
 	if (operation == RDMA_NL_IWPM_REG_PID) {
 		add_name(&message, IWPM_NLA_RREG_IBDEV_NAME, "siw%d", 0);
-		add_name(&message, IWPM_NLA_RREG_ULIB_NAME, "iWarpPortMapperUser", 0);
+		add_name(&message, IWPM_NLA_RREG_ULIB_NAME,
+			 "iWarpPortMapperUser", 0);
 		add_bytes(&message, IWPM_NLA_RREG_ULIB_VER, &(__u16){ 4 }, 2);
 		add_bytes(&message, IWPM_NLA_RREG_PID_ERR, &no_error, 2);
 	} else if (operation == RDMA_NL_IWPM_HANDLE_ERR) {
@@ -145,11 +171,15 @@ static void tell_port_mapper(int operation, int number)
 	} else if (operation == RDMA_NL_IWPM_MAPINFO_NUM) {
 		add_number(&message, IWPM_NLA_MAPINFO_SEND_NUM, 1);
 		add_number(&message, IWPM_NLA_MAPINFO_ACK_NUM, 1);
-	} else if (operation != RDMA_NL_IWPM_HELLO && operation != RDMA_NL_IWPM_MAPINFO) {
-		const int last = operation == RDMA_NL_IWPM_ADD_MAPPING ? IWPM_NLA_RMANAGE_MAPPING_ERR : IWPM_NLA_RQUERY_MAPPING_ERR;
+	} else if (operation != RDMA_NL_IWPM_HELLO &&
+		   operation != RDMA_NL_IWPM_MAPINFO) {
+		const int last = operation == RDMA_NL_IWPM_ADD_MAPPING ?
+					 IWPM_NLA_RMANAGE_MAPPING_ERR :
+					 IWPM_NLA_RQUERY_MAPPING_ERR;
 
 		for (int attribute = 2; attribute < last; attribute++)
-			add_bytes(&message, attribute, address, sizeof(address));
+			add_bytes(&message, attribute, address,
+				  sizeof(address));
 		add_bytes(&message, last, &no_error, 2);
 	}
 	send_message(NETLINK_RDMA, &message);
@@ -159,9 +189,13 @@ static void tell_port_mapper(int operation, int number)
 static void change_address(int interface, int adds, int host)
 {
 	const int index_of_eth0 = 2, inet = 2;
-	struct message message = start_message(adds ? RTM_NEWADDR : RTM_DELADDR, adds ? NLM_F_CREATE : 0);
+	struct message message = start_message(adds ? RTM_NEWADDR : RTM_DELADDR,
+					       adds ? NLM_F_CREATE : 0);
 
-	append(&message, &(struct ifaddrmsg){ inet, 24, .ifa_index = index_of_eth0 + interface }, sizeof(struct ifaddrmsg));
+	append(&message,
+	       &(struct ifaddrmsg){ inet, 24,
+				    .ifa_index = index_of_eth0 + interface },
+	       sizeof(struct ifaddrmsg));
 	add_bytes(&message, IFA_LOCAL, (__u8[]){ 192, 0, 2, host }, 4);
 	send_message(NETLINK_ROUTE, &message);
 }
@@ -172,22 +206,47 @@ static void change_mac_address(int interface)
 
 	append(&message, &(struct ifinfomsg){}, sizeof(struct ifinfomsg));
 	add_name(&message, IFLA_IFNAME, "eth%d", interface);
-	add_bytes(&message, IFLA_ADDRESS, (__u8[]){ 2, 0, 0, 0, 1, interface }, 6);
+	add_bytes(&message, IFLA_ADDRESS, (__u8[]){ 2, 0, 0, 0, 1, interface },
+		  6);
 	send_message(NETLINK_ROUTE, &message);
 }
 
-enum { NODE_DESCRIPTION, NODE_GUID, FIRMWARE, PARENT, PORT_STATE, RATE, GID_1, GID_TYPE, GID_INTERFACE, PKEY_0, COUNTER, LIFESPAN };
+enum {
+	NODE_DESCRIPTION,
+	NODE_GUID,
+	FIRMWARE,
+	PARENT,
+	PORT_STATE,
+	RATE,
+	GID_1,
+	GID_TYPE,
+	GID_INTERFACE,
+	PKEY_0,
+	COUNTER,
+	LIFESPAN
+};
 
 static void use_attribute(int device, int attribute, int writes)
 {
 	static const char *const names[] = {
-		"node_desc", "node_guid", "fw_ver", "parent", "ports/1/state", "ports/1/rate", "ports/1/gids/1", "ports/1/gid_attrs/types/1",
-		"ports/1/gid_attrs/ndevs/1", "ports/1/pkeys/0", "ports/1/hw_counters/sent_pkts", "ports/1/hw_counters/lifespan",
+		"node_desc",
+		"node_guid",
+		"fw_ver",
+		"parent",
+		"ports/1/state",
+		"ports/1/rate",
+		"ports/1/gids/1",
+		"ports/1/gid_attrs/types/1",
+		"ports/1/gid_attrs/ndevs/1",
+		"ports/1/pkeys/0",
+		"ports/1/hw_counters/sent_pkts",
+		"ports/1/hw_counters/lifespan",
 	};
 	char path[80];
 	int file;
 
-	snprintf(path, sizeof(path), "/sys/class/infiniband/rxe%d/%s", device, names[attribute]);
+	snprintf(path, sizeof(path), "/sys/class/infiniband/rxe%d/%s", device,
+		 names[attribute]);
 	file = open_file(path, writes ? O_WRONLY : O_RDONLY);
 	if (writes)
 		write_file(file, "1234\n", 5);
@@ -200,7 +259,9 @@ enum { RDMA_RXE, SIW_DRIVER, RDMA_UCM, IB_UMAD };
 
 static void remove_module(int module)
 {
-	static const char names[][12] = { "rdma_rxe", "siw", "rdma_ucm", "ib_umad" };
+	static const char names[][12] = { "rdma_rxe", "siw", "rdma_ucm",
+					  "ib_umad" };
 
-	syscall(__NR_delete_module, lend(names[module], sizeof(*names)), (long)O_NONBLOCK);
+	syscall(__NR_delete_module, lend(names[module], sizeof(*names)),
+		(long)O_NONBLOCK);
 }

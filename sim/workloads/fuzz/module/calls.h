@@ -14,15 +14,18 @@
 
 #ifdef MODULE
 long verbsim_syscall(long number, ...);
-void verbsim_store(unsigned long address, const void *bytes, unsigned long size);
+void verbsim_store(unsigned long address, const void *bytes,
+		   unsigned long size);
 void verbsim_load(void *bytes, unsigned long address, unsigned long size);
 #define syscall verbsim_syscall
 #define store verbsim_store
 #define load verbsim_load
 #else
 long syscall(long number, ...);
-#define store(address, bytes, size) __builtin_memcpy((void *)(address), bytes, size)
-#define load(bytes, address, size) __builtin_memcpy(bytes, (void *)(address), size)
+#define store(address, bytes, size) \
+	__builtin_memcpy((void *)(address), bytes, size)
+#define load(bytes, address, size) \
+	__builtin_memcpy(bytes, (void *)(address), size)
 #endif
 
 int snprintf(char *text, unsigned long size, const char *format, ...);
@@ -31,8 +34,10 @@ enum { PAGE = 4096, SCRATCH_PAGES = 16 };
 
 static unsigned long map(unsigned long size, int file, unsigned long offset)
 {
-	long address = syscall(__NR_mmap, 0L, size, (long)(PROT_READ | PROT_WRITE),
-			       (long)(file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), (long)file, offset);
+	long address = syscall(
+		__NR_mmap, 0L, size, (long)(PROT_READ | PROT_WRITE),
+		(long)(file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED),
+		(long)file, offset);
 
 	return address < 0 ? 0 : address;
 }
@@ -45,7 +50,8 @@ static unsigned long scratch(void)
 
 	if (!pages)
 		pages = map(SCRATCH_PAGES * PAGE, -1, 0);
-	return pages + __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % SCRATCH_PAGES * PAGE;
+	return pages + __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) %
+			       SCRATCH_PAGES * PAGE;
 }
 
 static unsigned long lend(const void *bytes, unsigned long size)
@@ -59,7 +65,8 @@ static unsigned long lend(const void *bytes, unsigned long size)
 /* A descriptor is kept plus one, so that 0 is none. */
 static int open_file(const char *path, int flags)
 {
-	long file = syscall(__NR_open, lend(path, __builtin_strlen(path) + 1), (long)(flags | O_NONBLOCK));
+	long file = syscall(__NR_open, lend(path, __builtin_strlen(path) + 1),
+			    (long)(flags | O_NONBLOCK));
 
 	return file < 0 ? 0 : file + 1;
 }
@@ -98,7 +105,8 @@ static long write_file(int file, const void *bytes, unsigned long size)
 
 	if (__atomic_exchange_n(&spoiling.is_due, 0, __ATOMIC_RELAXED)) {
 		if (spoiling.word * 4UL < size)
-			store(request + spoiling.word * 4UL, &spoiling.value, 4);
+			store(request + spoiling.word * 4UL, &spoiling.value,
+			      4);
 		else
 			size -= 4;
 	}
@@ -107,7 +115,8 @@ static long write_file(int file, const void *bytes, unsigned long size)
 
 static void sleep_for(int microseconds)
 {
-	struct __kernel_timespec time = { microseconds / 1000000, microseconds % 1000000 * 1000L };
+	struct __kernel_timespec time = { microseconds / 1000000,
+					  microseconds % 1000000 * 1000L };
 
 	syscall(__NR_nanosleep, lend(&time, sizeof(time)), 0L);
 }

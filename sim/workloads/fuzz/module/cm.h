@@ -11,7 +11,19 @@
 
 #include "verbs.h"
 
-enum { BUSY, FRESH, BOUND, LISTENING, HAS_ADDRESS, HAS_ROUTE, REQUESTED, CONNECTING, CONNECTED, JOINED, FINISHED };
+enum {
+	BUSY,
+	FRESH,
+	BOUND,
+	LISTENING,
+	HAS_ADDRESS,
+	HAS_ROUTE,
+	REQUESTED,
+	CONNECTING,
+	CONNECTED,
+	JOINED,
+	FINISHED
+};
 
 /* What an id's handler does by itself. */
 enum { WAITS = 0, GOES_ON = 1, HANGS_UP = 2, DESTROYS = 4 };
@@ -27,14 +39,20 @@ static DECLARE_WAIT_QUEUE_HEAD(phase_changed);
 
 static struct sockaddr_storage address_of(int place, int port)
 {
-	static const u32 addresses[] = { [ETH0] = 0xc0000201, [ETH1] = 0xc0000202, [ETH2] = 0xc0000203, [LOOPBACK] = 0x7f000001,
-					 [ABSENT] = 0xc000024d, [NO_ROUTE] = 0xcb007101, [GROUP] = 0xe0000181 };
+	static const u32 addresses[] = {
+		[ETH0] = 0xc0000201,   [ETH1] = 0xc0000202,
+		[ETH2] = 0xc0000203,   [LOOPBACK] = 0x7f000001,
+		[ABSENT] = 0xc000024d, [NO_ROUTE] = 0xcb007101,
+		[GROUP] = 0xe0000181
+	};
 	struct sockaddr_storage address = {};
 	struct sockaddr_in6 *six = (struct sockaddr_in6 *)&address;
 	struct net_device *eth0;
 
 	if (place != ANY6 && place != ETH0_6) {
-		*(struct sockaddr_in *)&address = (struct sockaddr_in){ AF_INET, htons(port), { htonl(addresses[place]) } };
+		*(struct sockaddr_in *)&address = (struct sockaddr_in){
+			AF_INET, htons(port), { htonl(addresses[place]) }
+		};
 		return address;
 	}
 	*six = (struct sockaddr_in6){ AF_INET6, htons(port) };
@@ -65,11 +83,17 @@ static bool take_turn(struct object *id, int phase, int other_phase)
 {
 	const bool awaits_peer = phase == CONNECTED || phase == REQUESTED;
 
-	wait_event_timeout(phase_changed, atomic_read(&id->life) == EMPTY ? !awaits_peer :
-			   atomic_read(&id->phase) != BUSY && atomic_read(&id->phase) != CONNECTING, HZ / 10);
+	wait_event_timeout(phase_changed,
+			   atomic_read(&id->life) == EMPTY ?
+				   !awaits_peer :
+				   atomic_read(&id->phase) != BUSY &&
+					   atomic_read(&id->phase) !=
+						   CONNECTING,
+			   HZ / 10);
 	if (!get(id))
 		return false;
-	if (atomic_cmpxchg(&id->phase, phase, BUSY) == phase || atomic_cmpxchg(&id->phase, other_phase, BUSY) == other_phase)
+	if (atomic_cmpxchg(&id->phase, phase, BUSY) == phase ||
+	    atomic_cmpxchg(&id->phase, other_phase, BUSY) == other_phase)
 		return true;
 	put(id);
 	return false;
@@ -79,21 +103,27 @@ static struct rdma_conn_param terms(void)
 {
 	static const char greeting[16] = "hello";
 
-	return (struct rdma_conn_param){ greeting, sizeof(greeting), .responder_resources = 2, .initiator_depth = 2,
-					 .retry_count = 2, .rnr_retry_count = 2 };
+	return (struct rdma_conn_param){ greeting,
+					 sizeof(greeting),
+					 .responder_resources = 2,
+					 .initiator_depth = 2,
+					 .retry_count = 2,
+					 .rnr_retry_count = 2 };
 }
 
 /* The id keeps its QP, which outlasts it. */
 static int give_qp(struct object *id)
 {
-	struct object *qp = &all.qps[id->qp_slot], *device = ib_get_client_data(id->id->device, &client);
+	struct object *qp = &all.qps[id->qp_slot],
+		      *device = ib_get_client_data(id->id->device, &client);
 	struct ib_qp_init_attr attr;
 
 	if (!device || !reserve(qp, device))
 		return -EBUSY;
 	if (equip_qp(qp, &attr, id->qp_slot % 2, false)) {
 		attr.qp_type = id->id->qp_type;
-		qp->qp = rdma_create_qp(id->id, device->pd, &attr) ? NULL : id->id->qp;
+		qp->qp = rdma_create_qp(id->id, device->pd, &attr) ? NULL :
+								     id->id->qp;
 	}
 	if (!qp->qp) {
 		vacate(qp);
@@ -136,7 +166,8 @@ static int take_request(struct object *listener, struct rdma_cm_id *new_id)
 	id->manner = listener->manner;
 	id->qp_slot = listener->qp_slot;
 	new_id->context = id;
-	if (listener->answer == REJECTS || (listener->answer == ACCEPTS && accept_request(id))) {
+	if (listener->answer == REJECTS ||
+	    (listener->answer == ACCEPTS && accept_request(id))) {
 		rdma_reject(new_id, "no", 2, IB_CM_REJ_CONSUMER_DEFINED);
 		set_phase(id, FINISHED);
 	} else if (listener->answer == DEFERS) {
@@ -187,7 +218,8 @@ static int on_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 		break;
 	case RDMA_CM_EVENT_REJECTED:
 		pr_debug("%s\n", rdma_reject_msg(cm_id, event->status));
-		rdma_consumer_reject_data(cm_id, event, &asked.private_data_len);
+		rdma_consumer_reject_data(cm_id, event,
+					  &asked.private_data_len);
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
 		if (finish(id, true))
@@ -214,7 +246,9 @@ static void create_id(int number, int port_space, int manner, int qp)
 	id->manner = manner;
 	id->qp_slot = qp;
 	atomic_set(&id->phase, FRESH);
-	id->id = rdma_create_id(&init_net, on_cm_event, id, port_space, port_space == RDMA_PS_TCP ? IB_QPT_RC : IB_QPT_UD);
+	id->id = rdma_create_id(&init_net, on_cm_event, id, port_space,
+				port_space == RDMA_PS_TCP ? IB_QPT_RC :
+							    IB_QPT_UD);
 	publish(id, id->id, free_id);
 }
 
@@ -242,7 +276,9 @@ static void bind_id(int number, int place, int port)
 
 	if (!take_turn(id, FRESH, FRESH))
 		return;
-	leave_busy(id, rdma_bind_addr(id->id, (struct sockaddr *)&address) ? FRESH : BOUND);
+	leave_busy(id, rdma_bind_addr(id->id, (struct sockaddr *)&address) ?
+			       FRESH :
+			       BOUND);
 	put(id);
 }
 
@@ -269,7 +305,8 @@ static void resolve_address(int number, int place, int manner, int qp)
 	create_id(number, RDMA_PS_TCP, manner, qp);
 	if (!take_turn(id, FRESH, BOUND))
 		return;
-	if (rdma_resolve_addr(id->id, NULL, (struct sockaddr *)&address, CM_TIMEOUT_MS))
+	if (rdma_resolve_addr(id->id, NULL, (struct sockaddr *)&address,
+			      CM_TIMEOUT_MS))
 		leave_busy(id, FINISHED);
 	put(id);
 }
@@ -292,7 +329,9 @@ static void connect_id(int number)
 
 	if (!take_turn(id, HAS_ROUTE, HAS_ROUTE))
 		return;
-	leave_busy(id, give_qp(id) || rdma_connect(id->id, &asked) ? FINISHED : CONNECTING);
+	leave_busy(id, give_qp(id) || rdma_connect(id->id, &asked) ?
+			       FINISHED :
+			       CONNECTING);
 	put(id);
 }
 
@@ -304,7 +343,8 @@ static void answer_request(int number, int accepts)
 		return;
 	rdma_lock_handler(id->id);
 	/* An event may have ended the request meanwhile. */
-	if (atomic_read(&id->phase) == BUSY && (!accepts || accept_request(id))) {
+	if (atomic_read(&id->phase) == BUSY &&
+	    (!accepts || accept_request(id))) {
 		rdma_reject(id->id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
 		leave_busy(id, FINISHED);
 	}
@@ -333,7 +373,9 @@ static void disconnect_id(int number, int waits)
 		await_connection(number, false);
 	if (!get(id))
 		return;
-	if (id->id->qp_type == IB_QPT_RC && (atomic_read_acquire(&id->phase) == CONNECTED || atomic_read_acquire(&id->phase) == CONNECTING))
+	if (id->id->qp_type == IB_QPT_RC &&
+	    (atomic_read_acquire(&id->phase) == CONNECTED ||
+	     atomic_read_acquire(&id->phase) == CONNECTING))
 		rdma_disconnect(id->id);
 	put(id);
 }
@@ -347,7 +389,9 @@ static void join_multicast(int number, int join_state, int leaves)
 	bind_id(number, ETH0, 0);
 	if (!take_turn(id, BOUND, HAS_ADDRESS))
 		return;
-	if (!rdma_join_multicast(id->id, (struct sockaddr *)&group, join_state, NULL) && leaves)
+	if (!rdma_join_multicast(id->id, (struct sockaddr *)&group, join_state,
+				 NULL) &&
+	    leaves)
 		rdma_leave_multicast(id->id, (struct sockaddr *)&group);
 	leave_busy(id, JOINED);
 	put(id);
@@ -360,7 +404,9 @@ static void destroy_id(int number, int qp_first)
 
 	if (!claim(&id->life))
 		return;
-	qp = qp_first && atomic_read_acquire(&id->phase) == FINISHED ? id->parents[0] : NULL;
+	qp = qp_first && atomic_read_acquire(&id->phase) == FINISHED ?
+		     id->parents[0] :
+		     NULL;
 	if (qp && atomic_cmpxchg(&qp->life, IDLE + 1, CLAIMED) == IDLE + 1) {
 		detach_qp(qp);
 		rdma_destroy_qp(id->id);

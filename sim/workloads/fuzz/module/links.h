@@ -46,9 +46,12 @@ enum { DROP, DUPLICATE, REORDER };
 
 static void mistreat_frames(int how, int after, int count)
 {
-	static const char *const names[] = { [DROP] = "drop", [DUPLICATE] = "duplicate", [REORDER] = "reorder" };
+	static const char *const names[] = { [DROP] = "drop",
+					     [DUPLICATE] = "duplicate",
+					     [REORDER] = "reorder" };
 	char faults[64];
 
-	snprintf(faults, sizeof(faults), "%s=100%%,after=%d,limit=%d", names[how], after, count);
+	snprintf(faults, sizeof(faults), "%s=100%%,after=%d,limit=%d",
+		 names[how], after, count);
 	verbsim_fabric_set(faults);
 }

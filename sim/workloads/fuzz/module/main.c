@@ -5,15 +5,18 @@
 
 #include "table.h"
 
-static unsigned short steps[FUZZ_MOST_STEPS * sizeof(struct fuzz_step) / sizeof(short)];
+static unsigned short
+	steps[FUZZ_MOST_STEPS * sizeof(struct fuzz_step) / sizeof(short)];
 static unsigned int words;
 module_param_array(steps, ushort, &words, 0);
-MODULE_PARM_DESC(steps, "for each step: its task, its operation and its arguments");
+MODULE_PARM_DESC(steps,
+		 "for each step: its task, its operation and its arguments");
 
 static struct completion ends[FUZZ_MOST_TASKS];
 static unsigned int kernel_operations;
 
-static const struct fuzz_step *const first_step = (const struct fuzz_step *)steps;
+static const struct fuzz_step *const first_step =
+	(const struct fuzz_step *)steps;
 
 static const struct fuzz_step *end_of_steps(void)
 {
@@ -22,18 +25,24 @@ static const struct fuzz_step *end_of_steps(void)
 
 static void take_step(const struct fuzz_step *step)
 {
-	const struct fuzz_operation *operation = step->operation < kernel_operations ?
-		&fuzz_kernel_operations[step->operation] : &fuzz_program_operations[step->operation - kernel_operations];
+	const struct fuzz_operation *operation =
+		step->operation < kernel_operations ?
+			&fuzz_kernel_operations[step->operation] :
+			&fuzz_program_operations[step->operation -
+						 kernel_operations];
 	int values[FUZZ_MOST_ARGUMENTS] = {};
 
-	for (int i = 0; i < FUZZ_MOST_ARGUMENTS && operation->parameters[i].count; i++)
+	for (int i = 0;
+	     i < FUZZ_MOST_ARGUMENTS && operation->parameters[i].count; i++)
 		values[i] = operation->parameters[i].values[step->arguments[i]];
-	((void (*)(int, int, int, int, int))operation->function)(values[0], values[1], values[2], values[3], values[4]);
+	((void (*)(int, int, int, int, int))operation->function)(
+		values[0], values[1], values[2], values[3], values[4]);
 }
 
 static void take_steps(unsigned long task)
 {
-	for (const struct fuzz_step *step = first_step; step < end_of_steps(); step++) {
+	for (const struct fuzz_step *step = first_step; step < end_of_steps();
+	     step++) {
 		if (step->task == task)
 			take_step(step);
 	}
@@ -54,11 +63,14 @@ static int workload_init(void)
 	while (fuzz_kernel_operations[kernel_operations].name)
 		kernel_operations++;
 	/* The threads are made first, since a step may have allocations fail. */
-	for (const struct fuzz_step *step = first_step; step < end_of_steps(); step++) {
+	for (const struct fuzz_step *step = first_step; step < end_of_steps();
+	     step++) {
 		uses_kernel |= step->operation < kernel_operations;
 		if (step->task && !threads[step->task]) {
 			init_completion(&ends[step->task]);
-			threads[step->task] = kthread_create(run_task, (void *)(unsigned long)step->task, "task%d", step->task);
+			threads[step->task] = kthread_create(
+				run_task, (void *)(unsigned long)step->task,
+				"task%d", step->task);
 		}
 	}
 	error = uses_kernel ? fuzz_start_kernel() : 0;
@@ -66,7 +78,8 @@ static int workload_init(void)
 		take_steps(0);
 	for (int task = 1; task < FUZZ_MOST_TASKS; task++) {
 		if (!IS_ERR_OR_NULL(threads[task]))
-			error ? kthread_stop(threads[task]) : wake_up_process(threads[task]);
+			error ? kthread_stop(threads[task]) :
+				wake_up_process(threads[task]);
 	}
 	for (int task = 1; task < FUZZ_MOST_TASKS && !error; task++) {
 		if (!IS_ERR_OR_NULL(threads[task]))

@@ -23,7 +23,16 @@
 #define verbsim_fail_nth(nth) ((void)(nth))
 #endif
 
-enum { DEVICES = 3, CQS = 2 * DEVICES, SRQS = DEVICES, MRS = 2, QPS = 4, IDS = 6, BUFFER_SIZE = 8192, MOST_PARENTS = 12 };
+enum {
+	DEVICES = 3,
+	CQS = 2 * DEVICES,
+	SRQS = DEVICES,
+	MRS = 2,
+	QPS = 4,
+	IDS = 6,
+	BUFFER_SIZE = 8192,
+	MOST_PARENTS = 12
+};
 
 /* A count is one of these, or IDLE plus the number of users. */
 enum { CLAIMED = -1, EMPTY, IDLE };
@@ -66,7 +75,8 @@ struct object {
 };
 
 static struct {
-	struct object ids[IDS], qps[QPS], mrs[MRS], srqs[SRQS], cqs[CQS], devices[DEVICES];
+	struct object ids[IDS], qps[QPS], mrs[MRS], srqs[SRQS], cqs[CQS],
+		devices[DEVICES];
 } all;
 
 static bool share(atomic_t *count)
@@ -136,7 +146,9 @@ static bool keep(struct object *object, struct object *parent)
 /* Empties a claimed slot. */
 static void vacate(struct object *object)
 {
-	for (int i = 0; i < min_t(int, atomic_read(&object->parent_count), MOST_PARENTS); i++)
+	for (int i = 0;
+	     i < min_t(int, atomic_read(&object->parent_count), MOST_PARENTS);
+	     i++)
 		put(object->parents[i]);
 	atomic_set_release(&object->life, EMPTY);
 }
@@ -146,7 +158,8 @@ static bool reserve(struct object *object, struct object *device)
 {
 	if (atomic_cmpxchg(&object->life, EMPTY, CLAIMED) != EMPTY)
 		return false;
-	memset(&object->access, 0, sizeof(*object) - offsetof(struct object, access));
+	memset(&object->access, 0,
+	       sizeof(*object) - offsetof(struct object, access));
 	atomic_set(&object->access, IDLE);
 	if (!device)
 		return true;
@@ -159,7 +172,8 @@ static bool reserve(struct object *object, struct object *device)
 }
 
 /* Ends what reserve() began. @made is what the verb gave. */
-static void publish(struct object *object, const void *made, void (*destroy)(struct object *object))
+static void publish(struct object *object, const void *made,
+		    void (*destroy)(struct object *object))
 {
 	object->destroy = destroy;
 	if (IS_ERR_OR_NULL(made))
@@ -205,7 +219,8 @@ static int add_device(struct ib_device *ib)
 	device->buffer = kzalloc(BUFFER_SIZE, GFP_KERNEL);
 	if (!device->buffer)
 		goto vacate;
-	device->address = ib_dma_map_single(ib, device->buffer, BUFFER_SIZE, DMA_BIDIRECTIONAL);
+	device->address = ib_dma_map_single(ib, device->buffer, BUFFER_SIZE,
+					    DMA_BIDIRECTIONAL);
 	if (ib_dma_mapping_error(ib, device->address))
 		goto free;
 	device->pd = ib_alloc_pd(ib, 0);
@@ -216,7 +231,8 @@ static int add_device(struct ib_device *ib)
 	return 0;
 
 unmap:
-	ib_dma_unmap_single(ib, device->address, BUFFER_SIZE, DMA_BIDIRECTIONAL);
+	ib_dma_unmap_single(ib, device->address, BUFFER_SIZE,
+			    DMA_BIDIRECTIONAL);
 free:
 	kfree(device->buffer);
 vacate:
@@ -232,12 +248,15 @@ static void remove_device(struct ib_device *ib, void *data)
 	for (sweep(device); !claim(&device->life); sweep(device))
 		msleep(10);
 	ib_dealloc_pd(device->pd);
-	ib_dma_unmap_single(ib, device->address, BUFFER_SIZE, DMA_BIDIRECTIONAL);
+	ib_dma_unmap_single(ib, device->address, BUFFER_SIZE,
+			    DMA_BIDIRECTIONAL);
 	kfree(device->buffer);
 	vacate(device);
 }
 
-static struct ib_client client = { .name = "workload", .add = add_device, .remove = remove_device };
+static struct ib_client client = { .name = "workload",
+				   .add = add_device,
+				   .remove = remove_device };
 
 /* Destroys the ids whose device has gone. */
 static void reap(struct work_struct *work)

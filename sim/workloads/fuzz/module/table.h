@@ -40,12 +40,24 @@ struct fuzz_step {
 };
 
 #ifndef __cplusplus
-#define VALUES(name, ...) \
-	{ #name, #__VA_ARGS__, (const int[]){ __VA_ARGS__ }, sizeof((int[]){ __VA_ARGS__ }) / sizeof(int) }
-#define OPERATION(function, weight, ...) { #function, (void (*)(void))function, weight, { __VA_ARGS__ } }
+#define VALUES(name, ...)                                                    \
+	{                                                                    \
+#name, #__VA_ARGS__,                                         \
+			(const int[]){                                       \
+				__VA_ARGS__ },                               \
+				sizeof((int[]){ __VA_ARGS__ }) / sizeof(int) \
+	}
+#define OPERATION(function, weight, ...)                     \
+	{                                                    \
+#function, (void (*)(void))function, weight, \
+		{                                            \
+			__VA_ARGS__                          \
+		}                                            \
+	}
 
 /* Each ends with an entry that has no name. */
-extern const struct fuzz_operation fuzz_kernel_operations[], fuzz_program_operations[];
+extern const struct fuzz_operation fuzz_kernel_operations[],
+	fuzz_program_operations[];
 
 int fuzz_start_kernel(void);
 void fuzz_stop_kernel(void);

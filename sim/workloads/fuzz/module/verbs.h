@@ -10,7 +10,10 @@ enum { QUEUE_DEPTH = 32, CQ_DEPTH = 256, QKEY = 0x1234, GROUP_LID = 0xc000 };
 /* Beside the core's ways of polling a CQ. */
 enum { POLL_BY_HAND = 10, POLL_FROM_POOL };
 
-enum { REMOTE_RIGHTS = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC };
+enum {
+	REMOTE_RIGHTS = IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ |
+			IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC
+};
 
 /* Every interface is in this group. */
 static union ib_gid all_nodes = { .raw = { 0xff, 2, [15] = 1 } };
@@ -49,7 +52,9 @@ static void create_cq(int device, int number, int polling)
 	ib = cq->device->ib;
 	cq->polling = polling;
 	if (polling == POLL_BY_HAND)
-		cq->cq = ib_create_cq(ib, on_notification, on_event, NULL, &(struct ib_cq_init_attr){ .cqe = CQ_DEPTH });
+		cq->cq = ib_create_cq(
+			ib, on_notification, on_event, NULL,
+			&(struct ib_cq_init_attr){ .cqe = CQ_DEPTH });
 	else if (polling == POLL_FROM_POOL)
 		cq->cq = ib_cq_pool_get(ib, CQ_DEPTH, -1, IB_POLL_SOFTIRQ);
 	else
@@ -67,7 +72,8 @@ static void poll_cq(int device, int number, int notification)
 	if (cq->polling == IB_POLL_DIRECT) {
 		ib_process_cq_direct(cq->cq, -1);
 	} else if (cq->polling == POLL_BY_HAND) {
-		ib_req_notify_cq(cq->cq, notification | IB_CQ_REPORT_MISSED_EVENTS);
+		ib_req_notify_cq(cq->cq,
+				 notification | IB_CQ_REPORT_MISSED_EVENTS);
 		ib_poll_cq(cq->cq, ARRAY_SIZE(entries), entries);
 		rdma_set_cq_moderation(cq->cq, 1, 1);
 	}
@@ -86,7 +92,9 @@ static void free_srq(struct object *srq)
 
 static void create_srq(int device)
 {
-	struct ib_srq_init_attr attr = { .event_handler = on_event, .attr = { .max_wr = QUEUE_DEPTH, .max_sge = 1 } };
+	struct ib_srq_init_attr attr = { .event_handler = on_event,
+					 .attr = { .max_wr = QUEUE_DEPTH,
+						   .max_sge = 1 } };
 	struct object *srq = &all.srqs[device];
 
 	if (!reserve(srq, &all.devices[device]))
@@ -97,7 +105,8 @@ static void create_srq(int device)
 
 static void modify_srq(int device, int mask, int value)
 {
-	struct ib_srq_attr attr = { .max_wr = QUEUE_DEPTH + value, .srq_limit = value };
+	struct ib_srq_attr attr = { .max_wr = QUEUE_DEPTH + value,
+				    .srq_limit = value };
 	struct object *srq = &all.srqs[device];
 
 	if (!lock_object(srq))
@@ -113,14 +122,16 @@ static void destroy_srq(int device)
 }
 
 /* Fills in what a new QP needs, and has @qp keep that. */
-static bool equip_qp(struct object *qp, struct ib_qp_init_attr *attr, int cq_number, bool shares_queue)
+static bool equip_qp(struct object *qp, struct ib_qp_init_attr *attr,
+		     int cq_number, bool shares_queue)
 {
 	const int device = qp->device - all.devices;
 	struct object *cq = &all.cqs[2 * device + cq_number];
 
 	*attr = (struct ib_qp_init_attr){
 		.event_handler = on_event,
-		.cap = { QUEUE_DEPTH, QUEUE_DEPTH, .max_send_sge = 2, .max_recv_sge = 1, .max_inline_data = 16 },
+		.cap = { QUEUE_DEPTH, QUEUE_DEPTH, .max_send_sge = 2,
+			 .max_recv_sge = 1, .max_inline_data = 16 },
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.port_num = 1,
 	};
@@ -153,7 +164,8 @@ static void free_qp(struct object *qp)
 		rdma_destroy_ah(qp->ah, RDMA_DESTROY_AH_SLEEPABLE);
 }
 
-static void create_qp(int number, int device, int type, int cq, int shares_queue)
+static void create_qp(int number, int device, int type, int cq,
+		      int shares_queue)
 {
 	struct object *qp = &all.qps[number];
 	struct ib_qp_init_attr attr;
@@ -167,9 +179,11 @@ static void create_qp(int number, int device, int type, int cq, int shares_queue
 	publish(qp, qp->qp, free_qp);
 }
 
-static struct rdma_ah_attr path_to(struct object *qp, union ib_gid *gid, int gid_index)
+static struct rdma_ah_attr path_to(struct object *qp, union ib_gid *gid,
+				   int gid_index)
 {
-	struct rdma_ah_attr path = { .type = rdma_ah_find_type(qp->device->ib, 1) };
+	struct rdma_ah_attr path = { .type = rdma_ah_find_type(qp->device->ib,
+							       1) };
 
 	rdma_ah_set_port_num(&path, 1);
 	rdma_ah_set_grh(&path, gid, 0, gid_index, 64, 0);
@@ -177,20 +191,34 @@ static struct rdma_ah_attr path_to(struct object *qp, union ib_gid *gid, int gid
 }
 
 /* Takes a QP that no id has from RESET to RTS, with its path to QP @peer. A @timeout of 0 never ends. */
-static void connect_qp(int number, int peer, int gid_index, int timeout, int retries)
+static void connect_qp(int number, int peer, int gid_index, int timeout,
+		       int retries)
 {
 	const int first = IB_QP_STATE | IB_QP_PKEY_INDEX | IB_QP_PORT;
-	const int path = IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU | IB_QP_DEST_QPN | IB_QP_RQ_PSN;
+	const int path = IB_QP_STATE | IB_QP_AV | IB_QP_PATH_MTU |
+			 IB_QP_DEST_QPN | IB_QP_RQ_PSN;
 	const int last = IB_QP_STATE | IB_QP_SQ_PSN;
 	const int masks[][3] = {
-		[IB_QPT_RC] = { first | IB_QP_ACCESS_FLAGS, path | IB_QP_MAX_DEST_RD_ATOMIC | IB_QP_MIN_RNR_TIMER,
-				last | IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC },
+		[IB_QPT_RC] = { first | IB_QP_ACCESS_FLAGS,
+				path | IB_QP_MAX_DEST_RD_ATOMIC |
+					IB_QP_MIN_RNR_TIMER,
+				last | IB_QP_TIMEOUT | IB_QP_RETRY_CNT |
+					IB_QP_RNR_RETRY |
+					IB_QP_MAX_QP_RD_ATOMIC },
 		[IB_QPT_UC] = { first | IB_QP_ACCESS_FLAGS, path, last },
 		[IB_QPT_UD] = { first | IB_QP_QKEY, IB_QP_STATE, last },
 	};
 	struct ib_qp_attr attr = {
-		.port_num = 1, .qkey = QKEY, .qp_access_flags = REMOTE_RIGHTS, .path_mtu = IB_MTU_256, .min_rnr_timer = 1,
-		.max_rd_atomic = 2, .max_dest_rd_atomic = 2, .timeout = timeout, .retry_cnt = retries, .rnr_retry = retries,
+		.port_num = 1,
+		.qkey = QKEY,
+		.qp_access_flags = REMOTE_RIGHTS,
+		.path_mtu = IB_MTU_256,
+		.min_rnr_timer = 1,
+		.max_rd_atomic = 2,
+		.max_dest_rd_atomic = 2,
+		.timeout = timeout,
+		.retry_cnt = retries,
+		.rnr_retry = retries,
 	};
 	struct object *qp = &all.qps[number], *other;
 	union ib_gid gid;
@@ -198,13 +226,20 @@ static void connect_qp(int number, int peer, int gid_index, int timeout, int ret
 	if (!lock_object(qp))
 		return;
 	other = get(&all.qps[peer]);
-	if (other && !qp->id && rdma_protocol_roce(qp->device->ib, 1) && !rdma_query_gid(other->device->ib, 1, gid_index, &gid)) {
+	if (other && !qp->id && rdma_protocol_roce(qp->device->ib, 1) &&
+	    !rdma_query_gid(other->device->ib, 1, gid_index, &gid)) {
 		attr.dest_qp_num = qp->peer = other->qp->qp_num;
 		attr.ah_attr = path_to(qp, &gid, gid_index);
-		for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS; attr.qp_state++)
-			qp->started |= !ib_modify_qp(qp->qp, &attr, masks[qp->qp->qp_type][attr.qp_state - IB_QPS_INIT]);
+		for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS;
+		     attr.qp_state++)
+			qp->started |= !ib_modify_qp(
+				qp->qp, &attr,
+				masks[qp->qp->qp_type]
+				     [attr.qp_state - IB_QPS_INIT]);
 		if (qp->qp->qp_type == IB_QPT_UD && !qp->ah) {
-			struct ib_ah *ah = rdma_create_ah(qp->device->pd, &attr.ah_attr, RDMA_CREATE_AH_SLEEPABLE);
+			struct ib_ah *ah =
+				rdma_create_ah(qp->device->pd, &attr.ah_attr,
+					       RDMA_CREATE_AH_SLEEPABLE);
 
 			qp->ah = IS_ERR(ah) ? NULL : ah;
 		}
@@ -214,7 +249,8 @@ static void connect_qp(int number, int peer, int gid_index, int timeout, int ret
 }
 
 /* Two QPs, the second on @other_device, that are connected to each other. */
-static void open_pair(int pair, int other_device, int type, int shares_queue, int timeout)
+static void open_pair(int pair, int other_device, int type, int shares_queue,
+		      int timeout)
 {
 	create_qp(2 * pair, 0, type, 0, false);
 	create_qp(2 * pair + 1, other_device, type, 1, shares_queue);
@@ -224,14 +260,18 @@ static void open_pair(int pair, int other_device, int type, int shares_queue, in
 
 static void modify_qp(int number, int state)
 {
-	struct ib_qp_attr attr = { .qp_state = state, .en_sqd_async_notify = 1 };
+	struct ib_qp_attr attr = { .qp_state = state,
+				   .en_sqd_async_notify = 1 };
 	struct object *qp = &all.qps[number];
 
 	if (!lock_object(qp))
 		return;
 	/* rdma_cm moves its own QPs, and leaves only the error state to their owner. */
 	if ((!qp->id || state == IB_QPS_ERR) &&
-	    !ib_modify_qp(qp->qp, &attr, IB_QP_STATE | (state == IB_QPS_SQD ? IB_QP_EN_SQD_ASYNC_NOTIFY : 0)))
+	    !ib_modify_qp(qp->qp, &attr,
+			  IB_QP_STATE | (state == IB_QPS_SQD ?
+						 IB_QP_EN_SQD_ASYNC_NOTIFY :
+						 0)))
 		qp->started = state != IB_QPS_RESET;
 	unlock_object(qp);
 }
@@ -255,7 +295,8 @@ static void drain_qp(int number)
 	if (!lock_object(qp))
 		return;
 	/* A drain cannot report a failure, needs the core to poll, and takes room in the queues. */
-	if (qp->started && qp->polling != POLL_BY_HAND && qp->polling != IB_POLL_DIRECT && !qp->qp->srq &&
+	if (qp->started && qp->polling != POLL_BY_HAND &&
+	    qp->polling != IB_POLL_DIRECT && !qp->qp->srq &&
 	    atomic_inc_return(&qp->posts) < QUEUE_DEPTH) {
 		verbsim_fail_nth(0);
 		ib_drain_qp(qp->qp);
@@ -277,7 +318,8 @@ static void join_group(int number, int joins)
 	if (joins && !qp->in_group)
 		qp->in_group = !ib_attach_mcast(qp->qp, &all_nodes, GROUP_LID);
 	else if (!joins && qp->in_group)
-		qp->in_group = WARN_ON(ib_detach_mcast(qp->qp, &all_nodes, GROUP_LID));
+		qp->in_group =
+			WARN_ON(ib_detach_mcast(qp->qp, &all_nodes, GROUP_LID));
 	unlock_object(qp);
 }
 
@@ -300,14 +342,17 @@ static void end_post(struct object *qp)
 
 static struct ib_sge bytes_of(struct object *qp, int offset, int size)
 {
-	return (struct ib_sge){ qp->device->address + offset, size, qp->device->pd->local_dma_lkey };
+	return (struct ib_sge){ qp->device->address + offset, size,
+				qp->device->pd->local_dma_lkey };
 }
 
 static void post_receive(int number, int size)
 {
 	struct object *qp = &all.qps[number];
 	struct ib_sge sge;
-	struct ib_recv_wr wr = { .wr_cqe = &completion, .sg_list = &sge, .num_sge = 1 };
+	struct ib_recv_wr wr = { .wr_cqe = &completion,
+				 .sg_list = &sge,
+				 .num_sge = 1 };
 
 	if (!begin_post(qp))
 		return;
@@ -327,18 +372,24 @@ static void free_mr(struct object *mr)
 /* Allocates the region if need be, and registers the buffer through the QP. */
 static void register_mr(int number, int region)
 {
-	struct ib_reg_wr wr = { { .wr_cqe = &completion, .opcode = IB_WR_REG_MR, .send_flags = IB_SEND_SIGNALED }, .access = REMOTE_RIGHTS };
+	struct ib_reg_wr wr = { { .wr_cqe = &completion,
+				  .opcode = IB_WR_REG_MR,
+				  .send_flags = IB_SEND_SIGNALED },
+				.access = REMOTE_RIGHTS };
 	struct object *qp = &all.qps[number], *mr = &all.mrs[region];
 	struct scatterlist piece;
 
 	if (!begin_post(qp))
 		return;
 	if (qp->qp->qp_type == IB_QPT_RC && reserve(mr, qp->device)) {
-		mr->mr = ib_alloc_mr(qp->device->pd, IB_MR_TYPE_MEM_REG, BUFFER_SIZE / PAGE_SIZE + 1);
+		mr->mr = ib_alloc_mr(qp->device->pd, IB_MR_TYPE_MEM_REG,
+				     BUFFER_SIZE / PAGE_SIZE + 1);
 		sg_init_one(&piece, qp->device->buffer, BUFFER_SIZE);
 		sg_dma_address(&piece) = qp->device->address;
 		sg_dma_len(&piece) = BUFFER_SIZE;
-		mr->started = !IS_ERR(mr->mr) && ib_map_mr_sg(mr->mr, &piece, 1, NULL, PAGE_SIZE) == 1;
+		mr->started =
+			!IS_ERR(mr->mr) &&
+			ib_map_mr_sg(mr->mr, &piece, 1, NULL, PAGE_SIZE) == 1;
 		publish(mr, mr->mr, free_mr);
 	}
 	if (qp->qp->qp_type == IB_QPT_RC && get(mr)) {
@@ -368,8 +419,10 @@ static void post_send(int number, int opcode, int size, int region, int flags)
 		struct ib_atomic_wr atomic;
 		struct ib_ud_wr ud;
 	} request = {};
-	const bool is_atomic = opcode == IB_WR_ATOMIC_CMP_AND_SWP || opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
-	const bool sends = opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM;
+	const bool is_atomic = opcode == IB_WR_ATOMIC_CMP_AND_SWP ||
+			       opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
+	const bool sends =
+		opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM;
 	struct object *qp = &all.qps[number], *mr = get(&all.mrs[region]);
 	const u64 address = mr ? mr->mr->iova : 0;
 	const u32 key = mr ? mr->mr->rkey : 0;
@@ -379,8 +432,13 @@ static void post_send(int number, int opcode, int size, int region, int flags)
 	if (!begin_post(qp))
 		return;
 	sge = bytes_of(qp, 0, is_atomic ? 8 : size);
-	request.wr = (struct ib_send_wr){ .wr_cqe = &completion, .sg_list = &sge, .num_sge = size && opcode != IB_WR_LOCAL_INV,
-					  .opcode = opcode, .send_flags = flags, .ex.invalidate_rkey = key };
+	request.wr = (struct ib_send_wr){ .wr_cqe = &completion,
+					  .sg_list = &sge,
+					  .num_sge = size &&
+						     opcode != IB_WR_LOCAL_INV,
+					  .opcode = opcode,
+					  .send_flags = flags,
+					  .ex.invalidate_rkey = key };
 	if (qp->qp->qp_type == IB_QPT_UD) {
 		request.ud.ah = qp->ah;
 		request.ud.remote_qpn = qp->peer;
@@ -393,19 +451,24 @@ static void post_send(int number, int opcode, int size, int region, int flags)
 		request.rdma.remote_addr = address;
 		request.rdma.rkey = key;
 	}
-	if (qp->qp->qp_type == IB_QPT_RC || (qp->qp->qp_type == IB_QPT_UC ? sends || opcode == IB_WR_RDMA_WRITE : sends && qp->ah))
+	if (qp->qp->qp_type == IB_QPT_RC ||
+	    (qp->qp->qp_type == IB_QPT_UC ?
+		     sends || opcode == IB_WR_RDMA_WRITE :
+		     sends && qp->ah))
 		ib_post_send(qp->qp, &request.wr, NULL);
 	end_post(qp);
 }
 
 static void use_address_handle(int device_number, int gid_index)
 {
-	struct object *device = get(&all.devices[device_number]), user = { .device = device };
+	struct object *device = get(&all.devices[device_number]),
+		      user = { .device = device };
 	struct rdma_ah_attr path, seen;
 	union ib_gid gid;
 	struct ib_ah *ah;
 
-	if (device && rdma_protocol_roce(device->ib, 1) && !rdma_query_gid(device->ib, 1, gid_index, &gid)) {
+	if (device && rdma_protocol_roce(device->ib, 1) &&
+	    !rdma_query_gid(device->ib, 1, gid_index, &gid)) {
 		path = path_to(&user, &gid, gid_index);
 		ah = rdma_create_user_ah(device->pd, &path, NULL);
 		if (!IS_ERR(ah)) {
@@ -435,7 +498,8 @@ static void query_device(int device_number, int index)
 	dev_put(ib_device_get_netdev(device->ib, 1));
 	entry = rdma_get_gid_attr(device->ib, 1, index);
 	if (!IS_ERR(entry)) {
-		const struct ib_gid_attr *found = rdma_find_gid(device->ib, &entry->gid, entry->gid_type, NULL);
+		const struct ib_gid_attr *found = rdma_find_gid(
+			device->ib, &entry->gid, entry->gid_type, NULL);
 
 		if (!IS_ERR(found))
 			rdma_put_gid_attr(found);
@@ -452,7 +516,8 @@ static int add_nothing(struct ib_device *ib)
 	return 0;
 }
 
-static void on_device_event(struct ib_event_handler *handler, struct ib_event *event)
+static void on_device_event(struct ib_event_handler *handler,
+			    struct ib_event *event)
 {
 }
 
@@ -469,7 +534,8 @@ static void load_upper_layer(int device_number, int microseconds)
 	if (!ib_register_client(other)) {
 		device = get(&all.devices[device_number]);
 		if (device) {
-			INIT_IB_EVENT_HANDLER(&handler, device->ib, on_device_event);
+			INIT_IB_EVENT_HANDLER(&handler, device->ib,
+					      on_device_event);
 			ib_register_event_handler(&handler);
 			pause_for(microseconds);
 			ib_unregister_event_handler(&handler);
