@@ -16,7 +16,6 @@
 #include "sim/module/exports.hpp"
 #include "sim/module/linux_tree.hpp"
 #include "sim/module/loaded_objects.hpp"
-#include "sim/module/watched_clients.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -48,8 +47,6 @@ void note_patched_code(const Image& image, const PatchedFiles& patched) {
 
 struct Core::State {
     bool has_builtin_core = false;
-    /// Only ever true of a tree.
-    bool starts_without_links = false;
     std::shared_ptr<const Headers> headers;
     /// These three are made at first need, since a run with nothing to build need not write anywhere.
     std::shared_ptr<const Cache> cache;
@@ -79,7 +76,6 @@ Core::Core(const CoreChoice& choice) : state_(std::make_unique<State>()) {
 Core::~Core() = default;
 
 void Core::load_tree(const CoreChoice& choice) {
-    state_->starts_without_links = choice.devices.empty();
     state_->cache = std::make_shared<Cache>();
     state_->tree = std::make_unique<LinuxTree>(choice.tree, choice.diffs, *state_->cache);
     state_->headers = std::make_shared<Headers>(tree()->headers());
@@ -160,7 +156,7 @@ void* Core::find_export(std::string_view name) const {
 
 void* Core::import_for_module(std::string_view name, bool weak) {
     if (void* found = find_export(name); found != nullptr || tree() == nullptr) {
-        return state_->starts_without_links ? with_clients_watched(name, found) : found;
+        return found;
     }
     // A name that the core lacks too is no slip of the pen, and needs no search.
     if (weak || !(state_->stubs.contains(name) || tree()->exports(std::string(name)))) {
