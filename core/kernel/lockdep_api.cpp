@@ -57,7 +57,7 @@ void lockdep_init_map_type(lockdep_map* map, const char* name, const lock_class_
 }
 
 void lockdep_set_lock_cmp_fn(lockdep_map* map, check::Comparison comparison, const void* /*print*/) {
-    if (checks_are_on && check::use(map, caller())) {
+    if (check::use(map, caller())) {
         check::set_comparison(*map, comparison);
     }
 }

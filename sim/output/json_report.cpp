@@ -44,6 +44,9 @@ Json to_json(const Reported& reported, Symbols& symbols) {
     if (const auto frames = places.stack(finding.origin); !frames.empty()) {
         entry["site"] = to_json(frames.front());
     }
+    if (!finding.advice.empty()) {
+        entry["advice"] = finding.advice;
+    }
     if (!reported.replay.empty()) {
         entry["replay"] = reported.replay;
     }

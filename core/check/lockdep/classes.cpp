@@ -81,6 +81,9 @@ void init_lock(lockdep_map& map, const char* name, const lock_class_key* key, st
 }
 
 void set_comparison(lockdep_map& map, Comparison comparison) {
+    if (!checks_are_on) {
+        return;
+    }
     std::atomic_ref(class_of(map, 0).comparison).store(comparison, std::memory_order_relaxed);
 }
 
