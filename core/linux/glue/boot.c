@@ -60,10 +60,13 @@ static void run_initcalls(void)
 	for (int level = 0; level < ARRAY_SIZE(levels); level++) {
 		for (struct verbsim_initcall *call = __start_verbsim_initcalls;
 		     call < __stop_verbsim_initcalls; call++) {
-			if (!strcmp(call->level, levels[level]))
-				WARN(call->function() < 0,
-				     "an initcall of level %s failed",
-				     call->level);
+			int error = strcmp(call->level, levels[level]) ?
+					    0 :
+					    call->function();
+
+			/* That is how one says that it is not configured. */
+			WARN(error < 0 && error != -ENODEV,
+			     "an initcall of level %s failed", call->level);
 		}
 	}
 }
