@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/exec.hpp"
-#include "tests/support/paths.hpp"
+#include "tests/support/whole_tree.hpp"
 
 namespace verbsim::test {
 namespace {
@@ -13,7 +13,7 @@ using testing::HasSubstr;
 
 class TreeDevices : public testing::Test {
 protected:
-    void SetUp() override { VERBSIM_SKIP_WITHOUT_LINUX(); }
+    void SetUp() override { VERBSIM_SKIP_UNLESS_LINUX_IS_NAMED(); }
 
     /// The first may have to compile the tree.
     [[nodiscard]] Options options() const { return {.folder = folder_.path(), .timeout_seconds = 1800}; }

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/exec.hpp"
-#include "tests/support/paths.hpp"
+#include "tests/support/whole_tree.hpp"
 
 namespace verbsim::test {
 namespace {
@@ -12,7 +12,7 @@ class ExecOnTree : public testing::Test {
 protected:
     void SetUp() override {
         VERBSIM_SKIP_WITHOUT_NAMESPACES();
-        VERBSIM_SKIP_WITHOUT_LINUX();
+        VERBSIM_SKIP_UNLESS_LINUX_IS_NAMED();
     }
 
     /// The first of them builds the tree.

@@ -8,6 +8,7 @@
 
 #include "core/abi/rdma/qp.h"
 #include "tests/support/command.hpp"
+#include "tests/support/machine.hpp"
 #include "tests/support/paths.hpp"
 
 namespace verbsim::test {
@@ -24,8 +25,7 @@ Lines lines_of(const std::string& text) {
     return lines;
 }
 
-TEST(QpStateTable, MatchesEveryRowOfTheKernels) {
-    VERBSIM_SKIP_WITHOUT_SHARED();
+void expect_the_kernels_transitions() {
     const std::map<std::string, ib_qp_type> types{{"RC", IB_QPT_RC},           {"UC", IB_QPT_UC},
                                                   {"UD", IB_QPT_UD},           {"SMI", IB_QPT_SMI},
                                                   {"GSI", IB_QPT_GSI},         {"RAW_PACKET", IB_QPT_RAW_PACKET},
@@ -54,6 +54,11 @@ TEST(QpStateTable, MatchesEveryRowOfTheKernels) {
             EXPECT_EQ(accepts(required ^ attribute), valid && may_differ) << row << ", bit " << bit;
         }
     }
+}
+
+TEST(QpStateTable, MatchesEveryRowOfTheKernels) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    EXPECT_TRUE(run_in_machine(expect_the_kernels_transitions).empty());
 }
 
 /// What the probe printed that does not depend on timing, sorted, since a completion may come before or after a line.
