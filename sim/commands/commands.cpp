@@ -173,13 +173,13 @@ Verdict replay_command(const Request& request, SessionSlot& slot) {
     Schedule schedule = bind_schedule(file, session);
     const auto has_them = [&](const std::vector<Finding>& findings) { return has_recorded_findings(file, findings); };
     SearchResult nearby;
-    if (const Session::Outcome outcome = session.rerun(schedule);
-        !has_them(outcome.findings) && !outcome.gaps.met_limit) {
+    if (request.gdb) {
+        // A trial run would stop at every breakpoint and crash too.
+        stop_at_findings(session);
+    } else if (const Session::Outcome outcome = session.rerun(schedule);
+               !has_them(outcome.findings) && !outcome.gaps.met_limit) {
         nearby = search_near(session, schedule, has_them);
         schedule = nearby.accepted.value_or(schedule);
-    }
-    if (request.gdb) {
-        stop_at_findings(session);
     }
     const auto recording = session.record(schedule);
     Verdict verdict = verdict_on(recording, stopwatch.seconds(), known, session);

@@ -103,9 +103,6 @@ private:
 
     [[nodiscard]] toml::table parse() const {
         const std::string text = with_plain_line_ends(read_file(path_, largest_file_bytes));
-        if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-            refuse({}, "this is UTF-16; save the profile as UTF-8");
-        }
         if (std::count(text.begin(), text.end(), '.') > most_dots) {
             refuse({}, fmt::format("it may nest too deeply: a profile has at most {} dots", most_dots));
         }

@@ -48,7 +48,9 @@ std::string Fuzzer::name_of(const Finding& finding) const {
     std::set<std::string> parts;
     for (const std::string& lock : is_hang(finding.kind) ? finding.awaited_locks : finding.locks) {
         // The number that tells classes of one name apart depends on the order of their first use.
-        parts.insert(lock.substr(0, lock.rfind('#')));
+        if (is_hang(finding.kind) || predicts_hang(finding.kind)) {
+            parts.insert(lock.substr(0, lock.rfind('#')));
+        }
     }
     // A wrong order of locks is one bug, wherever the last of them is taken.
     if (!predicts_hang(finding.kind) && finding.origin.call.site != 0) {

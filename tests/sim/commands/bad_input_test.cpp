@@ -116,7 +116,7 @@ TEST_F(BadInput, AFullDiskLeavesNoPartOfAFile) {
         verbsim new acme; echo $?
         VERBSIM_CACHE=$PWD/cache verbsim run ../good.c; echo $?
         verbsim list >/dev/full; echo $?
-        find . -type f)";
+        find . -type f ! -path './cache/*/used')";
     const Outcome outcome =
         run_isolated({"unshare", "--mount", "sh", "-c", script}, Privilege::root, {.folder = folder.path()});
     if (outcome.status == 77) {

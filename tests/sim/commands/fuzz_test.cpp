@@ -86,13 +86,14 @@ TEST(Fuzz, ReportsABugWithAReplayAndAReproducerAndKeepsItsCorpus) {
     TemporaryFolder folder;
     const Options here{.folder = folder.path()};
     folder.write("bad.c", sleepy_listener("GFP_KERNEL"));
-    const Outcome bad = run_verbsim({"fuzz", "bad.c", "--device", "roce", "--seconds", "1", "--json"}, here);
+    const Outcome bad =
+        run_verbsim({"fuzz", "bad.c", "--device", "roce", "--fix", "all", "--seconds", "1", "--json"}, here);
     ASSERT_EQ(bad.kinds(), std::vector<std::string>{"sleep-in-atomic"}) << bad;
     EXPECT_EQ(run_verbsim({"replay", bad.findings().front().replay}, here).status, 0);
 
     folder.write("good.c", sleepy_listener("GFP_ATOMIC"));
     const Outcome good =
-        run_verbsim({"fuzz", "good.c", "--device", "roce", "--seconds", "2", "--corpus", "kept"}, here);
+        run_verbsim({"fuzz", "good.c", "--device", "roce", "--fix", "all", "--seconds", "2", "--corpus", "kept"}, here);
     EXPECT_EQ(good.status, 0) << good;
     EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "kept"));
 }

@@ -201,7 +201,9 @@ TEST_F(Loop, AReportFitsACommitMessage) {
 
 TEST_F(Loop, AFolderGetsCompileCommandsUnlessItHasAnothersFile) {
     folder.write("my \"driver/Kbuild", "obj-m := one.o\nccflags-y := -DLEVEL=3\n");
-    const auto source = folder.write("my \"driver/one.c", "int level = LEVEL;\n");
+    const auto source =
+        folder.write("my \"driver/one.c",
+                     "#include <linux/module.h>\nstatic int start(void) { return LEVEL - 3; }\nmodule_init(start);\n");
     const auto database = source.parent_path() / "compile_commands.json";
     ASSERT_EQ(verbsim({"run", source.parent_path()}).status, 0);
     const Outcome entries{.out = "{\"all\": " + contents_of(database) + "}"};

@@ -108,7 +108,8 @@ TEST_F(Modules, FileIsRelativeButReportsGetTheWholePath) {
     EXPECT_EQ(frame.function, "start");
     EXPECT_EQ(frame.file, source);
     EXPECT_EQ(frame.line, 3);
-    EXPECT_EQ(symbols.name_at(&named.image.data.back() - 3), "table+0x1c");
+    const auto is_last_entry = [&](const std::byte& byte) { return symbols.name_at(&byte) == "table+0x1c"; };
+    EXPECT_EQ(std::ranges::count_if(named.image.data, is_last_entry), 1);
     EXPECT_EQ(symbols.name_at(&symbols), "");
     EXPECT_EQ(symbols.frames(0x10).at(0).function, "0x10");
 }

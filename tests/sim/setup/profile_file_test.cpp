@@ -154,7 +154,10 @@ TEST(Profile, AnErrorNamesItsLineAndCause) {
     EXPECT_THAT(error_in(""), HasSubstr(":1: a profile needs `version = 1`"));
     EXPECT_THAT(error_in("version = '1'"), HasSubstr(":1: version takes the number 1, not \"1\""));
     EXPECT_THAT(error_in("novelty = 1\nversion = 2"), HasSubstr(":2: this profile is of version 2, which is later"));
-    EXPECT_THAT(error_in("\xff\xfev"), HasSubstr("UTF-16"));
+    EXPECT_THAT(error_in({"\xff\xfev\0e\0r\0s\0i\0o\0n\0=\0"
+                          "2\0",
+                          20}),
+                HasSubstr("is of version 2"));
     EXPECT_THAT(error_in(std::string(70'000, '\n')), HasSubstr("too large"));
     EXPECT_THAT(refusal([] { load_profile("mlx4"); }), HasSubstr("did you mean mlx4-like?"));
 }
