@@ -110,7 +110,7 @@ TEST_F(BadInput, AFullDiskLeavesNoPartOfAFile) {
     const char* script = R"(mkdir full && mount -t tmpfs -o size=8k none full || exit 77
         cd full; head -c 8192 /dev/zero >filler
         for option in --out --html --trace --pcap; do
-            verbsim repro iwpm-hello --out ../out $option result >/dev/null; echo $?
+            verbsim repro iwpm-hello --out ../out $option result$option >/dev/null; echo $?
         done
         verbsim run ../good.c --coverage >/dev/null; echo $?
         verbsim new acme; echo $?
