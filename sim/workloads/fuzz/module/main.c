@@ -54,6 +54,17 @@ static int run_task(void *task)
 	kthread_complete_and_exit(&ends[(unsigned long)task], 0);
 }
 
+/* Linux makes the removal of a device wait for the programs that have it open, so those give way. */
+static void wait_for_task(int task)
+{
+	for (int round = 0; round < FUZZ_MOST_STEPS / 2; round++) {
+		if (wait_for_completion_timeout(&ends[task], 20 * HZ))
+			return;
+		fuzz_close_programs();
+	}
+	wait_for_completion(&ends[task]);
+}
+
 static int workload_init(void)
 {
 	struct task_struct *threads[FUZZ_MOST_TASKS] = {};
@@ -66,7 +77,7 @@ static int workload_init(void)
 	for (const struct fuzz_step *step = first_step; step < end_of_steps();
 	     step++) {
 		uses_kernel |= step->operation < kernel_operations;
-		if (step->task && !threads[step->task]) {
+		if (!threads[step->task]) {
 			init_completion(&ends[step->task]);
 			threads[step->task] = kthread_create(
 				run_task, (void *)(unsigned long)step->task,
@@ -74,16 +85,17 @@ static int workload_init(void)
 		}
 	}
 	error = uses_kernel ? fuzz_start_kernel() : 0;
-	if (!error)
-		take_steps(0);
-	for (int task = 1; task < FUZZ_MOST_TASKS; task++) {
-		if (!IS_ERR_OR_NULL(threads[task]))
-			error ? kthread_stop(threads[task]) :
-				wake_up_process(threads[task]);
+	for (int task = 0; task < FUZZ_MOST_TASKS; task++) {
+		if (IS_ERR_OR_NULL(threads[task]))
+			continue;
+		error ? kthread_stop(threads[task]) :
+			wake_up_process(threads[task]);
+		if (!task && !error)
+			wait_for_task(0);
 	}
 	for (int task = 1; task < FUZZ_MOST_TASKS && !error; task++) {
 		if (!IS_ERR_OR_NULL(threads[task]))
-			wait_for_completion(&ends[task]);
+			wait_for_task(task);
 	}
 	fuzz_stop_programs();
 	if (uses_kernel && !error)

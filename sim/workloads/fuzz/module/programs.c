@@ -165,6 +165,12 @@ const struct fuzz_operation fuzz_program_operations[] = {
 	{}
 };
 
+void fuzz_close_programs(void)
+{
+	end_program(0);
+	end_program(1);
+}
+
 void fuzz_stop_programs(void)
 {
 	syscall(__NR_exit_group, 0L);

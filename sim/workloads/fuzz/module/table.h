@@ -61,5 +61,6 @@ extern const struct fuzz_operation fuzz_kernel_operations[],
 
 int fuzz_start_kernel(void);
 void fuzz_stop_kernel(void);
+void fuzz_close_programs(void);
 void fuzz_stop_programs(void);
 #endif
