@@ -190,6 +190,13 @@ Task* DeterministicEngine::choose_alone(std::span<Task* const> tasks) {
 }
 
 void DeterministicEngine::ring_alarm(bool idle) {
+    // Linux's watchdogs would report a longer one. A time-out of 30 s ends a little later than that.
+    constexpr Nanoseconds longest_hold_ns = 31'000'000'000;
+    if (idle && state_.hold != RunState::Hold::none &&
+        state_.clock.next_deadline() > state_.stay_ended_at + longest_hold_ns) {
+        release_held();
+        return;
+    }
     // A time-out must not get to report a hang that is already certain as some lesser failure.
     if (state_.live.size() <= most_candidates) {
         find_deadlock();
@@ -212,8 +219,7 @@ void DeterministicEngine::ring_alarm(bool idle) {
     detail::current_task = self;
     if (is_users) {
         state_.user_active_at = now();
-        constexpr Nanoseconds longest_hold_ns = 120'000'000'000;
-        if (state_.hold == RunState::Hold::until_an_alarm || now() - state_.stay_ended_at >= longest_hold_ns) {
+        if (state_.hold == RunState::Hold::until_an_alarm) {
             release_held();
         }
     }
