@@ -22,10 +22,11 @@ thread_local LockupDetector* own_detector = nullptr;
 [[gnu::no_sanitize_address]] bool is_under_a_module(const Trap& place) {
     // A leaf function has no frame, and a tail call may have led to it straight from the module.
     bool found = machine().image_of(*static_cast<const Site*>(place.stack_pointer)) >= 0;
-    walk_frames(place.frame, current().stack, [&](const FrameRecord& frame) {
-        found = found || machine().image_of(frame.return_address) >= 0;
-        return !found;
-    });
+    walk_frames(
+        place.frame, current().stack, [&](const FrameRecord& frame) __attribute__((no_sanitize_address)) {
+            found = found || machine().image_of(frame.return_address) >= 0;
+            return !found;
+        });
     return found;
 }
 
