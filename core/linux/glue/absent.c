@@ -103,3 +103,9 @@ CONSTANT(nsproxy_ns_active_put, 0);
 CONSTANT(udp_tunnel_update_gro_lookup, 0);
 CONSTANT(udp_tunnel_update_gro_rcv, 0);
 CONSTANT(__netif_mp_uninstall_rxq, 0);
+
+/* No IP tunnel is registered to hear of an ICMP error. */
+const void *iptun_encaps[8], *ip6tun_encaps[8];
+
+/* No memory is persistent: the answer is REGION_DISJOINT. */
+CONSTANT(region_intersects, 1);
