@@ -200,6 +200,10 @@ private:
         constexpr unsigned rounds = 3;
         Reproducer reproducer = reproducer_of(suspect);
         reproducer.shrink(suspect.discovery, seconds);
+        // A smaller workload may hang at the same line with other locks held.
+        if (reproducer.retry(suspect.discovery, 1, 0)) {
+            suspect.discovery.name = fuzzer_->name_of(reproducer.finding());
+        }
         suspect = suspect_of(suspect.discovery);
         unsigned needed = 0;
         for (unsigned round = 0; round < rounds; ++round) {

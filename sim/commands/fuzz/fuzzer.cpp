@@ -101,7 +101,7 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
         refuse_nondeterminism();
     }
     if (known_.match(reproducer.finding())) {
-        ++verdict.suppressed;
+        verdict.suppressed += known_.note_if_existing(reproducer.finding(), verdict.existing) ? 0 : 1;
         return std::nullopt;
     }
     reproducer.shrink(discovery, seconds);
