@@ -38,7 +38,7 @@ vmlinux-y += \
 	$(call present,lib,bitrev bsearch checksum cmdline cpumask ctype dec_and_lock errseq find_bit \
 		hexdump hweight idr iov_iter irq_poll kfifo klist kobject kobject_uevent kstrtox list_sort llist lockref \
 		maple_tree net_utils nlattr once parser percpu-refcount percpu_counter radix-tree random32 ratelimit rbtree \
-		rcuref rhashtable seq_buf siphash sort strncpy_from_user strnlen_user usercopy uuid vsprintf win_minmax) \
+		rcuref rhashtable seq_buf siphash sort strncpy_from_user strnlen_user uuid vsprintf win_minmax) \
 	$(call present,lib/dim,dim rdma_dim) \
 	$(call present,lib/math,div64 gcd int_pow int_sqrt reciprocal_div) \
 	$(call present,lib,dynamic_queue_limits genalloc interval_tree sbitmap) \
@@ -77,7 +77,7 @@ helpers-y += \
 	$(call present,lib,devres iomap pci_iomap) \
 	$(call present,mm,util) \
 	$(call present,net/core,skbuff) \
-	$(call present,lib,bitmap bitmap-str kasprintf list_debug refcount scatterlist string string_helpers xarray)
+	$(call present,lib,bitmap bitmap-str kasprintf list_debug refcount scatterlist string string_helpers usercopy xarray)
 
 # This strscpy() reads whole words, past the end of a string. The simulated kernel has one that does not.
 CFLAGS_lib/string.o := -w -Dstrscpy=strscpy_by_words -Dsized_strscpy=strscpy_by_words

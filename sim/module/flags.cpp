@@ -29,9 +29,10 @@ constexpr std::string_view simulator_flags =
 constexpr std::string_view checked_flags =
     // A hook at every access: higher levels hoist loads out of loops, and built-in memcpy has none.
     "-Og -fno-builtin -fsanitize=thread,bounds -Wno-tsan --param=tsan-instrument-func-entry-exit=0 "
-    "--param=tsan-distinguish-volatile=1 "
-    // With no callee-saved register, a module's live locals are all in its frames, which livelock detection hashes.
-    "-ffixed-rbx -ffixed-r12 -ffixed-r13 -ffixed-r14 -ffixed-r15";
+    "--param=tsan-distinguish-volatile=1";
+/// With no callee-saved register, the live locals of the user's code are all in its frames, which livelock detection
+/// hashes.
+constexpr std::string_view hashable_frame_flags = "-ffixed-rbx -ffixed-r12 -ffixed-r13 -ffixed-r14 -ffixed-r15";
 constexpr std::string_view unchecked_flags = "-O2 -Wno-builtin-declaration-mismatch -DVERBSIM_NO_CHECKS";
 
 constexpr std::string_view model_language_flags =
@@ -64,6 +65,9 @@ void append_for_kernel_code(std::vector<std::string>& command, const Recipe& rec
         append(command, split(unchecked_flags, ' '));
     } else if (!is_glue) {
         append(command, split(checked_flags, ' '));
+        if (!recipe.is_core) {
+            append(command, split(hashable_frame_flags, ' '));
+        }
         static const std::string plugin = compiler_plugin();
         command.push_back("-fplugin=" + plugin);
         if (recipe.is_core && !recipe.is_vmlinux()) {
