@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "sim/output/html/figures.hpp"
 #include "sim/support/escape.hpp"
@@ -23,42 +24,115 @@ struct Point {
 struct Box {
     Point centre;
     double width;
+    double height = box_height;
+
+    [[nodiscard]] bool meets(const Box& other) const {
+        return 2 * std::abs(centre.x - other.centre.x) < width + other.width &&
+               2 * std::abs(centre.y - other.centre.y) < height + other.height;
+    }
 
     /// Where the line from the centre to `target` leaves the box, and a little further.
     [[nodiscard]] Point edge_towards(Point target) const {
         constexpr double gap = 4;
         const double dx = target.x - centre.x;
         const double dy = target.y - centre.y;
-        const double scale = 1 / std::max(std::abs(dx) / (width / 2 + gap), std::abs(dy) / (box_height / 2 + gap));
+        const double scale = 1 / std::max(std::abs(dx) / (width / 2 + gap), std::abs(dy) / (height / 2 + gap));
         return {centre.x + dx * scale, centre.y + dy * scale};
     }
 };
 
-/// Each arrow bends to its left, so that two opposite ones stay apart.
-std::string arrow(const Box& from, const Box& to, const Ring::Edge& edge) {
-    Point start{from.centre.x - 24, from.centre.y - box_height / 2};
-    Point end{from.centre.x + 24, start.y - 3};
-    Point control{from.centre.x, start.y - 70};
-    if (edge.from != edge.to) {
-        constexpr double bend = 48;
-        const double dx = to.centre.x - from.centre.x;
-        const double dy = to.centre.y - from.centre.y;
-        const double scale = bend / std::hypot(dx, dy);
-        control = {from.centre.x + dx / 2 + dy * scale, from.centre.y + dy / 2 - dx * scale};
-        start = from.edge_towards(control);
-        end = to.edge_towards(control);
+/// A quadratic Bezier curve.
+struct Curve {
+    Point start;
+    Point control;
+    Point end;
+
+    /// `share` runs from 0 at the start to 1 at the end.
+    [[nodiscard]] Point at(double share) const {
+        return between(between(start, control, share), between(control, end, share), share);
     }
-    // A label stands short of the middle, where arrows cross, or above a loop.
-    const Point middle = edge.from == edge.to ? Point{control.x, start.y - 46}
-                                              : Point{0.36 * start.x + 0.48 * control.x + 0.16 * end.x,
-                                                      0.36 * start.y + 0.48 * control.y + 0.16 * end.y};
+
+    /// The unit vector that points to the left of the way.
+    [[nodiscard]] Point left_at(double share) const {
+        const Point behind = between(start, control, share);
+        const Point ahead = between(control, end, share);
+        const double length = std::hypot(ahead.x - behind.x, ahead.y - behind.y);
+        return {(ahead.y - behind.y) / length, (behind.x - ahead.x) / length};
+    }
+
+    static Point between(Point from, Point to, double share) {
+        return {std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share)};
+    }
+};
+
+/// Each arrow bends to its left, so that two opposite ones stay apart. A loop stands on top of its box.
+Curve curve_between(const Box& from, const Box& to) {
+    if (&from == &to) {
+        const double top = from.centre.y - box_height / 2;
+        return {{from.centre.x - 24, top}, {from.centre.x, top - 70}, {from.centre.x + 24, top - 3}};
+    }
+    constexpr double bend = 48;
+    const double dx = to.centre.x - from.centre.x;
+    const double dy = to.centre.y - from.centre.y;
+    const double scale = bend / std::hypot(dx, dy);
+    const Point control{from.centre.x + dx / 2 + dy * scale, from.centre.y + dy / 2 - dx * scale};
+    return {from.edge_towards(control), control, to.edge_towards(control)};
+}
+
+/// Finds each label a place beside its arrow, clear of the arrows, the nodes and the labels before it.
+class LabelPlacer {
+public:
+    LabelPlacer(Point size, std::vector<Box> nodes, const std::vector<Curve>& curves)
+        : size_(size), taken_(std::move(nodes)) {
+        constexpr int dots_per_curve = 100;
+        constexpr double dot_size = 6;
+        for (const Curve& curve : curves) {
+            for (int dot = 0; dot <= dots_per_curve; ++dot) {
+                taken_.push_back({curve.at(static_cast<double>(dot) / dots_per_curve), dot_size, dot_size});
+            }
+        }
+    }
+
+    /// The label's centre. If no place is clear, it is the one that meets least.
+    Point place(const Curve& curve, const std::string& label) {
+        constexpr double label_height = 14;
+        constexpr double gap = 6;
+        const double width = letter_width * static_cast<double>(label.size());
+        std::vector<Box> places;
+        for (const double side : {1, -1}) {
+            for (const double share : {0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.12, 0.88}) {
+                const Point on = curve.at(share);
+                const Point left = curve.left_at(share);
+                const double away = side * (gap + (std::abs(left.x) * width + std::abs(left.y) * label_height) / 2);
+                places.push_back({{on.x + left.x * away, on.y + left.y * away}, width, label_height});
+            }
+        }
+        const Box best = *std::ranges::min_element(places, {}, [&](const Box& box) { return clashes(box); });
+        return taken_.emplace_back(best).centre;
+    }
+
+private:
+    [[nodiscard]] std::ptrdiff_t clashes(const Box& label) const {
+        if (std::abs(2 * label.centre.x - size_.x) + label.width > size_.x ||
+            std::abs(2 * label.centre.y - size_.y) + label.height > size_.y) {
+            return std::ssize(taken_) + 1;
+        }
+        return std::ranges::count_if(taken_, [&](const Box& box) { return box.meets(label); });
+    }
+
+    Point size_;
+    std::vector<Box> taken_;
+};
+
+std::string arrow(const Curve& curve, Point label, const Ring::Edge& edge) {
+    const auto& [start, control, end] = curve;
     const double degrees = std::atan2(end.y - control.y, end.x - control.x) * 180 / std::numbers::pi;
     return fmt::format(
         R"svg(<g class="edge{}"><path d="M{:.0f} {:.0f}Q{:.0f} {:.0f} {:.0f} {:.0f}"/>)svg"
         R"svg(<polygon points="1,0 -10,-5 -10,5" transform="translate({:.0f} {:.0f}) rotate({:.0f})"/>)svg"
         R"svg(<text x="{:.0f}" y="{:.0f}" dy="4">{}</text></g>)svg",
-        edge.bad ? " bad" : "", start.x, start.y, control.x, control.y, end.x, end.y, end.x, end.y, degrees, middle.x,
-        middle.y, html_text(edge.label));
+        edge.bad ? " bad" : "", start.x, start.y, control.x, control.y, end.x, end.y, end.x, end.y, degrees, label.x,
+        label.y, html_text(edge.label));
 }
 
 }  // namespace
@@ -88,12 +162,20 @@ std::string Ring::draw(const char* css_class, Sources& sources) const {
                             box.centre.x - box.width / 2, box.centre.y - box_height / 2, box.width, box_height,
                             box.centre.x, box.centre.y, html_text(name));
     }
-    std::string arrows;
+    std::vector<Curve> curves;
+    curves.reserve(edges.size());
     for (const Edge& edge : edges) {
-        arrows += sources.link(edge.frames, arrow(boxes[edge.from], boxes[edge.to], edge));
+        curves.push_back(curve_between(boxes[edge.from], boxes[edge.to]));
+    }
+    const double height = 2 * (margin + radius.y);
+    LabelPlacer labels({width, height}, boxes, curves);
+    std::string arrows;
+    for (std::size_t index = 0; index < edges.size(); ++index) {
+        const Edge& edge = edges[index];
+        arrows += sources.link(edge.frames, arrow(curves[index], labels.place(curves[index], edge.label), edge));
     }
     return fmt::format(R"(<div class="figure"><svg class="{}" width="{}" height="{:.0f}" role="img">{}{}</svg></div>)",
-                       css_class, width, 2 * (margin + radius.y), arrows, body);
+                       css_class, width, height, arrows, body);
 }
 
 }  // namespace verbsim::sim::html

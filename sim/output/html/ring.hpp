@@ -14,7 +14,7 @@ struct Ring {
         std::size_t from;
         std::size_t to;
         bool bad;
-        /// Short; it stands on the arrow.
+        /// Short; it stands beside the arrow.
         std::string label;
         /// Where the arrow links to.
         std::vector<Frame> frames;
