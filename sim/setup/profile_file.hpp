@@ -6,7 +6,7 @@
 
 #include "drivers/profile.hpp"
 
-/// Device profiles in TOML, as docs/profiles.md describes them. These are for the host, not for a simulated task.
+/// Device profiles in TOML, as docs/devices.md describes them. These are for the host, not for a simulated task.
 namespace verbsim::sim {
 
 /// The names of those in drivers/profiles: `roce`, `iwarp`, then the rest in order.

@@ -10,7 +10,7 @@
 
 namespace verbsim::check {
 
-/// Lets a load return an older value wherever the Linux kernel memory model does. docs/memory-model.md is the manual.
+/// Lets a load return an older value wherever the Linux kernel memory model does. docs/findings.md is the manual.
 ///
 /// Memory always holds the latest values, and a log has what each store overwrote. Each task has a vector clock of what
 /// must have reached it; a load may miss a store that no task within that clock had made or seen, as in relacy. A store

@@ -9,7 +9,7 @@
 #include "core/abi/fabric.h"
 #include "core/base/call.hpp"
 
-/// What the fabric does wrong. docs/fabric.md is the manual.
+/// What the fabric does wrong. docs/devices.md is the manual.
 namespace verbsim::kernel::fabric {
 
 /// Chances are in millionths, for each frame, and are drawn from the schedule's seed.

@@ -97,7 +97,7 @@ struct Probe {
     const char* device;
     const char* argument;
     const char* table;
-    /// How the rows begin that docs/user-abi.md lists as different.
+    /// How the rows begin that docs/limits.md lists as different.
     Rows exceptions = {};
 };
 

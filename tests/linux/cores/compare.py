@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Compares the built-in RDMA core with a Linux 6.12 tree's, with that tree's rxe as the driver on both.
 
-It fails if they differ in a way that docs/differences.md does not list.
+It fails if they differ in a way that docs/limits.md does not list.
 """
 import argparse
 import json
@@ -140,7 +140,7 @@ def compare_scenarios(ours: Core, theirs: Core) -> Differences:
 
 def listed_differences() -> set[str]:
     """What is in backquotes in the first column of the page's table."""
-    section = (ROOT / "docs/differences.md").read_text().split("## The built-in core and Linux's")[1].split("\n## ")[0]
+    section = (ROOT / "docs/limits.md").read_text().split("## The built-in core and Linux's")[1].split("\n## ")[0]
     cells = re.findall(r"^\|([^|]*)\|", section, re.MULTILINE)
     return {name for cell in cells for name in re.findall(r"`([^`]+)`", cell)}
 

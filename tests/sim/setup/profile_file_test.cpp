@@ -56,7 +56,7 @@ TEST(Profile, TheBuiltInOnesLoadAndAllDiffer) {
 }
 
 TEST(Profile, EveryFieldHasOneKeyAndEveryKeyIsInTheManual) {
-    const std::string manual = contents_of(source_root() / "docs/profiles.md");
+    const std::string manual = contents_of(source_root() / "docs/devices.md");
     drivers::Traits traits;
     std::set<const void*> places;
     std::size_t bytes = 0;
