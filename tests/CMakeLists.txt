@@ -26,6 +26,13 @@ list(TRANSFORM products REPLACE "(.+)" "$<JOIN:$<FILTER:$<TARGET_OBJECTS:\\1>,IN
 list(JOIN objects "\n" objects)
 file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/objects.txt CONTENT "${objects}")
 
+# The manual's examples. CTest shows a test as skipped if any of its examples was, and none failed.
+set(manual ${CMAKE_CURRENT_SOURCE_DIR}/repository/manual.py $<TARGET_FILE:verbsim>)
+add_test(NAME Manual.Examples COMMAND ${manual})
+add_test(NAME Manual.ExamplesOnATree COMMAND ${manual} --tree)
+set_tests_properties(Manual.Examples Manual.ExamplesOnATree PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT VERBSIM_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+
 add_subdirectory(fuzz)
 add_subdirectory(uapi/clients)
 
