@@ -145,6 +145,8 @@ struct Quirks {
     bool slots_held_until_polled = false;
     /// IB_ACCESS_FLUSH_PERSISTENT fails with EINVAL, as it does on ordinary memory where the driver looks.
     bool no_persistent_memory = false;
+    /// It is a software device, which follows a kernel pointer whether or not that was mapped for it.
+    bool virtual_dma = false;
 };
 
 /// The part of a profile that a device keeps. It owns no memory.

@@ -96,6 +96,7 @@ enum verbsim_context {
 };
 void verbsim_set_context(enum verbsim_context context);
 
+int verbsim_is_deterministic(void);
 /* Before a second task starts. */
 void verbsim_set_cpu_count(int count);
 /* Runs @handler once, as a softirq of the caller's CPU. */

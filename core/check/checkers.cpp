@@ -10,6 +10,7 @@
 #include "core/check/hang/hang.hpp"
 #include "core/check/lockdep/classes.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/memory/patched_code.hpp"
 #include "core/check/memory/races.hpp"
 #include "core/check/memory/stack.hpp"
 #include "core/check/memory/weak_memory.hpp"
@@ -100,13 +101,25 @@ bool Checkers::begin_run(bool detects_races, bool reorders) {
     if (reorders) {
         weak_memory->begin();
     }
+    if (!engine::is_deterministic()) {
+        sites.exempt_all();
+    }
+    update_exemption();
     return trace_order || reorders;
+}
+
+void Checkers::update_exemption() {
+    const bool sees_all =
+        trace_order || access_watcher != nullptr || (weak_memory != nullptr && weak_memory->has_log());
+    exemption = sees_all                 ? AccessSites::never
+                : weak_memory != nullptr ? AccessSites::unless_stores_are_logged
+                                         : AccessSites::unless_observed;
 }
 
 void Checkers::on_unseen_site(Site site) {
     if (engine::is_deterministic()) {
         // `quiet` and `unseen` schedule alike, so this does not change the run.
-        sites.raise(site, AccessSites::State::quiet);
+        sites.raise(site, AccessSites::State::quiet, is_reordered(site));
         unseen_sites_met.push_back(site);
         note_news();
     }
@@ -118,7 +131,7 @@ void Checkers::on_exit(engine::Task& task) {
     }
     expect_no_locks("ends", task.step.call);
     retire_stack(task);
-    forget_accesses(task.stack.data(), task.stack.size());
+    forget_task(task);
     if (task.checks != nullptr) {
         arena::destroy(static_cast<TaskState*>(std::exchange(task.checks, nullptr)));
     }

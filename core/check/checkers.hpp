@@ -36,6 +36,8 @@ public:
     WeakMemory* weak_memory = nullptr;
     /// If set, it is told of each access by a module, until the end of the run.
     void (*access_watcher)(const void* address, std::size_t bytes, Access access, Call call) = nullptr;
+    /// What an access needs to pass all of those by. Whoever starts to observe calls `update_exemption`.
+    AccessSites::Exemption exemption = AccessSites::never;
     /// The latest of this run.
     std::vector<Premise> premises;
 
@@ -44,6 +46,7 @@ public:
     std::vector<Site> unseen_sites_met;
 
     void on_unseen_site(Site site);
+    void update_exemption();
 
     void on_exit(engine::Task& task) override;
     void on_booted() override;

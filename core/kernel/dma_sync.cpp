@@ -82,6 +82,7 @@ void Mappings::watch(Mapping& mapping) {
     if (engine::is_deterministic()) {
         streaming.emplace(mapping.buffer, &mapping);
         check::Checkers::active().access_watcher = check_cpu_access;
+        check::Checkers::active().update_exemption();
     }
 }
 

@@ -27,6 +27,17 @@ std::string story_of(Type type, std::string_view name) {
     }
 }
 
+std::vector<Site> module_frames() {
+    std::vector<Site> sites;
+    engine::walk_frames(__builtin_frame_address(0), engine::current().stack, [&](const engine::FrameRecord& frame) {
+        if (machine().image_of(frame.return_address) >= 0) {
+            sites.push_back(frame.return_address);
+        }
+        return true;
+    });
+    return sites;
+}
+
 }  // namespace
 
 std::uint64_t present_stack() {
@@ -46,7 +57,8 @@ std::uint64_t present_stack() {
 }
 
 bool strikes(Type type, std::string_view name, std::uint64_t stack, const Origin& origin) {
-    if (plan == nullptr || (plan->fault && plan->fault->type != type)) {
+    if (plan == nullptr ||
+        (plan->fault ? plan->fault->type != type : type == Type::user_copy && !plan->is_for_workload)) {
         return false;
     }
     std::uint64_t point = mix(stack, static_cast<std::uint64_t>(type));
@@ -57,6 +69,9 @@ bool strikes(Type type, std::string_view name, std::uint64_t stack, const Origin
         const auto [position, is_new] = plan->positions.try_emplace(point, plan->points.size());
         if (is_new) {
             plan->points.push_back({type, point, 0});
+            if (plan->is_for_workload) {
+                plan->stacks.push_back(engine::in_task() ? module_frames() : std::vector<Site>{});
+            }
         }
         ++plan->points[position->second].visit;
         return false;

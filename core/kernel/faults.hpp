@@ -24,12 +24,14 @@ enum class Type : std::uint8_t {
     removal,
     lost_interrupt,
     spurious_interrupt,
+    /// Only generated workloads list these, since their programs are ready for any error.
+    user_copy,
 };
 
 /// In that order, as schedule files and reports have them.
-inline constexpr std::array<std::string_view, 8> type_names{"allocation",     "dma-mapping",       "interrupt-request",
-                                                            "setup",          "firmware-command",  "removal",
-                                                            "lost-interrupt", "spurious-interrupt"};
+inline constexpr std::array<std::string_view, 9> type_names{"allocation",     "dma-mapping",        "interrupt-request",
+                                                            "setup",          "firmware-command",   "removal",
+                                                            "lost-interrupt", "spurious-interrupt", "user-copy"};
 
 /// One visit to one fault point.
 struct Fault {
@@ -45,10 +47,13 @@ struct Plan {
     std::optional<Fault> fault;
     /// Of this image's frames only the innermost tells points apart. -1 for none.
     int shallow_image = -1;
+    bool is_for_workload = false;
 
     /// Without a fault: the last visit to each point, in the order of the first.
     std::vector<Fault> points = {};
     std::unordered_map<std::uint64_t, std::size_t> positions = {};
+    /// For a workload: the modules' return addresses at each point, innermost first.
+    std::vector<std::vector<Site>> stacks = {};
 
     /// With one: its point's visits so far and, once it has struck, where, and a sentence that tells of it.
     std::uint32_t visits = 0;

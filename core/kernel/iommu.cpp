@@ -59,6 +59,12 @@ constexpr auto any_mapping = [](const Mapping& /*mapping*/) { return true; };
                "A device needs an address from the DMA API, whole and in its own byte order.");
 }
 
+[[gnu::cold]] void report_wrong_way(const Access& access, const Mapping& mapping) {
+    report_dma(Kind::contract, access,
+               access.way == Way::write ? "which is mapped DMA_TO_DEVICE" : "which is mapped DMA_FROM_DEVICE",
+               mapping.origin, {{"It was mapped", mapping.origin}});
+}
+
 [[gnu::cold]] void report_freed(const Access& access, const Mapping& mapping, const std::byte* memory) {
     const std::optional<check::Block> block = check::find_block(memory);
     if (block && block->freed) {
@@ -86,15 +92,44 @@ Entry* checked_mapping(Mappings& mappings, const Access& access) {
                    mapping.origin, {{"It was mapped", mapping.origin}}, "Set a DMA mask that the device can honour.");
     } else if (access.way != Way::claim &&
                mapping.direction == (access.way == Way::write ? DMA_TO_DEVICE : DMA_FROM_DEVICE)) {
-        report_dma(Kind::contract, access,
-                   access.way == Way::write ? "which is mapped DMA_TO_DEVICE" : "which is mapped DMA_FROM_DEVICE",
-                   mapping.origin, {{"It was mapped", mapping.origin}});
+        report_wrong_way(access, mapping);
     } else if (heap.offset_of(memory) < heap.capacity() && !check::is_usable(memory, access.bytes)) {
         report_freed(access, mapping, memory);
     } else {
         return entry;
     }
     return nullptr;
+}
+
+/// True if it reports it.
+bool was_unmapped(const void* address, Call call) {
+    auto* mappings = arena::part_if_started<Mappings>();
+    if (mappings == nullptr || mappings->retired_pointers.empty()) {
+        return false;
+    }
+    const auto* byte = static_cast<const std::byte*>(address);
+    auto old = mappings->retired_pointers.upper_bound(byte);
+    if (old == mappings->retired_pointers.begin() || (--old)->first + old->second.bytes <= byte) {
+        return false;
+    }
+    const Mappings::Retired retired = old->second;
+    mappings->retired_pointers.erase(old);
+    const auto covers = [byte](const Entry& entry) {
+        return entry.second.buffer <= byte && byte < entry.second.buffer + entry.second.bytes;
+    };
+    // Freed memory gets a finding of its own, and memory can be mapped twice.
+    if (check::is_gone(address) || std::any_of(mappings->table.begin(), mappings->table.end(), covers)) {
+        return false;
+    }
+    check::report({.kind = Kind::use_after_free,
+                   .summary = "The device uses a DMA address that has been unmapped. rxe and siw would not notice, but "
+                              "behind an IOMMU the access fails.",
+                   .origin = retired.unmapped_at,
+                   .evidence = {{"It was unmapped", retired.unmapped_at},
+                                {"It was mapped", retired.mapped_at},
+                                {"The device was given it", {call}, false}},
+                   .advice = "Unmap a buffer only once its work request has completed, or the QP has been drained."});
+    return true;
 }
 
 void end_claim(Mappings& mappings, const Mappings::Claim& claim) {
@@ -192,33 +227,25 @@ void retire_pointer(Mappings& mappings, const Mapping& mapping, Call call) {
     retired.insert_or_assign(mapping.buffer, Mappings::Retired{mapping.bytes, mapping.origin, engine::origin_of(call)});
 }
 
-void expect_not_unmapped(const void* address, Call call) {
-    auto* mappings = arena::part_if_started<Mappings>();
-    if (mappings == nullptr || mappings->retired_pointers.empty()) {
+void check_pointer(const device* hardware, const void* address, std::size_t bytes, Way way, Call call) {
+    if (was_unmapped(address, call) || hardware == nullptr || !engine::is_deterministic() || check::is_gone(address)) {
         return;
     }
-    const auto* byte = static_cast<const std::byte*>(address);
-    auto old = mappings->retired_pointers.upper_bound(byte);
-    if (old == mappings->retired_pointers.begin() || (--old)->first + old->second.bytes <= byte) {
+    auto& mappings = arena::part<Mappings>();
+    const dma_data_direction wrong_way = way == Way::write ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
+    const auto is_right_way = [wrong_way](const Mapping& mapping) { return mapping.direction != wrong_way; };
+    const Origin cause{call};
+    const Access access{*hardware, 64, reinterpret_cast<dma_addr_t>(address), bytes, way, "a buffer", cause};
+    // The entries of a scatterlist are mapped one by one, and a region joins them.
+    for (dma_addr_t next = access.address; next < access.address + bytes;) {
+        if (const Entry* entry = mappings.covering(hardware, next, 1, is_right_way)) {
+            next = entry->first.second + entry->second.bytes;
+            continue;
+        }
+        const Entry* other = mappings.covering(hardware, next, 1, any_mapping);
+        other != nullptr ? report_wrong_way(access, other->second) : report_unmapped(mappings, access);
         return;
     }
-    const Mappings::Retired retired = old->second;
-    mappings->retired_pointers.erase(old);
-    const auto covers = [byte](const Entry& entry) {
-        return entry.second.buffer <= byte && byte < entry.second.buffer + entry.second.bytes;
-    };
-    // Freed memory gets a finding of its own, and memory can be mapped twice.
-    if (check::is_gone(address) || std::any_of(mappings->table.begin(), mappings->table.end(), covers)) {
-        return;
-    }
-    check::report({.kind = Kind::use_after_free,
-                   .summary = "The device uses a DMA address that has been unmapped. rxe and siw would not notice, but "
-                              "behind an IOMMU the access fails.",
-                   .origin = retired.unmapped_at,
-                   .evidence = {{"It was unmapped", retired.unmapped_at},
-                                {"It was mapped", retired.mapped_at},
-                                {"The device was given it", {call}, false}},
-                   .advice = "Unmap a buffer only once its work request has completed, or the QP has been drained."});
 }
 
 }  // namespace verbsim::kernel::iommu

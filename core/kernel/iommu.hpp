@@ -28,8 +28,9 @@ struct Access {
 /// The memory behind an access; null, after a finding, if it is not allowed.
 std::byte* translate(const Access& access);
 
-/// For a device that is given kernel pointers: reports DMA to memory that was mapped and no longer is.
-void expect_not_unmapped(const void* address, Call call);
+/// For a device that is given kernel pointers: reports DMA to memory that was mapped and no longer is. Unless
+/// `hardware` is null, the memory must also be mapped for that device, in a direction that allows the access.
+void check_pointer(const device* hardware, const void* address, std::size_t bytes, Access::Way way, Call call);
 
 /// Makes unmapping the range a finding. 0, after a finding, if it is not mapped.
 std::uint64_t claim(const Access& access);

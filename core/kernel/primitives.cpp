@@ -124,6 +124,10 @@ void verbsim_up_read_non_owner(verbsim_lock* lock, lockdep_map* map) {
     unlock_for_another({*lock, *map}, caller("up_read_non_owner"));
 }
 
+int verbsim_is_deterministic() {
+    return static_cast<int>(engine::is_deterministic());
+}
+
 void verbsim_set_cpu_count(int count) {
     machine().cpu_count = count;
 }
@@ -187,6 +191,7 @@ VERBSIM_EXPORT(verbsim_mutex_destroy);
 VERBSIM_EXPORT(verbsim_downgrade_write);
 VERBSIM_EXPORT(verbsim_down_read_non_owner);
 VERBSIM_EXPORT(verbsim_up_read_non_owner);
+VERBSIM_EXPORT(verbsim_is_deterministic);
 VERBSIM_EXPORT(verbsim_set_cpu_count);
 VERBSIM_EXPORT(verbsim_raise_softirq);
 VERBSIM_EXPORT(verbsim_wary_lock);

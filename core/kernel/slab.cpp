@@ -135,26 +135,8 @@ void* allocate(std::size_t bytes, gfp_t flags, Call call) {
     return nullptr;
 }
 
-namespace {
-
-struct FailNth {
-    int left = 0;
-};
-
-bool is_nth_allocation() {
-    int& left = arena::part<FailNth>().left;
-    return left != 0 && --left == 0;
-}
-
-}  // namespace
-
-void fail_nth_allocation(int nth) {
-    arena::part<FailNth>().left = nth;
-}
-VERBSIM_EXPORT_AS(verbsim_fail_nth, fail_nth_allocation);
-
 bool allocation_fails(gfp_t flags, Call call) {
-    return (flags & __GFP_NOFAIL) == 0 && (faults::strikes(faults::Type::allocation, call) || is_nth_allocation());
+    return (flags & __GFP_NOFAIL) == 0 && faults::strikes(faults::Type::allocation, call);
 }
 
 bool module_call_fails(gfp_t flags, Call call) {

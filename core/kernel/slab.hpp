@@ -24,7 +24,5 @@ void* allocate_any(std::size_t bytes, gfp_t flags, Call call);
 void release_any(const void* memory, Call call);
 /// `is_vmalloc_addr`.
 bool is_from_vmalloc(const void* address);
-/// Makes the `nth` allocation from now that may fail do so, in whichever task; 0 for none.
-void fail_nth_allocation(int nth);
 
 }  // namespace verbsim::kernel

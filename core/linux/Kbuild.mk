@@ -91,6 +91,10 @@ CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS
 
 # See glue/probes.c.
 CFLAGS_drivers/pci/pci-driver.o := -D__pci_register_driver=register_with_pci_core
+CFLAGS_drivers/base/auxiliary.o := -D__auxiliary_driver_register=register_with_auxiliary_bus
+# See glue/sysfs_tables.c.
+CFLAGS_fs/sysfs/group.o := -Dsysfs_add_file_mode_ns=verbsim_add_group_file \
+	-Dkernfs_remove_by_name_ns=verbsim_remove_group_file
 # See glue/routing.c.
 CFLAGS_net/ipv4/route.o := -Dfib_table_lookup=verbsim_route_lookup
 

@@ -33,7 +33,7 @@ constexpr Nanoseconds resend_ns = 300'000'000'000;
 /// Copies to or from the memory as the race detector and the memory model see a device do it.
 bool transfer(std::byte* memory, std::span<std::byte> bytes, check::Access access, const Origin& cause) {
     check::trace_dma(memory, bytes.size(), access, cause.call);
-    if (access == check::Access::read && !kernel::is_foreign(memory)) {
+    if (access == check::Access::read && !is_foreign(memory)) {
         check::expect_initialised(memory, bytes.size(), "the device", cause);
     }
     check::WeakMemory* weak = check::Checkers::active().weak_memory;

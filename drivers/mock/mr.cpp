@@ -20,6 +20,13 @@ Region describe(const ib_pd* pd, Region::Kind kind, int access, Call grant = {})
             .call = grant};
 }
 
+/// For a region whose addresses are the consumer's to map.
+Region with_dma_addresses(Region region, ib_device& device) {
+    region.space =
+        transport::kernel_memory(driver_of(&device).adapter.traits.quirks.virtual_dma ? nullptr : &device.dev);
+    return region;
+}
+
 ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
     Driver& driver = driver_of(pd->device);
     void* memory = kernel::try_allocate(sizeof(Mr), GFP_KERNEL | __GFP_ZERO, call);
@@ -45,7 +52,7 @@ ib_mr* get_dma_mr(ib_pd* pd, int access) {
     const Call call = consumer_call("ib_alloc_pd");
     Region region = describe(pd, Region::Kind::fixed, access, {"DMA allowed by ib_alloc_pd", call.site});
     region.layout.length = UINT64_MAX;
-    return create_mr(pd, std::move(region), call);
+    return create_mr(pd, with_dma_addresses(std::move(region), *pd->device), call);
 }
 
 int check_user_access(const Traits& traits, int access) {
@@ -106,7 +113,7 @@ ib_mr* alloc_mr(ib_pd* pd, ib_mr_type type, std::uint32_t max_pages) {
     if (max_pages == 0 && like_siw) {
         return ERR_PTR<ib_mr>(-EINVAL);
     }
-    ib_mr* mr = create_mr(pd, describe(pd, Region::Kind::fast, 0), call);
+    ib_mr* mr = create_mr(pd, with_dma_addresses(describe(pd, Region::Kind::fast, 0), *pd->device), call);
     if (!IS_ERR(mr)) {
         as<Mr>(mr).max_pages = max_pages;
     }

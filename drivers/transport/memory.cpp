@@ -12,9 +12,10 @@ namespace {
 using check::Access;
 
 /// Hardware does not notice that memory was freed, so a bad access is a finding and no error.
-bool copy_kernel_memory(void* /*context*/, std::uint64_t address, std::span<std::byte> buffer, Access access,
-                        Call call) {
-    kernel::iommu::expect_not_unmapped(reinterpret_cast<void*>(address), call);
+bool copy_kernel_memory(void* hardware, std::uint64_t address, std::span<std::byte> buffer, Access access, Call call) {
+    using Way = kernel::iommu::Access::Way;
+    kernel::iommu::check_pointer(static_cast<const device*>(hardware), reinterpret_cast<void*>(address), buffer.size(),
+                                 access == Access::write ? Way::write : Way::read, call);
     return kernel::copy_physical(reinterpret_cast<void*>(address), buffer, access, call);
 }
 
@@ -32,8 +33,8 @@ void make_invalid(Region& region) {
 
 }  // namespace
 
-AddressSpace kernel_memory() {
-    return {.copy = copy_kernel_memory, .is_physical = true};
+AddressSpace kernel_memory(void* hardware) {
+    return {.copy = copy_kernel_memory, .context = hardware, .is_physical = true};
 }
 
 bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer, Access access, Call call) {

@@ -29,8 +29,8 @@ struct AddressSpace {
 };
 
 /// Addresses are pointers, and the memory checker sees each access. Name its Call "DMA ...", and a finding tells of a
-/// read or a write.
-AddressSpace kernel_memory();
+/// read or a write. If `hardware` is a `device`, they must be mapped for it.
+AddressSpace kernel_memory(void* hardware = nullptr);
 
 /// Where a region's bytes are. Without `pages` they are contiguous from `start`; with them, `start` is the offset of
 /// the first byte in the first page.

@@ -59,7 +59,7 @@ QueuePair* waiting_peer(QueuePair& queue_pair, const AdapterGroup& group) {
 std::byte* pointer_to(const Extent& extent, Access access, const Call& call) {
     auto* memory = reinterpret_cast<std::byte*>(extent.address);
     const bool usable =
-        extent.space->is_physical && !kernel::is_foreign(memory) && check::use(memory, extent.bytes, access, call);
+        extent.space->is_physical && !is_foreign(memory) && check::use(memory, extent.bytes, access, call);
     return usable ? memory : nullptr;
 }
 

@@ -39,6 +39,7 @@ KnownFindings::KnownFindings(const Request& request) : command_(request.command)
 
 void KnownFindings::use_for(Session& session) {
     session_ = &session;
+    bugs_.clear();
     const bool tests_linux = command_ == Command::fuzz || command_ == Command::repro || command_ == Command::conform ||
                              std::any_of(session.targets().begin(), session.targets().end(),
                                          [](const Target& target) { return target.is_scenario; });

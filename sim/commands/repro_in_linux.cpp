@@ -24,19 +24,23 @@ public:
     Verdict run(double seconds) && {
         constexpr double first_round_seconds = 4;
         const Stopwatch stopwatch;
-        std::vector<Workload> corpus;
+        Campaign campaign = fuzzer_.new_campaign();
+        const auto is_wanted = [this](const Finding& finding) {
+            return may_be_it(fuzzer_.name_of(finding)) && !tried_.contains(fuzzer_.name_of(finding));
+        };
         for (double round = first_round_seconds;
-             stopwatch.seconds() < seconds && verdict_.findings.empty() && !interrupted(); round *= 2) {
-            CampaignResult result = fuzzer_.search(std::min(round, seconds - stopwatch.seconds()), corpus,
-                                                   [this](Site site) { return nearness_of(site); });
-            verdict_.schedules += result.schedules;
-            corpus = std::move(result.corpus);
+             stopwatch.seconds() < seconds && verdict_.findings.empty() && !interrupted(); round *= 1.5) {
+            const CampaignResult& result =
+                fuzzer_.search(campaign, {.seconds = std::min(round, seconds - stopwatch.seconds()),
+                                          .nearness = [this](Site site) { return nearness_of(site); },
+                                          .is_urgent = is_wanted});
             for (const Discovery& discovery : result.discoveries) {
                 if (verdict_.findings.empty() && may_be_it(discovery.name) && tried_.insert(discovery.name).second) {
                     try_discovery(discovery);
                 }
             }
         }
+        verdict_.schedules += campaign.result().schedules;
         verdict_.seconds = stopwatch.seconds();
         verdict_.interrupted = interrupted();
         if (verdict_.findings.empty()) {
@@ -56,7 +60,7 @@ private:
         Nearness nearness = Nearness::far;
         for (const Frame& frame : fuzzer_.session().symbols().frames(site)) {
             nearness = std::max(nearness, report_.key_functions.contains(frame.function) ? Nearness::same_function
-                                          : report_.functions.contains(frame.function)   ? Nearness::same_file
+                                          : report_.functions.contains(frame.function)   ? Nearness::caller
                                                                                          : Nearness::far);
         }
         return nearness;

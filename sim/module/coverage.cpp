@@ -30,20 +30,36 @@ struct CountedModule {
     [[nodiscard]] std::uint64_t& counter(std::uint64_t offset) const { return counters[offset / call_bytes]; }
 };
 
-/// The latest first, since it may be mapped where an earlier one was.
+/// A later one may be mapped where an earlier one was.
 std::vector<CountedModule> counted_modules;
+std::vector<std::size_t> positions_by_image;
+
+bool count_in(const CountedModule& module, Site site) {
+    const Site offset = site - reinterpret_cast<Site>(module.mapping.data());
+    if (offset >= module.mapping.size()) {
+        return false;
+    }
+    const std::atomic_ref counter(module.counter(offset));
+    if (block_observer == nullptr) {
+        counter.fetch_add(1, std::memory_order_relaxed);
+        return true;
+    }
+    // Exact counts would have the jobs fight over each line of the cache.
+    if (counter.load(std::memory_order_relaxed) == 0) {
+        counter.store(1, std::memory_order_relaxed);
+    }
+    block_observer->on_block(site);
+    return true;
+}
 
 void count_block() {
     const Site site = caller().site;
-    for (const CountedModule& module : counted_modules) {
-        if (const Site offset = site - reinterpret_cast<Site>(module.mapping.data()); offset < module.mapping.size()) {
-            std::atomic_ref(module.counter(offset)).fetch_add(1, std::memory_order_relaxed);
-            if (block_observer != nullptr) {
-                block_observer->on_block(site);
-            }
-            return;
-        }
+    const auto image = static_cast<std::size_t>(machine().image_of(site));
+    if (image < positions_by_image.size() && count_in(counted_modules[positions_by_image[image]], site)) {
+        return;
     }
+    std::ignore = std::any_of(counted_modules.rbegin(), counted_modules.rend(),
+                              [site](const CountedModule& module) { return count_in(module, site); });
 }
 
 void leave_function() {}
@@ -126,6 +142,7 @@ VERBSIM_EXPORT_AS(__tsan_func_exit, leave_function);
 
 void forget_coverage() {
     counted_modules.clear();
+    positions_by_image.clear();
 }
 
 void count_blocks_of(const Module& module) {
@@ -136,8 +153,12 @@ void count_blocks_of(const Module& module) {
     }
     // A copy, which outlasts the mapping.
     const auto object = loaded_object_at(reinterpret_cast<Site>(module.image.mapping.data()));
-    counted_modules.insert(counted_modules.begin(), {std::make_shared<LoadedObject>(*object), module.image.mapping,
-                                                     static_cast<std::uint64_t*>(counters)});
+    counted_modules.push_back(
+        {std::make_shared<LoadedObject>(*object), module.image.mapping, static_cast<std::uint64_t*>(counters)});
+    if (module.image_index >= 0) {
+        positions_by_image.resize(static_cast<std::size_t>(module.image_index) + 1, counted_modules.size() - 1);
+        positions_by_image.back() = counted_modules.size() - 1;
+    }
 }
 
 std::map<std::string, FileCoverage> coverage_so_far() {

@@ -28,7 +28,7 @@ public:
     virtual void on_block(Site site) = 0;
 };
 
-/// If not null, it is told of each block that runs.
+/// If not null, it is told of each block that runs, and a counter stops at 1.
 inline BlockObserver* block_observer = nullptr;
 
 /// Drops the counters of all modules so far.

@@ -11,8 +11,8 @@ namespace verbsim::sim {
 /// meets.
 class Injection {
 public:
-    Injection(std::optional<kernel::faults::Fault> fault, int shallow_image)
-        : plan_{fault, shallow_image}, outer_(std::exchange(kernel::faults::plan, &plan_)) {}
+    Injection(std::optional<kernel::faults::Fault> fault, int shallow_image, bool is_for_workload = false)
+        : plan_{fault, shallow_image, is_for_workload}, outer_(std::exchange(kernel::faults::plan, &plan_)) {}
     Injection(const Injection&) = delete;
     Injection& operator=(const Injection&) = delete;
     ~Injection() { kernel::faults::plan = outer_; }

@@ -8,7 +8,6 @@
 #include "core/check/gaps.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
-#include "sim/module/parameters.hpp"
 #include "sim/session/injection.hpp"
 #include "sim/session/replay.hpp"
 #include "sim/session/typical_walk.hpp"
@@ -129,6 +128,7 @@ void Session::keep_boot_result() {
 
 Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bool detect_races) {
     machine_.reset();
+    set_parameters(declared_, late_parameters_);
     if (after_reset) {
         after_reset();
     }
@@ -137,7 +137,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     gaps_ = boot_gaps_;
     finished_ = false;
     if (kernel::faults::Plan* plan = kernel::faults::plan) {
-        *plan = {plan->fault, plan->shallow_image};
+        *plan = {plan->fault, plan->shallow_image, plan->is_for_workload};
     }
     strategy.begin(seed);
     const unsigned stale_loads = bit_of(engine::Deviation::Kind::stale_load);
@@ -204,9 +204,10 @@ void Session::set_parameter(const Parameter& setting) {
     for (const Target& target : targets_) {
         modules.push_back(target.module);
     }
-    machine_.reset();
-    set_parameters(declared_parameters(core_.modules(), modules), {setting});
-    machine_.snapshot();
+    declared_ = declared_parameters(core_.modules(), modules);
+    set_parameters(declared_, {setting});
+    std::erase_if(late_parameters_, [&](const Parameter& old) { return old.name == setting.name; });
+    late_parameters_.push_back(setting);
     std::erase_if(setup_.parameters, [&](const Parameter& old) { return old.name == setting.name; });
     setup_.parameters.push_back(setting);
 }

@@ -8,6 +8,7 @@
 #include "core/engine/deterministic/run.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "sim/module/core.hpp"
+#include "sim/module/parameters.hpp"
 #include "sim/module/symbols.hpp"
 #include "sim/session/run.hpp"
 #include "sim/session/targets.hpp"
@@ -39,7 +40,7 @@ public:
     std::shared_ptr<Recording> record(engine::Strategy& strategy, std::uint64_t seed);
     std::shared_ptr<Recording> record(const Schedule& schedule);
 
-    /// Changes the setup and the snapshot, for all later runs. Throws InputError.
+    /// Changes the setup, for all later runs. Throws InputError.
     void set_parameter(const Parameter& setting);
 
     /// Makes just these plain accesses switch points.
@@ -86,6 +87,9 @@ private:
     Core core_;
     std::vector<Target> targets_;
     Symbols symbols_;
+    /// Those set since the snapshot. Storing them after each reset is far quicker than taking it again.
+    std::vector<Parameter> late_parameters_;
+    std::vector<DeclaredParameter> declared_;
 
     std::shared_ptr<History> boot_history_ = std::make_shared<History>(History::Scope::boot);
     bool traces_order_ = false;

@@ -88,10 +88,17 @@ bool imports_symbol(const Target& target, std::string_view name) {
                        [&](const ElfFile::Symbol& symbol) { return !symbol.defined && symbol.name == name; });
 }
 
-/// A tree's core does not tell which clients it has called, but with no device at all it can call none.
-void note_clients_without_device(const std::vector<Target>& targets) {
-    if (std::any_of(targets.begin(), targets.end(),
-                    [](const Target& target) { return imports_symbol(target, "ib_register_device"); })) {
+/// A tree's core does not tell whom it has called. But it calls every client for every device, and a link type only for
+/// a link that is asked for.
+void note_clients_without_device(const std::vector<Target>& targets, bool has_devices) {
+    if (targets.size() == 1 && imports_symbol(targets.front(), "rdma_link_register") &&
+        targets.front().driver.empty()) {
+        check::note_untested(
+            fmt::format("{} has a link type, and no link of that type is added. Name it with --device, which adds one.",
+                        targets.front().name));
+    }
+    if (has_devices || std::any_of(targets.begin(), targets.end(),
+                                   [](const Target& target) { return imports_symbol(target, "ib_register_device"); })) {
         return;
     }
     for (const Target& target : targets) {
@@ -245,8 +252,8 @@ std::vector<Target> load_targets(Core& core, const Setup& setup, std::span<const
         }
     }
     read_intentions(targets, setup);
-    if (!setup.linux_tree.empty() && setup.devices.empty()) {
-        note_clients_without_device(targets);
+    if (!setup.linux_tree.empty()) {
+        note_clients_without_device(targets, !setup.devices.empty());
     }
     return targets;
 }

@@ -103,6 +103,7 @@ void add_quirks(std::vector<ProfileKey>& keys, drivers::Quirks& quirks) {
     add("read_sink_needs_remote_write", &quirks.read_sink_needs_remote_write);
     add("slots_held_until_polled", &quirks.slots_held_until_polled);
     add("no_persistent_memory", &quirks.no_persistent_memory);
+    add("virtual_dma", &quirks.virtual_dma);
 }
 
 }  // namespace

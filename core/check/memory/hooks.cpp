@@ -6,7 +6,9 @@
 
 #include "core/abi/barrier.h"
 #include "core/base/export.hpp"
+#include "core/base/foreign_address.hpp"
 #include "core/check/checkers.hpp"
+#include "core/check/gaps.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/layout.hpp"
 #include "core/check/memory/races.hpp"
@@ -53,8 +55,9 @@ void note_write(engine::Task& task, const void* address) {
 
 /// Whether there is surely nothing to report. It never says so of a stack.
 [[gnu::always_inline]] inline bool is_plainly_sound(const void* address, std::size_t bytes) {
-    if (const std::size_t offset = machine().heap.offset_of(address); offset < machine().heap.capacity()) {
-        return lies_in_live_block(offset, bytes);
+    if (const std::size_t offset = machine().heap.offset_of(address); offset < machine().heap.used()) [[likely]] {
+        return __builtin_constant_p(bytes) && bytes <= shadow_granule_bytes ? lies_in_live_granule(offset, bytes)
+                                                                            : lies_in_live_block(offset, bytes);
     }
     return GuardedStatics::plainly_allow(address, bytes);
 }
@@ -63,13 +66,23 @@ bool is_in_an_image(const void* address) {
     return machine().image_of(reinterpret_cast<std::uintptr_t>(address)) >= 0;
 }
 
+[[noreturn, gnu::cold]] void end_at_foreign_access() {
+    end_at_limit(fmt::format(
+        "{} follows a pointer into a page of a real process, which verbsim can reach only through kmap_local_page(), "
+        "memcpy() and the scatterlist functions.",
+        engine::current().name.data()));
+}
+
 /// `use`, and what can be said only of an access that the module itself asks for.
-[[gnu::always_inline]] inline bool check_access(const void* address, std::size_t bytes, Access access, Call call) {
+[[gnu::noinline]] bool check_doubtful_access(const void* address, std::size_t bytes, Access access, Call call) {
     if (machine().heap.offset_of(address) < machine().heap.capacity()) {
         return detail::check_heap_access(address, bytes, access, call);
     }
     if (GuardedStatics::plainly_allow(address, bytes)) {
         return true;
+    }
+    if (is_foreign(address)) {
+        end_at_foreign_access();
     }
     if (!is_in_an_image(address)) {
         return check_any_stack_access(address, bytes, access, call);
@@ -81,7 +94,8 @@ bool is_in_an_image(const void* address) {
 }
 
 /// With `Load::latest`, a store too is out of the memory model's reach.
-void tell_observers(const void* address, std::size_t bytes, Access access, Load how, bool may_signal, Call call) {
+[[gnu::always_inline]] inline void tell_observers(const void* address, std::size_t bytes, Access access, Load how,
+                                                  bool may_signal, Call call) {
     const Checkers& checkers = Checkers::active();
     if (checkers.access_watcher != nullptr) {
         checkers.access_watcher(address, bytes, access, call);
@@ -110,7 +124,7 @@ void tell_observers(const void* address, std::size_t bytes, Access access, Load 
     if (state == State::unseen) {
         checkers.on_unseen_site(call.site);
     }
-    const bool sound = check_access(address, bytes, access, call);
+    const bool sound = is_plainly_sound(address, bytes) || check_doubtful_access(address, bytes, access, call);
     if (!sound && checkers.trace_order) {
         checkers.racing_sites_seen.push_back(call.site);
     }
@@ -118,28 +132,43 @@ void tell_observers(const void* address, std::size_t bytes, Access access, Load 
         trace_access({address, bytes, access, Marking::plain, call});
     }
     tell_observers(address, bytes, access, how, state == State::racing, call);
+    if (checkers.exemption == AccessSites::never && engine::is_deterministic()) {
+        checkers.update_exemption();
+    }
     return sound;
+}
+
+/// Mostly of a variable on a stack.
+[[gnu::noinline]] bool doubtful_access(const void* address, std::size_t bytes, Access access, Call call) {
+    if (access == Access::write) {
+        note_write(engine::current(), address);
+    }
+    return check_doubtful_access(address, bytes, access, call);
 }
 
 [[gnu::always_inline]] inline bool plain_access(const void* address, std::size_t bytes, Access access, Load how,
                                                 Call call) {
     engine::Task& task = engine::current();
     const Checkers& checkers = Checkers::active();
-    if (task.accesses >= access_budget - 1 || checkers.trace_order || checkers.weak_memory != nullptr ||
-        checkers.access_watcher != nullptr || !is_plainly_sound(address, bytes) ||
-        (engine::is_deterministic() && !checkers.sites.is_plainly_quiet(call.site))) [[unlikely]] {
+    if (task.accesses >= access_budget - 1 || !checkers.sites.is_exempt(call.site, checkers.exemption)) [[unlikely]] {
         return unusual_access(address, bytes, access, how, call);
     }
     ++task.accesses;
+    if (!is_plainly_sound(address, bytes)) [[unlikely]] {
+        return doubtful_access(address, bytes, access, call);
+    }
     task.progressed |= access == Access::write;
     return true;
 }
 
 /// Whether it changes anything is the caller's to say: a failed compare-and-swap in a loop makes no progress.
-void marked_access(const volatile void* location, std::size_t bytes, Access access, Call call) {
+[[gnu::always_inline]] inline void marked_access(const volatile void* location, std::size_t bytes, Access access,
+                                                 Call call) {
     const void* address = const_cast<const void*>(location);
     engine::switch_point(access == Access::write ? Action::lock : Action::read, granule_of(address), call);
-    check_access(address, bytes, access, call);
+    if (!is_plainly_sound(address, bytes)) {
+        check_doubtful_access(address, bytes, access, call);
+    }
     if (Checkers::active().trace_order) {
         trace_access({address, bytes, access, Marking::marked, call});
     }

@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/base/arena_containers.hpp"
 #include "core/base/finding.hpp"
 #include "core/check/checkers.hpp"
+#include "core/check/memory/access_log.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
 
@@ -17,29 +19,28 @@ namespace {
 using engine::Action;
 using VectorClock = arena::Vector<std::uint32_t>;
 
-constexpr std::uintptr_t cell_bytes = 8;
+using Record = AccessLog::Record;
+
+constexpr std::uintptr_t cell_bytes = AccessLog::cell_bytes;
 /// Of a longer copy, only the start is watched.
 constexpr std::size_t most_traced_bytes = 512;
-/// Later tasks share positions with earlier ones, which can hide a race between the two but not invent one.
+/// A later task takes the position of one that ended long ago or, past the most, shares another's. That can hide a race
+/// between the two but not invent one.
 constexpr std::uint32_t most_slots = 256;
+constexpr std::size_t resting_slots = 24;
+/// Clocks are a multiple of this long, so that the compiler can use vector instructions.
+constexpr std::size_t lanes = 8;
 
 /// A task that makes this many accesses with nobody else running, and in no new code, is in a long loop that has
 /// nothing more to teach. Unless races are to be reported, the detector rests until one of those two changes.
 constexpr std::uint32_t most_solo_accesses = 200'000;
 
-struct Record {
-    std::uint32_t slot;
-    std::uint32_t time;
-    std::uint8_t byte_mask;
-    Access access;
-    Marking marking;
-    bool tolerated;
-    Origin origin;
-};
-
 struct Races {
     arena::HashMap<const void*, VectorClock> objects;
-    arena::Map<std::uintptr_t, arena::Vector<Record>> granules;
+    AccessLog log;
+    std::uint32_t slots_given = 0;
+    /// Those of tasks that have ended, oldest first.
+    arena::Vector<std::uint32_t> free_slots;
     /// The latest time given out in each position.
     std::array<std::uint32_t, most_slots> times{};
     /// When each position last made an access while atomic. A sweep of no object is ordered after all of these.
@@ -50,10 +51,34 @@ struct Races {
     bool resting = false;
 };
 
+void cover(VectorClock& clock, std::size_t size) {
+    if (clock.size() < size) {
+        clock.resize((size + lanes - 1) / lanes * lanes);
+    }
+}
+
 void join(VectorClock& into, const VectorClock& from) {
-    into.resize(std::max(into.size(), from.size()));
-    std::transform(from.begin(), from.end(), into.begin(), into.begin(),
-                   [](std::uint32_t left, std::uint32_t right) { return std::max(left, right); });
+    cover(into, from.size());
+    for (std::size_t first = 0; first < from.size(); first += lanes) {
+        std::array<std::int32_t, lanes> ours;
+        std::array<std::int32_t, lanes> theirs;
+        std::memcpy(ours.data(), &into[first], sizeof(ours));
+        std::memcpy(theirs.data(), &from[first], sizeof(theirs));
+        for (std::size_t lane = 0; lane < lanes; ++lane) {
+            ours[lane] = std::max(ours[lane], theirs[lane]);
+        }
+        std::memcpy(&into[first], ours.data(), sizeof(ours));
+    }
+}
+
+std::uint32_t take_slot() {
+    Races& races = arena::part<Races>();
+    if (races.free_slots.size() <= resting_slots) {
+        return races.slots_given++ % most_slots;
+    }
+    const std::uint32_t slot = races.free_slots.front();
+    races.free_slots.erase(races.free_slots.begin());
+    return slot;
 }
 
 void tick(TaskState& state) {
@@ -63,8 +88,8 @@ void tick(TaskState& state) {
 TaskState& clocked_state(const engine::Task& task) {
     TaskState& state = state_of(const_cast<engine::Task&>(task));
     if (state.clock.empty()) {
-        state.slot = task.id % most_slots;
-        state.clock.resize(state.slot + 1);
+        state.slot = take_slot();
+        cover(state.clock, state.slot + 1);
         tick(state);
     }
     return state;
@@ -78,7 +103,7 @@ const char* verb(const Record& record) {
     return record.access == Access::write ? "writes" : "reads";
 }
 
-void on_race(const Record& earlier, const Record& later, const void* address) {
+[[gnu::cold]] void on_race(const Record& earlier, const Record& later, const void* address) {
     Checkers& checkers = Checkers::active();
     for (const Record* record : {&earlier, &later}) {
         if (record->marking == Marking::plain) {
@@ -102,22 +127,21 @@ void on_race(const Record& earlier, const Record& later, const void* address) {
             .object_bytes = 1});
 }
 
-void compare(arena::Vector<Record>& records, const Record& fresh, const TaskState& state, const void* address) {
-    std::erase_if(records, [&](const Record& old) {
-        if ((old.byte_mask & fresh.byte_mask) == 0) {
-            return false;
-        }
-        if (happened_before(old, state)) {
-            // Whatever would race with the old access now races with this one. Its site is lost, unless it is the same.
-            const bool covered = (old.byte_mask & ~fresh.byte_mask) == 0 && old.access <= fresh.access;
-            return covered && (old.marking == fresh.marking || fresh.marking == Marking::plain);
-        }
-        if ((old.access == Access::write || fresh.access == Access::write) &&
-            (old.marking == Marking::plain || fresh.marking == Marking::plain)) {
-            on_race(old, fresh, address);
-        }
+/// Notes a race between the two, and says whether the old one is now needless.
+bool compare(const Record& old, const Record& fresh, const TaskState& state, const void* address) {
+    if ((old.byte_mask & fresh.byte_mask) == 0) {
         return false;
-    });
+    }
+    if (happened_before(old, state)) {
+        // Whatever would race with the old access now races with this one. Its site is lost, unless it is the same.
+        const bool covered = (old.byte_mask & ~fresh.byte_mask) == 0 && old.access <= fresh.access;
+        return covered && (old.marking == fresh.marking || fresh.marking == Marking::plain);
+    }
+    if ((old.access == Access::write || fresh.access == Access::write) &&
+        (old.marking == Marking::plain || fresh.marking == Marking::plain)) {
+        on_race(old, fresh, address);
+    }
+    return false;
 }
 
 }  // namespace
@@ -126,43 +150,36 @@ void trace_access(const TracedAccess& access) {
     if (!Checkers::active().trace_order) {
         return;
     }
-    if (Races& races = arena::part<Races>();
-        ++races.solo_accesses > most_solo_accesses && !Checkers::active().report_races) {
+    Races& races = arena::part<Races>();
+    if (++races.solo_accesses > most_solo_accesses && !Checkers::active().report_races) {
         races.resting = true;
         Checkers::active().trace_order = false;
         Checkers::active().unseen_sites_met.clear();
     }
     const TaskState& state = clocked_state(engine::current());
-    Record record{state.slot,
+    Record record{engine::origin_of(access.call),
                   state.clock[state.slot],
-                  0,
+                  static_cast<std::uint8_t>(state.slot),
+                  UINT8_MAX,
                   access.access,
                   access.marking,
-                  state.races_tolerated != 0,
-                  engine::origin_of(access.call)};
+                  state.races_tolerated != 0};
     if (engine::current().atomic()) {
-        VectorClock& latest = arena::part<Races>().atomic_accesses;
-        latest.resize(std::max<std::size_t>(latest.size(), state.slot + 1));
-        latest[state.slot] = record.time;
+        cover(races.atomic_accesses, state.slot + 1);
+        races.atomic_accesses[state.slot] = record.time;
     }
-    auto& granules = arena::part<Races>().granules;
+    const auto is_replaced = [&](const Record& old) { return compare(old, record, state, access.address); };
     const auto start = reinterpret_cast<std::uintptr_t>(access.address);
     if (access.marking == Marking::release) {
-        record.byte_mask = 0xff;
-        for (auto entry = granules.lower_bound(start); entry != granules.end() && entry->first < start + access.bytes;
-             ++entry) {
-            compare(entry->second, record, state, access.address);
-        }
+        races.log.erase_if(start, access.bytes, is_replaced);
         return;
     }
     const std::uintptr_t end = start + std::min(access.bytes, most_traced_bytes);
-    for (std::uintptr_t granule = start & ~(cell_bytes - 1); granule < end; granule += cell_bytes) {
-        const std::uintptr_t first = std::max(start, granule) - granule;
-        const std::uintptr_t last = std::min(end - granule, cell_bytes);
+    for (std::uintptr_t cell = start & ~(cell_bytes - 1); cell < end; cell += cell_bytes) {
+        const std::uintptr_t first = std::max(start, cell) - cell;
+        const std::uintptr_t last = std::min(end - cell, cell_bytes);
         record.byte_mask = static_cast<std::uint8_t>((1U << last) - (1U << first));
-        auto& records = granules[granule];
-        compare(records, record, state, access.address);
-        records.push_back(record);
+        races.log.add(cell, record, is_replaced);
     }
 }
 
@@ -200,15 +217,24 @@ void forget_accesses(const void* start, std::size_t bytes) {
     if (!Checkers::active().trace_order) {
         return;
     }
-    auto& granules = arena::part<Races>().granules;
-    const auto first = reinterpret_cast<std::uintptr_t>(start);
-    granules.erase(granules.lower_bound(first), granules.lower_bound(first + bytes));
+    arena::part<Races>().log.erase_if(reinterpret_cast<std::uintptr_t>(start), bytes,
+                                      [](const Record& /*old*/) { return true; });
+}
+
+void forget_task(const engine::Task& task) {
+    forget_accesses(task.stack.data(), task.stack.size());
+    if (const auto* state = static_cast<const TaskState*>(task.checks); state != nullptr && !state->clock.empty()) {
+        arena::part<Races>().free_slots.push_back(state->slot);
+    }
 }
 
 void note_news() {
     if (Races* races = arena::part_if_started<Races>()) {
         races->solo_accesses = 0;
-        Checkers::active().trace_order |= std::exchange(races->resting, false);
+        if (std::exchange(races->resting, false)) {
+            Checkers::active().trace_order = true;
+            Checkers::active().update_exemption();
+        }
     }
 }
 
@@ -226,11 +252,14 @@ void order_step(engine::Task& task) {
         return;
     }
     TaskState& state = clocked_state(task);
-    VectorClock& object = arena::part<Races>().objects[step.object];
-    join(state.clock, object);
+    auto& objects = arena::part<Races>().objects;
     if (step.action != Action::read) {
+        VectorClock& object = objects[step.object];
+        join(state.clock, object);
         object = state.clock;
         tick(state);
+    } else if (const auto object = objects.find(step.object); object != objects.end()) {
+        join(state.clock, object->second);
     }
 }
 

@@ -29,6 +29,8 @@ struct TracedAccess {
 /// These two do nothing unless the detector is running.
 void trace_access(const TracedAccess& access);
 void forget_accesses(const void* start, std::size_t bytes);
+/// The task is ending.
+void forget_task(const engine::Task& task);
 
 /// A device's access, which `cause` has led to. It is marked, and orders like a step on the device and on
 /// each word of a short entry.

@@ -29,6 +29,12 @@ inline constexpr std::size_t least_red_zone_bytes = 64;
     return last % shadow_granule_bytes < shadow[last / shadow_granule_bytes];
 }
 
+/// A quicker `lies_in_live_block` for an offset that is in use, which says false for a range of two granules.
+[[gnu::no_sanitize_thread]] inline bool lies_in_live_granule(std::size_t first, std::size_t bytes) {
+    const auto* shadow = reinterpret_cast<const std::uint8_t*>(machine().shadow.base());
+    return first % shadow_granule_bytes + bytes <= shadow[first / shadow_granule_bytes];
+}
+
 /// Whether the heap has nothing against the access.
 [[gnu::always_inline]] inline bool is_sound(const void* address, std::size_t bytes) {
     const std::size_t offset = machine().heap.offset_of(address);

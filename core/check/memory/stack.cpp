@@ -96,7 +96,8 @@ bool check_in_block(const VariableBlock& block, const void* address, std::size_t
 
 /// Null if the address is on no other task's stack.
 const engine::Task* other_task_at(const void* address) {
-    if (!engine::is_deterministic() || machine().arena.offset_of(address) < machine().arena.capacity()) {
+    if (!engine::is_deterministic() || machine().arena.offset_of(address) < machine().arena.capacity() ||
+        machine().pages.offset_of(address) < machine().pages.capacity()) {
         return nullptr;
     }
     const auto tasks = engine::live_tasks();
@@ -106,8 +107,9 @@ const engine::Task* other_task_at(const void* address) {
 }
 
 /// For an address on the task's stack and in none of its blocks. What verbsim passes to a callback is live.
-bool is_in_dead_frame(const engine::Task& task, const void* innermost_frame, const void* address) {
+bool is_in_dead_frame(const engine::Task& task, const void* innermost_frame, const void* address, Site accessor) {
     const bool own = &task == &engine::current();
+    bool in_glue_frame = false;
     bool has_module_frame_below = false;
     bool in_module_frame = false;
     engine::walk_frames(innermost_frame, task.stack, [&](const engine::FrameRecord& frame) {
@@ -115,9 +117,14 @@ bool is_in_dead_frame(const engine::Task& task, const void* innermost_frame, con
             return false;
         }
         in_module_frame = machine().image_of(frame.return_address) >= 0;
+        in_glue_frame = is_glue(frame.return_address);
         has_module_frame_below |= in_module_frame;
         return !(in_module_frame && own);
     });
+    // The glue announces no variables, and hands some to the tree's code.
+    if (in_glue_frame && machine().owner_of(accessor) != Owner::user) {
+        return false;
+    }
     if (!in_module_frame || own) {
         return !has_module_frame_below;
     }
@@ -204,9 +211,9 @@ bool check_any_stack_access(const void* address, std::size_t bytes, Access acces
         return check_in_block(*block, address, bytes, access, call);
     }
     if (machine().image_of(call.site) >= 0 &&
-        (owner == nullptr
-             ? is_on_retired_stack(address)
-             : is_in_dead_frame(*owner, own ? __builtin_frame_address(0) : engine::innermost_frame(*owner), address))) {
+        (owner == nullptr ? is_on_retired_stack(address)
+                          : is_in_dead_frame(*owner, own ? __builtin_frame_address(0) : engine::innermost_frame(*owner),
+                                             address, call.site))) {
         report_dead_frame(owner, call);
     }
     return true;

@@ -13,7 +13,7 @@ namespace verbsim::check {
 
 void expect_initialised(const void* address, std::size_t bytes, std::string_view receiver, const Origin& origin) {
     const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(address) % sizeof(wchar_t);
-    if (!checks_are_on || bytes < skipped || machine().owner_of(origin.call.site) != Owner::user) {
+    if (!checks_are_on || bytes < skipped || machine().owner_of(origin.call.site) == Owner::verbsim) {
         return;
     }
     const auto* words = reinterpret_cast<const wchar_t*>(static_cast<const std::byte*>(address) + skipped);

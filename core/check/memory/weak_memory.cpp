@@ -5,6 +5,7 @@
 #include <limits>
 #include <string_view>
 
+#include "core/check/checkers.hpp"
 #include "core/check/memory/patched_code.hpp"
 #include "core/engine/engine.hpp"
 
@@ -18,6 +19,8 @@ constexpr std::size_t most_logged_bytes = 512;
 constexpr std::size_t most_logged = 2048;
 constexpr std::size_t cell_table_size = 4 * most_logged;
 constexpr std::size_t most_missable = 16;
+/// It is also forgotten when a core has made this many accesses in a row, so that the core runs at full speed.
+constexpr std::uint32_t most_ordered_accesses = 400;
 constexpr std::int16_t not_yet = std::numeric_limits<std::int16_t>::max();
 /// The log is also forgotten when its clocks come this far.
 constexpr std::int16_t latest_time = 32'000;
@@ -77,6 +80,7 @@ WeakMemory::WeakMemory() : cells_(cell_table_size) {
 void WeakMemory::begin() {
     patches_.clear();
     last_task_ = 0;
+    ordered_accesses_ = 0;
     forget();
 }
 
@@ -93,6 +97,14 @@ WeakMemory::StepClass WeakMemory::classify(Call call) {
                                                              : StepClass::full_barrier};
     }
     return known.step_class;
+}
+
+bool WeakMemory::heeds(bool is_reordered) {
+    ordered_accesses_ = is_reordered ? 0 : ordered_accesses_ + 1;
+    if (ordered_accesses_ > most_ordered_accesses && has_log()) {
+        forget();
+    }
+    return is_reordered || has_log();
 }
 
 void WeakMemory::forget() {
@@ -224,6 +236,9 @@ void WeakMemory::full_barrier(Observer& self) {
 }
 
 void WeakMemory::barrier(Barrier kind) {
+    if (!has_log()) {
+        return;
+    }
     Observer& self = accessor();
     if (kind == Barrier::full) {
         full_barrier(self);
@@ -262,12 +277,14 @@ void WeakMemory::on_step(const engine::Task& task) {
         forget();
         observer_of(task).started = true;
     }
+    // Until something has been stored, there is nothing to order.
+    if (!has_log() || !synchronises(step.action)) {
+        return;
+    }
     // The engine tells of a CPU's changing hands as a step on an object of its own, under the task's latest call.
     const bool is_own_object = machine().arena.offset_of(step.object) < machine().arena.capacity();
     const StepClass step_class = classify(step.call);
-    // Until something has been stored, there is nothing to order.
-    if (stores_.empty() || !synchronises(step.action) ||
-        (!is_own_object && step_class == StepClass::access && step.action != Action::pause)) {
+    if (!is_own_object && step_class == StepClass::access && step.action != Action::pause) {
         return;
     }
     Observer& self = observer_of(task);
@@ -305,7 +322,7 @@ void WeakMemory::on_step(const engine::Task& task) {
 }
 
 void WeakMemory::on_handover(const engine::Task* from, const engine::Task& to) {
-    if (from != nullptr && !stores_.empty()) {
+    if (from != nullptr && has_log()) {
         make_room();
         const Clock clock = release_clock(observer_of(*from));
         merge(observer_of(to).seen, clock);
@@ -320,9 +337,12 @@ void WeakMemory::on_exit(const engine::Task& task) {
 }
 
 void WeakMemory::load(const void* address, std::size_t bytes, Load how, bool may_signal, Call call) {
+    const bool reordered = is_reordered(call.site);
+    if (!heeds(reordered)) {
+        return;
+    }
     restore_values();
     Observer& self = accessor();
-    const bool reordered = is_reordered(call.site);
     const Origin origin = reordered ? engine::origin_of(call) : Origin{call};
     read(self, address, bytes, reordered ? how : Load::latest, may_signal, origin);
     self.last_load = origin;
@@ -475,8 +495,12 @@ Reordering WeakMemory::explain(const Observer& self, const Store& missed, const 
 }
 
 void WeakMemory::store(const void* address, std::size_t bytes, bool releases, Call call) {
+    const bool reordered = is_reordered(call.site);
+    if (!heeds(reordered)) {
+        return;
+    }
     Observer& self = accessor();
-    if (!is_reordered(call.site)) {
+    if (!reordered) {
         write_unlogged(self, address, bytes);
         return;
     }
@@ -541,6 +565,7 @@ void WeakMemory::write(Observer& self, const void* address, std::size_t bytes, c
         cell.latest_store = static_cast<std::uint32_t>(stores_.size());
         unsettled_.push_back(&cell);
     }
+    Checkers::active().update_exemption();
 }
 
 void WeakMemory::write_unlogged(Observer& self, const void* address, std::size_t bytes) {

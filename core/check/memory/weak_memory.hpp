@@ -38,6 +38,9 @@ public:
     /// Before a run that uses it.
     void begin();
 
+    /// Without one, it has no use for the accesses that it does not reorder.
+    [[nodiscard]] bool has_log() const { return !stores_.empty(); }
+
     /// Call these just before the access. An old value stays in memory until the next load, step or store to it.
     /// `may_signal` is for a marked or racing access, by which one task can learn of another's progress.
     void load(const void* address, std::size_t bytes, Load how, bool may_signal, Call call);
@@ -136,6 +139,7 @@ private:
     };
 
     StepClass classify(Call call);
+    bool heeds(bool is_reordered);
     void forget();
     void make_room();
     Observer& observer_of(const engine::Task& task);
@@ -162,6 +166,8 @@ private:
     std::array<KnownFunction, 61> known_functions_{};
     Time now_ = 0;
     std::uint32_t last_task_ = 0;
+    /// Since the latest access that it may reorder.
+    std::uint32_t ordered_accesses_ = 0;
     std::uint64_t generation_ = 0;
     std::vector<Observer> observers_;
     /// What full barriers have made visible. A load sees it if it comes after a barrier or a dependency.

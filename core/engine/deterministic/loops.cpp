@@ -46,7 +46,7 @@ void LoopMonitor::fingerprint(Fiber& task) {
     }
     if (seen_.size() > most_states) {
         on_progress();
-        patience_steps_ *= 2;
+        unwatched_steps_ *= 2;
         return;
     }
     const Fingerprint print = take_fingerprint(task);

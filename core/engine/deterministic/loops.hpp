@@ -25,7 +25,7 @@ public:
         if (task.progressed || (writes >> static_cast<unsigned>(action) & 1U) != 0) {
             task.progressed = false;
             on_progress();
-        } else if (++quiet_steps_ > patience_steps_) [[unlikely]] {
+        } else if (++quiet_steps_ > unwatched_steps_) [[unlikely]] {
             fingerprint(task);
             return false;
         }
@@ -33,7 +33,7 @@ public:
     }
 
     void on_progress() {
-        if (quiet_steps_ > patience_steps_) [[unlikely]] {
+        if (quiet_steps_ > unwatched_steps_) [[unlikely]] {
             forget();
         }
         quiet_steps_ = 0;
@@ -49,7 +49,7 @@ private:
     void on_new_state();
 
     std::uint64_t quiet_steps_ = 0;
-    std::uint64_t patience_steps_ = 32;
+    std::uint64_t unwatched_steps_ = 32;
     std::uint64_t stale_steps_ = 0;
     std::uint64_t epoch_ = 1;
     arena::HashMap<std::uint64_t, bool> seen_;

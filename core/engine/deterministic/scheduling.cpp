@@ -64,7 +64,7 @@ void DeterministicEngine::check_health() {
     if (steps() + state_.extra_steps >= options_.step_limit) {
         stall(Stall::step_limit);
     }
-    if (!state_.stay.is_on && state_.hold == RunState::Hold::none && now() - state_.stay_ended_at > time_limit) {
+    if (!state_.stay.is_on && state_.hold == RunState::Hold::none && now() - state_.waits_count_from > time_limit) {
         stall(Stall::long_wait);
     }
     find_deadlock();
@@ -193,7 +193,7 @@ void DeterministicEngine::ring_alarm(bool idle) {
     // Linux's watchdogs would report a longer one. A time-out of 30 s ends a little later than that.
     constexpr Nanoseconds longest_hold_ns = 31'000'000'000;
     if (idle && state_.hold != RunState::Hold::none &&
-        state_.clock.next_deadline() > state_.stay_ended_at + longest_hold_ns) {
+        state_.clock.next_deadline() > state_.waits_count_from + longest_hold_ns) {
         release_held();
         return;
     }

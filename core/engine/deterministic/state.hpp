@@ -95,7 +95,8 @@ struct RunState {
         bool can_unload = false;
     } stay;
     bool init_is_over = false;
-    Nanoseconds stay_ended_at = 0;
+    /// Time that passed in a stay or a hold counts towards no hang.
+    Nanoseconds waits_count_from = 0;
     /// When one of the user's tasks last began a wait, or one of the user's alarms rang.
     Nanoseconds user_active_at = 0;
 

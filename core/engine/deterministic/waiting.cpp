@@ -63,7 +63,7 @@ void DeterministicEngine::stay_loaded(bool can_unload) {
     state_.stay = {.is_on = true, .is_long = length != 0, .can_unload = can_unload};
     settle(stay_lengths[length].span, stay_lengths[length].steps);
     state_.stay = {};
-    state_.stay_ended_at = now();
+    state_.waits_count_from = now();
 }
 
 bool DeterministicEngine::end_settling(bool idle) {
@@ -112,8 +112,7 @@ void DeterministicEngine::offer_timeout(const Fiber* previous) {
     ++state_.holds;
     state_.hold = length == 1 && !polls ? RunState::Hold::until_an_alarm : RunState::Hold::while_alarms_last;
     state_.release_step = steps() + most_held_steps;
-    // As with a stay, the time that a hold lets pass counts towards no hang.
-    state_.stay_ended_at = now();
+    state_.waits_count_from = now();
     std::copy_if(state_.ready.begin(), state_.ready.end(), std::back_inserter(state_.held), can_be_held);
     for (Task* task : state_.held) {
         as_fiber(*task).held = true;
@@ -125,7 +124,7 @@ void DeterministicEngine::release_held() {
     if (state_.hold == RunState::Hold::none) {
         return;
     }
-    state_.stay_ended_at = now();
+    state_.waits_count_from = now();
     for (Task* task : state_.held) {
         as_fiber(*task).held = false;
         state_.update_readiness(as_fiber(*task));
@@ -138,7 +137,7 @@ void DeterministicEngine::look_for_long_wait() {
     if (state_.stay.is_on || state_.hold != RunState::Hold::none) {
         return;
     }
-    const auto time_since = [this](Nanoseconds start) { return now() - std::max(start, state_.stay_ended_at); };
+    const auto time_since = [this](Nanoseconds start) { return now() - std::max(start, state_.waits_count_from); };
     if (!state_.clock.has_user_alarm() && time_since(state_.user_active_at) > longest_core_wait_ns) {
         stall(Stall::endless_loop);
     }

@@ -7,6 +7,3 @@
 
 /* Whether something has been made to fail in this run. It is no switch point. */
 bool verbsim_fault_struck(void);
-
-/* Makes the @nth allocation from now fail, in whichever task; 0 for none. It needs no --faults. */
-void verbsim_fail_nth(int nth);

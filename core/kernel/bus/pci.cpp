@@ -276,9 +276,10 @@ void verbsim_pci_attach(const verbsim_pci_bus* bus) {
 }
 
 /// These two let a run with another core's bus say that a driver was not tested.
-void verbsim_expect_card(const void* driver, const char* name) {
-    check::expect_device(driver, caller().site, std::string("The driver ") + name,
-                         "Give it a hardware model that its table of ids matches.");
+void verbsim_expect_probe(const void* driver, const char* name) {
+    check::expect_device(
+        driver, caller().site, std::string("The driver ") + name,
+        "Give it a hardware model that its table of ids matches, or load the module that makes its device.");
 }
 
 void verbsim_note_probe(const void* driver, const char* card, int status) {
@@ -349,7 +350,7 @@ int pci_channel_offline(pci_dev* dev) {
 }  // extern "C"
 
 VERBSIM_EXPORT(verbsim_pci_attach);
-VERBSIM_EXPORT(verbsim_expect_card);
+VERBSIM_EXPORT(verbsim_expect_probe);
 VERBSIM_EXPORT(verbsim_note_probe);
 VERBSIM_EXPORT(__pci_register_driver);
 VERBSIM_EXPORT(pci_unregister_driver);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <span>
 
+#include "core/base/foreign_address.hpp"
 #include "core/check/memory.hpp"
 #include "core/kernel/memory/page.hpp"
 
@@ -46,15 +47,6 @@ protected:
 private:
     std::atomic<int> references_ = 1;
 };
-
-/// The processor refuses these addresses, so code that follows one crashes and harms nothing. They are near enough
-/// to the heap for a Linux tree's array of `struct page` to reach them.
-inline constexpr std::uintptr_t foreign_base = 0x8400'0000'0000;
-inline constexpr unsigned foreign_shift = 41;
-
-inline bool is_foreign(const void* address) {
-    return reinterpret_cast<std::uintptr_t>(address) >> foreign_shift == foreign_base >> foreign_shift;
-}
 
 /// The page at the process's `address`, with a reference for `release_page`. `afresh` is told whether it had no other.
 page* hold_foreign_page(ForeignMemory& memory, std::uintptr_t address, bool* afresh = nullptr);

@@ -14,6 +14,7 @@
 #include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/errno.hpp"
+#include "core/kernel/faults.hpp"
 #include "core/kernel/memory/foreign.hpp"
 #include "core/kernel/memory/mmap_lock.hpp"
 #include "core/kernel/memory/outstanding.hpp"
@@ -113,7 +114,8 @@ unsigned long copy_from_user(void* to, const void* from, unsigned long size) {
         return size;
     }
     const std::span into(static_cast<std::byte*>(to), size);
-    const auto rest = into.subspan(memory.read(reinterpret_cast<std::uintptr_t>(from), into));
+    const auto rest = into.subspan(
+        faults::strikes(faults::Type::user_copy, call) ? 0 : memory.read(reinterpret_cast<std::uintptr_t>(from), into));
     std::fill(rest.begin(), rest.end(), std::byte{});
     return rest.size();
 }
@@ -121,7 +123,7 @@ unsigned long copy_from_user(void* to, const void* from, unsigned long size) {
 unsigned long copy_to_user(void* to, const void* from, unsigned long size) {
     const Call call = caller();
     UserMemory& memory = enter_user_memory(call);
-    if (!check::module_access(from, size, Access::read, call)) {
+    if (!check::module_access(from, size, Access::read, call) || faults::strikes(faults::Type::user_copy, call)) {
         return size;
     }
     check::expect_initialised(from, size, "user space", engine::origin_of(call));
@@ -164,17 +166,21 @@ unsigned long verbsim_read_user(void* to, unsigned long from, unsigned long byte
     const Call call = caller("copy_from_user");
     UserMemory& memory = user_memory();
     engine::switch_point(engine::Action::sweep, &memory, call);
-    return check::use(to, bytes, Access::write, call) ? bytes - memory.read(from, {static_cast<std::byte*>(to), bytes})
-                                                      : bytes;
+    if (!check::use(to, bytes, Access::write, call) || faults::strikes(faults::Type::user_copy, call)) {
+        return bytes;
+    }
+    return bytes - memory.read(from, {static_cast<std::byte*>(to), bytes});
 }
 
 unsigned long verbsim_write_user(unsigned long to, const void* from, unsigned long bytes) {
     const Call call = caller("copy_to_user");
     UserMemory& memory = user_memory();
     engine::switch_point(engine::Action::sweep, &memory, call);
-    return check::use(from, bytes, Access::read, call)
-               ? bytes - memory.write(to, {static_cast<const std::byte*>(from), bytes})
-               : bytes;
+    if (!check::use(from, bytes, Access::read, call) || faults::strikes(faults::Type::user_copy, call)) {
+        return bytes;
+    }
+    check::expect_initialised(from, bytes, "user space", engine::origin_of(call));
+    return bytes - memory.write(to, {static_cast<const std::byte*>(from), bytes});
 }
 
 int verbsim_pin_pages(unsigned long start, int count, int for_writing, unsigned long* pages) {

@@ -26,30 +26,79 @@ std::string code_of(const ScratchFolder& folder, const char* file) {
     return words;
 }
 
-Diff undoing_since(const std::filesystem::path& tree, const std::string& base) {
-    const auto git = [&](std::vector<std::string> words) {
-        words.insert(words.begin(),
-                     {"git", "--no-optional-locks", "-c", "safe.directory=*", "-c", "diff.autoRefreshIndex=false"});
-        return Tool(words, tree).wait();
-    };
-    if (!git({"rev-parse", "--verify", "--quiet", "--end-of-options", "HEAD"}).succeeded) {
+Tool::Result git(const std::filesystem::path& tree, std::vector<std::string> words) {
+    words.insert(words.begin(),
+                 {"git", "--no-optional-locks", "-c", "safe.directory=*", "-c", "diff.autoRefreshIndex=false"});
+    return Tool(words, tree).wait();
+}
+
+std::string commit_named(const std::filesystem::path& tree, const std::string& base) {
+    if (!git(tree, {"rev-parse", "--verify", "--quiet", "--end-of-options", "HEAD"}).succeeded) {
         throw InputError("{} is no git checkout, so check cannot tell what has changed; name the patches",
                          tree.string());
     }
-    const Tool::Result commit = git({"rev-parse", "--verify", "--quiet", "--end-of-options", base + "^{commit}"});
+    const Tool::Result commit = git(tree, {"rev-parse", "--verify", "--quiet", "--end-of-options", base + "^{commit}"});
     if (!commit.succeeded) {
         throw InputError("--base {} names no commit of {}", base, tree.string());
     }
+    return std::string(trimmed(commit.output));
+}
+
+/// None if the tree is as that commit left it.
+std::vector<Diff> undoing_since(const std::filesystem::path& tree, const std::string& commit) {
     // Reversed, a diff has its prefixes the other way round.
-    const Tool::Result diff = git({"diff", "-R", "--relative", "--no-color", "--no-ext-diff", "--no-renames",
-                                   "--src-prefix=b/", "--dst-prefix=a/", std::string(trimmed(commit.output)), "--"});
+    const Tool::Result diff = git(tree, {"diff", "-R", "--relative", "--no-color", "--no-ext-diff", "--no-renames",
+                                         "--src-prefix=b/", "--dst-prefix=a/", commit, "--"});
     if (!diff.succeeded) {
-        throw InputError("git cannot compare {} with {}: {}", tree.string(), base, diff.output);
+        throw InputError("git cannot compare {} with {}: {}", tree.string(), commit, diff.output);
     }
-    return {fmt::format("that goes back to {}", base), diff.output};
+    return diff.output.empty() ? std::vector<Diff>{}
+                               : std::vector{Diff{fmt::format("that goes back to {:.12}", commit), diff.output}};
+}
+
+void list_commits(const std::filesystem::path& tree, const std::string& base, Change& change) {
+    const std::string log = git(tree, {"log", "--first-parent", "--reverse", "--no-show-signature", "--abbrev=12",
+                                       "--format=%h (\"%s\")", base + "..HEAD", "--"})
+                                .output;
+    for (const std::string_view line : split(log, '\n')) {
+        if (!line.empty()) {
+            change.series.emplace_back(line, [tree, commit = std::string(line.substr(0, line.find(' ')))] {
+                return undoing_since(tree, commit);
+            });
+        }
+    }
+    if (!change.series.empty() && !undoing_since(tree, "HEAD").empty()) {
+        change.series.emplace_back("the changes that are not committed", [] { return std::vector<Diff>{}; });
+    }
 }
 
 }  // namespace
+
+std::vector<FunctionText> functions_in(std::string_view source) {
+    std::vector<FunctionText> functions;
+    FunctionText next;
+    const char* head = source.data();
+    const char* body = nullptr;
+    int number = 0;
+    for (const std::string_view line : split(source, '\n')) {
+        ++number;
+        if (body == nullptr && (line.empty() || line.ends_with("*/"))) {
+            next.first_line = line.empty() ? number : next.first_line;
+            head = line.data() + line.size();
+        } else if (body == nullptr && line.starts_with('{')) {
+            body = line.data();
+        } else if (body != nullptr && line.starts_with('}')) {
+            const std::string_view before_bracket(head, std::find(head, body, '('));
+            next.name = before_bracket.substr(before_bracket.find_last_of(" *\n\t") + 1);
+            next.last_line = number;
+            next.body = {std::exchange(body, nullptr), line.data()};
+            functions.push_back(next);
+            next.first_line = number + 1;
+            head = line.data();
+        }
+    }
+    return functions;
+}
 
 FileChange::FileChange(const std::string& before, const std::string& after) {
     const Cache cache;
@@ -70,23 +119,22 @@ FileChange::FileChange(const std::string& before, const std::string& after) {
     find_functions(after, after_);
 }
 
-/// In the kernel's style, a function runs from the blank line before it to the first brace that ends a line of its own.
-/// This only steers a search, so another style does no harm.
 void FileChange::find_functions(const std::string& text, Side& side) {
-    int number = 0;
-    int start = 1;
-    bool is_inside = false;
-    for (const std::string_view line : split(text, '\n')) {
-        ++number;
-        is_inside = is_inside || line.starts_with('{');
-        start = line.empty() && !is_inside ? number : start;
-        if (line.starts_with('}') && std::exchange(is_inside, false) &&
-            std::any_of(side.hunks.begin(), side.hunks.end(), [&](Lines hunk) {
-                return hunk.first < number && hunk.first + std::max(hunk.count - 1, 0) > start;
+    for (const FunctionText& function : functions_in(text)) {
+        if (std::any_of(side.hunks.begin(), side.hunks.end(), [&](Lines hunk) {
+                return hunk.first < function.last_line &&
+                       hunk.first + std::max(hunk.count - 1, 0) > function.first_line;
             })) {
-            side.changed_functions.push_back({start, number - start + 1});
+            side.changed_functions.push_back({function.first_line, function.last_line - function.first_line + 1});
+            changed_names_.insert(function.name);
         }
     }
+}
+
+bool FileChange::is_at_change(int line, bool after) const {
+    const std::vector<Lines>& hunks = (after ? after_ : before_).hunks;
+    return std::any_of(hunks.begin(), hunks.end(),
+                       [line](Lines hunk) { return line >= hunk.first - 1 && line <= hunk.first + hunk.count + 1; });
 }
 
 std::set<int> FileChange::changed_lines() const {
@@ -120,12 +168,31 @@ int FileChange::moved(int line, bool to_after) const {
     return line + shift;
 }
 
+std::string Change::first_where(const std::function<bool(const std::vector<Diff>&)>& shows) const {
+    if (series.size() < 2) {
+        return "";
+    }
+    return std::partition_point(series.begin(), series.end() - 1,
+                                [&](const auto& patch) {
+                                    try {
+                                        return !shows(patch.second());
+                                    } catch (const InputError&) {
+                                        // A patch that does not compile by itself cannot be blamed.
+                                        return true;
+                                    }
+                                })
+        ->first;
+}
+
 Change change_of(const std::filesystem::path& tree, std::span<const std::string> patches, const std::string& base) {
     Change change{{}, read_diffs(patches)};
     if (patches.empty()) {
-        if (Diff undoing = undoing_since(tree, base); !undoing.text.empty()) {
-            change.before.push_back(std::move(undoing));
-        }
+        const std::string commit = commit_named(tree, base);
+        change.before = undoing_since(tree, commit);
+        list_commits(tree, commit, change);
+    }
+    for (auto end = change.after.begin(); end != change.after.end(); ++end) {
+        change.series.emplace_back(end->title, [diffs = std::vector(change.after.begin(), end + 1)] { return diffs; });
     }
     const Cache cache;
     for (const auto& [name, patched] : apply_diffs(tree, patches.empty() ? change.before : change.after, cache)) {

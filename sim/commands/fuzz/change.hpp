@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -11,6 +12,19 @@
 #include "sim/module/diff.hpp"
 
 namespace verbsim::sim {
+
+/// A function in the kernel's style: from the blank line before it to the first brace that starts a line. This only
+/// steers a search, so another style does no harm.
+struct FunctionText {
+    std::string name;
+    int first_line = 0;
+    int last_line = 0;
+    std::string_view body;
+
+    [[nodiscard]] bool holds(int line) const { return line >= first_line && line <= last_line; }
+};
+
+std::vector<FunctionText> functions_in(std::string_view source);
 
 /// How one file differs between two states of a tree. Lines count from 1.
 class FileChange {
@@ -23,6 +37,10 @@ public:
     [[nodiscard]] std::set<int> changed_lines() const;
     /// Whether the line lies in a function that has a change.
     [[nodiscard]] bool is_in_changed_function(int line, bool after) const;
+    /// Whether it was changed, or is next to a change.
+    [[nodiscard]] bool is_at_change(int line, bool after) const;
+    /// Those of both texts.
+    [[nodiscard]] const std::set<std::string>& changed_functions() const { return changed_names_; }
     /// Where a line of one text is in the other. One that was changed goes to its counterpart, as near as can be told.
     [[nodiscard]] int moved(int line, bool to_after) const;
 
@@ -38,10 +56,11 @@ private:
         std::vector<Lines> changed_functions;
     };
 
-    static void find_functions(const std::string& text, Side& side);
+    void find_functions(const std::string& text, Side& side);
 
     Side before_;
     Side after_;
+    std::set<std::string> changed_names_;
     bool changes_code_ = false;
 };
 
@@ -49,10 +68,16 @@ private:
 struct Change {
     std::vector<Diff> before;
     std::vector<Diff> after;
+    /// For a series: the title of each patch or commit, and the state that it leaves. The last is `after`.
+    std::vector<std::pair<std::string, std::function<std::vector<Diff>()>>> series = {};
     /// The C sources and headers that differ, by their paths from the top of the tree.
     std::map<std::string, FileChange> files = {};
     /// Other files that differ and that a build may read.
     std::vector<std::string> build_files = {};
+
+    /// The title of the first patch of the series after which something `shows`, given that it does after the last.
+    /// Empty if there is only one.
+    [[nodiscard]] std::string first_where(const std::function<bool(const std::vector<Diff>&)>& shows) const;
 };
 
 /// What the patches do to the tree. With none, what has been done to it since the commit `base`. Throws InputError.

@@ -3,7 +3,6 @@
 #include "sim/commands/findings.hpp"
 #include "sim/commands/fuzz/fuzzer.hpp"
 #include "sim/support/interrupt.hpp"
-#include "sim/support/stopwatch.hpp"
 
 namespace verbsim::sim {
 
@@ -15,12 +14,12 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
         setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
     }
     Fuzzer fuzzer(request, setup, slot);
-    const Stopwatch stopwatch;
-    const CampaignResult result = fuzzer.search(request.seconds.value_or(usual_seconds));
-    Verdict verdict{.schedules = result.schedules,
-                    .seconds = stopwatch.seconds(),
-                    .interrupted = interrupted(),
-                    .incomplete = result.limits};
+    Campaign campaign = fuzzer.new_campaign();
+    const CampaignResult& result = fuzzer.search(campaign, {.seconds = request.seconds.value_or(usual_seconds)});
+    Verdict verdict{.schedules = result.schedules, .seconds = result.seconds, .interrupted = interrupted()};
+    for (const Discovery& limit : result.limits) {
+        verdict.incomplete.push_back(limit.name);
+    }
     for (const Discovery& discovery : result.discoveries) {
         if (std::optional<Reported> entry = fuzzer.report(discovery, shrinking_seconds, verdict)) {
             entry->found_after_seconds = discovery.seconds;

@@ -53,7 +53,7 @@ std::string Fuzzer::name_of(const Finding& finding) const {
         }
     }
     // A wrong order of locks is one bug, wherever the last of them is taken.
-    if (!predicts_hang(finding.kind) && finding.origin.call.site != 0) {
+    if ((!predicts_hang(finding.kind) || finding.kind == Kind::recursive_locking) && finding.origin.call.site != 0) {
         parts.insert(place_of(finding.origin.call.site).function + "()");
     }
     if (finding.kind == Kind::warning) {
@@ -62,37 +62,45 @@ std::string Fuzzer::name_of(const Finding& finding) const {
     return fmt::format("{}: {}", verbsim::name_of(finding.kind), join({parts.begin(), parts.end()}, ", "));
 }
 
-CampaignResult Fuzzer::search(double seconds, std::span<const Workload> first, std::function<Nearness(Site)> nearness) {
-    std::vector<Workload> start = starting_corpus(runner_.operations());
-    start.insert(start.end(), first.begin(), first.end());
+Campaign Fuzzer::new_campaign() const {
+    Campaign campaign;
+    campaign.offer(starting_corpus(runner_.operations()));
+    return campaign;
+}
+
+const CampaignResult& Fuzzer::search(Campaign& campaign, CampaignOptions options) {
     ProgressLine line;
     const Stopwatch stopwatch;
-    CampaignOptions options{
-        .seconds = seconds,
-        .jobs = request_.search.jobs,
-        .seed = mix(request_.search.seed, request_.search.shard),
-        .nearness = std::move(nearness),
-        .name_of = [this](const Finding& finding) { return name_of(finding); },
-        .on_progress =
-            [&](const CampaignOptions::Progress& now) {
-                line.show(fmt::format("{:.0f} of {:.0f} s: {}, {}, {}, {}", stopwatch.seconds(), seconds,
-                                      counted(now.schedules, "schedule"), counted(now.workloads, "workload"),
-                                      counted(now.features, "feature"), counted(now.findings, "finding")));
-            },
+    options.jobs = request_.search.jobs;
+    options.seed = mix(request_.search.seed, request_.search.shard);
+    options.name_of = [this](const Finding& finding) { return name_of(finding); };
+    options.on_progress = [&](const CampaignOptions::Progress& now) {
+        line.show(fmt::format("{:.0f} of {:.0f} s: {}, {}, {}, {}", stopwatch.seconds(), options.seconds,
+                              counted(now.schedules, "schedule"), counted(now.workloads, "workload"),
+                              counted(now.features, "feature"), counted(now.findings, "finding")));
     };
     std::optional<CorpusFolder> folder;
     unsigned calls = 0;
-    if (!request_.corpus.empty()) {
+    if (!request_.corpus.empty() && !options.keeps_to_offered) {
         const std::vector<Workload> kept = folder.emplace(request_.corpus, runner_.operations()).read_new();
-        start.insert(start.end(), kept.begin(), kept.end());
+        if (campaign.result().schedules == 0) {
+            campaign.offer(kept);
+        }
         options.exchange = [&](std::span<const Workload> fresh) {
             constexpr unsigned calls_between_looks = 50;
             folder->add(fresh);
             return ++calls % calls_between_looks == 0 ? folder->read_new() : std::vector<Workload>{};
         };
     }
-    session().use_sites({});
-    return run_campaign(runner_, start, options);
+    return campaign.run(runner_, options);
+}
+
+bool Fuzzer::is_known(const Finding& finding, Verdict* verdict) const {
+    const bool matches = known_.match(finding);
+    if (matches && verdict != nullptr) {
+        verdict->suppressed += known_.note_if_existing(finding, verdict->existing) ? 0 : 1;
+    }
+    return matches;
 }
 
 std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verdict& verdict) {
@@ -100,8 +108,7 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     if (!reproducer.retry(discovery, 1, 0)) {
         refuse_nondeterminism();
     }
-    if (known_.match(reproducer.finding())) {
-        verdict.suppressed += known_.note_if_existing(reproducer.finding(), verdict.existing) ? 0 : 1;
+    if (is_known(reproducer.finding(), &verdict)) {
         return std::nullopt;
     }
     reproducer.shrink(discovery, seconds);
@@ -128,6 +135,12 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
                 fmt::format("It needs a task to pause in {}(), at {}:{}. On a real kernel, add a delay there.",
                             window.function, window.file, window.line));
         }
+    }
+    if (const std::optional<Evidence>& strike = entry.recording->strike) {
+        const Frame call = place_of(strike->origin.call.site);
+        remarks.push_back(
+            fmt::format("It needs {}() to fail in {}(), at {}:{}. On a real kernel, inject a fault there.",
+                        strike->origin.call.function, call.function, call.file, call.line));
     }
     const ReproducerSource source = reproducer_source(discovery.workload, runner_.operations(), remarks);
     for (const auto& [text, ending] :

@@ -23,9 +23,12 @@ public:
     /// The same for the findings of one bug, whatever lines have moved.
     [[nodiscard]] std::string name_of(const Finding& finding) const;
 
-    /// Starts from `first`, the workloads that come with verbsim and those of --corpus, to which it adds.
-    CampaignResult search(double seconds, std::span<const Workload> first = {},
-                          std::function<Nearness(Site)> nearness = {});
+    /// A campaign that starts from the workloads that come with verbsim.
+    [[nodiscard]] Campaign new_campaign() const;
+    /// Goes on with it. It takes the workloads of --corpus too, and adds to them.
+    const CampaignResult& search(Campaign& campaign, CampaignOptions options);
+    /// Whether the finding is suppressed or a known bug of Linux's. If so, and there is a `verdict`, that is told.
+    bool is_known(const Finding& finding, Verdict* verdict = nullptr) const;
     /// Runs it again, shrinks it for so many seconds, and saves its schedule and its reproducer. Nothing if it is
     /// suppressed.
     std::optional<Reported> report(Discovery discovery, double seconds, Verdict& verdict);

@@ -3,13 +3,13 @@
 
 #include <sys/mman.h>
 
-#include <set>
 #include <thread>
 
 #include "core/base/text.hpp"
 #include "sim/search/fuzz/job.hpp"
 #include "sim/search/workers.hpp"
 #include "sim/support/interrupt.hpp"
+#include "sim/support/stopwatch.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -23,88 +23,95 @@ std::shared_ptr<SharedState> map_shared_state() {
     return {static_cast<SharedState*>(memory), [](SharedState* state) { munmap(state, sizeof(SharedState)); }};
 }
 
-std::vector<Discovery> discoveries_in(const SharedState& shared) {
-    std::vector<Discovery> discoveries;
-    std::set<std::string> names;
-    for (std::size_t index = 0, end = shared.found.size(); index < end; ++index) {
-        const SharedState::Found& found = shared.found[index];
-        if (names.insert(found.name.letters.data()).second) {
-            discoveries.push_back({found.name.letters.data(), found.workload, found.trial, {}, found.seconds});
-            for (std::size_t site = 0; site < found.racing_sites; ++site) {
-                discoveries.back().racing_sites.push_back(shared.racing_sites[site]);
-            }
-        }
-    }
-    return discoveries;
-}
-
 }  // namespace
 
+bool does_no_damage(const Finding& finding) {
+    return (is_lock_warning(finding.kind) && finding.kind != Kind::held_lock_freed) || finding.kind == Kind::contract;
+}
+
 std::span<const Finding> leading_findings(const std::vector<Finding>& findings) {
-    const auto last = std::find_if(findings.begin(), findings.end(), [](const Finding& finding) {
-        return !is_lock_warning(finding.kind) || finding.kind == Kind::held_lock_freed;
-    });
+    const auto last = std::find_if_not(findings.begin(), findings.end(), does_no_damage);
     return {findings.begin(), last == findings.end() ? last : last + 1};
 }
 
-CampaignResult run_campaign(TrialRunner& runner, std::span<const Workload> start, const CampaignOptions& options) {
-    using Clock = std::chrono::steady_clock;
-    const std::shared_ptr<SharedState> shared = map_shared_state();
-    const auto offer = [&](std::span<const Workload> workloads) {
-        for (const Workload& workload : workloads) {
-            shared->offered.append(workload);
+Campaign::Campaign() : shared_(map_shared_state()) {}
+
+void Campaign::offer(std::span<const Workload> workloads) {
+    for (const Workload& workload : workloads) {
+        shared_->offered.append(workload);
+    }
+}
+
+std::vector<Workload> Campaign::near_workloads() const {
+    std::vector<Workload> workloads;
+    for (std::size_t index = 0; index < result_.corpus.size(); ++index) {
+        if (shared_->corpus[index].is_aimed_at) {
+            workloads.push_back(result_.corpus[index]);
         }
-    };
-    offer(start);
-    const Clock::time_point began = Clock::now();
+    }
+    return workloads;
+}
+
+void Campaign::catch_up(const CampaignOptions& options) {
+    std::vector<Workload> fresh;
+    for (const std::size_t end = shared_->corpus.size(result_.corpus.size()); result_.corpus.size() < end;) {
+        const SharedState::Entry& entry = shared_->corpus[result_.corpus.size()];
+        result_.corpus.push_back(entry.workload);
+        if (!entry.is_known) {
+            fresh.push_back(entry.workload);
+        }
+    }
+    if (options.exchange) {
+        offer(options.exchange(fresh));
+    }
+    result_.schedules = shared_->schedules;
+    result_.features = shared_->feature_count;
+    for (const std::size_t end = shared_->found.size(found_); found_ < end; ++found_) {
+        const SharedState::Found& found = shared_->found[found_];
+        const std::string name = found.name.letters.data();
+        std::vector<Discovery>& list = found.is_limit ? result_.limits : result_.discoveries;
+        if (std::none_of(list.begin(), list.end(), [&](const Discovery& old) { return old.name == name; })) {
+            list.push_back({name, found.workload, found.trial, {}, found.seconds});
+            for (std::size_t site = 0; site < found.racing_sites; ++site) {
+                list.back().racing_sites.push_back(shared_->racing_sites[site]);
+            }
+        }
+    }
+    if (options.on_progress) {
+        options.on_progress({result_.schedules, result_.corpus.size(), result_.features, result_.discoveries.size()});
+    }
+}
+
+const CampaignResult& Campaign::run(TrialRunner& runner, const CampaignOptions& options) {
+    // A bug seldom comes alone, and one look at several is quicker than a look at each.
+    constexpr double seconds_after_urgent = 2;
+    const Stopwatch stopwatch;
+    const auto elapsed = [&, earlier = result_.seconds] { return earlier + stopwatch.seconds(); };
+    shared_->stops = false;
+    shared_->has_urgent = false;
+    runner.session().use_sites({});
     Workers workers(options.jobs, [&](std::uint64_t number) -> std::optional<SearchResult> {
         if (number >= options.jobs) {
             return std::nullopt;
         }
-        run_job(runner, *shared, options, static_cast<unsigned>(number), began);
+        run_job(runner, *shared_, options, mix(mix(options.seed, runs_), number), elapsed);
         return SearchResult{};
     });
-
-    CampaignResult result;
-    const auto catch_up = [&] {
-        std::vector<Workload> fresh;
-        for (const std::size_t end = shared->corpus.size(result.corpus.size()); result.corpus.size() < end;) {
-            const SharedState::Entry& entry = shared->corpus[result.corpus.size()];
-            result.corpus.push_back(entry.workload);
-            if (!entry.is_known) {
-                fresh.push_back(entry.workload);
-            }
-        }
-        if (options.exchange) {
-            offer(options.exchange(fresh));
-        }
-        if (options.on_progress) {
-            options.on_progress(
-                {shared->schedules, result.corpus.size(), shared->feature_count, discoveries_in(*shared).size()});
-        }
-    };
-    while (std::chrono::duration<double>(Clock::now() - began).count() < options.seconds && !interrupted()) {
+    for (double end = options.seconds; stopwatch.seconds() < end && !interrupted();) {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
-        catch_up();
+        catch_up(options);
+        end = shared_->has_urgent ? std::min(end, stopwatch.seconds() + seconds_after_urgent) : end;
     }
-    shared->stops = true;
+    shared_->stops = true;
     while (workers.next()) {
     }
-    catch_up();
-
-    result.schedules = shared->schedules;
-    result.features = shared->feature_count;
-    result.discoveries = discoveries_in(*shared);
-    for (std::size_t index = 0, end = shared->racing_sites.size(); index < end; ++index) {
-        result.racing_sites.push_back(shared->racing_sites[index]);
+    catch_up(options);
+    ++runs_;
+    result_.seconds = elapsed();
+    for (const std::size_t end = shared_->racing_sites.size(); result_.racing_sites.size() < end;) {
+        result_.racing_sites.push_back(shared_->racing_sites[result_.racing_sites.size()]);
     }
-    for (std::size_t index = 0, end = shared->limits.size(); index < end; ++index) {
-        if (const std::string limit = shared->limits[index].letters.data();
-            std::find(result.limits.begin(), result.limits.end(), limit) == result.limits.end()) {
-            result.limits.push_back(limit);
-        }
-    }
-    return result;
+    return result_;
 }
 
 }  // namespace verbsim::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,16 +11,20 @@
 namespace verbsim::sim {
 
 /// How near a piece of code is to what a campaign is aimed at.
-enum class Nearness : std::uint8_t { far, same_file, same_function };
+enum class Nearness : std::uint8_t { far, caller, same_function, same_lines };
 
 struct CampaignOptions {
     double seconds = 60;
     unsigned jobs = 1;
     std::uint64_t seed = 1;
+    /// It searches the schedules and faults of the workloads that it is offered, and makes no others.
+    bool keeps_to_offered = false;
     /// Null for a campaign with no aim.
     std::function<Nearness(Site)> nearness = {};
     /// Findings with one name are one bug.
     std::function<std::string(const Finding&)> name_of;
+    /// Whether the campaign should end soon after it has found this one, to have it looked at.
+    std::function<bool(const Finding&)> is_urgent = {};
 
     struct Progress {
         std::uint64_t schedules;
@@ -45,20 +50,43 @@ struct Discovery {
 
 struct CampaignResult {
     std::uint64_t schedules = 0;
+    double seconds = 0;
     std::size_t features = 0;
     std::vector<Workload> corpus;
     std::vector<Site> racing_sites;
     /// In order of discovery.
     std::vector<Discovery> discoveries;
-    /// Why runs met a limit of verbsim's, each once.
-    std::vector<std::string> limits;
+    /// The runs that met a limit of verbsim's, named by the sentence that says which.
+    std::vector<Discovery> limits;
 };
 
+/// Whether a run is as sound after the finding as before.
+bool does_no_damage(const Finding& finding);
 /// The findings of a run that can be believed: after damage to memory, or a hang, the rest are mostly its effects.
 std::span<const Finding> leading_findings(const std::vector<Finding>& findings);
 
-/// Runs the starting workloads and mutations of them, keeps those that reach something new, and searches their
-/// schedules. Each job is a process; they share the corpus and what has been reached.
-CampaignResult run_campaign(TrialRunner& runner, std::span<const Workload> start, const CampaignOptions& options);
+struct SharedState;
+
+/// Runs workloads and mutations of them, keeps those that reach something new, and searches their schedules and faults.
+/// Each job is a process; they share the corpus and what has been reached.
+class Campaign {
+public:
+    Campaign();
+
+    void offer(std::span<const Workload> workloads);
+    /// Goes on from where it was, in any session that has the same code. The result is of all its runs.
+    const CampaignResult& run(TrialRunner& runner, const CampaignOptions& options);
+    [[nodiscard]] const CampaignResult& result() const { return result_; }
+    /// Those of the corpus that reach a function which it is aimed at.
+    [[nodiscard]] std::vector<Workload> near_workloads() const;
+
+private:
+    void catch_up(const CampaignOptions& options);
+
+    std::shared_ptr<SharedState> shared_;
+    CampaignResult result_;
+    std::size_t found_ = 0;
+    unsigned runs_ = 0;
+};
 
 }  // namespace verbsim::sim

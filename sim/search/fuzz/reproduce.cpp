@@ -10,13 +10,16 @@ namespace verbsim::sim {
 
 bool Reproducer::shows(const Workload& workload, const Trial& trial) {
     ++runs_;
-    const Session::Outcome outcome = runner_.run(workload, trial);
+    const Session::Outcome outcome = runner_.run(workload, trial, {.places = trial.stalls[0].site != 0});
     const auto found = std::find_if(outcome.findings.begin(), outcome.findings.end(), is_it_);
     if (found == outcome.findings.end()) {
         return false;
     }
     finding_ = *found;
     schedule_ = {trial.seed, runner_.session().checkers().sites.racing(), outcome.result.decisions()};
+    if (trial.fault) {
+        schedule_.fault = {*trial.fault};
+    }
     return true;
 }
 
@@ -31,6 +34,9 @@ std::optional<unsigned> Reproducer::retry(Discovery& discovery, unsigned tries, 
         }
         trial = discovery.trial;
         trial.seed = random.next();
+        if (trial.fault && random.below(2) == 0) {
+            trial.fault->visit = 1 + random.below(trial.fault->visit);
+        }
         for (Trial::Stall& stall : trial.stalls) {
             const auto stop = runner_.stops().find(stall.site);
             if (stop != runner_.stops().end() && random.below(2) == 0) {
@@ -52,9 +58,22 @@ void Reproducer::shrink(Discovery& discovery, double seconds) {
         }
         return works;
     };
-    Discovery plain = discovery;
-    plain.trial = {discovery.trial.seed};
-    const bool is_race = !adopt(plain, 1);
+    const auto adopt_trial = [&](auto change, unsigned tries) {
+        Discovery simpler = discovery;
+        change(simpler.trial);
+        return adopt(std::move(simpler), tries);
+    };
+    if (discovery.trial.fault) {
+        adopt_trial([](Trial& trial) { trial.fault.reset(); }, 2);
+    }
+    const bool is_race = !adopt_trial([](Trial& trial) { trial = {.seed = trial.seed, .fault = trial.fault}; }, 1);
+    if (is_race) {
+        adopt_trial([](Trial& trial) { trial = {.seed = trial.seed, .stalls = trial.stalls, .fault = trial.fault}; },
+                    4);
+    }
+    if (discovery.trial.stalls[1].site != 0 && !adopt_trial([](Trial& trial) { trial.stalls[1] = {}; }, 2)) {
+        adopt_trial([](Trial& trial) { trial.stalls = {trial.stalls[1], {}}; }, 2);
+    }
     // What one try can drop goes first, since most can.
     for (const unsigned tries : {1U, is_race ? 8U : 2U}) {
         for (std::size_t position = discovery.workload.steps().size(); position-- != 0 && has_time();) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <optional>
+#include <bitset>
 
 #include "core/base/random.hpp"
 #include "sim/search/fuzz/campaign.hpp"
@@ -30,6 +30,7 @@ public:
         return known;
     }
 
+    [[nodiscard]] bool empty() const { return !slots_[0].is_written; }
     const Item& operator[](std::size_t position) const { return slots_[position].item; }
 
 private:
@@ -58,14 +59,25 @@ struct SharedText {
     std::array<char, 512> letters{};
 };
 
+/// It may seem to hold a few more than it has been given.
+class BlockSet {
+public:
+    void add(Site block) { bits_.set(fold(block) % bits_.size()); }
+    [[nodiscard]] bool holds(Site block) const { return bits_.test(fold(block) % bits_.size()); }
+
+private:
+    std::bitset<2048> bits_;
+};
+
 /// What the jobs of a campaign share.
 struct SharedState {
     struct Entry {
         Workload workload;
         /// It came from a file.
         bool is_known;
-        /// How many blocks of the functions aimed at it reached, and how many steps it took.
-        std::uint32_t aimed_blocks;
+        bool is_aimed_at;
+        /// The blocks that it reached of those that are near the aim.
+        BlockSet near_blocks;
         std::uint64_t steps;
     };
 
@@ -76,25 +88,31 @@ struct SharedState {
         double seconds;
         /// The first this many of `racing_sites` were switch points.
         std::size_t racing_sites;
+        bool is_limit;
     };
 
     static constexpr std::size_t most_workloads = 50'000;
 
     std::atomic<bool> stops;
+    std::atomic<bool> has_urgent;
     std::atomic<std::uint64_t> schedules;
     std::atomic<std::size_t> feature_count;
     /// Workloads from files, and the first that no job has taken yet.
     SharedList<Workload, most_workloads> offered;
     std::atomic<std::size_t> next_offered;
     SharedList<Entry, most_workloads> corpus;
-    SharedList<Found, 2'000> found;
+    SharedList<Found, 20'000> found;
     SharedList<Site, 100'000> racing_sites;
-    SharedList<SharedText, 64> limits;
 
     SharedBytes features;
     /// By site: its nearness plus one, and how often a task has been stalled there.
     SharedBytes nearness;
     SharedBytes stalls;
+    /// By the innermost frames of a call: how often it has been made to fail.
+    SharedBytes faults;
+    /// By nearness: the blocks that some workload of the corpus reaches.
+    std::array<SharedList<Site, 4'000>, 4> near_blocks;
+    SharedBytes is_listed_as_near;
 };
 
 }  // namespace verbsim::sim

@@ -8,14 +8,15 @@
 #include "sim/module/coverage.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/strategies/random_walk.hpp"
+#include "sim/session/injection.hpp"
 #include "sim/session/replay.hpp"
 
 namespace verbsim::sim {
 
 class TrialRunner::Stalling final : public SeededStrategy, public BlockObserver {
 public:
-    Stalling(TrialRunner& runner, const Trial& trial, Feedback* feedback)
-        : runner_(runner), trial_(trial), feedback_(feedback) {
+    Stalling(TrialRunner& runner, const Trial& trial, const Survey& survey)
+        : runner_(runner), trial_(trial), feedback_(survey.feedback), lists_stops_(survey.places) {
         fuses_unlocks = false;
     }
 
@@ -70,30 +71,36 @@ private:
 
     void observe(const engine::Task& task) {
         const engine::Step& step = task.step;
-        Stop& stop = runner_.stops_[step.call.site];
-        if (stop.visits++ == 0) {
-            note(0, 0, step.call.site);
-        }
+        note(0, 0, step.call.site);
         if (step.action == engine::Action::lock) {
             Site& outer = entry_for(outer_locks_, task);
             task.locks_held != 0 ? note(1, outer, step.call.site) : void(outer = step.call.site);
         }
-        if (step.object == nullptr) {
+        Stop* stop = lists_stops_ ? &runner_.stops_[step.call.site] : nullptr;
+        if (stop != nullptr) {
+            ++stop->visits;
+        }
+        // Which task had a lock last says little, and there are very many such pairs.
+        const bool is_plain = step.action == engine::Action::plain_read || step.action == engine::Action::plain_write;
+        if (step.object == nullptr || (stop == nullptr && !is_plain)) {
             return;
         }
         const Touch last = std::exchange(touches_[step.object], {task.id, step});
-        if (last.task != 0 && last.task != task.id && engine::conflict(last.step, step)) {
-            stop.conflicts = runner_.stops_[last.step.call.site].conflicts = true;
-            // Which task had a lock last says little, and there are very many such pairs.
-            if (step.action == engine::Action::plain_read || step.action == engine::Action::plain_write) {
-                note(2, last.step.call.site, step.call.site);
-            }
+        if (last.task == 0 || last.task == task.id || !engine::conflict(last.step, step)) {
+            return;
+        }
+        if (stop != nullptr) {
+            stop->conflicts = runner_.stops_[last.step.call.site].conflicts = true;
+        }
+        if (is_plain && !engine::synchronises(last.step.action)) {
+            note(2, last.step.call.site, step.call.site);
         }
     }
 
     TrialRunner& runner_;
     const Trial& trial_;
     Feedback* feedback_;
+    bool lists_stops_;
     std::array<std::uint32_t, 2> visits_{};
     /// Tasks that have dropped have negative priorities.
     std::int64_t lowest_ = 0;
@@ -116,23 +123,40 @@ bool TrialRunner::is_under_test(Site site) const {
     return image < 0 ? vmlinux_ < 0 && site != 0 : image != vmlinux_ && image != interpreter_.module.image_index;
 }
 
-Session::Outcome TrialRunner::run(const Workload& workload, const Trial& trial, Feedback* feedback, bool watched) {
+Session::Outcome TrialRunner::run(const Workload& workload, const Trial& trial, const Survey& survey) {
     const verbsim_parameter& steps = *interpreter_.module.parameters.front();
     session_.after_reset = [&] {
         std::memcpy(steps.value, workload.steps().data(), workload.steps().size_bytes());
         *steps.count = static_cast<unsigned>(workload.steps().size_bytes() / sizeof(short));
     };
-    stops_.clear();
-    Stalling strategy(*this, trial, feedback);
-    if (trial.races_timeouts) {
-        strategy.follow(DeviationPlan(engine::Deviation::Kind::timeout, trial.seed));
+    if (survey.places) {
+        stops_.clear();
+    }
+    Stalling strategy(*this, trial, survey);
+    if (trial.races_timeouts || trial.reorders) {
+        using Kind = engine::Deviation::Kind;
+        strategy.follow(DeviationPlan(trial.reorders ? Kind::stale_load : Kind::timeout, trial.seed));
+    }
+    std::optional<Injection> injection;
+    if (trial.fault || survey.places) {
+        injection.emplace(trial.fault, -1, true);
     }
     block_observer = &strategy;
-    const Session::Outcome outcome = session_.run(strategy, trial.seed, watched);
+    const Session::Outcome outcome = session_.run(strategy, trial.seed, survey.races);
     block_observer = nullptr;
     session_.after_reset = nullptr;
-    if (watched) {
-        std::erase_if(session_.checkers().racing_sites_seen, [this](Site site) { return !is_under_test(site); });
+    const auto is_elsewhere = [this](Site site) { return !is_under_test(site); };
+    std::erase_if(session_.checkers().racing_sites_seen, is_elsewhere);
+    if (survey.places && !trial.fault) {
+        fault_points_.clear();
+        for (std::size_t index = 0; index < injection->plan().points.size(); ++index) {
+            FaultPoint point{injection->plan().points[index], injection->plan().stacks[index]};
+            std::erase_if(point.stack, is_elsewhere);
+            // The built-in core has no frames to show.
+            if (!point.stack.empty() || vmlinux_ < 0) {
+                fault_points_.push_back(std::move(point));
+            }
+        }
     }
     return outcome;
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct Trial {
     std::uint32_t shuffle_period = 0;
     /// The workload's waits may time out early.
     bool races_timeouts = false;
+    /// Loads in the user's code, and in patched files, may see old values.
+    bool reorders = false;
+    std::optional<kernel::faults::Fault> fault = {};
 };
 
 /// Is told what a run reaches.
@@ -51,16 +55,32 @@ public:
         bool conflicts = false;
     };
 
+    /// A call that could have been made to fail.
+    struct FaultPoint {
+        /// With its last visit.
+        kernel::faults::Fault fault;
+        /// Those of its return addresses that are under test, innermost first.
+        std::vector<Site> stack;
+    };
+
+    /// What a run is to find out beside its findings.
+    struct Survey {
+        /// The race detector runs, so that the accesses that race can be switch points in later runs.
+        bool races = false;
+        /// It lists `stops()` and, if it has no fault, `fault_points()`.
+        bool places = false;
+        Feedback* feedback = nullptr;
+    };
+
     explicit TrialRunner(Session& session);
 
     [[nodiscard]] Session& session() const { return session_; }
     [[nodiscard]] const Operations& operations() const { return operations_; }
 
-    /// With `watched`, the race detector runs too, and the accesses that race become switch points for later runs.
-    Session::Outcome run(const Workload& workload, const Trial& trial, Feedback* feedback = nullptr,
-                         bool watched = false);
-    /// Those of the last run, in the RDMA core and its drivers.
+    Session::Outcome run(const Workload& workload, const Trial& trial, const Survey& survey);
+    /// Those of the last run that listed them, in the RDMA core and its drivers.
     [[nodiscard]] const std::unordered_map<Site, Stop>& stops() const { return stops_; }
+    [[nodiscard]] const std::vector<FaultPoint>& fault_points() const { return fault_points_; }
     /// Whether the code is the RDMA core's or a driver's, and neither the rest of the kernel's nor the interpreter's.
     [[nodiscard]] bool is_under_test(Site site) const;
 
@@ -72,6 +92,7 @@ private:
     Operations operations_;
     int vmlinux_ = -1;
     std::unordered_map<Site, Stop> stops_;
+    std::vector<FaultPoint> fault_points_;
 };
 
 }  // namespace verbsim::sim

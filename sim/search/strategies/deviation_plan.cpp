@@ -45,7 +45,7 @@ DeviationPlan::DeviationPlan(std::uint64_t number, std::uint64_t seed) : random_
 }
 
 DeviationPlan::DeviationPlan(Deviation::Kind kind, std::uint64_t seed) : random_(mix(seed, 3)) {
-    take(kind, 1U << random_.below(12));
+    take(kind, kind == Deviation::Kind::stale_load ? 2U << random_.below(4) : 1U << random_.below(12));
 }
 
 void DeviationPlan::take(Deviation::Kind kind, std::uint32_t one_in) {

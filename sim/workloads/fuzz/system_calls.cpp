@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include <cstdlib>
 #include <ctime>
 
 #include "core/abi/time.h"
@@ -14,16 +13,12 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/fs/nodes.hpp"
 #include "core/kernel/fs/socket.hpp"
-#include "core/kernel/slab.hpp"
 #include "uapi/simulated_process.hpp"
 
 namespace verbsim::sim {
 namespace {
 
 constexpr int workload_pid = 4000;
-/// Linux's file for fault injection. It has no state, so a number stands for it.
-constexpr std::string_view fail_nth_path = "/proc/thread-self/fail-nth";
-constexpr int fail_nth_descriptor = 10'000;
 
 struct WorkloadProcess {
     uapi::SimulatedProcess process{workload_pid, "program"};
@@ -32,10 +27,9 @@ struct WorkloadProcess {
 
 using Text = std::array<char, 128>;
 
-Text text_at(uapi::SimulatedProcess& process, long address, std::size_t most_bytes = sizeof(Text) - 1) {
+Text text_at(uapi::SimulatedProcess& process, long address) {
     Text text{};
-    process.read(static_cast<std::uintptr_t>(address),
-                 std::as_writable_bytes(std::span(text).first(std::min(most_bytes, text.size() - 1))));
+    process.read(static_cast<std::uintptr_t>(address), std::as_writable_bytes(std::span(text).first(text.size() - 1)));
     return text;
 }
 
@@ -45,12 +39,8 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
     const auto second = static_cast<std::uintptr_t>(arguments[1]);
     const auto third = static_cast<std::size_t>(arguments[2]);
     switch (number) {
-        case SYS_open: {
-            const Text path = text_at(process, arguments[0]);
-            return path.data() == fail_nth_path
-                       ? fail_nth_descriptor
-                       : process.adopt(kernel::open_node(path.data(), static_cast<int>(second)));
-        }
+        case SYS_open:
+            return process.adopt(kernel::open_node(text_at(process, arguments[0]).data(), static_cast<int>(second)));
         case SYS_socket:
             return arguments[0] != AF_NETLINK || !kernel::has_netlink(static_cast<int>(third))
                        ? -EPROTONOSUPPORT
@@ -61,11 +51,6 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
         case SYS_read:
             return process.read(descriptor, second, third, true);
         case SYS_write:
-            if (descriptor == fail_nth_descriptor) {
-                kernel::fail_nth_allocation(
-                    static_cast<int>(std::strtol(text_at(process, arguments[1], third).data(), nullptr, 10)));
-                return arguments[2];
-            }
             return process.write(descriptor, second, third, true);
         case SYS_ioctl:
             return process.ioctl(descriptor, static_cast<unsigned>(second), third);

@@ -120,14 +120,3 @@ static void sleep_for(int microseconds)
 
 	syscall(__NR_nanosleep, lend(&time, sizeof(time)), 0L);
 }
-
-/* Makes the Nth allocation from now fail, on a kernel with CONFIG_FAULT_INJECTION. */
-static void fail_nth(int nth)
-{
-	int file = open_file("/proc/thread-self/fail-nth", O_WRONLY);
-	char text[12];
-	long size = snprintf(text, sizeof(text), "%d", nth);
-
-	syscall(__NR_write, file - 1L, lend(text, size), size);
-	close_file(&file);
-}

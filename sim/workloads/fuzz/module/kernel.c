@@ -24,9 +24,6 @@
 
 const struct fuzz_operation fuzz_kernel_operations[] = {
 	OPERATION(pause_for, 6, PAUSE),
-	OPERATION(fail_allocation, 6,
-		  VALUES(nth, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18,
-			 20, 24, 28, 32, 40, 48, 64)),
 	OPERATION(create_cq, 2, DEVICE, CQ,
 		  VALUES(polling, IB_POLL_SOFTIRQ, IB_POLL_WORKQUEUE,
 			 IB_POLL_UNBOUND_WORKQUEUE, IB_POLL_DIRECT,

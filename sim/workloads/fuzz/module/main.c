@@ -73,7 +73,7 @@ static int workload_init(void)
 
 	while (fuzz_kernel_operations[kernel_operations].name)
 		kernel_operations++;
-	/* The threads are made first, since a step may have allocations fail. */
+	/* The threads are made first, so that they start together. */
 	for (const struct fuzz_step *step = first_step; step < end_of_steps();
 	     step++) {
 		uses_kernel |= step->operation < kernel_operations;

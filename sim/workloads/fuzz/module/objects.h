@@ -14,15 +14,6 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_cm.h>
 
-/* Makes the Nth allocation from now fail; 0 is none. A real kernel counts only the caller's. */
-#if __has_include(<verbsim/faults.h>)
-#include <verbsim/faults.h>
-#elif defined(CONFIG_FAULT_INJECTION)
-#define verbsim_fail_nth(nth) (current->fail_nth = (nth))
-#else
-#define verbsim_fail_nth(nth) ((void)(nth))
-#endif
-
 enum {
 	DEVICES = 3,
 	CQS = 2 * DEVICES,
@@ -292,7 +283,6 @@ static bool holds_an_id(void)
 
 static void stop_kernel_side(void)
 {
-	verbsim_fail_nth(0);
 	/* A request may bring a new id until its listener has gone, so only a second look is sure. */
 	for (sweep(NULL); holds_an_id() || holds_an_id(); sweep(NULL))
 		msleep(10);
@@ -303,9 +293,4 @@ static void stop_kernel_side(void)
 static void pause_for(int microseconds)
 {
 	usleep_range(microseconds, microseconds);
-}
-
-static void fail_allocation(int nth)
-{
-	verbsim_fail_nth(nth);
 }

@@ -36,9 +36,6 @@
 const struct fuzz_operation fuzz_program_operations[] = {
 	OPERATION(sleep_for, 5,
 		  VALUES(microseconds, 1, 100, 5000, 300000, 6000000)),
-	OPERATION(fail_nth, 6,
-		  VALUES(nth, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 18,
-			 20, 24, 28, 32, 40, 48, 64, 90, 120)),
 	OPERATION(spoil_next_request, 8,
 		  VALUES(word, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
 			 15, 16, 17, 18, 19, 20, 24, 26, 27, 28, 99),

@@ -294,13 +294,11 @@ static void drain_qp(int number)
 
 	if (!lock_object(qp))
 		return;
-	/* A drain cannot report a failure, needs the core to poll, and takes room in the queues. */
+	/* A drain needs the core to poll, and takes room in the queues. */
 	if (qp->started && qp->polling != POLL_BY_HAND &&
 	    qp->polling != IB_POLL_DIRECT && !qp->qp->srq &&
-	    atomic_inc_return(&qp->posts) < QUEUE_DEPTH) {
-		verbsim_fail_nth(0);
+	    atomic_inc_return(&qp->posts) < QUEUE_DEPTH)
 		ib_drain_qp(qp->qp);
-	}
 	unlock_object(qp);
 }
 

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "sim/commands/fuzz/change.hpp"
+#include "sim/commands/fuzz/fuzzer.hpp"
+#include "sim/search/fuzz/reproduce.hpp"
+
+namespace verbsim::sim {
+
+/// A discovery in one state of a tree, with what it takes to look for it in another.
+class Suspect {
+public:
+    /// A session, and which state of the tree it is of.
+    struct Side {
+        Fuzzer& fuzzer;
+        bool is_after;
+        /// Those that its campaign has learnt.
+        std::vector<Site> racing_sites = {};
+    };
+
+    /// `side` is the one in which it was made.
+    Suspect(Discovery discovery, const Side& side, const Change& change);
+
+    /// Shrinks it on its own side, and works out how hard to look for it on another: many times as hard as it takes
+    /// here.
+    void calibrate(const Side& side, double seconds);
+    /// Whether the side shows it: with a few runs until it has been calibrated. Adds those to `runs`.
+    bool shows_on(const Side& side, std::uint64_t& runs) const;
+
+    [[nodiscard]] const Discovery& discovery() const { return discovery_; }
+    [[nodiscard]] const Finding& finding() const { return finding_; }
+    [[nodiscard]] BriefFinding mention() const { return {finding_.kind, finding_.locks, finding_.summary, place_}; }
+    /// Whether it takes more than nearly any schedule of its workload.
+    [[nodiscard]] bool is_race() const { return is_race_; }
+
+private:
+    void take_places(Fuzzer& fuzzer);
+    /// Where a place of its own is on that side.
+    [[nodiscard]] Frame moved_to(const Side& side, Frame place) const;
+    [[nodiscard]] Reproducer reproducer_on(const Side& side) const;
+    /// Its workload on that side, with the races learnt there, and with each of the likeliest stalls and faults.
+    [[nodiscard]] std::vector<Discovery> carried_to(const Side& side) const;
+
+    Discovery discovery_;
+    bool is_from_after_;
+    const Change* change_;
+    Finding finding_{};
+    Frame place_;
+    std::array<Frame, 2> stalls_;
+    /// The frames of the call that fails, innermost first.
+    std::vector<Frame> fault_frames_;
+    unsigned tries_ = 16;
+    bool is_race_ = true;
+};
+
+}  // namespace verbsim::sim

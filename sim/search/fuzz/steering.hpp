@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#pragma once
+
+#include "sim/search/fuzz/shared_state.hpp"
+
+namespace verbsim::sim {
+
+/// What one job of a campaign tries next: which workload, where a task stalls, and which call fails. What has seldom
+/// been tried comes first, and more so near the aim.
+class Steering {
+public:
+    Steering(SharedState& shared, const CampaignOptions& options, Random& random)
+        : shared_(shared), options_(options), random_(random) {}
+
+    /// It names the place, so it may not be called during a run.
+    Nearness nearness_of(Site site);
+    /// A quicker one, which may, and which says false only for a place that is known to be far.
+    [[nodiscard]] bool may_be_near(Site site) const {
+        return options_.nearness &&
+               shared_.nearness[site].load(std::memory_order_relaxed) != 1 + static_cast<int>(Nearness::far);
+    }
+    /// A workload that has joined the corpus reaches it.
+    void note_reached(Site block);
+
+    /// The corpus may not be empty.
+    const SharedState::Entry& draw_entry();
+
+    /// For the draws that follow: the places of the runner's latest survey.
+    void use_places(const TrialRunner& runner);
+    /// One of no site if there is no place.
+    Trial::Stall draw_stall();
+    /// With `only_new`, none unless it has never been tried.
+    std::optional<kernel::faults::Fault> draw_fault(bool only_new);
+
+private:
+    struct Place {
+        std::uint64_t key;
+        double weight;
+        std::uint32_t visits;
+        kernel::faults::Fault fault = {};
+    };
+
+    /// Null for none.
+    const Place* draw(const std::vector<Place>& places, SharedBytes& tries, bool only_new);
+    /// 0 for any.
+    Site draw_block();
+
+    SharedState& shared_;
+    const CampaignOptions& options_;
+    Random& random_;
+    std::size_t corpus_size_ = 0;
+    std::array<std::size_t, 4> near_block_counts_{};
+    std::vector<Place> stops_;
+    std::vector<Place> fault_points_;
+};
+
+}  // namespace verbsim::sim
