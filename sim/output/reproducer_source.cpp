@@ -128,7 +128,7 @@ std::string module_text(const std::vector<std::string>& tasks) {
         "MODULE_DESCRIPTION(\"Reproduces a finding of verbsim's\");\nMODULE_LICENSE(\"Dual BSD/GPL\");\n",
         functions, tasks.front(), starts, waits);
     return "#include <linux/kthread.h>\n" +
-           needed_paragraphs(interpreter_source({"objects.h", "verbs.h", "cm.h", "links.h"}), own) + own;
+           needed_paragraphs(interpreter_source({"objects.h", "verbs.h", "traffic.h", "cm.h", "links.h"}), own) + own;
 }
 
 std::string program_text(const std::vector<std::string>& tasks) {
@@ -145,7 +145,10 @@ std::string program_text(const std::vector<std::string>& tasks) {
     const std::string own =
         fmt::format("{}int main(void)\n{{\n{}{}{}\treturn 0;\n}}\n", functions, tasks.front(), starts, waits);
     return "#include <pthread.h>\n" +
-           needed_paragraphs(interpreter_source({"calls.h", "uverbs.h", "ucma.h", "admin.h"}), own) + own;
+           needed_paragraphs(
+               interpreter_source({"calls.h", "commands.h", "uverbs.h", "rings.h", "methods.h", "ucma.h", "admin.h"}),
+               own) +
+           own;
 }
 
 }  // namespace

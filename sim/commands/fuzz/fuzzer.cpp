@@ -44,6 +44,13 @@ Frame Fuzzer::place_of(Site site) const {
     return shown != frames.end() ? *shown : frames.back();
 }
 
+Site Fuzzer::site_of(const Finding& finding) const {
+    const auto is_under_test = [this](Site site) { return runner_.is_under_test(site); };
+    const auto other = std::find_if(finding.other_sites.begin(), finding.other_sites.end(), is_under_test);
+    return is_under_test(finding.origin.call.site) || other == finding.other_sites.end() ? finding.origin.call.site
+                                                                                         : *other;
+}
+
 std::string Fuzzer::name_of(const Finding& finding) const {
     std::set<std::string> parts;
     for (const std::string& lock : is_hang(finding.kind) ? finding.awaited_locks : finding.locks) {
@@ -53,8 +60,15 @@ std::string Fuzzer::name_of(const Finding& finding) const {
         }
     }
     // A wrong order of locks is one bug, wherever the last of them is taken.
-    if ((!predicts_hang(finding.kind) || finding.kind == Kind::recursive_locking) && finding.origin.call.site != 0) {
-        parts.insert(place_of(finding.origin.call.site).function + "()");
+    if ((!predicts_hang(finding.kind) || finding.kind == Kind::recursive_locking) && site_of(finding) != 0) {
+        parts.insert(place_of(site_of(finding)).function + "()");
+    }
+    // Tasks that only wait behind the others come and go.
+    for (const Site site :
+         is_hang(finding.kind) && finding.awaited_locks.empty() ? finding.other_sites : std::vector<Site>{}) {
+        if (runner_.is_under_test(site)) {
+            parts.insert(place_of(site).function + "()");
+        }
     }
     if (finding.kind == Kind::warning) {
         parts.insert(finding.origin.call.function);
@@ -115,7 +129,7 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     session().set_parameter(discovery.workload.as_parameter());
     const Finding& finding = reproducer.finding();
     Verdict own{.findings = record_hits(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}})};
-    const Frame place = place_of(finding.origin.call.site);
+    const Frame place = place_of(site_of(finding));
     save_schedules(own, session(), request_.out,
                    fmt::format("{}-{}", verbsim::name_of(finding.kind), module_name_from(place.function)));
     Reported& entry = own.findings.front();

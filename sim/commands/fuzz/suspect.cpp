@@ -36,7 +36,7 @@ Suspect::Suspect(Discovery discovery, const Side& side, const Change& change)
 }
 
 void Suspect::take_places(Fuzzer& fuzzer) {
-    place_ = fuzzer.place_of(finding_.origin.call.site);
+    place_ = fuzzer.place_of(fuzzer.site_of(finding_));
     for (std::size_t index = 0; index < stalls_.size(); ++index) {
         const Site site = discovery_.trial.stalls[index].site;
         stalls_[index] = site != 0 ? fuzzer.place_of(site) : Frame{};
@@ -67,7 +67,7 @@ Reproducer Suspect::reproducer_on(const Side& side) const {
                     return fuzzer.name_of(finding) == name;
                 }
                 // The function may have another name now, or its code another home.
-                const Frame seen = fuzzer.place_of(finding.origin.call.site);
+                const Frame seen = fuzzer.place_of(fuzzer.site_of(finding));
                 return fuzzer.name_of(finding) == name || (seen.file == place.file && seen.line == place.line);
             }};
 }

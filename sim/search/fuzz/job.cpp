@@ -61,6 +61,7 @@ private:
         constexpr std::array<std::uint32_t, 8> periods{0, 0, 0, 0, 0, 8, 64, 512};
         return {.seed = random_.next(),
                 .shuffle_period = periods[random_.below(periods.size())],
+                .alarms = random_.below(8) == 0 ? Trial::Alarms::race : static_cast<Trial::Alarms>(random_.below(2)),
                 .races_timeouts = random_.below(16) == 0,
                 .reorders = random_.below(12) == 0};
     }

@@ -68,8 +68,11 @@ void Reproducer::shrink(Discovery& discovery, double seconds) {
     }
     const bool is_race = !adopt_trial([](Trial& trial) { trial = {.seed = trial.seed, .fault = trial.fault}; }, 1);
     if (is_race) {
-        adopt_trial([](Trial& trial) { trial = {.seed = trial.seed, .stalls = trial.stalls, .fault = trial.fault}; },
-                    4);
+        adopt_trial(
+            [](Trial& trial) {
+                trial = {.seed = trial.seed, .stalls = trial.stalls, .alarms = trial.alarms, .fault = trial.fault};
+            },
+            4);
     }
     if (discovery.trial.stalls[1].site != 0 && !adopt_trial([](Trial& trial) { trial.stalls[1] = {}; }, 2)) {
         adopt_trial([](Trial& trial) { trial.stalls = {trial.stalls[1], {}}; }, 2);

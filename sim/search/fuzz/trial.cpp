@@ -22,11 +22,19 @@ public:
 
     engine::Task* pick(const engine::Choice& choice) override {
         if (engine::Task* previous = choice.previous) {
-            if (stalls_here(*previous) || choice.previous_relaxed >= relaxes_before_yield) {
+            // A long loop that waits for nobody relaxes too, so at first it only lets the others go before it.
+            constexpr std::uint32_t relaxes_of_a_wait = 200;
+            if (stalls_here(*previous) || choice.previous_relaxed >= relaxes_of_a_wait) {
                 previous->priority = --lowest_;
+            } else if (choice.previous_relaxed >= relaxes_before_yield) {
+                previous->priority = --lowest_unstalled_;
             } else if (trial_.shuffle_period != 0 && random_.below(trial_.shuffle_period) == 0) {
                 previous->priority = 0;
             }
+        }
+        if (engine::Task* last = choice.tasks.back();
+            last->id == engine::clock_task_id && trial_.alarms != Trial::Alarms::race) {
+            last->priority = trial_.alarms == Trial::Alarms::wait && choice.previous_relaxed == 0 ? INT64_MIN + 1 : 1;
         }
         engine::Task* best = highest(choice.tasks);
         if (best->id == engine::clock_task_id) {
@@ -102,8 +110,9 @@ private:
     Feedback* feedback_;
     bool lists_stops_;
     std::array<std::uint32_t, 2> visits_{};
-    /// Tasks that have dropped have negative priorities.
+    /// Stalled tasks have negative priorities, and those that have yielded lower ones than are likely to be drawn.
     std::int64_t lowest_ = 0;
+    std::int64_t lowest_unstalled_ = std::int64_t{1} << 32U;
     Site last_block_ = 0;
     /// By task: where it took the first of the locks that it holds.
     std::vector<Site> outer_locks_;

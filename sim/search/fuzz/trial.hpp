@@ -29,6 +29,8 @@ struct Trial {
     std::array<Stall, 2> stalls{};
     /// The running task draws a new priority at one step in this many; 0 for never.
     std::uint32_t shuffle_period = 0;
+    /// Alarms that are due within a few ticks race with all tasks, only with those that are stalled, or with none.
+    enum class Alarms : std::uint8_t { wait, pass_stalled_tasks, race } alarms = Alarms::wait;
     /// The workload's waits may time out early.
     bool races_timeouts = false;
     /// Loads in the user's code, and in patched files, may see old values.

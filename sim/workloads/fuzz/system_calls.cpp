@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include <bitset>
 #include <ctime>
 
 #include "core/abi/time.h"
@@ -13,6 +14,7 @@
 #include "core/kernel/errno.hpp"
 #include "core/kernel/fs/nodes.hpp"
 #include "core/kernel/fs/socket.hpp"
+#include "sim/workloads/fuzz/blocking_call.hpp"
 #include "uapi/simulated_process.hpp"
 
 namespace verbsim::sim {
@@ -23,6 +25,8 @@ constexpr int workload_pid = 4000;
 struct WorkloadProcess {
     uapi::SimulatedProcess process{workload_pid, "program"};
     bool has_run = false;
+    /// The descriptors that lack O_NONBLOCK.
+    std::bitset<1024> blocks = {};
 };
 
 using Text = std::array<char, 128>;
@@ -33,11 +37,17 @@ Text text_at(uapi::SimulatedProcess& process, long address) {
     return text;
 }
 
-/// No call waits for a file: each is as if opened with O_NONBLOCK.
-long dispatch(uapi::SimulatedProcess& process, long number, const std::array<long, 6>& arguments) {
+/// Each file starts with O_NONBLOCK.
+long dispatch(WorkloadProcess& workload, long number, const std::array<long, 6>& arguments, Call call) {
+    uapi::SimulatedProcess& process = workload.process;
     const auto descriptor = static_cast<int>(arguments[0]);
     const auto second = static_cast<std::uintptr_t>(arguments[1]);
     const auto third = static_cast<std::size_t>(arguments[2]);
+    const bool is_in_range = static_cast<std::size_t>(descriptor) < workload.blocks.size();
+    const auto transfer = [&](bool nonblocking) {
+        return number == SYS_read ? process.read(descriptor, second, third, nonblocking)
+                                  : process.write(descriptor, second, third, nonblocking);
+    };
     switch (number) {
         case SYS_open:
             return process.adopt(kernel::open_node(text_at(process, arguments[0]).data(), static_cast<int>(second)));
@@ -47,15 +57,25 @@ long dispatch(uapi::SimulatedProcess& process, long number, const std::array<lon
                        : process.adopt(kernel::open_netlink(static_cast<int>(third),
                                                             static_cast<int>(second & ~std::uintptr_t{SOCK_NONBLOCK})));
         case SYS_close:
+            if (is_in_range) {
+                workload.blocks.reset(descriptor);
+            }
             return process.close(descriptor);
         case SYS_read:
-            return process.read(descriptor, second, third, true);
         case SYS_write:
-            return process.write(descriptor, second, third, true);
+            if (is_in_range && workload.blocks.test(descriptor)) {
+                const BlockingCall blocking(process, descriptor, call);
+                return transfer(!blocking.is_watched());
+            }
+            return transfer(true);
         case SYS_ioctl:
             return process.ioctl(descriptor, static_cast<unsigned>(second), third);
         case SYS_fcntl:
-            return second == F_SETFL && third == O_NONBLOCK ? 0 : -EINVAL;
+            if (second != F_SETFL || !is_in_range) {
+                return -EINVAL;
+            }
+            workload.blocks.set(descriptor, (third & O_NONBLOCK) == 0);
+            return 0;
         case SYS_mmap:
             return (arguments[3] & MAP_ANONYMOUS) != 0
                        ? static_cast<long>(process.allocate(second))
@@ -90,7 +110,7 @@ long workload_syscall(long number, long first, long second, long third, long fou
         kernel::core().load_module("rdma_ucm");
     }
     workload.process.enter();
-    const long result = dispatch(workload.process, number, {first, second, third, fourth, fifth, sixth});
+    const long result = dispatch(workload, number, {first, second, third, fourth, fifth, sixth}, caller("syscall"));
     kernel::use_user_memory(nullptr);
     return result;
 }

@@ -3,6 +3,7 @@
 
 /* What an administrator's tools do: nldev, the port mapper's netlink, addresses, and sysfs. */
 
+#include <linux/neighbour.h>
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <rdma/rdma_netlink.h>
@@ -211,6 +212,22 @@ static void change_mac_address(int interface)
 	send_message(NETLINK_ROUTE, &message);
 }
 
+/* Says that 192.0.2.@host has moved to another card. */
+static void move_neighbour(int interface, int host)
+{
+	const int index_of_eth0 = 2, inet = 2;
+	struct message message =
+		start_message(RTM_NEWNEIGH, NLM_F_CREATE | NLM_F_REPLACE);
+
+	append(&message,
+	       &(struct ndmsg){ inet, .ndm_ifindex = index_of_eth0 + interface,
+				.ndm_state = NUD_PERMANENT },
+	       sizeof(struct ndmsg));
+	add_bytes(&message, NDA_DST, (__u8[]){ 192, 0, 2, host }, 4);
+	add_bytes(&message, NDA_LLADDR, (__u8[]){ 2, 0, 0, 0, 2, host }, 6);
+	send_message(NETLINK_ROUTE, &message);
+}
+
 enum {
 	NODE_DESCRIPTION,
 	NODE_GUID,
@@ -223,7 +240,13 @@ enum {
 	GID_INTERFACE,
 	PKEY_0,
 	COUNTER,
-	LIFESPAN
+	LIFESPAN,
+	NODE_TYPE,
+	LINK_LAYER,
+	PHYSICAL_STATE,
+	CM_COUNTER,
+	VERBS_DEVICE,
+	VERBS_VERSION
 };
 
 static void use_attribute(int device, int attribute, int writes)
@@ -241,12 +264,22 @@ static void use_attribute(int device, int attribute, int writes)
 		"ports/1/pkeys/0",
 		"ports/1/hw_counters/sent_pkts",
 		"ports/1/hw_counters/lifespan",
+		"node_type",
+		"ports/1/link_layer",
+		"ports/1/phys_state",
+		"ports/1/cm_tx_msgs/req",
+		"ibdev",
+		"abi_version",
 	};
 	char path[80];
 	int file;
 
-	snprintf(path, sizeof(path), "/sys/class/infiniband/rxe%d/%s", device,
-		 names[attribute]);
+	snprintf(path, sizeof(path),
+		 attribute >= VERBS_DEVICE ?
+			 "/sys/class/infiniband_verbs/uverbs%d/%s" :
+		 device == 2 ? "/sys/class/infiniband/siw%d/%s" :
+			       "/sys/class/infiniband/rxe%d/%s",
+		 device, names[attribute]);
 	file = open_file(path, writes ? O_WRONLY : O_RDONLY);
 	if (writes)
 		write_file(file, "1234\n", 5);

@@ -79,6 +79,12 @@ static void close_file(int *file)
 		syscall(__NR_close, closed - 1L);
 }
 
+static void set_blocking(int file, int blocks)
+{
+	syscall(__NR_fcntl, file - 1L, (long)F_SETFL,
+		blocks ? 0L : (long)O_NONBLOCK);
+}
+
 static long read_file(int file, void *bytes, unsigned long size)
 {
 	unsigned long buffer = scratch();
@@ -99,18 +105,23 @@ static void spoil_next_request(int word, int value)
 	spoiling = (typeof(spoiling)){ 1, word, value };
 }
 
+/* Gives the size that the request is to have. */
+static unsigned long spoil_if_due(unsigned long request, unsigned long size)
+{
+	if (!__atomic_exchange_n(&spoiling.is_due, 0, __ATOMIC_RELAXED))
+		return size;
+	if (spoiling.word * 4UL >= size)
+		return size - 4;
+	store(request + spoiling.word * 4UL, &spoiling.value, 4);
+	return size;
+}
+
 static long write_file(int file, const void *bytes, unsigned long size)
 {
 	unsigned long request = lend(bytes, size);
 
-	if (__atomic_exchange_n(&spoiling.is_due, 0, __ATOMIC_RELAXED)) {
-		if (spoiling.word * 4UL < size)
-			store(request + spoiling.word * 4UL, &spoiling.value,
-			      4);
-		else
-			size -= 4;
-	}
-	return syscall(__NR_write, file - 1L, request, size);
+	return syscall(__NR_write, file - 1L, request,
+		       spoil_if_due(request, size));
 }
 
 static void sleep_for(int microseconds)

@@ -9,7 +9,7 @@
 #include <net/addrconf.h>
 #include <rdma/ib_cm.h>
 
-#include "verbs.h"
+#include "traffic.h"
 
 enum {
 	BUSY,
@@ -210,6 +210,7 @@ static int on_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 		leave_busy(id, CONNECTING);
 		return 0;
 	case RDMA_CM_EVENT_ESTABLISHED:
+		rdma_read_gids(cm_id, &(union ib_gid){}, &(union ib_gid){});
 		set_phase(id, CONNECTED);
 		return 0;
 	case RDMA_CM_EVENT_DISCONNECTED:
@@ -217,7 +218,7 @@ static int on_cm_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 			rdma_disconnect(cm_id);
 		break;
 	case RDMA_CM_EVENT_REJECTED:
-		pr_debug("%s\n", rdma_reject_msg(cm_id, event->status));
+		WARN_ON(!rdma_reject_msg(cm_id, event->status));
 		rdma_consumer_reject_data(cm_id, event,
 					  &asked.private_data_len);
 		break;
@@ -357,10 +358,18 @@ static void await_connection(int number, int notifies)
 {
 	struct object *id = &all.ids[number];
 
+	/* Traffic may come before the last message does. */
+	if (notifies && get(id)) {
+		const int phase = atomic_read_acquire(&id->phase);
+
+		if ((phase == CONNECTING || phase == CONNECTED) &&
+		    id->id->qp_type == IB_QPT_RC &&
+		    rdma_protocol_roce(id->id->device, 1))
+			rdma_notify(id->id, IB_EVENT_COMM_EST);
+		put(id);
+	}
 	if (!take_turn(id, CONNECTED, CONNECTED))
 		return;
-	if (notifies && rdma_protocol_roce(id->id->device, 1))
-		rdma_notify(id->id, IB_EVENT_COMM_EST);
 	leave_busy(id, CONNECTED);
 	put(id);
 }

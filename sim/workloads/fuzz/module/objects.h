@@ -50,7 +50,7 @@ struct object {
 	int polling;
 	struct ib_srq *srq;
 	struct ib_mr *mr;
-	struct ib_ah *ah;
+	struct ib_ah *ah, *group_ah;
 
 	struct ib_qp *qp;
 	int peer;

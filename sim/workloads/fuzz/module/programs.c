@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The operations of a workload's programs, and the values that each may be given. It sees only user space's headers. */
 #include "admin.h"
+#include "methods.h"
+#include "rings.h"
 #include "table.h"
 #include "ucma.h"
 
@@ -14,7 +16,7 @@
 #define ID VALUES(id, 0, 1, 2, 3)
 #define TYPE VALUES(type, RC, UC, UD)
 #define SIZE VALUES(size, 8, 300, 0, 1500, 5000)
-#define RIGHTS VALUES(rights, ALL_RIGHTS, 1, 0, 2, 0xf, 0x40, 0x31f)
+#define RIGHTS VALUES(rights, ALL_RIGHTS, 1, 0, 2, 0xf, 0x40, 0x31f, 0x3f)
 #define STATES VALUES(state, ERR, RESET, SQD, RTS, INIT, RTR, SQE)
 #define PRIVATE VALUES(private_size, 8, 0, 56, 200)
 #define PLACE                                                              \
@@ -25,6 +27,9 @@
 #define SMALL(name)                                                            \
 	VALUES(name, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, \
 	       17, 18, 19, 20)
+#define OBJECT                                                              \
+	VALUES(object, QP_0, QP_1, QP_2, PD, AH, MW, SRQ, MR_0, MR_1, CQ_0, \
+	       CQ_1)
 #define OPCODE                                                            \
 	VALUES(opcode, IB_UVERBS_WR_SEND, IB_UVERBS_WR_SEND_WITH_IMM,     \
 	       IB_UVERBS_WR_SEND_WITH_INV, IB_UVERBS_WR_RDMA_WRITE,       \
@@ -45,6 +50,8 @@ const struct fuzz_operation fuzz_program_operations[] = {
 	OPERATION(close_one_file, 2, PROGRAM,
 		  VALUES(file, VERBS_FILE, EVENT_FILE, CHANNEL_FILE, CM_FILE)),
 	OPERATION(read_events, 2, PROGRAM),
+	OPERATION(wait_for_event, 2, PROGRAM,
+		  VALUES(file, CHANNEL_FILE, EVENT_FILE)),
 	OPERATION(query_user_device, 1, PROGRAM, VALUES(port, 1, 0, 2)),
 	OPERATION(allocate_pd, 1, PROGRAM),
 	OPERATION(register_memory, 2, PROGRAM, MR, VALUES(offset, 0, 100, PAGE),
@@ -85,9 +92,17 @@ const struct fuzz_operation fuzz_program_operations[] = {
 		  VALUES(method, 0, 1, 2, 3, 4, 5, 6),
 		  VALUES(handle, 0, 1, 2, 3, 4, 5, 6, 7, 64),
 		  VALUES(shape, 011, 012, 013, 014, 1, 2, 3, 4, 033)),
-	OPERATION(destroy_user_object, 8, PROGRAM,
-		  VALUES(object, QP_0, QP_1, QP_2, PD, AH, MW, SRQ, MR_0, MR_1,
-			 CQ_0, CQ_1)),
+	OPERATION(create_cq_by_method, 1, PROGRAM, CQ,
+		  VALUES(entries, 16, 1, 0, 100000)),
+	OPERATION(create_srq_by_method, 1, PROGRAM),
+	OPERATION(create_qp_by_method, 2, PROGRAM, QP,
+		  VALUES(type, RC, UC, UD, 8, 9, 10), YES_NO(shares_queue)),
+	OPERATION(ask_by_method, 2, PROGRAM,
+		  VALUES(question, OF_PORT, OF_CONTEXT, OF_GID, OF_GID_TABLE,
+			 OF_REGION, OF_HANDLES, OF_DEVICE, NEW_EVENT_FILE),
+		  VALUES(number, 1, 0, 2)),
+	OPERATION(destroy_by_method, 4, PROGRAM, OBJECT),
+	OPERATION(destroy_user_object, 6, PROGRAM, OBJECT),
 	OPERATION(send_any_command, 1, PROGRAM,
 		  VALUES(command, 0, 1, 2, 3, 5, 9, 11, 14, 18, 24, 26, 32, 37,
 			 38, 39, 40, 50, 51, 52, 53, 54, 55, 56, 57),
@@ -101,6 +116,8 @@ const struct fuzz_operation fuzz_program_operations[] = {
 		  YES_NO(older_form)),
 	OPERATION(resolve_user_route, 2, PROGRAM, ID),
 	OPERATION(get_cm_event, 4, PROGRAM),
+	OPERATION(wait_for_cm_event, 2, PROGRAM),
+	OPERATION(connect_user_pair, 1, PROGRAM, DEVICE, YES_NO(shares_queue)),
 	OPERATION(connect_user_id, 2, PROGRAM, ID, QP, PRIVATE),
 	OPERATION(accept_user_id, 3, PROGRAM, ID, QP, PRIVATE,
 		  VALUES(has_terms, 1, 0)),
@@ -152,10 +169,13 @@ const struct fuzz_operation fuzz_program_operations[] = {
 	OPERATION(change_address, 2, INTERFACE, YES_NO(adds),
 		  VALUES(host, 1, 2, 9)),
 	OPERATION(change_mac_address, 1, INTERFACE),
+	OPERATION(move_neighbour, 1, INTERFACE, VALUES(host, 2, 1, 77)),
 	OPERATION(use_attribute, 2, DEVICE,
 		  VALUES(attribute, NODE_DESCRIPTION, NODE_GUID, FIRMWARE,
 			 PARENT, PORT_STATE, RATE, GID_1, GID_TYPE,
-			 GID_INTERFACE, PKEY_0, COUNTER, LIFESPAN),
+			 GID_INTERFACE, PKEY_0, COUNTER, LIFESPAN, NODE_TYPE,
+			 LINK_LAYER, PHYSICAL_STATE, CM_COUNTER, VERBS_DEVICE,
+			 VERBS_VERSION),
 		  YES_NO(writes)),
 	OPERATION(remove_module, 1,
 		  VALUES(module, RDMA_RXE, SIW_DRIVER, RDMA_UCM, IB_UMAD)),

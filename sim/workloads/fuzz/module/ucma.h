@@ -106,7 +106,8 @@ static void create_user_id(int program, int id, int port_space)
 	struct program *self = &programs[program];
 	const __u64 answer = scratch();
 
-	if (!CM(self, CREATE_ID, create_id, id + 1, answer, port_space, RC))
+	if (!CM(self, CREATE_ID, create_id, id + 1, answer, port_space,
+		id == 2 ? UD : RC))
 		load(&self->id[id], answer, 4);
 }
 
@@ -175,6 +176,14 @@ static void get_cm_event(int program)
 	}
 }
 
+/* Sleeps until there is one. */
+static void wait_for_cm_event(int program)
+{
+	set_blocking(programs[program].cm, 1);
+	get_cm_event(program);
+	set_blocking(programs[program].cm, 0);
+}
+
 static struct rdma_ucm_conn_param user_terms(int program, int qp,
 					     int private_size)
 {
@@ -236,6 +245,19 @@ static void request_user_connection(int program, int place, int port_space)
 	resolve_user_route(program, 1);
 	get_cm_event(program);
 	connect_user_id(program, 1, 0, 8);
+}
+
+/* QPs 0 and 1 of a new context, connected through rdma_cm. */
+static void connect_user_pair(int program, int device, int shares_queue)
+{
+	open_user_pair(program, device, RC, shares_queue);
+	request_user_connection(program, AT_ETH0 + device, RDMA_PS_TCP);
+	get_cm_event(program);
+	accept_user_id(program, 3, 1, 8, 1);
+	get_cm_event(program);
+	if (!programs[program].is_siw)
+		accept_user_id(program, 1, 0, 0, 0);
+	get_cm_event(program);
 }
 
 /* @what is one of ucma's queries, or else asks for the route. */

@@ -1,179 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
-/* uverbs, from programs that may make any call in any order. The rings are rxe's, where a device has such. */
+/* uverbs' objects, from programs that may make any call in any order. */
 
-#include <rdma/ib_user_ioctl_cmds.h>
-#include <rdma/ib_user_ioctl_verbs.h>
-#include <rdma/ib_user_verbs.h>
-#include <rdma/rdma_user_ioctl_cmds.h>
-#include <rdma/rdma_user_rxe.h>
-
-#include "calls.h"
-
-enum { RC = 2, UC, UD };
-
-enum { RESET, INIT, RTR, RTS, SQD, SQE, ERR };
-
-/* The bits of a QP's attribute mask. */
-enum {
-	STATE = 1 << 0,
-	CUR_STATE = 1 << 1,
-	SQD_NOTIFY = 1 << 2,
-	ACCESS = 1 << 3,
-	PKEY = 1 << 4,
-	PORT = 1 << 5,
-	QP_KEY = 1 << 6,
-	PATH = 1 << 7,
-	MTU = 1 << 8,
-	ACK_TIMEOUT = 1 << 9,
-	RETRY = 1 << 10,
-	RNR_RETRY = 1 << 11,
-	RQ_PSN = 1 << 12,
-	READS_OUT = 1 << 13,
-	ALTERNATE_PATH = 1 << 14,
-	RNR_TIMER = 1 << 15,
-	SQ_PSN = 1 << 16,
-	READS_IN = 1 << 17,
-	MIGRATION = 1 << 18,
-	DESTINATION = 1 << 20,
-};
-
-enum { MEMORY_SIZE = 2 * PAGE, ALL_RIGHTS = 0x1f, USER_QKEY = 0x1234 };
-
-struct ring {
-	unsigned long address, size;
-};
-
-struct program {
-	int verbs, events, channel, cm, device;
-	unsigned long memory;
-	__u32 pd, ah, ah_number, srq, cq[2];
-	struct ring srq_ring;
-	struct {
-		__u32 handle, key;
-	} mr[2], mw;
-	struct {
-		__u32 handle, number, peer, type;
-		struct ring send, receive;
-	} qp[3];
-	__u32 id[4];
-};
-
-static struct program programs[2];
-
-/* What any command gives back: the core's answer and then the driver's. */
-struct answer {
-	__u64 words[64];
-};
-
-/* A command of the older form, which has the address of its answer first if it has one. */
-static long command(struct program *self, __u32 number, const void *body,
-		    unsigned int size, void *answer, unsigned int answer_size)
-{
-	const unsigned int driver_room = 64;
-	const __u64 place = scratch();
-	struct {
-		struct ib_uverbs_cmd_hdr header;
-		__u64 body[40];
-	} request = { { number, (sizeof(request.header) + size) / 4,
-			answer_size ? (answer_size + driver_room) / 4 : 0 } };
-	long result;
-
-	__builtin_memcpy(request.body, body, size);
-	if (answer_size) {
-		store(place, &(struct answer){}, sizeof(struct answer));
-		request.body[0] = place;
-	}
-	result = write_file(self->verbs, &request,
-			    sizeof(request.header) + size);
-	if (answer)
-		load(answer, place, answer_size + driver_room);
-	return result < 0;
-}
-
-static long extended_command(struct program *self, __u32 number,
-			     const void *body, unsigned int size, void *answer,
-			     unsigned int answer_size)
-{
-	const unsigned int driver_room = 64;
-	struct {
-		struct ib_uverbs_cmd_hdr header;
-		struct ib_uverbs_ex_cmd_hdr extension;
-		__u64 body[40];
-	} request = { { number | IB_USER_VERBS_CMD_FLAG_EXTENDED, size / 8,
-			answer_size / 8 },
-		      { answer_size ? scratch() : 0, 0,
-			answer_size ? driver_room / 8 : 0 } };
-	long result;
-
-	__builtin_memcpy(request.body, body, size);
-	result = write_file(self->verbs, &request,
-			    sizeof(request.header) + sizeof(request.extension) +
-				    size);
-	if (answer)
-		load(answer, request.extension.response,
-		     answer_size + driver_room);
-	return result < 0;
-}
-
-/* These two give 0 if it went well. ASK leaves the answer in `got`, and the driver's part in `got.driver`. */
-#define TELL(self, number, type, fields...)           \
-	command(self, IB_USER_VERBS_CMD_##number,     \
-		&(struct ib_uverbs_##type){ fields }, \
-		sizeof(struct ib_uverbs_##type), 0, 0)
-#define ASK(self, number, type, fields...)            \
-	command(self, IB_USER_VERBS_CMD_##number,     \
-		&(struct ib_uverbs_##type){ fields }, \
-		sizeof(struct ib_uverbs_##type), &got, sizeof(got.core))
-#define ANSWER(type)                            \
-	struct __attribute__((packed)) {        \
-		struct ib_uverbs_##type core;   \
-		union {                         \
-			struct mminfo rings[2]; \
-			__u32 number;           \
-			char room[64];          \
-		} driver;                       \
-	} got = {}
-
-static struct ring map_ring(struct program *self, struct mminfo where)
-{
-	return (struct ring){ where.size && where.size < 64 * PAGE ?
-				      map(where.size, self->verbs - 1,
-					  where.offset) :
-				      0,
-			      where.size };
-}
-
-static void unmap_ring(struct ring *ring)
-{
-	unsigned long address =
-		__atomic_exchange_n(&ring->address, 0, __ATOMIC_RELAXED);
-
-	if (address)
-		syscall(__NR_munmap, address, ring->size);
-}
-
-static void produce(struct ring ring, const void *entry, unsigned long size)
-{
-	struct rxe_queue_buf head = {};
-
-	if (!ring.address)
-		return;
-	load(&head, ring.address, sizeof(head));
-	if (head.log2_elem_size > 12 ||
-	    sizeof(head) + ((head.producer_index + 1UL)
-			    << head.log2_elem_size) >
-		    ring.size)
-		return;
-	store(ring.address + sizeof(head) +
-		      (head.producer_index << head.log2_elem_size),
-	      entry, size);
-	head.producer_index = (head.producer_index + 1) & head.index_mask;
-	store(ring.address +
-		      __builtin_offsetof(struct rxe_queue_buf, producer_index),
-	      &head.producer_index, 4);
-}
+#include "commands.h"
 
 static void allocate_pd(int program)
 {
@@ -199,7 +29,9 @@ static void open_device(int program, int device)
 	self->memory = self->memory ?: map(MEMORY_SIZE, -1, 0);
 	if (!ASK(self, GET_CONTEXT, get_context))
 		self->events = got.core.async_fd + 1;
-	syscall(__NR_fcntl, self->events - 1L, (long)F_SETFL, (long)O_NONBLOCK);
+	/* It alone gives its number with a context. */
+	self->is_siw = !!got.driver.number;
+	set_blocking(self->events, 0);
 	allocate_pd(program);
 }
 
@@ -239,6 +71,17 @@ static void read_events(int program)
 		  sizeof(struct ib_uverbs_comp_event_desc));
 }
 
+/* Sleeps until there is one. */
+static void wait_for_event(int program, int which)
+{
+	const int file = which == EVENT_FILE ? programs[program].events :
+					       programs[program].channel;
+
+	set_blocking(file, 1);
+	read_file(file, 0, sizeof(struct ib_uverbs_async_event_desc));
+	set_blocking(file, 0);
+}
+
 static void query_user_device(int program, int port)
 {
 	struct program *self = &programs[program];
@@ -257,11 +100,19 @@ static void register_memory(int program, int mr, int offset, int size,
 			    int rights)
 {
 	struct program *self = &programs[program];
+	const struct {
+		struct ib_uverbs_reg_mr core;
+		struct siw_ureq_reg_mr siw;
+	} body = { { .start = self->memory + offset,
+		     .length = size,
+		     .hca_va = self->memory + offset,
+		     .pd_handle = self->pd,
+		     .access_flags = rights } };
 	ANSWER(reg_mr_resp);
 
-	if (!ASK(self, REG_MR, reg_mr, .start = self->memory + offset,
-		 .length = size, .hca_va = self->memory + offset,
-		 .pd_handle = self->pd, .access_flags = rights))
+	if (!command(self, IB_USER_VERBS_CMD_REG_MR, &body,
+		     self->is_siw ? sizeof(body) : sizeof(body.core), &got,
+		     sizeof(got.core)))
 		self->mr[mr] = (typeof(self->mr[mr])){ got.core.mr_handle,
 						       got.core.lkey };
 }
@@ -297,8 +148,7 @@ static void create_channel(int program)
 	if (!self->channel &&
 	    !ASK(self, CREATE_COMP_CHANNEL, create_comp_channel))
 		self->channel = got.core.fd + 1;
-	syscall(__NR_fcntl, self->channel - 1L, (long)F_SETFL,
-		(long)O_NONBLOCK);
+	set_blocking(self->channel, 0);
 }
 
 static void create_user_cq(int program, int cq, int entries, int extended)
@@ -353,7 +203,11 @@ static void create_user_srq(int program, int extended)
 		return;
 	self->srq = got.core.srq_handle;
 	unmap_ring(&self->srq_ring);
-	self->srq_ring = map_ring(self, got.driver.rings[0]);
+	self->srq_ring = self->is_siw ?
+				 map_siw_ring(self, got.driver.siw_srq.srq_key,
+					      got.driver.siw_srq.num_rqe,
+					      sizeof(struct siw_rqe)) :
+				 map_ring(self, got.driver.rings[0]);
 }
 
 /* @mask: 1 for the size, 2 for the limit. */
@@ -366,6 +220,33 @@ static void modify_user_srq(int program, int mask, int value)
 
 	command(self, IB_USER_VERBS_CMD_MODIFY_SRQ, body, sizeof(body), 0, 0);
 	ASK(self, QUERY_SRQ, query_srq, .srq_handle = self->srq);
+}
+
+/* @answer is the driver's part. */
+static void keep_qp(struct program *self, int qp, __u32 handle, __u32 number,
+		    int type, const void *answer)
+{
+	typeof(*self->qp) made = { handle, number, 0, type };
+	union {
+		struct mminfo rxe[2];
+		struct siw_uresp_create_qp siw;
+	} rings;
+
+	__builtin_memcpy(&rings, answer, sizeof(rings));
+	unmap_ring(&self->qp[qp].send);
+	unmap_ring(&self->qp[qp].receive);
+	if (self->is_siw) {
+		made.send =
+			map_siw_ring(self, rings.siw.sq_key, rings.siw.num_sqe,
+				     sizeof(struct siw_sqe));
+		made.receive =
+			map_siw_ring(self, rings.siw.rq_key, rings.siw.num_rqe,
+				     sizeof(struct siw_rqe));
+	} else {
+		made.send = map_ring(self, rings.rxe[1]);
+		made.receive = map_ring(self, rings.rxe[0]);
+	}
+	self->qp[qp] = made;
 }
 
 static void create_user_qp(int program, int qp, int type, int shares_queue,
@@ -402,15 +283,8 @@ static void create_user_qp(int program, int qp, int type, int shares_queue,
 				  (char *)&got + sizeof(got.core.base),
 				  sizeof(got.driver));
 	}
-	unmap_ring(&self->qp[qp].send);
-	unmap_ring(&self->qp[qp].receive);
-	self->qp[qp] =
-		(typeof(self->qp[qp])){ got.core.base.qp_handle,
-					got.core.base.qpn,
-					0,
-					type,
-					map_ring(self, got.driver.rings[1]),
-					map_ring(self, got.driver.rings[0]) };
+	keep_qp(self, qp, got.core.base.qp_handle, got.core.base.qpn, type,
+		&got.driver);
 }
 
 /* The IPv4 address of the device's interface, as a GID. */
@@ -513,6 +387,9 @@ static void open_user_pair(int program, int device, int type, int shares_queue)
 		create_user_ah(program, device);
 	create_user_qp(program, 0, type, 0, 0);
 	create_user_qp(program, 1, type, shares_queue, 0);
+	/* iWARP's are connected through rdma_cm. */
+	if (programs[program].is_siw)
+		return;
 	connect_user_qp(program, 0, program, 1);
 	connect_user_qp(program, 1, program, 0);
 }
@@ -536,144 +413,6 @@ static void join_user_group(int program, int qp, int joins)
 		&(struct ib_uverbs_attach_mcast){
 			{ 0xff, 2, [15] = 1 }, self->qp[qp].handle, 0xc000 },
 		sizeof(struct ib_uverbs_attach_mcast), 0, 0);
-}
-
-enum { REGION_0, REGION_1, WINDOW };
-
-/* Opcodes that the oldest headers lack. */
-enum { WR_FLUSH = 14, WR_ATOMIC_WRITE };
-
-/* Through the ring. @target is the remote memory, or the key to invalidate. */
-static void send_by_ring(int program, int qp, int opcode, int size, int target)
-{
-	struct program *self = &programs[program];
-	const __u32 key =
-		target == WINDOW ? self->mw.key : self->mr[target].key;
-	const int is_atomic = opcode == IB_UVERBS_WR_ATOMIC_CMP_AND_SWP ||
-			      opcode == IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD;
-	const __u32 length = is_atomic || opcode == WR_ATOMIC_WRITE ? 8 : size;
-	struct {
-		struct rxe_send_wqe request;
-		struct rxe_sge sge;
-	} entry = {
-		{ .wr = { .opcode = opcode,
-			  .send_flags =
-				  length == 8 && opcode == IB_UVERBS_WR_SEND ?
-					  2 | 8 :
-					  2,
-			  .ex.invalidate_rkey = key },
-		  .iova = self->memory + PAGE,
-		  .dma = { .length = length, .resid = length, .num_sge = 1 } },
-		{ self->memory, length, self->mr[0].key }
-	};
-	ANSWER(post_send_resp);
-
-	if (self->qp[qp].type == UD)
-		entry.request.wr.wr.ud = (typeof(entry.request.wr.wr.ud)){
-			self->qp[qp].peer & 0xffffff, USER_QKEY,
-			.ah_num = self->ah_number
-		};
-	else if (opcode == IB_UVERBS_WR_BIND_MW)
-		entry.request.wr.wr.mw = (typeof(entry.request.wr.wr.mw)){
-			self->memory, MEMORY_SIZE,  self->mr[target % 2].key,
-			self->mw.key, self->mw.key, 0xe
-		};
-	else if (is_atomic)
-		entry.request.wr.wr.atomic =
-			(typeof(entry.request.wr.wr.atomic)){
-				self->memory + PAGE, 1, 2, key
-			};
-	else
-		entry.request.wr.wr.rdma =
-			(typeof(entry.request.wr.wr.rdma)){ self->memory + PAGE,
-							    key, length };
-	produce(self->qp[qp].send, &entry, sizeof(entry));
-	ASK(self, POST_SEND, post_send, .qp_handle = self->qp[qp].handle,
-	    .wqe_size = sizeof(struct ib_uverbs_send_wr));
-}
-
-static void receive_by_ring(int program, int qp, int size)
-{
-	struct program *self = &programs[program];
-	struct {
-		struct rxe_recv_wqe request;
-		struct rxe_sge sge;
-	} entry = { { .dma = { .length = size, .resid = size, .num_sge = 1 } },
-		    { self->memory + PAGE, size, self->mr[0].key } };
-
-	produce(self->qp[qp].receive.address ? self->qp[qp].receive :
-					       self->srq_ring,
-		&entry, sizeof(entry));
-}
-
-static void send_by_call(int program, int qp, int opcode, int size)
-{
-	struct program *self = &programs[program];
-	struct {
-		struct ib_uverbs_post_send head;
-		struct ib_uverbs_send_wr request;
-		struct ib_uverbs_sge sge;
-	} body = { { 0, self->qp[qp].handle, 1, 1, sizeof(body.request) },
-		   { .num_sge = 1,
-		     .opcode = opcode,
-		     .wr.rdma = { self->memory, self->mr[0].key } },
-		   { self->memory, size, self->mr[0].key } };
-
-	if (self->qp[qp].type == UD)
-		body.request.wr.ud = (typeof(body.request.wr.ud)){
-			self->ah, self->qp[qp].peer & 0xffffff, USER_QKEY
-		};
-	command(self, IB_USER_VERBS_CMD_POST_SEND, &body, sizeof(body), 0,
-		sizeof(struct ib_uverbs_post_send_resp));
-}
-
-static void receive_by_call(int program, int qp, int to_shared_queue)
-{
-	struct program *self = &programs[program];
-	struct {
-		struct ib_uverbs_post_recv head;
-		struct ib_uverbs_recv_wr request;
-		struct ib_uverbs_sge sge;
-	} body = { { 0, to_shared_queue ? self->srq : self->qp[qp].handle, 1, 1,
-		     sizeof(body.request) },
-		   { .num_sge = 1 },
-		   { self->memory, PAGE, self->mr[0].key } };
-
-	command(self,
-		to_shared_queue ? IB_USER_VERBS_CMD_POST_SRQ_RECV :
-				  IB_USER_VERBS_CMD_POST_RECV,
-		&body, sizeof(body), 0,
-		sizeof(struct ib_uverbs_post_recv_resp));
-}
-
-/* Attributes 0 to 3 of a method: a handle, or room for a value or an answer, as the bits of @handles say. */
-static void call_method(struct program *self, int object, int method,
-			__u32 handle, int handles, int count)
-{
-	struct {
-		struct ib_uverbs_ioctl_hdr header;
-		struct ib_uverbs_attr attributes[4];
-	} request = { { sizeof(request.header) +
-				count * sizeof(*request.attributes),
-			object, method, count, .driver_id = RDMA_DRIVER_RXE } };
-
-	for (int i = 0; i < count; i++)
-		request.attributes[i] =
-			handles >> i & 1 ?
-				(struct ib_uverbs_attr){ i, .data = handle } :
-				(struct ib_uverbs_attr){ i,
-							 handle > 8 ? handle :
-								      8,
-							 .data = scratch() };
-	syscall(__NR_ioctl, self->verbs - 1L, (long)RDMA_VERBS_IOCTL,
-		lend(&request, sizeof(request)));
-}
-
-static void call_any_method(int program, int object, int method, int handle,
-			    int shape)
-{
-	call_method(&programs[program], object, method, handle, shape >> 3,
-		    shape & 7);
 }
 
 enum { PD, AH, MW, SRQ, MR_0, MR_1, CQ_0, CQ_1, QP_0, QP_1, QP_2 };

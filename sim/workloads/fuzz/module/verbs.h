@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
-/* Kernel verbs, with traffic. */
+/* Kernel verbs' objects. */
 
 #include "objects.h"
 
@@ -135,6 +135,9 @@ static bool equip_qp(struct object *qp, struct ib_qp_init_attr *attr,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.port_num = 1,
 	};
+#if __has_include(<rdma/rw.h>)
+	attr->cap.max_rdma_ctxs = !shares_queue;
+#endif
 	create_cq(device, cq_number, IB_POLL_WORKQUEUE);
 	if (!get(cq) || !keep(qp, cq))
 		return false;
@@ -162,6 +165,8 @@ static void free_qp(struct object *qp)
 	ib_destroy_qp(qp->qp);
 	if (qp->ah)
 		rdma_destroy_ah(qp->ah, RDMA_DESTROY_AH_SLEEPABLE);
+	if (!IS_ERR_OR_NULL(qp->group_ah))
+		rdma_destroy_ah(qp->group_ah, RDMA_DESTROY_AH_SLEEPABLE);
 }
 
 static void create_qp(int number, int device, int type, int cq,
@@ -296,7 +301,7 @@ static void drain_qp(int number)
 		return;
 	/* A drain needs the core to poll, and takes room in the queues. */
 	if (qp->started && qp->polling != POLL_BY_HAND &&
-	    qp->polling != IB_POLL_DIRECT && !qp->qp->srq &&
+	    qp->polling != IB_POLL_DIRECT &&
 	    atomic_inc_return(&qp->posts) < QUEUE_DEPTH)
 		ib_drain_qp(qp->qp);
 	unlock_object(qp);
@@ -321,142 +326,6 @@ static void join_group(int number, int joins)
 	unlock_object(qp);
 }
 
-/* Posts may overlap each other. There are never more than the queues hold. */
-static bool begin_post(struct object *qp)
-{
-	if (!get(qp))
-		return false;
-	if (atomic_inc_return(&qp->posts) < QUEUE_DEPTH && share(&qp->access))
-		return true;
-	put(qp);
-	return false;
-}
-
-static void end_post(struct object *qp)
-{
-	unshare(&qp->access);
-	put(qp);
-}
-
-static struct ib_sge bytes_of(struct object *qp, int offset, int size)
-{
-	return (struct ib_sge){ qp->device->address + offset, size,
-				qp->device->pd->local_dma_lkey };
-}
-
-static void post_receive(int number, int size)
-{
-	struct object *qp = &all.qps[number];
-	struct ib_sge sge;
-	struct ib_recv_wr wr = { .wr_cqe = &completion,
-				 .sg_list = &sge,
-				 .num_sge = 1 };
-
-	if (!begin_post(qp))
-		return;
-	sge = bytes_of(qp, BUFFER_SIZE / 2, size);
-	if (qp->qp->srq)
-		ib_post_srq_recv(qp->qp->srq, &wr, NULL);
-	else
-		ib_post_recv(qp->qp, &wr, NULL);
-	end_post(qp);
-}
-
-static void free_mr(struct object *mr)
-{
-	ib_dereg_mr(mr->mr);
-}
-
-/* Allocates the region if need be, and registers the buffer through the QP. */
-static void register_mr(int number, int region)
-{
-	struct ib_reg_wr wr = { { .wr_cqe = &completion,
-				  .opcode = IB_WR_REG_MR,
-				  .send_flags = IB_SEND_SIGNALED },
-				.access = REMOTE_RIGHTS };
-	struct object *qp = &all.qps[number], *mr = &all.mrs[region];
-	struct scatterlist piece;
-
-	if (!begin_post(qp))
-		return;
-	if (qp->qp->qp_type == IB_QPT_RC && reserve(mr, qp->device)) {
-		mr->mr = ib_alloc_mr(qp->device->pd, IB_MR_TYPE_MEM_REG,
-				     BUFFER_SIZE / PAGE_SIZE + 1);
-		sg_init_one(&piece, qp->device->buffer, BUFFER_SIZE);
-		sg_dma_address(&piece) = qp->device->address;
-		sg_dma_len(&piece) = BUFFER_SIZE;
-		mr->started =
-			!IS_ERR(mr->mr) &&
-			ib_map_mr_sg(mr->mr, &piece, 1, NULL, PAGE_SIZE) == 1;
-		publish(mr, mr->mr, free_mr);
-	}
-	if (qp->qp->qp_type == IB_QPT_RC && get(mr)) {
-		/* The request points at the region for as long as the QP may still take it. */
-		if (mr->device != qp->device || !mr->started) {
-			put(mr);
-		} else if (keep(qp, mr)) {
-			wr.mr = mr->mr;
-			wr.key = mr->mr->rkey;
-			ib_post_send(qp->qp, &wr.wr, NULL);
-		}
-	}
-	end_post(qp);
-}
-
-static void destroy_mr(int region)
-{
-	destroy(&all.mrs[region]);
-}
-
-/* @region names the remote memory, or the key to invalidate. One that is not there gives a key of 0. */
-static void post_send(int number, int opcode, int size, int region, int flags)
-{
-	union {
-		struct ib_send_wr wr;
-		struct ib_rdma_wr rdma;
-		struct ib_atomic_wr atomic;
-		struct ib_ud_wr ud;
-	} request = {};
-	const bool is_atomic = opcode == IB_WR_ATOMIC_CMP_AND_SWP ||
-			       opcode == IB_WR_ATOMIC_FETCH_AND_ADD;
-	const bool sends =
-		opcode == IB_WR_SEND || opcode == IB_WR_SEND_WITH_IMM;
-	struct object *qp = &all.qps[number], *mr = get(&all.mrs[region]);
-	const u64 address = mr ? mr->mr->iova : 0;
-	const u32 key = mr ? mr->mr->rkey : 0;
-	struct ib_sge sge;
-
-	put(mr);
-	if (!begin_post(qp))
-		return;
-	sge = bytes_of(qp, 0, is_atomic ? 8 : size);
-	request.wr = (struct ib_send_wr){ .wr_cqe = &completion,
-					  .sg_list = &sge,
-					  .num_sge = size &&
-						     opcode != IB_WR_LOCAL_INV,
-					  .opcode = opcode,
-					  .send_flags = flags,
-					  .ex.invalidate_rkey = key };
-	if (qp->qp->qp_type == IB_QPT_UD) {
-		request.ud.ah = qp->ah;
-		request.ud.remote_qpn = qp->peer;
-		request.ud.remote_qkey = QKEY;
-	} else if (is_atomic) {
-		request.wr.num_sge = 1;
-		request.atomic.remote_addr = address;
-		request.atomic.rkey = key;
-	} else {
-		request.rdma.remote_addr = address;
-		request.rdma.rkey = key;
-	}
-	if (qp->qp->qp_type == IB_QPT_RC ||
-	    (qp->qp->qp_type == IB_QPT_UC ?
-		     sends || opcode == IB_WR_RDMA_WRITE :
-		     sends && qp->ah))
-		ib_post_send(qp->qp, &request.wr, NULL);
-	end_post(qp);
-}
-
 static void use_address_handle(int device_number, int gid_index)
 {
 	struct object *device = get(&all.devices[device_number]),
@@ -471,8 +340,12 @@ static void use_address_handle(int device_number, int gid_index)
 		ah = rdma_create_user_ah(device->pd, &path, NULL);
 		if (!IS_ERR(ah)) {
 			rdma_modify_ah(ah, &path);
-			if (!rdma_query_ah(ah, &seen))
+			if (!rdma_query_ah(ah, &seen)) {
+				rdma_copy_ah_attr(&path, &seen);
+				rdma_replace_ah_attr(&seen, &path);
 				rdma_destroy_ah_attr(&seen);
+				rdma_destroy_ah_attr(&path);
+			}
 			rdma_destroy_ah(ah, RDMA_DESTROY_AH_SLEEPABLE);
 		}
 	}
@@ -485,7 +358,8 @@ static void query_device(int device_number, int index)
 	const struct ib_gid_attr *entry;
 	struct ib_port_attr port;
 	struct ib_pd *pd;
-	u16 pkey;
+	u16 pkey, speed;
+	u8 width;
 
 	if (!device)
 		return;
@@ -493,6 +367,14 @@ static void query_device(int device_number, int index)
 	ib_query_pkey(device->ib, 1, index, &pkey);
 	ib_find_pkey(device->ib, 1, 0xffff, &pkey);
 	ib_modify_port(device->ib, 1, 0, &(struct ib_port_modify){});
+	ib_modify_device(device->ib, IB_DEVICE_MODIFY_NODE_DESC,
+			 &(struct ib_device_modify){});
+	ib_get_eth_speed(device->ib, 1, &speed, &width);
+	ib_get_cached_port_state(device->ib, 1, &port.state);
+	ib_get_cached_lmc(device->ib, 1, &width);
+	for (int rate = IB_RATE_2_5_GBPS; rate <= IB_RATE_600_GBPS; rate++)
+		WRITE_ONCE(speed, ib_rate_to_mbps(mult_to_ib_rate(
+					  ib_rate_to_mult(rate))));
 	dev_put(ib_device_get_netdev(device->ib, 1));
 	entry = rdma_get_gid_attr(device->ib, 1, index);
 	if (!IS_ERR(entry)) {
@@ -501,6 +383,8 @@ static void query_device(int device_number, int index)
 
 		if (!IS_ERR(found))
 			rdma_put_gid_attr(found);
+		ib_find_gid(device->ib, (union ib_gid *)&entry->gid,
+			    &(u32){ 0 }, &pkey);
 		rdma_put_gid_attr(entry);
 	}
 	pd = ib_alloc_pd(device->ib, index ? IB_PD_UNSAFE_GLOBAL_RKEY : 0);
