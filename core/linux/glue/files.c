@@ -294,6 +294,16 @@ static __used unsigned long borrow_file(unsigned int descriptor)
 ALIAS(__fdget, borrow_file);
 ALIAS(fdget, borrow_file);
 
+#if __has_include(<linux/file_ref.h>)
+/* A put has left @count, which is negative. Says whether the caller is the one to free the file. */
+bool __file_ref_put(file_ref_t *ref, unsigned long count)
+{
+	WARN(count != FILE_REF_NOREF, "a file is put more often than held");
+	return atomic_long_cmpxchg(&ref->refcnt, FILE_REF_NOREF,
+				   FILE_REF_DEAD) == FILE_REF_NOREF;
+}
+#endif
+
 /* No process can ask for SIGIO, or lock a file. */
 CONSTANT(kill_fasync, 0);
 CONSTANT(file_f_owner_release, 0);
