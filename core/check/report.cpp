@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/check/report.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/base/finding.hpp"
@@ -8,6 +9,7 @@
 #include "core/check/memory/heap.hpp"
 #include "core/check/premise.hpp"
 #include "core/check/task_state.hpp"
+#include "core/engine/deterministic/inspect.hpp"
 #include "core/engine/frames.hpp"
 
 namespace verbsim::check {
@@ -45,14 +47,31 @@ std::optional<int> cause_in(const TaskState& state, const Origin& origin) {
     return std::nullopt;
 }
 
+/// The task at fault, if it is still in that call.
+const engine::Task* task_in_call(const Finding& finding) {
+    if (engine::in_task() && finding.origin.task == engine::current().id) {
+        return &engine::current();
+    }
+    if (!is_hang(finding.kind) || !engine::is_deterministic()) {
+        return nullptr;
+    }
+    const auto tasks = engine::live_tasks();
+    const auto found = std::find_if(tasks.begin(), tasks.end(),
+                                    [&](const engine::Task* task) { return task->id == finding.origin.task; });
+    return found != tasks.end() ? *found : nullptr;
+}
+
 /// A search keeps no stacks, but a suppression may name a caller.
 void add_callers(Finding& finding) {
     constexpr std::size_t most_callers = 16;
-    if (!engine::in_task() || finding.origin.task != engine::current().id) {
+    const engine::Task* task = task_in_call(finding);
+    if (task == nullptr) {
         return;
     }
+    const bool runs = engine::in_task() && task == &engine::current();
+    const void* innermost = runs ? __builtin_frame_address(0) : engine::innermost_frame(*task);
     bool reached = false;
-    engine::walk_frames(__builtin_frame_address(0), engine::current().stack, [&](const engine::FrameRecord& frame) {
+    engine::walk_frames(innermost, task->stack, [&](const engine::FrameRecord& frame) {
         if (reached) {
             finding.callers.push_back(frame.return_address);
         }
