@@ -156,7 +156,8 @@ static bool equip_qp(struct object *qp, struct ib_qp_init_attr *attr,
 static void detach_qp(struct object *qp)
 {
 	if (qp->in_group)
-		ib_detach_mcast(qp->qp, &all_nodes, GROUP_LID);
+		qp->in_group =
+			WARN_ON(ib_detach_mcast(qp->qp, &all_nodes, GROUP_LID));
 }
 
 static void free_qp(struct object *qp)
@@ -302,8 +303,13 @@ static void drain_qp(int number)
 	/* A drain needs the core to poll, and takes room in the queues. */
 	if (qp->started && qp->polling != POLL_BY_HAND &&
 	    qp->polling != IB_POLL_DIRECT &&
-	    atomic_inc_return(&qp->posts) < QUEUE_DEPTH)
-		ib_drain_qp(qp->qp);
+	    atomic_inc_return(&qp->posts) < QUEUE_DEPTH) {
+		/* It marks a send queue with an RDMA write, which UD lacks. */
+		if (qp->qp->qp_type != IB_QPT_UD)
+			ib_drain_qp(qp->qp);
+		else if (!qp->qp->srq)
+			ib_drain_rq(qp->qp);
+	}
 	unlock_object(qp);
 }
 
@@ -320,9 +326,8 @@ static void join_group(int number, int joins)
 		return;
 	if (joins && !qp->in_group)
 		qp->in_group = !ib_attach_mcast(qp->qp, &all_nodes, GROUP_LID);
-	else if (!joins && qp->in_group)
-		qp->in_group =
-			WARN_ON(ib_detach_mcast(qp->qp, &all_nodes, GROUP_LID));
+	else if (!joins)
+		detach_qp(qp);
 	unlock_object(qp);
 }
 
