@@ -116,6 +116,8 @@ size_t kmalloc_size_roundup(size_t size)
 }
 FORWARD(__ksize, ksize);
 CONSTANT(slab_is_available, 1);
+/* The warning that follows is a finding, which says more. */
+CONSTANT(kmem_dump_obj, 1);
 
 struct kmem_cache {
 	void *simulated;
