@@ -5,8 +5,9 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include <bitset>
+#include <array>
 #include <ctime>
+#include <optional>
 
 #include "core/abi/time.h"
 #include "core/base/export.hpp"
@@ -22,11 +23,17 @@ namespace {
 
 constexpr int workload_pid = 4000;
 
+struct Descriptor {
+    /// It lacks O_NONBLOCK.
+    bool blocks = false;
+    std::uint8_t watched_calls = 0;
+    std::uint8_t other_calls = 0;
+};
+
 struct WorkloadProcess {
     uapi::SimulatedProcess process{workload_pid, "program"};
     bool has_run = false;
-    /// The descriptors that lack O_NONBLOCK.
-    std::bitset<1024> blocks = {};
+    std::array<Descriptor, 1024> descriptors = {};
 };
 
 using Text = std::array<char, 128>;
@@ -43,8 +50,10 @@ long dispatch(WorkloadProcess& workload, long number, const std::array<long, 6>&
     const auto descriptor = static_cast<int>(arguments[0]);
     const auto second = static_cast<std::uintptr_t>(arguments[1]);
     const auto third = static_cast<std::size_t>(arguments[2]);
-    const bool is_in_range = static_cast<std::size_t>(descriptor) < workload.blocks.size();
+    const bool is_in_range = static_cast<std::size_t>(descriptor) < workload.descriptors.size();
     const auto transfer = [&](bool nonblocking) {
+        std::optional<BlockingCall> blocking;
+        nonblocking = nonblocking || !blocking.emplace(process, descriptor, call).is_watched();
         return number == SYS_read ? process.read(descriptor, second, third, nonblocking)
                                   : process.write(descriptor, second, third, nonblocking);
     };
@@ -58,23 +67,30 @@ long dispatch(WorkloadProcess& workload, long number, const std::array<long, 6>&
                                                             static_cast<int>(second & ~std::uintptr_t{SOCK_NONBLOCK})));
         case SYS_close:
             if (is_in_range) {
-                workload.blocks.reset(descriptor);
+                workload.descriptors[descriptor].blocks = false;
             }
             return process.close(descriptor);
         case SYS_read:
-        case SYS_write:
-            if (is_in_range && workload.blocks.test(descriptor)) {
-                const BlockingCall blocking(process, descriptor, call);
-                return transfer(!blocking.is_watched());
+        case SYS_write: {
+            if (!is_in_range) {
+                return -EBADF;
             }
-            return transfer(true);
+            // Calls that overlap share the file's flags, so either all of them are watched or none may block.
+            Descriptor& state = workload.descriptors[descriptor];
+            const bool blocks = state.watched_calls != 0 || (state.blocks && state.other_calls == 0);
+            std::uint8_t& calls = blocks ? state.watched_calls : state.other_calls;
+            ++calls;
+            const long result = transfer(!blocks);
+            --calls;
+            return result;
+        }
         case SYS_ioctl:
             return process.ioctl(descriptor, static_cast<unsigned>(second), third);
         case SYS_fcntl:
             if (second != F_SETFL || !is_in_range) {
                 return -EINVAL;
             }
-            workload.blocks.set(descriptor, (third & O_NONBLOCK) == 0);
+            workload.descriptors[descriptor].blocks = (third & O_NONBLOCK) == 0;
             return 0;
         case SYS_mmap:
             return (arguments[3] & MAP_ANONYMOUS) != 0
