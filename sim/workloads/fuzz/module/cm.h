@@ -419,6 +419,7 @@ static void destroy_id(int number, int qp_first)
 	if (qp && atomic_cmpxchg(&qp->life, IDLE + 1, CLAIMED) == IDLE + 1) {
 		detach_qp(qp);
 		rdma_destroy_qp(id->id);
+		free_address_handles(qp);
 		id->parents[0] = NULL;
 		vacate(qp);
 	}

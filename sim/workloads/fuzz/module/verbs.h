@@ -160,14 +160,19 @@ static void detach_qp(struct object *qp)
 			WARN_ON(ib_detach_mcast(qp->qp, &all_nodes, GROUP_LID));
 }
 
-static void free_qp(struct object *qp)
+static void free_address_handles(struct object *qp)
 {
-	detach_qp(qp);
-	ib_destroy_qp(qp->qp);
 	if (qp->ah)
 		rdma_destroy_ah(qp->ah, RDMA_DESTROY_AH_SLEEPABLE);
 	if (!IS_ERR_OR_NULL(qp->group_ah))
 		rdma_destroy_ah(qp->group_ah, RDMA_DESTROY_AH_SLEEPABLE);
+}
+
+static void free_qp(struct object *qp)
+{
+	detach_qp(qp);
+	ib_destroy_qp(qp->qp);
+	free_address_handles(qp);
 }
 
 static void create_qp(int number, int device, int type, int cq,
