@@ -33,7 +33,7 @@ Paragraph read_paragraph(std::string text) {
         }
     }
     paragraph.uses = {tokens.begin(), tokens.end()};
-    paragraph.is_needed = paragraph.uses.contains("#include") || paragraph.uses.contains("#endif");
+    paragraph.is_needed = !tokens.empty() && (tokens.front() == "#include" || tokens.front().starts_with("#if"));
     const bool is_macros = !tokens.empty() && tokens.front() == "#define";
     int depth = 0;
     for (std::size_t index = 1; index + 1 < tokens.size(); ++index) {
