@@ -39,6 +39,10 @@ void LockGraph::add(const Taken& held, const Taken& wanted) {
         edge->before_index = static_cast<std::uint32_t>(wanted.lock_class->before.size());
         held.lock_class->after.push_back(edge);
         wanted.lock_class->before.push_back(edge);
+    } else if (edge->wanted.mode == Mode::recursive && wanted.mode != Mode::recursive && held.mode == Mode::exclusive) {
+        // Readers do not block the first nesting, so only this one explains every report.
+        edge->held = held;
+        edge->wanted = wanted;
     }
     edge->pairings |= pairing(held.mode == Mode::exclusive, wanted.mode == Mode::recursive);
 }
