@@ -158,6 +158,7 @@ void Checkers::on_fault(const engine::Fault& fault, const engine::Task& task) {
     report({.kind = fault.cause == Cause::watchdog ? Kind::livelock : Kind::crash,
             .summary = fmt::format("{} {}.", task.name.data(), describe_fault(fault)),
             .origin = fault.origin,
+            .callers = fault.callers,
             .evidence = {{"It happens here", fault.origin}},
             .advice = advice_on(fault)});
 }

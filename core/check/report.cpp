@@ -65,7 +65,7 @@ const engine::Task* task_in_call(const Finding& finding) {
 void add_callers(Finding& finding) {
     constexpr std::size_t most_callers = 16;
     const engine::Task* task = task_in_call(finding);
-    if (task == nullptr) {
+    if (task == nullptr || !finding.callers.empty()) {
         return;
     }
     const bool runs = engine::in_task() && task == &engine::current();

@@ -33,6 +33,7 @@ Fault diagnose(const Trap& trap, const Task& task) {
         std::find_if(sites.begin(), sites.end(), [](Site site) { return machine().image_of(site) >= 0; });
     if (in_module != sites.end()) {
         fault.origin.call.site = *in_module;
+        fault.callers.assign(in_module + 1, sites.end());
         if (fault.cause == Fault::Cause::stack_overflow || fault.cause == Fault::Cause::too_many_tasks) {
             sites = {in_module, sites.end()};
         }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/engine/task.hpp"
 
@@ -38,6 +39,8 @@ struct Fault {
     Cause cause;
     std::uintptr_t address = 0;
     Origin origin;
+    /// The return addresses beyond `origin`, innermost first.
+    std::vector<Site> callers = {};
 };
 
 /// How an engine tells the checkers above it what happens.
