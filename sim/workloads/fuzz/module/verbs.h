@@ -385,7 +385,9 @@ static void query_device(int device_number, int index)
 	for (int rate = IB_RATE_2_5_GBPS; rate <= IB_RATE_600_GBPS; rate++)
 		WRITE_ONCE(speed, ib_rate_to_mbps(mult_to_ib_rate(
 					  ib_rate_to_mult(rate))));
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
 	dev_put(ib_device_get_netdev(device->ib, 1));
+#endif
 	entry = rdma_get_gid_attr(device->ib, 1, index);
 	if (!IS_ERR(entry)) {
 		const struct ib_gid_attr *found = rdma_find_gid(
