@@ -141,13 +141,20 @@ static long extended_command(struct program *self, __u32 number,
 		} driver;                                    \
 	} got = {}
 
+/* Threads that race may overwrite what a program knows of its rings. */
+static struct {
+	struct ring rings[256];
+	unsigned char count;
+} mapped;
+
 static struct ring map_ring(struct program *self, struct mminfo where)
 {
-	return (struct ring){ where.size && where.size < 64 * PAGE ?
-				      map(where.size, self->verbs - 1,
-					  where.offset) :
-				      0,
-			      where.size };
+	struct ring ring = { .size = where.size };
+
+	if (where.size && where.size < 64 * PAGE)
+		ring.address = map(where.size, self->verbs - 1, where.offset);
+	mapped.rings[mapped.count++] = ring;
+	return ring;
 }
 
 static struct ring map_siw_ring(struct program *self, __u64 key, __u32 entries,

@@ -186,6 +186,11 @@ void fuzz_close_programs(void)
 {
 	end_program(0);
 	end_program(1);
+	/* What they have lost track of. */
+	for (int ring = 0; ring < mapped.count; ring++)
+		unmap_ring(&mapped.rings[ring]);
+	for (long descriptor = 0; descriptor < 64; descriptor++)
+		syscall(__NR_close, descriptor);
 }
 
 void fuzz_stop_programs(void)
