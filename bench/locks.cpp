@@ -73,7 +73,6 @@ void add_kernel_loop(const std::string& name, const std::string& loop, Words opt
     add_loop("host/mutex_pair", pthread_pair);
     add_loop("host/mutex_nested", pthread_nested);
     add_loop("host/absl_nested", absl_nested);
-    add_loop("host/liburcu", liburcu_reader<urcu_memb_read_lock, urcu_memb_read_unlock>);
     add_loop("host/liburcu_inlined", liburcu_reader<_urcu_memb_read_lock, _urcu_memb_read_unlock>);
     add_kernel_loop("locks/mutex_nested", "mutex");
     add_kernel_loop("locks/spinlock_nested", "spinlock");

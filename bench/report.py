@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -54,6 +55,9 @@ class Row:
     value: float | None = None
     baseline_value: float | None = None
     ratio: float | None = None
+    # Half the range of the repetitions, as a share of their median.
+    spread: float | None = None
+    baseline_spread: float | None = None
     verdict: str = ""
     members: dict[str, list[float] | str] = dataclasses.field(default_factory=dict)
 
@@ -70,7 +74,7 @@ class Results:
             if run["run_type"] == "iteration":
                 self.runs.setdefault(SETTINGS.sub("", run["name"]), []).append(run)
 
-    def median(self, source: str) -> float:
+    def values(self, source: str) -> list[float]:
         name, _, counter = source.partition(":")
         if name not in self.runs:
             raise NoFigure(f"FAILED: there is no benchmark {name}")
@@ -80,35 +84,46 @@ class Results:
                 raise NoFigure(message if message.startswith("skipped") else f"FAILED: {message.splitlines()[0][:80]}")
             if counter and counter not in run:
                 raise NoFigure(f"FAILED: {name} has no counter {counter}")
-        values = [run[counter] if counter else run["real_time"] * NANOSECONDS[run["time_unit"]] for run in runs]
-        return float(statistics.median(values))
+        return [run[counter] if counter else run["real_time"] * NANOSECONDS[run["time_unit"]] for run in runs]
+
+    def median(self, source: str) -> float:
+        return float(statistics.median(self.values(source)))
+
+    def spread(self, source: str) -> float | None:
+        values, middle = self.values(source), self.median(source)
+        return (max(values) - min(values)) / 2 / middle if len(values) > 1 and middle > 0 else None
 
 
-def worst_member(row: Row, baseline: str, results: Results) -> str:
-    """Fills in the row's family, and names the member with the highest ratio."""
+def judge_family(row: Row, baseline: str, results: Results) -> None:
+    """Fills in the row's members, and gives it their geometric means."""
     prefix = row.figure.partition("*")[0]
-    ratios: dict[str, float] = {}
+    pairs = []
     for member in sorted(name.removeprefix(prefix) for name in results.runs if name.startswith(prefix)):
         try:
             row.members[member] = [results.median(f"{prefix}{member}:{column}") for column in row.columns]
-            value, base = (results.median(source.replace("*", member)) for source in (row.figure, baseline))
-            ratios[member] = value / base
+            pairs.append([results.median(source.replace("*", member)) for source in (row.figure, baseline)])
         except NoFigure as reason:
             if str(reason).startswith("FAILED"):
                 raise
             row.members[member] = str(reason)
-    return max(ratios, key=lambda member: ratios[member], default="*")
+    if not pairs:
+        raise NoFigure(str(next(iter(row.members.values()), f"FAILED: there is no benchmark {prefix}*")))
+    row.value, row.baseline_value = (statistics.geometric_mean(column) for column in zip(*pairs))
 
 
 def judge(row: Row, results: Results) -> None:
     try:
-        member = worst_member(row, row.baseline, results) if row.baseline and row.columns else "*"
-        judged = row.value = results.median(row.figure.replace("*", member))
-        if row.baseline:
-            row.baseline_value = results.median(row.baseline.replace("*", member))
+        if row.baseline and row.columns:
+            judge_family(row, row.baseline, results)
+        else:
+            row.value, row.spread = results.median(row.figure), results.spread(row.figure)
+            if row.baseline:
+                row.baseline_value, row.baseline_spread = results.median(row.baseline), results.spread(row.baseline)
+        judged = row.value or 0.0
+        if row.baseline_value is not None:
             if row.baseline_value <= 0:
                 raise NoFigure("FAILED: the baseline is too small to measure")
-            judged = row.ratio = row.value / row.baseline_value
+            judged = row.ratio = judged / row.baseline_value
     except NoFigure as reason:
         row.verdict = str(reason)
         return
@@ -124,10 +139,10 @@ def rounded(value: float | None) -> str:
     return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def quantity(value: float | None, unit: str) -> str:
+def quantity(value: float | None, unit: str, spread: float | None = None) -> str:
     if value is not None and unit == "ns" and value >= 1e4:
         value, unit = value / 1e3, "µs"
-    return "" if value is None else f"{rounded(value)} {unit}"
+    return "" if value is None else f"{rounded(value)} {unit}" + ("" if spread is None else f" ±{spread:.0%}")
 
 
 def target_of(row: Row) -> str:
@@ -149,8 +164,9 @@ def show(machine: str, rows: list[Row]) -> None:
         [
             [
                 row.work,
-                quantity(row.value, row.unit),
-                "" if row.baseline_value is None else f"{quantity(row.baseline_value, row.unit)} ({row.against})",
+                quantity(row.value, row.unit, row.spread),
+                "" if row.baseline_value is None
+                else f"{quantity(row.baseline_value, row.unit, row.baseline_spread)} ({row.against})",
                 rounded(row.ratio),
                 target_of(row),
                 row.verdict,
@@ -187,7 +203,7 @@ def compare(old_path: Path, new_path: Path) -> None:
 
 def is_well_formed(row: Row) -> bool:
     lists = [values for values in row.members.values() if not isinstance(values, str)]
-    numbers = [row.value, row.baseline_value, row.ratio, row.at_most, row.at_least]
+    numbers = [row.value, row.baseline_value, row.ratio, row.at_most, row.at_least, row.spread, row.baseline_spread]
     numbers += [number for values in lists for number in values]
     texts = [row.name, row.work, row.against, row.unit, row.verdict, *row.columns]
     return (
@@ -225,11 +241,19 @@ def choose_rows(patterns: list[str]) -> list[Row]:
     return [row for row in rows if not patterns or any(pattern in row.name for pattern in patterns)]
 
 
-def describe_machine(quick: bool) -> str:
+def cpu_seconds_of_others() -> float:
+    """Those of other processes, and of the hypervisor's other guests."""
+    user, nice, system, _, _, irq, softirq, steal = map(int, Path("/proc/stat").read_text().split()[1:9])
+    return (user + nice + system + irq + softirq + steal) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])
+
+
+def describe_machine(quick: bool, other_processors: float) -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    cores = len(os.sched_getaffinity(0))
     return (
-        f"{processor[1] if processor else 'An unknown processor'}, {len(os.sched_getaffinity(0))} cores, "
-        f"Linux {os.uname().release}, load {os.getloadavg()[0]:.1f} at the start."
+        f"{processor[1] if processor else 'An unknown processor'}, {cores} cores, Linux {os.uname().release}. "
+        f"Other programs used {other_processors:.1f} cores"
+        + (", which is **too busy** to trust these figures." if other_processors > max(0.25, cores - 1.75) else ".")
         + (" A quick run: its sizes are smaller than the rows say." if quick else "")
     )
 
@@ -263,8 +287,9 @@ def measure(rows: list[Row], quick: bool, path: Path) -> int:
         if path.is_symlink() or (path.exists() and (not path.is_file() or path.stat().st_size != 0)):
             # Only an earlier run may be replaced, and this refuses anything else.
             load(path)
-        machine = describe_machine(quick)
+        started, others = time.monotonic(), cpu_seconds_of_others()
         suite = run_suite(rows, quick)
+        machine = describe_machine(quick, max(cpu_seconds_of_others() - others, 0) / max(time.monotonic() - started, 1))
         results = Results(suite["benchmarks"])
         for row in rows:
             judge(row, results)

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// The search: its speed, its memory, how it scales, and how soon each strategy finds a bug.
-#include "sim/search/search.hpp"
-
+// The search: its speed, its memory, and how it scales.
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 #include "bench/suite.hpp"
-#include "sim/workloads/scenarios/catalog.hpp"
 
 namespace verbsim::bench {
 namespace {
@@ -39,10 +35,10 @@ void measure_floor(benchmark::State& state) {
     state.counters["rate"] = run_program({program}).number_after("");
 }
 
-void measure_search(benchmark::State& state, int jobs) {
+void measure_search(benchmark::State& state, int jobs, const Words& options = {}) {
     const Finished search =
-        explore(source_path("bench/modules/three_threads.c"), (quick() ? 50'000L : 300'000L) * jobs, jobs);
-    state.counters["rate"] = search.number_after("\"schedules\":") / search.number_after("\"seconds\":");
+        explore(source_path("bench/modules/three_threads.c"), (quick() ? 50'000L : 300'000L) * jobs, jobs, options);
+    state.counters["rate"] = search.schedules_per_second();
 }
 
 void measure_long_search(benchmark::State& state) {
@@ -66,53 +62,6 @@ void measure_scale(benchmark::State& state, const std::string& module, int count
     state.counters["memory"] = (run.peak_megabytes - least.peak_megabytes) * 1e3 / count;
 }
 
-/// The median over the seeds. A search that finds nothing counts as its whole length.
-double schedules_to_first_bug(sim::Session& session, sim::StrategyName strategy, bool only_warns) {
-    std::vector<std::uint64_t> counts;
-    for (std::uint64_t seed = 1; seed <= (quick() ? 4 : 20); ++seed) {
-        sim::SearchOptions options{.seed = seed, .schedules = quick() ? 1'000U : 10'000U, .strategy = strategy};
-        options.ends_search = [&](const Finding& finding) { return only_warns || !predicts_hang(finding.kind); };
-        counts.push_back(sim::search(session, options).schedules);
-    }
-    std::sort(counts.begin(), counts.end());
-    return static_cast<double>(counts[counts.size() / 2 - 1] + counts[counts.size() / 2]) / 2;
-}
-
-void compare_strategies(benchmark::State& state, const std::string& target, bool only_warns) {
-    using Name = sim::StrategyName;
-    constexpr std::array<std::pair<const char*, Name>, 4> rivals{
-        {{"random", Name::random}, {"pct", Name::pct}, {"pos", Name::pos}, {"surw", Name::surw}}};
-    sim::Session session({.targets = {target}});
-    std::vector<double> medians;
-    for (const auto& [name, strategy] : rivals) {
-        state.counters[name] = medians.emplace_back(schedules_to_first_bug(session, strategy, only_warns));
-    }
-    state.counters["best"] = *std::min_element(medians.begin(), medians.end());
-    state.counters["portfolio"] = schedules_to_first_bug(session, Name::portfolio, only_warns);
-}
-
-void add_first_bugs() {
-    try {
-        for (const fs::directory_entry& entry : fs::directory_iterator(shared_path("races"))) {
-            const fs::path& file = entry.path();
-            if (file.extension() == ".c" && !file.stem().string().ends_with("_fixed")) {
-                add_once("first_bug/" + file.stem().string(),
-                         [file](benchmark::State& state) { compare_strategies(state, file, false); });
-            }
-        }
-    } catch (const Skipped& reason) {
-        add_once("first_bug/races", [reason](benchmark::State& /*state*/) { throw Skipped(reason); });
-    }
-    for (const sim::Scenario& scenario : sim::scenarios()) {
-        if (scenario.answer.empty() && !scenario.expected.empty()) {
-            add_once("first_bug/" + std::string(scenario.name), [&scenario](benchmark::State& state) {
-                compare_strategies(state, std::string(scenario.name),
-                                   std::all_of(scenario.expected.begin(), scenario.expected.end(), predicts_hang));
-            });
-        }
-    }
-}
-
 [[maybe_unused]] const bool search_registered = [] {
     add_once("search/floor", measure_floor)->Repetitions(search_repetitions());
     for (const int jobs : {1, 2}) {
@@ -120,15 +69,22 @@ void add_first_bugs() {
             measure_search(state, jobs);
         })->Repetitions(search_repetitions());
     }
+    add_once("search/sc", [](benchmark::State& state) {
+        measure_search(state, 1, {"--memory-model", "sc"});
+    })->Repetitions(search_repetitions());
     add_once("memory/long_search", measure_long_search);
     add_once("memory/iwpm", measure_iwpm);
-    for (const auto& size : {std::pair{"tasks", 1'000}, {"tasks", 10'000}, {"classes", 5'000}, {"classes", 50'000}}) {
+    for (const auto& size : {std::pair{"tasks", 1'000},
+                             {"tasks", 10'000},
+                             {"work", 10'000},
+                             {"work", 100'000},
+                             {"classes", 5'000},
+                             {"classes", 50'000}}) {
         add_once("scale/" + std::string(size.first) + "_" + std::to_string(size.second), [size](
                                                                                              benchmark::State& state) {
             measure_scale(state, std::string(size.first) + ".c", size.second);
         })->Repetitions(search_repetitions());
     }
-    add_first_bugs();
     return true;
 }();
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,7 +28,7 @@ int repetitions() {
     return quick() ? 1 : 3;
 }
 
-int patience_seconds() {
+int limit_seconds() {
     return quick() ? 60 : 600;
 }
 
@@ -94,6 +95,15 @@ std::string shared_path(std::string_view path) {
     return root / path;
 }
 
+std::string source_tree() {
+    if (quick()) {
+        throw Skipped("it compiles Linux's code, which a quick run does not");
+    }
+    const std::string output = run_program({shared_path("reference/linux-tree"), "6.12"}).output;
+    const std::size_t start = output.rfind('\n', output.size() - 2) + 1;
+    return output.substr(start, output.size() - 1 - start);
+}
+
 std::string linux_tree() {
     const auto variable = [](const char* name, const fs::path& otherwise) {
         const char* value = std::getenv(name);
@@ -132,7 +142,7 @@ Finished run_program(const Words& command, int status) {
     std::array<char, 4096> buffer{};
     pollfd readable{ends[0], POLLIN, 0};
     for (ssize_t count = 1; count > 0;) {
-        if (poll(&readable, 1, (patience_seconds() + 1) * 1000) == 0) {
+        if (poll(&readable, 1, (limit_seconds() + 1) * 1000) == 0) {
             output += "(killed after a long silence)";
             kill(pid, SIGKILL);
             break;
@@ -142,13 +152,17 @@ Finished run_program(const Words& command, int status) {
     }
     close(ends[0]);
     int end = 0;
-    waitpid(pid, &end, 0);
+    rusage usage{};
+    wait4(pid, &end, 0, &usage);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (!WIFEXITED(end) || WEXITSTATUS(end) != status) {
+    if (!WIFEXITED(end) || (WEXITSTATUS(end) != status && (status != any_verdict || WEXITSTATUS(end) > 1))) {
         throw std::runtime_error(
             fmt::format("{} did not end with status {}:\n{}", sim::join(command, " "), status, output));
     }
-    return {output, elapsed.count()};
+    const auto seconds = [](timeval time) {
+        return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+    };
+    return {output, elapsed.count(), 0, seconds(usage.ru_utime) + seconds(usage.ru_stime)};
 }
 
 std::string verbsim_path() {
@@ -158,7 +172,7 @@ std::string verbsim_path() {
 Finished run_verbsim(Words arguments, int status) {
     // A child's peak memory starts at its parent's, so a small program has to stand between.
     arguments.insert(arguments.begin(), {"time", "--quiet", "--format=peak_kibibytes=%M", "timeout", "--foreground",
-                                         std::to_string(patience_seconds()), verbsim_path()});
+                                         std::to_string(limit_seconds()), verbsim_path()});
     Finished run = run_program(arguments, status);
     run.peak_megabytes = run.number_after("peak_kibibytes=") * 1024 / 1e6;
     return run;

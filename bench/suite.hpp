@@ -26,6 +26,8 @@ std::string source_path(std::string_view path);
 std::string scratch_path(std::string_view path);
 /// A path under the shared material, which is found as the tests find it. Throws Skipped if it is not there.
 std::string shared_path(std::string_view path);
+/// A Linux 6.12 source tree, from the shared material's script.
+std::string source_tree();
 /// The reference machine's script and its built kernel tree. Both throw Skipped until that kernel has been built.
 std::string linux_vm();
 std::string linux_tree();
@@ -41,10 +43,19 @@ struct Finished {
     double seconds;
     /// Only from `run_verbsim`.
     double peak_megabytes = 0;
+    /// With those of the processes that it waited for.
+    double cpu_seconds = 0;
 
     /// The number that follows the first `label` in the output. Throws if there is none.
     [[nodiscard]] double number_after(std::string_view label) const;
+    /// Of a search with --json.
+    [[nodiscard]] double schedules_per_second() const {
+        return number_after("\"schedules\":") / number_after("\"seconds\":");
+    }
 };
+
+/// In place of a status: 0 or 1.
+inline constexpr int any_verdict = -1;
 
 /// Runs a program in the scratch folder. Throws unless it ends with `status`.
 Finished run_program(const Words& command, int status = 0);

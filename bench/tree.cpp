@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // --linux: the first build of a tree, the time from an edit to a verdict, and a search's speed and memory.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <chrono>
 #include <filesystem>
@@ -16,14 +15,10 @@ namespace fs = std::filesystem;
 
 /// The tree as links to its files, so that one can be edited.
 fs::path editable_tree() {
-    if (quick()) {
-        throw Skipped("it compiles a Linux tree, which a quick run does not");
-    }
+    const std::string tree = source_tree();
     fs::path copy = scratch_path("linux");
     if (!fs::exists(copy)) {
-        const std::string output = run_program({shared_path("reference/linux-tree"), "6.12"}).output;
-        const std::size_t start = output.rfind('\n', output.size() - 2) + 1;
-        fs::copy(output.substr(start, output.size() - 1 - start), scratch_path("linux.part"),
+        fs::copy(tree, scratch_path("linux.part"),
                  fs::copy_options::recursive | fs::copy_options::create_symlinks | fs::copy_options::skip_existing);
         fs::rename(scratch_path("linux.part"), copy);
     }
@@ -34,20 +29,12 @@ Words connect_on_tree(const std::string& command) {
     return {command, shared_path("workloads/connect.c"), "--linux", editable_tree(), "--device", "rxe"};
 }
 
-double seconds_of_children() {
-    rusage usage{};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
-}
-
 void measure_first_build(benchmark::State& state) {
     const std::string cache = scratch_path("empty-cache");
     Words command = connect_on_tree("compile");
     command.insert(command.begin(), {"env", "VERBSIM_CACHE=" + cache, verbsim_path()});
     fs::remove_all(cache);
-    const double before = seconds_of_children();
-    run_program(command);
-    state.counters["minutes"] = (seconds_of_children() - before) / 60;
+    state.counters["minutes"] = run_program(command).cpu_seconds / 60;
     fs::remove_all(cache);
 }
 
@@ -75,19 +62,27 @@ void measure_connect_search(benchmark::State& state, Words command, int schedule
     run_verbsim(command);
     command.back() = std::to_string(schedules);
     const Finished search = run_verbsim(command);
-    state.counters["rate"] = search.number_after("\"schedules\":") / search.number_after("\"seconds\":");
+    state.counters["rate"] = search.schedules_per_second();
     state.counters["megabytes"] = search.peak_megabytes;
+}
+
+void measure_fuzz(benchmark::State& state) {
+    state.counters["rate"] =
+        run_verbsim({"fuzz", "--linux", editable_tree(), "--jobs", "1", "--seconds", "15", "--json"}, any_verdict)
+            .schedules_per_second();
 }
 
 [[maybe_unused]] const bool tree_registered = [] {
     add_once("tree/first_build", measure_first_build);
     add_once("tree/edit", measure_tree_edit)->Repetitions(quick() ? 1 : 3);
-    add_once("tree/search",
-             [](benchmark::State& state) { measure_connect_search(state, connect_on_tree("explore"), 2'000); });
+    add_once("tree/search", [](benchmark::State& state) {
+        measure_connect_search(state, connect_on_tree("explore"), 2'000);
+    })->Repetitions(3);
+    add_once("tree/fuzz", measure_fuzz);
     add_once("tree/builtin_search", [](benchmark::State& state) {
         measure_connect_search(state, {"explore", shared_path("workloads/connect.c"), "--device", "roce"},
                                quick() ? 2'000 : 20'000);
-    });
+    })->Repetitions(quick() ? 1 : 3);
     return true;
 }();
 

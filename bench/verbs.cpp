@@ -163,18 +163,6 @@ Finished run_under_exec(const std::string& script) {
                         verbsim_path(), "exec", "--", "sh", "-c", script});
 }
 
-void measure_perftest_in_vm(benchmark::State& state) {
-    if (quick()) {
-        throw Skipped("it boots a VM, which a quick run does not");
-    }
-    const Finished run =
-        run_program({linux_vm(), fmt::format("rdma link add rxe0 type rxe netdev eth0 && {{ {}; }} && {{ {}; }}",
-                                             perftest_script("ib_write_bw", message_bytes, 100),
-                                             perftest_script("ib_send_lat", latency_bytes, 500))});
-    state.counters["rate"] = average_rate(run);
-    state.counters["latency"] = typical_latency(run);
-}
-
 void add_repeated(const std::string& name, std::function<void(benchmark::State&)> body) {
     add_once(name, std::move(body))->Repetitions(quick() ? 1 : 3);
 }
@@ -195,7 +183,6 @@ void add_repeated(const std::string& name, std::function<void(benchmark::State&)
         state.counters["latency"] =
             typical_latency(run_under_exec(perftest_script("ib_send_lat", latency_bytes, scaled(10'000))));
     });
-    add_once("vm/perftest", measure_perftest_in_vm);
     for (const int count : {10'000, 100'000}) {
         add_repeated(fmt::format("scale/qps_{}", count),
                      [count](benchmark::State& state) { measure_qps(state, count); });

@@ -90,6 +90,7 @@ Checkers::~Checkers() {
 
 bool Checkers::begin_run(bool detects_races, bool reorders) {
     trace_order = detects_races_ = detects_races || report_races;
+    restart_races(detects_races_);
     racing_sites_seen.clear();
     unseen_sites_met.clear();
     premises.clear();

@@ -12,6 +12,7 @@
 namespace verbsim::check {
 
 class WeakMemory;
+struct Races;
 
 /// Connects an engine to the checkers, and holds their settings and what they pass out of a run.
 /// It is host memory. A machine has one, which must exist before any task runs.
@@ -32,6 +33,7 @@ public:
     /// The race detector runs.
     bool trace_order = false;
     bool report_races = false;
+    std::shared_ptr<Races> races;
     /// Null in a run that is sequentially consistent.
     WeakMemory* weak_memory = nullptr;
     /// If set, it is told of each access by a module, until the end of the run.

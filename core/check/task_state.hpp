@@ -83,9 +83,8 @@ struct TaskState {
     bool has_had_variables = false;
 
     int races_tolerated = 0;
-    /// For the race detector: this task's position in vector clocks, and its own clock.
-    std::uint32_t slot = 0;
-    arena::Vector<std::uint32_t> clock;
+    /// Its position in the race detector's vector clocks, once it has one.
+    int slot = -1;
 };
 
 inline TaskState& state_of(engine::Task& task) {

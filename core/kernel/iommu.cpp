@@ -8,6 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/memory/shadow.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/dma_mappings.hpp"
@@ -228,7 +229,8 @@ void retire_pointer(Mappings& mappings, const Mapping& mapping, Call call) {
 }
 
 void check_pointer(const device* hardware, const void* address, std::size_t bytes, Way way, Call call) {
-    if (was_unmapped(address, call) || hardware == nullptr || !engine::is_deterministic() || check::is_gone(address)) {
+    if (was_unmapped(address, call) || hardware == nullptr || !engine::is_deterministic() ||
+        !check::is_sound(address, bytes)) {
         return;
     }
     auto& mappings = arena::part<Mappings>();

@@ -6,10 +6,12 @@
 #include "sim/commands/commands.hpp"
 #include "sim/commands/conform/catalog.hpp"
 #include "sim/commands/findings.hpp"
+#include "sim/module/tool.hpp"
 #include "sim/output/bench_results.hpp"
 #include "sim/search/suppressions.hpp"
 #include "sim/support/installation.hpp"
 #include "sim/support/interrupt.hpp"
+#include "sim/support/load.hpp"
 #include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
@@ -38,10 +40,11 @@ bool read_rows(const Recording& recording, const std::string& name, BenchResults
     const std::string passed = "ok 1 " + name;
     const std::string skipped = passed + " # SKIP ";
     for (const LogLine& line : recording.log) {
-        if (const auto fields = split(line.text, '\t'); fields.size() == 6 && fields[0] == "row") {
+        if (const auto fields = split(line.text, '\t'); fields.size() == 10 && fields[0] == "row") {
             const auto number = [&](std::size_t index) { return std::stoull(std::string(fields[index])); };
             (fields[1].empty() ? results.traffic : results.control)
-                .push_back({name, std::string(fields[1]), number(2), number(3), number(4), number(5)});
+                .push_back({name, std::string(fields[1]), number(2), number(3), number(4), number(5), number(6),
+                            number(7), number(8), number(9)});
         } else if (line.text.starts_with(skipped)) {
             results.skipped.push_back({name, line.text.substr(skipped.size())});
             return true;
@@ -125,6 +128,7 @@ Verdict bench_command(const Request& request, SessionSlot& slot) {
         select_cases(cases, request.case_patterns);
     }
     catch_interrupts();
+    const OthersLoad others;
     for (const CaseResult& each : cases) {
         if (!runner.measure(each.name, *results)) {
             results->failed = each.name;
@@ -138,6 +142,11 @@ Verdict bench_command(const Request& request, SessionSlot& slot) {
         verdict.incomplete.emplace_back(
             "Every benchmark was skipped, so nothing was timed. Choose others with --case.");
     }
+    // The driver's interrupts and work have threads of their own, so it wants a second processor.
+    constexpr double wanted_processors = 1.75;
+    results->other_processors = others.processors();
+    results->was_busy =
+        results->other_processors > std::max(0.25, static_cast<double>(usable_processors()) - wanted_processors);
     results->locks = kernel::collect_lock_times();
     std::stable_sort(results->locks.begin(), results->locks.end(),
                      [](const auto& left, const auto& right) { return left.hold_ns > right.hold_ns; });

@@ -170,10 +170,10 @@ private:
         add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
         add_number("--schedules", "How many to try (default: 10000; conform: 300 a case)", search.schedules, 0,
                    most_schedules);
-        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive",
+        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw, stall or exhaustive",
             [&](const std::string& word) {
-                search.strategy = static_cast<StrategyName>(
-                    parse_word("--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "exhaustive"}));
+                search.strategy = static_cast<StrategyName>(parse_word(
+                    "--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "stall", "exhaustive"}));
             });
         add_number("--preemptions", "The bound of an exhaustive search (default: none)", search.preemption_bound, 0,
                    most_preemptions);

@@ -27,23 +27,32 @@ std::string count_text(std::uint64_t count) {
     return scaled(static_cast<double>(count), {"  ", " k", " M", " G"});
 }
 
+/// Half the distance from `low` to `high`, as a share of `middle`.
+std::string spread_text(std::uint64_t low, std::uint64_t middle, std::uint64_t high) {
+    return fmt::format("{}%", 50 * (high - low) / std::max<std::uint64_t>(middle, 1));
+}
+
 void write_traffic(Page& page, const std::vector<BenchResults::Row>& rows) {
-    constexpr const char* columns = "{:<16}{:>7}{:>11}{:>11}{:>13}{:>14}";
-    page.line(0, fmt::format(columns, "Traffic", "bytes", "latency", "99%", "messages/s", "bandwidth"), Ink::strong);
+    constexpr const char* columns = "{:<16}{:>6}{:>10}{:>5}{:>10}{:>12}{:>5}{:>12}";
+    page.line(0, fmt::format(columns, "Traffic", "bytes", "latency", "+/-", "99%", "messages/s", "+/-", "bandwidth"),
+              Ink::strong);
     for (const BenchResults::Row& row : rows) {
         const auto bandwidth = static_cast<double>(row.per_second * row.bytes);
-        page.line(
-            0, fmt::format(columns, row.benchmark, row.bytes, duration_text(row.median_ns), duration_text(row.p99_ns),
-                           count_text(row.per_second), scaled(bandwidth, {"  B/s", " kB/s", " MB/s", " GB/s"})));
+        page.line(0, fmt::format(columns, row.benchmark, row.bytes, duration_text(row.median_ns),
+                                 spread_text(row.p25_ns, row.median_ns, row.p75_ns), duration_text(row.p99_ns),
+                                 count_text(row.per_second),
+                                 spread_text(row.least_per_second, row.per_second, row.most_per_second),
+                                 scaled(bandwidth, {"  B/s", " kB/s", " MB/s", " GB/s"})));
     }
     page.gap();
 }
 
 void write_control(Page& page, const std::vector<BenchResults::Row>& rows) {
-    constexpr const char* columns = "{:<23}{:>11}{:>11}";
-    page.line(0, fmt::format(columns, "Control verb", "median", "99%"), Ink::strong);
+    constexpr const char* columns = "{:<23}{:>9}{:>5}{:>10}";
+    page.line(0, fmt::format(columns, "Control verb", "median", "+/-", "99%"), Ink::strong);
     for (const BenchResults::Row& row : rows) {
-        page.line(0, fmt::format(columns, row.verb, duration_text(row.median_ns), duration_text(row.p99_ns)));
+        page.line(0, fmt::format(columns, row.verb, duration_text(row.median_ns),
+                                 spread_text(row.p25_ns, row.median_ns, row.p75_ns), duration_text(row.p99_ns)));
     }
     page.gap();
 }
@@ -91,6 +100,13 @@ void write_bench_report(Page& page, const Verdict& verdict, Symbols& symbols, co
         page.paragraph(0, fmt::format("Skipped {}: {}.", skip.benchmark, skip.reason), Ink::faint, 2);
     }
     page.gap();
+    if (results.was_busy) {
+        page.paragraph(
+            0,
+            fmt::format("Other programs used {:.1f} processors meanwhile, which is too busy to trust these figures.",
+                        results.other_processors),
+            Ink::caution);
+    }
     if (verdict.interrupted) {
         page.paragraph(0, "Interrupted: the other benchmarks were not run.", Ink::caution);
     }

@@ -19,7 +19,12 @@ struct BenchResults {
         std::uint64_t bytes = 0;
         std::uint64_t median_ns = 0;
         std::uint64_t p99_ns = 0;
+        /// The median of three measurements, and the other two.
         std::uint64_t per_second = 0;
+        std::uint64_t least_per_second = 0;
+        std::uint64_t most_per_second = 0;
+        std::uint64_t p25_ns = 0;
+        std::uint64_t p75_ns = 0;
     };
 
     struct Skip {
@@ -33,6 +38,9 @@ struct BenchResults {
     std::vector<Skip> skipped;
     /// The one that stopped the run with a finding, if any.
     std::string failed;
+    /// How many processors other programs used meanwhile, and whether that was too many.
+    double other_processors = 0;
+    bool was_busy = false;
     /// The longest held first.
     std::vector<kernel::LockTime> locks;
 };

@@ -119,7 +119,7 @@ void add_cases(Json& document, const Verdict& verdict, Symbols& symbols) {
 }
 
 Json to_json(const BenchResults& results) {
-    Json bench{{"driver", results.driver}};
+    Json bench{{"driver", results.driver}, {"busy", results.was_busy}};
     for (const char* list : {"traffic", "control", "locks", "skipped"}) {
         bench[list] = Json::array();
     }
@@ -127,13 +127,21 @@ Json to_json(const BenchResults& results) {
         bench["traffic"].push_back({{"name", row.benchmark},
                                     {"bytes", row.bytes},
                                     {"median_ns", row.median_ns},
+                                    {"p25_ns", row.p25_ns},
+                                    {"p75_ns", row.p75_ns},
                                     {"p99_ns", row.p99_ns},
+                                    {"least_messages_per_second", row.least_per_second},
+                                    {"most_messages_per_second", row.most_per_second},
                                     {"messages_per_second", row.per_second},
                                     {"bytes_per_second", row.per_second * row.bytes}});
     }
     for (const BenchResults::Row& row : results.control) {
-        bench["control"].push_back(
-            {{"name", row.benchmark}, {"verb", row.verb}, {"median_ns", row.median_ns}, {"p99_ns", row.p99_ns}});
+        bench["control"].push_back({{"name", row.benchmark},
+                                    {"verb", row.verb},
+                                    {"median_ns", row.median_ns},
+                                    {"p25_ns", row.p25_ns},
+                                    {"p75_ns", row.p75_ns},
+                                    {"p99_ns", row.p99_ns}});
     }
     for (const kernel::LockTime& lock : results.locks) {
         bench["locks"].push_back({{"class", lock.name},

@@ -8,6 +8,7 @@
 #include "sim/search/strategies/pct.hpp"
 #include "sim/search/strategies/pos.hpp"
 #include "sim/search/strategies/profiler.hpp"
+#include "sim/search/strategies/stalling.hpp"
 #include "sim/search/strategies/steer.hpp"
 #include "sim/search/strategies/surw.hpp"
 #include "sim/session/replay.hpp"
@@ -30,20 +31,26 @@ public:
           pct_(knowledge.profile),
           surw_(knowledge.profile),
           fused_surw_(knowledge.fused_profile),
+          stall_(knowledge.stops),
           steer_(knowledge) {
         fused_surw_.fuses_unlocks = true;
     }
 
     SeededStrategy& strategy_for(std::uint64_t number) {
         constexpr std::size_t count = 4;
+        constexpr std::uint64_t long_run_steps = 500;
         const bool fuses = fuses_unlocks(number / count);
         // PCT never does: an unlock is a second place at which a drop has the wanted effect, which doubles its chances.
         random_.fuses_unlocks = pos_.fuses_unlocks = fuses;
         const std::array<SeededStrategy*, count> all{&random_, &pct_, &pos_, fuses ? &fused_surw_ : &surw_};
         if (name_ != StrategyName::portfolio) {
-            return *all[static_cast<std::size_t>(name_) - 1];
+            return name_ == StrategyName::stall ? stall_ : *all[static_cast<std::size_t>(name_) - 1];
         }
-        return number % 3 == 1 && !knowledge_.predictions.empty() ? steer_ : *all[number % count];
+        if (number % 3 == 1 && !knowledge_.predictions.empty()) {
+            return steer_;
+        }
+        const bool stalls = knowledge_.profile.steps > long_run_steps && (mix(number, 0) & 1U) != 0;
+        return stalls ? stall_ : *all[number % count];
     }
 
 private:
@@ -62,12 +69,14 @@ private:
     Pos pos_;
     Surw surw_;
     Surw fused_surw_;
+    RandomStalling stall_;
     Steer steer_;
 };
 
 Session::Outcome run_watched(Session& session, engine::Strategy& strategy, std::uint64_t seed, Knowledge& knowledge) {
     Profiler profiler(strategy);
     const Session::Outcome outcome = session.run(profiler, seed, true);
+    add_stops(profiler.stops, knowledge.stops);
     (strategy.fuses_unlocks ? knowledge.fused_profile : knowledge.profile) = std::move(profiler).finish();
     return outcome;
 }
@@ -160,10 +169,11 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
         const std::uint64_t seed = mix(options.seed, number);
         const bool watched = number < first_watched || number % watch_period == 0;
         SeededStrategy& strategy = portfolio.strategy_for(number);
-        strategy.follow({number, seed});
+        strategy.follow({number, seed, number < first_watched || knowledge.can_reorder});
         const Session::Outcome outcome =
             watched ? run_watched(session, strategy, seed, knowledge) : session.run(strategy, seed, false);
         ++result.schedules;
+        knowledge.can_reorder |= strategy.was_offered_stale_load;
         knowledge.locks_are_looked_at |= kernel::locks_were_looked_at();
         collect(outcome, seed, session, options, result);
         learn_predictions(outcome.findings, knowledge.predictions);

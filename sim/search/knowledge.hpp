@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/check/memory/access_sites.hpp"
+#include "sim/search/strategies/stalling.hpp"
 #include "sim/session/run.hpp"
 
 namespace verbsim::sim {
@@ -38,8 +39,11 @@ struct Knowledge {
     Profile profile;
     /// A run that fuses unlocks has fewer steps that a strategy sees.
     Profile fused_profile;
+    KnownStops stops;
     /// Some run could have seen that a lock was held, so what a run that fuses unlocks leaves out can matter.
     bool locks_are_looked_at = false;
+    /// Some load could have seen an old value.
+    bool can_reorder = false;
     std::vector<Prediction> predictions;
 };
 

@@ -11,7 +11,7 @@
 
 namespace verbsim::sim {
 
-enum class StrategyName : std::uint8_t { portfolio, random, pct, pos, surw, exhaustive };
+enum class StrategyName : std::uint8_t { portfolio, random, pct, pos, surw, stall, exhaustive };
 
 struct SearchOptions {
     std::uint64_t seed = 1;

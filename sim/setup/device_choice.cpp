@@ -2,6 +2,7 @@
 #include "sim/setup/device_choice.hpp"
 
 #include <algorithm>
+#include <regex>
 
 #include "core/base/text.hpp"
 #include "core/kernel/net/netdev.hpp"
@@ -80,7 +81,9 @@ fs::path model_folder_of(const fs::path& driver) {
 }
 
 std::string DeviceChoice::profile_digest() const {
-    return digest_of(profile_text(profile));
+    // That key changes no schedule, and schedule files of version 1 have a digest without it.
+    static const std::regex later_key("virtual_dma = .*\n");
+    return digest_of(std::regex_replace(profile_text(profile), later_key, ""));
 }
 
 std::vector<DeviceChoice> choose_devices(const std::vector<std::string>& words, bool for_linux_tree) {

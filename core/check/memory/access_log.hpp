@@ -3,8 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <unordered_map>
+#include <vector>
 
-#include "core/base/arena_containers.hpp"
 #include "core/check/memory/races.hpp"
 
 namespace verbsim::check {
@@ -63,6 +64,13 @@ public:
         }
     }
 
+    void clear() {
+        chunks_.clear();
+        recent_ = {};
+        records_.clear();
+        free_ = 0;
+    }
+
 private:
     static constexpr std::uintptr_t chunk_bytes = 512;
     /// The first record of each cell.
@@ -91,9 +99,9 @@ private:
         return *link;
     }
 
-    arena::HashMap<std::uintptr_t, Chunk> chunks_;
+    std::unordered_map<std::uintptr_t, Chunk> chunks_;
     std::array<std::pair<std::uintptr_t, Chunk*>, 256> recent_{};
-    arena::Vector<Record> records_;
+    std::vector<Record> records_;
     std::uint32_t free_ = 0;
 };
 

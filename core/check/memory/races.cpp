@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/arena_containers.hpp"
 #include "core/base/finding.hpp"
 #include "core/check/checkers.hpp"
 #include "core/check/memory/access_log.hpp"
@@ -17,7 +16,7 @@ namespace verbsim::check {
 namespace {
 
 using engine::Action;
-using VectorClock = arena::Vector<std::uint32_t>;
+using VectorClock = std::vector<std::uint32_t>;
 
 using Record = AccessLog::Record;
 
@@ -35,14 +34,16 @@ constexpr std::size_t lanes = 8;
 /// nothing more to teach. Unless races are to be reported, the detector rests until one of those two changes.
 constexpr std::uint32_t most_solo_accesses = 200'000;
 
+}  // namespace
+
 struct Races {
-    arena::HashMap<const void*, VectorClock> objects;
+    std::unordered_map<const void*, VectorClock> objects;
     AccessLog log;
+    /// By position. A task's own time is the latest given out in its position.
+    std::vector<VectorClock> clocks;
     std::uint32_t slots_given = 0;
     /// Those of tasks that have ended, oldest first.
-    arena::Vector<std::uint32_t> free_slots;
-    /// The latest time given out in each position.
-    std::array<std::uint32_t, most_slots> times{};
+    std::vector<std::uint32_t> free_slots;
     /// When each position last made an access while atomic. A sweep of no object is ordered after all of these.
     VectorClock atomic_accesses;
     /// The task that took the latest step, and the accesses traced since another took one.
@@ -50,6 +51,12 @@ struct Races {
     std::uint32_t solo_accesses = 0;
     bool resting = false;
 };
+
+namespace {
+
+Races& races() {
+    return *Checkers::active().races;
+}
 
 void cover(VectorClock& clock, std::size_t size) {
     if (clock.size() < size) {
@@ -71,32 +78,41 @@ void join(VectorClock& into, const VectorClock& from) {
     }
 }
 
+/// A task's position, and its clock.
+struct Clocked {
+    std::uint32_t slot;
+    VectorClock& clock;
+
+    void tick() const { ++clock[slot]; }
+};
+
 std::uint32_t take_slot() {
-    Races& races = arena::part<Races>();
-    if (races.free_slots.size() <= resting_slots) {
-        return races.slots_given++ % most_slots;
+    Races& all = races();
+    if (all.free_slots.size() <= resting_slots) {
+        const std::uint32_t slot = all.slots_given++ % most_slots;
+        cover(all.clocks[slot], slot + 1);
+        return slot;
     }
-    const std::uint32_t slot = races.free_slots.front();
-    races.free_slots.erase(races.free_slots.begin());
+    const std::uint32_t slot = all.free_slots.front();
+    all.free_slots.erase(all.free_slots.begin());
+    VectorClock& clock = all.clocks[slot];
+    const std::uint32_t time = clock[slot];
+    std::fill(clock.begin(), clock.end(), 0);
+    clock[slot] = time;
     return slot;
 }
 
-void tick(TaskState& state) {
-    state.clock[state.slot] = ++arena::part<Races>().times[state.slot];
-}
-
-TaskState& clocked_state(const engine::Task& task) {
-    TaskState& state = state_of(const_cast<engine::Task&>(task));
-    if (state.clock.empty()) {
-        state.slot = take_slot();
-        cover(state.clock, state.slot + 1);
-        tick(state);
+Clocked clocked_state(const engine::Task& task) {
+    int& slot = state_of(const_cast<engine::Task&>(task)).slot;
+    if (slot < 0) {
+        slot = static_cast<int>(take_slot());
+        ++races().clocks[slot][slot];
     }
-    return state;
+    return {static_cast<std::uint32_t>(slot), races().clocks[slot]};
 }
 
-bool happened_before(const Record& record, const TaskState& state) {
-    return record.slot == state.slot || (record.slot < state.clock.size() && record.time <= state.clock[record.slot]);
+bool happened_before(const Record& record, const Clocked& state) {
+    return record.slot < state.clock.size() && record.time <= state.clock[record.slot];
 }
 
 const char* verb(const Record& record) {
@@ -128,7 +144,7 @@ const char* verb(const Record& record) {
 }
 
 /// Notes a race between the two, and says whether the old one is now needless.
-bool compare(const Record& old, const Record& fresh, const TaskState& state, const void* address) {
+bool compare(const Record& old, const Record& fresh, const Clocked& state, const void* address) {
     if ((old.byte_mask & fresh.byte_mask) == 0) {
         return false;
     }
@@ -150,28 +166,28 @@ void trace_access(const TracedAccess& access) {
     if (!Checkers::active().trace_order) {
         return;
     }
-    Races& races = arena::part<Races>();
-    if (++races.solo_accesses > most_solo_accesses && !Checkers::active().report_races) {
-        races.resting = true;
+    Races& all = races();
+    if (++all.solo_accesses > most_solo_accesses && !Checkers::active().report_races) {
+        all.resting = true;
         Checkers::active().trace_order = false;
         Checkers::active().unseen_sites_met.clear();
     }
-    const TaskState& state = clocked_state(engine::current());
+    const Clocked state = clocked_state(engine::current());
     Record record{engine::origin_of(access.call),
                   state.clock[state.slot],
                   static_cast<std::uint8_t>(state.slot),
                   UINT8_MAX,
                   access.access,
                   access.marking,
-                  state.races_tolerated != 0};
+                  state_of(engine::current()).races_tolerated != 0};
     if (engine::current().atomic()) {
-        cover(races.atomic_accesses, state.slot + 1);
-        races.atomic_accesses[state.slot] = record.time;
+        cover(all.atomic_accesses, state.slot + 1);
+        all.atomic_accesses[state.slot] = record.time;
     }
     const auto is_replaced = [&](const Record& old) { return compare(old, record, state, access.address); };
     const auto start = reinterpret_cast<std::uintptr_t>(access.address);
     if (access.marking == Marking::release) {
-        races.log.erase_if(start, access.bytes, is_replaced);
+        all.log.erase_if(start, access.bytes, is_replaced);
         return;
     }
     const std::uintptr_t end = start + std::min(access.bytes, most_traced_bytes);
@@ -179,7 +195,7 @@ void trace_access(const TracedAccess& access) {
         const std::uintptr_t first = std::max(start, cell) - cell;
         const std::uintptr_t last = std::min(end - cell, cell_bytes);
         record.byte_mask = static_cast<std::uint8_t>((1U << last) - (1U << first));
-        races.log.add(cell, record, is_replaced);
+        all.log.add(cell, record, is_replaced);
     }
 }
 
@@ -217,47 +233,58 @@ void forget_accesses(const void* start, std::size_t bytes) {
     if (!Checkers::active().trace_order) {
         return;
     }
-    arena::part<Races>().log.erase_if(reinterpret_cast<std::uintptr_t>(start), bytes,
-                                      [](const Record& /*old*/) { return true; });
+    races().log.erase_if(reinterpret_cast<std::uintptr_t>(start), bytes, [](const Record& /*old*/) { return true; });
 }
 
 void forget_task(const engine::Task& task) {
     forget_accesses(task.stack.data(), task.stack.size());
-    if (const auto* state = static_cast<const TaskState*>(task.checks); state != nullptr && !state->clock.empty()) {
-        arena::part<Races>().free_slots.push_back(state->slot);
+    if (const auto* state = static_cast<const TaskState*>(task.checks); state != nullptr && state->slot >= 0) {
+        races().free_slots.push_back(static_cast<std::uint32_t>(state->slot));
     }
 }
 
 void note_news() {
-    if (Races* races = arena::part_if_started<Races>()) {
-        races->solo_accesses = 0;
-        if (std::exchange(races->resting, false)) {
+    if (Races* all = Checkers::active().races.get()) {
+        all->solo_accesses = 0;
+        if (std::exchange(all->resting, false)) {
             Checkers::active().trace_order = true;
             Checkers::active().update_exemption();
         }
     }
 }
 
+void restart_races(bool detects) {
+    std::shared_ptr<Races>& all = Checkers::active().races;
+    if (detects) {
+        // The log's storage is worth keeping.
+        AccessLog log = all != nullptr ? std::move(all->log) : AccessLog{};
+        log.clear();
+        all = std::make_shared<Races>(Races{.log = std::move(log), .clocks = std::vector<VectorClock>(most_slots)});
+    } else if (all != nullptr) {
+        all->resting = false;
+    }
+}
+
 void order_step(engine::Task& task) {
-    if (std::exchange(arena::part<Races>().last_task, task.id) != task.id) {
+    if (std::exchange(races().last_task, task.id) != task.id) {
         note_news();
     } else if (!Checkers::active().trace_order) {
         return;
     }
     const engine::Step& step = task.step;
     if (step.action == Action::sweep && step.object == nullptr) {
-        join(clocked_state(task).clock, arena::part<Races>().atomic_accesses);
+        join(clocked_state(task).clock, races().atomic_accesses);
     }
     if (step.object == nullptr || !synchronises(step.action)) {
         return;
     }
-    TaskState& state = clocked_state(task);
-    auto& objects = arena::part<Races>().objects;
+    const Clocked state = clocked_state(task);
+    auto& objects = races().objects;
     if (step.action != Action::read) {
         VectorClock& object = objects[step.object];
         join(state.clock, object);
         object = state.clock;
-        tick(state);
+        state.tick();
     } else if (const auto object = objects.find(step.object); object != objects.end()) {
         join(state.clock, object->second);
     }
@@ -265,9 +292,9 @@ void order_step(engine::Task& task) {
 
 void order_handover(const engine::Task* from, engine::Task& to) {
     if (from != nullptr && from != &to) {
-        TaskState& giver = clocked_state(*from);
+        const Clocked giver = clocked_state(*from);
         join(clocked_state(to).clock, giver.clock);
-        tick(giver);
+        giver.tick();
     }
 }
 

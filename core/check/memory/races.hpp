@@ -26,6 +26,9 @@ struct TracedAccess {
     Call call;
 };
 
+/// Before each run. The detector's records are host memory, so that a run goes the same way with it and without.
+void restart_races(bool detects);
+
 /// These two do nothing unless the detector is running.
 void trace_access(const TracedAccess& access);
 void forget_accesses(const void* start, std::size_t bytes);

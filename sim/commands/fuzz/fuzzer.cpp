@@ -142,7 +142,7 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
 
     std::vector<std::string> remarks{fmt::format("{} in {}(), {}:{}. {}", verbsim::name_of(finding.kind),
                                                  place.function, place.file, place.line, finding.summary)};
-    for (const Trial::Stall& stall : discovery.trial.stalls) {
+    for (const StallPlan::Stall& stall : discovery.trial.plan.stalls) {
         if (stall.site != 0) {
             const Frame window = place_of(stall.site);
             remarks.push_back(

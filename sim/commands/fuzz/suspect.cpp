@@ -38,7 +38,7 @@ Suspect::Suspect(Discovery discovery, const Side& side, const Change& change)
 void Suspect::take_places(Fuzzer& fuzzer) {
     place_ = fuzzer.place_of(fuzzer.site_of(finding_));
     for (std::size_t index = 0; index < stalls_.size(); ++index) {
-        const Site site = discovery_.trial.stalls[index].site;
+        const Site site = discovery_.trial.plan.stalls[index].site;
         stalls_[index] = site != 0 ? fuzzer.place_of(site) : Frame{};
     }
     fault_frames_.clear();
@@ -92,7 +92,7 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
     };
     Trial trial{.seed = discovery_.trial.seed};
     for (const std::uint64_t seed : {trial.seed, mix(trial.seed, 1), mix(trial.seed, 2), trial.seed}) {
-        survey({.seed = seed, .shuffle_period = discovery_.trial.shuffle_period});
+        survey({.seed = seed, .plan = {{}, discovery_.trial.plan.shuffle_period, discovery_.trial.plan.alarms}});
         for (const TrialRunner::FaultPoint& point : runner.fault_points()) {
             const auto is_it = [&](const auto& old) { return old.second.point == point.fault.point; };
             if (!discovery_.trial.fault || point.fault.type != discovery_.trial.fault->type ||
@@ -130,7 +130,7 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
         carried.trial.fault =
             faults.empty() ? std::nullopt : std::optional(ranked_choice(faults, stalls[0].empty() ? choice : 0));
         for (std::size_t index = 0; index < stalls.size(); ++index) {
-            carried.trial.stalls[index].site = stalls[index].empty() ? 0 : ranked_choice(stalls[index], choice);
+            carried.trial.plan.stalls[index].site = stalls[index].empty() ? 0 : ranked_choice(stalls[index], choice);
         }
     }
     return choices;
@@ -166,7 +166,7 @@ void Suspect::calibrate(const Side& side, double seconds) {
         needed += reproducer.retry(again, most_tries, round).value_or(most_tries);
     }
     tries_ = std::max(64U, margin * needed / rounds);
-    is_race_ = needed > rounds || discovery_.trial.stalls[0].site != 0;
+    is_race_ = needed > rounds || discovery_.trial.plan.stalls[0].site != 0;
 }
 
 }  // namespace verbsim::sim

@@ -58,10 +58,8 @@ private:
     }
 
     Trial plain_trial() {
-        constexpr std::array<std::uint32_t, 8> periods{0, 0, 0, 0, 0, 8, 64, 512};
         return {.seed = random_.next(),
-                .shuffle_period = periods[random_.below(periods.size())],
-                .alarms = random_.below(8) == 0 ? Trial::Alarms::race : static_cast<Trial::Alarms>(random_.below(2)),
+                .plan = StallPlan::drawn(random_),
                 .races_timeouts = random_.below(16) == 0,
                 .reorders = random_.below(12) == 0};
     }
@@ -83,8 +81,8 @@ private:
             }
             const bool mutates = !trial.fault && way % 2 != 0 && !options_.keeps_to_offered;
             if (trial.fault ? way == 0 && random_.below(2) == 0 : !mutates || random_.below(2) == 0) {
-                trial.stalls = {steering_.draw_stall(),
-                                random_.below(3) == 0 ? steering_.draw_stall() : Trial::Stall{}};
+                trial.plan.stalls = {steering_.draw_stall(),
+                                     random_.below(3) == 0 ? steering_.draw_stall() : StallPlan::Stall{}};
             }
             const Run run =
                 mutates ? consider(mutated(workload, steering_.draw_entry().workload, runner_.operations(), random_),

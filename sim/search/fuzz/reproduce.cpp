@@ -10,7 +10,7 @@ namespace verbsim::sim {
 
 bool Reproducer::shows(const Workload& workload, const Trial& trial) {
     ++runs_;
-    const Session::Outcome outcome = runner_.run(workload, trial, {.places = trial.stalls[0].site != 0});
+    const Session::Outcome outcome = runner_.run(workload, trial, {.places = trial.plan.stalls[0].site != 0});
     const auto found = std::find_if(outcome.findings.begin(), outcome.findings.end(), is_it_);
     if (found == outcome.findings.end()) {
         return false;
@@ -37,7 +37,7 @@ std::optional<unsigned> Reproducer::retry(Discovery& discovery, unsigned tries, 
         if (trial.fault && random.below(2) == 0) {
             trial.fault->visit = 1 + random.below(trial.fault->visit);
         }
-        for (Trial::Stall& stall : trial.stalls) {
+        for (StallPlan::Stall& stall : trial.plan.stalls) {
             const auto stop = runner_.stops().find(stall.site);
             if (stop != runner_.stops().end() && random.below(2) == 0) {
                 stall.visit = random.below(stop->second.visits + 1);
@@ -70,12 +70,12 @@ void Reproducer::shrink(Discovery& discovery, double seconds) {
     if (is_race) {
         adopt_trial(
             [](Trial& trial) {
-                trial = {.seed = trial.seed, .stalls = trial.stalls, .alarms = trial.alarms, .fault = trial.fault};
+                trial = {.seed = trial.seed, .plan = {trial.plan.stalls, 0, trial.plan.alarms}, .fault = trial.fault};
             },
             4);
     }
-    if (discovery.trial.stalls[1].site != 0 && !adopt_trial([](Trial& trial) { trial.stalls[1] = {}; }, 2)) {
-        adopt_trial([](Trial& trial) { trial.stalls = {trial.stalls[1], {}}; }, 2);
+    if (discovery.trial.plan.stalls[1].site != 0 && !adopt_trial([](Trial& trial) { trial.plan.stalls[1] = {}; }, 2)) {
+        adopt_trial([](Trial& trial) { trial.plan.stalls = {trial.plan.stalls[1], {}}; }, 2);
     }
     // What one try can drop goes first, since most can.
     for (const unsigned tries : {1U, is_race ? 8U : 2U}) {

@@ -101,10 +101,11 @@ const Steering::Place* Steering::draw(const std::vector<Place>& places, SharedBy
     return best;
 }
 
-Trial::Stall Steering::draw_stall() {
+StallPlan::Stall Steering::draw_stall() {
     const Place* place = draw(stops_, shared_.stalls, false);
-    return place == nullptr ? Trial::Stall{}
-                            : Trial::Stall{place->key, random_.below(3) == 0 ? 0 : 1 + random_.below(place->visits)};
+    return place == nullptr
+               ? StallPlan::Stall{}
+               : StallPlan::Stall{place->key, random_.below(3) == 0 ? 0 : 1 + random_.below(place->visits)};
 }
 
 std::optional<kernel::faults::Fault> Steering::draw_fault(bool only_new) {

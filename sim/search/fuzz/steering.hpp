@@ -28,7 +28,7 @@ public:
     /// For the draws that follow: the places of the runner's latest survey.
     void use_places(const TrialRunner& runner);
     /// One of no site if there is no place.
-    Trial::Stall draw_stall();
+    StallPlan::Stall draw_stall();
     /// With `only_new`, none unless it has never been tried.
     std::optional<kernel::faults::Fault> draw_fault(bool only_new);
 

@@ -17,7 +17,8 @@ class DeviationPlan {
 public:
     /// It takes none.
     DeviationPlan() = default;
-    DeviationPlan(std::uint64_t number, std::uint64_t seed);
+    /// `can_reorder` says whether an earlier run was offered a stale load.
+    DeviationPlan(std::uint64_t number, std::uint64_t seed, bool can_reorder = true);
     /// It takes some of one kind.
     DeviationPlan(engine::Deviation::Kind kind, std::uint64_t seed);
 

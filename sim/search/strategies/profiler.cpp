@@ -13,6 +13,7 @@ engine::Task* Profiler::pick(const engine::Choice& choice) {
     constexpr std::uint32_t most_tasks = 256;
     engine::Task* task = inner_.pick(choice);
     ++profile_.steps;
+    stops.note(*task);
     if (task->id >= most_tasks) {
         return task;
     }

@@ -25,6 +25,8 @@ public:
 
     Profile finish() &&;
 
+    Stops stops;
+
 private:
     engine::Strategy& inner_;
     Profile profile_;

@@ -32,14 +32,17 @@ public:
     void begin(std::uint64_t seed) override { random_ = FastRandom(seed); }
     std::uint32_t number(std::uint32_t count) final { return random_.below(count); }
     std::uint32_t deviate(engine::Deviation::Kind kind, std::uint32_t /*occasion*/, std::uint32_t count) final {
-        return plan_.decide(kind, count);
+        was_offered_stale_load |= kind == engine::Deviation::Kind::stale_load;
+        return deviation_plan_.decide(kind, count);
     }
 
     /// For the next run.
     void follow(const DeviationPlan& plan) {
-        plan_ = plan;
+        deviation_plan_ = plan;
         deviations = plan.kinds();
     }
+
+    bool was_offered_stale_load = false;
 
 protected:
     /// The task of the highest priority. Those that have none draw one.
@@ -59,7 +62,7 @@ protected:
     FastRandom random_;
 
 private:
-    DeviationPlan plan_;
+    DeviationPlan deviation_plan_;
 };
 
 /// Any task, with equal chances, at every step.

@@ -38,6 +38,7 @@ struct end {
 	struct ib_mr *mr;
 	struct end *peer;
 	u8 *buffer;
+	u64 address;
 	/* A bit for each ib_event_type. */
 	unsigned long events;
 	atomic_t notifications;
@@ -81,7 +82,7 @@ static void on_completion(struct ib_cq *cq, void *end)
 
 static u64 at(struct end *end, int offset)
 {
-	return (uintptr_t)end->buffer + offset;
+	return end->address + offset;
 }
 
 static struct ib_sge range(struct end *end, int offset, int length)
@@ -300,6 +301,8 @@ static void open_end(struct end *end, enum ib_qp_type type)
 				      .qp_type = type };
 
 	end->buffer = kzalloc(settings.bytes, GFP_KERNEL);
+	end->address = ib_dma_map_single(end->device, end->buffer,
+					 settings.bytes, DMA_BIDIRECTIONAL);
 	end->pd = ib_alloc_pd(end->device, 0);
 	end->cq = qp.send_cq = qp.recv_cq =
 		ib_create_cq(end->device, on_completion, on_event, end, &cq);
@@ -345,6 +348,8 @@ static void close_end(struct end *end)
 		SAME(ib_dereg_mr(end->mr), 0);
 	ib_destroy_cq(end->cq);
 	ib_dealloc_pd(end->pd);
+	ib_dma_unmap_single(end->device, end->address, settings.bytes,
+			    DMA_BIDIRECTIONAL);
 	kfree(end->buffer);
 	*end = (struct end){ .device = end->device, .peer = end->peer };
 }

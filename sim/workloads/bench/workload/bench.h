@@ -30,7 +30,9 @@ struct timing *make_timing(const char *label);
 /* When a measurement that starts now is to end. */
 ktime_t measuring_deadline(void);
 /* Logs the row, and starts afresh. */
-void report(struct timing *timing, u32 bytes, u64 per_second);
+void report(struct timing *timing);
+/* @rates are the least, the median and the greatest, in messages a second. */
+void report_rates(struct timing *timing, u32 bytes, const u64 rates[3]);
 
 static inline void add_sample(struct timing *timing, ktime_t start)
 {

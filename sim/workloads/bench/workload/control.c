@@ -19,8 +19,8 @@
 			      make_label, PTR_ERR(object));             \
 			CHECK_OK(TIMED(destroying, destroy));           \
 		}                                                       \
-		report(making, 0, 0);                                   \
-		report(destroying, 0, 0);                               \
+		report(making);                                         \
+		report(destroying);                                     \
 	} while (0)
 
 static void pd(int variant)
@@ -80,8 +80,8 @@ static void modify(int variant)
 			       try_set_state(end, IB_QPS_RESET)));
 	}
 	for (state = IB_QPS_INIT; state <= IB_QPS_RTS; state++)
-		report(timings[state], 0, 0);
-	report(timings[IB_QPS_RESET], 0, 0);
+		report(timings[state]);
+	report(timings[IB_QPS_RESET]);
 }
 
 static void query(int variant)
@@ -100,8 +100,8 @@ static void query(int variant)
 		CHECK_OK(TIMED(of_qp, ib_query_qp(end->qp, &attr, IB_QP_STATE,
 						  &init)));
 	}
-	report(of_port, 0, 0);
-	report(of_qp, 0, 0);
+	report(of_port);
+	report(of_qp);
 }
 
 static void ah(int variant)
@@ -180,9 +180,9 @@ static void registration(int variant)
 		prepare_invalidation(&work, end, region->rkey);
 		time_request(invalidating, end, &work);
 	}
-	report(mapping, 0, 0);
-	report(registering, 0, 0);
-	report(invalidating, 0, 0);
+	report(mapping);
+	report(registering);
+	report(invalidating);
 }
 
 const struct conform_case control_cases[] = {

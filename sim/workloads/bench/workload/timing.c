@@ -36,15 +36,21 @@ static int compare_samples(const void *left, const void *right)
 	return (first > second) - (first < second);
 }
 
-void report(struct timing *timing, u32 bytes, u64 per_second)
+void report_rates(struct timing *timing, u32 bytes, const u64 rates[3])
 {
 	u32 count = min_t(u64, timing->count, MOST_SAMPLES);
 
 	sort(timing->ns, count, sizeof(u32), compare_samples, NULL);
-	pr_info("row\t%s\t%u\t%u\t%u\t%llu\n", timing->label, bytes,
-		timing->ns[count / 2], timing->ns[count * 99 / 100],
-		per_second);
+	pr_info("row\t%s\t%u\t%u\t%u\t%llu\t%llu\t%llu\t%u\t%u\n",
+		timing->label, bytes, timing->ns[count / 2],
+		timing->ns[count * 99 / 100], rates[1], rates[0], rates[2],
+		timing->ns[count / 4], timing->ns[count * 3 / 4]);
 	timing->count = 0;
+}
+
+void report(struct timing *timing)
+{
+	report_rates(timing, 0, (u64[3]){});
 }
 
 int reap(struct ib_cq *cq)

@@ -40,10 +40,11 @@ static void measure_latency(struct flow *flow, struct timing *timing)
 	}
 }
 
-/* Messages a second, with a window of them under way. */
+/* Messages a second, with a window of them under way, over a third of the time. */
 static u64 measure_rate(struct flow *flow)
 {
-	ktime_t start = ktime_get(), deadline = measuring_deadline();
+	ktime_t start = ktime_get(),
+		deadline = start + (measuring_deadline() - start) / 3;
 	u64 posted = 0, sent = 0, received = 0;
 	u32 window = flow->from->options.depth;
 
@@ -67,8 +68,17 @@ static u64 measure_rate(struct flow *flow)
 
 static void measure(struct flow *flow, struct timing *timing, u32 bytes)
 {
+	u64 rates[3], least, greatest;
+
 	measure_latency(flow, timing);
-	report(timing, bytes, measure_rate(flow));
+	for (int i = 0; i < 3; i++)
+		rates[i] = measure_rate(flow);
+	least = min3(rates[0], rates[1], rates[2]);
+	greatest = max3(rates[0], rates[1], rates[2]);
+	report_rates(timing, bytes,
+		     (u64[]){ least,
+			      rates[0] + rates[1] + rates[2] - least - greatest,
+			      greatest });
 }
 
 static struct flow *make_flow(void)

@@ -21,7 +21,10 @@ TEST_P(Connections, TheCompletionProbeMovesDataAndOnlyLeaksItsMappings) {
                              "RDMA_READ length=101 post=0 . send: status=0", "4 DMA mappings"}) {
         EXPECT_THAT(outcome.out + outcome.err, ContainsRegex(line));
     }
-    EXPECT_THAT(run_verbsim({"run", probe, "--device", GetParam(), "--json"}).kinds(), ElementsAre("leak"));
+    EXPECT_THAT(
+        run_verbsim({"run", probe, "--device", GetParam() == std::string("roce") ? "rxe-like" : "siw-like", "--json"})
+            .kinds(),
+        ElementsAre("leak"));
 }
 
 TEST_P(Connections, TeardownShowsTheConsumersBugAndIsCleanWithItsFix) {
