@@ -57,6 +57,29 @@ TEST(FileChange, FollowsLinesAndIgnoresComments) {
     EXPECT_FALSE(change.is_in_changed_function(9, true));
 }
 
+TEST(FileChange, NamesFunctionsInTheKernelsStyle) {
+    const std::string source =
+        "static const struct ops table = {\n\t.get = get,\n};\n\n/* Why (and how). */\nstatic struct qp *\n"
+        "get(int number,\n    int flags)\n{\n\treturn NULL;\n}\n\nvoid put(void)\n\t__releases(&lock)\n{\n}\n";
+    std::vector<std::string> names;
+    for (const sim::FunctionText& function : sim::functions_in(source)) {
+        names.push_back(function.name);
+    }
+    EXPECT_EQ(names, (std::vector<std::string>{"get", "put"}));
+}
+
+TEST(Change, NamesTheFirstPatchOfASeriesThatShowsSomething) {
+    constexpr std::size_t patches = 7;
+    sim::Change change;
+    for (std::size_t number = 1; number <= patches; ++number) {
+        change.series.emplace_back(std::to_string(number), [number] { return std::vector<sim::Diff>(number); });
+    }
+    for (std::size_t culprit = 1; culprit <= patches; ++culprit) {
+        EXPECT_EQ(change.first_where([&](const std::vector<sim::Diff>& diffs) { return diffs.size() >= culprit; }),
+                  std::to_string(culprit));
+    }
+}
+
 /// A client whose event handler sleeps, or does not, under a spinlock when its device gets a new address.
 std::string sleepy_listener(const char* flags) {
     return std::string(R"(#include <linux/module.h>

@@ -60,6 +60,7 @@ module_init(interleavings_init);
 // expect: explore --strategy pct --param target=abbaab => warning
 // expect: explore --strategy pos --param target=ababab => warning
 // expect: explore --strategy surw --param target=ababab => warning
+// expect: explore --strategy stall --param target=aabbba => warning
 // expect: explore --schedules 1000 => clean
 
 MODULE_LICENSE("Dual BSD/GPL");
