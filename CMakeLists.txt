@@ -40,8 +40,12 @@ verbsim_layer(uapi uapi ${LIBSECCOMP} ${LIBDW})
 # The preloaded library has it too.
 target_sources(verbsim_uapi PRIVATE uapi/bridge/loopback.c)
 set_source_files_properties(uapi/bridge/loopback.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE SKIP_PRECOMPILE_HEADERS ON)
-verbsim_layer(sim sim CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::GMIME
-  ${LIBDW} ${LIBELF} ${CMAKE_DL_LIBS})
+verbsim_layer(sim "sim/support;sim/module;sim/setup;sim/workloads;sim/session;sim/search;sim/reader"
+  CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::GMIME ${LIBDW} ${LIBELF}
+  ${CMAKE_DL_LIBS})
+verbsim_layer(commands "sim/output;sim/commands")
+# These run once for a command, and compile in two thirds of the time so.
+target_compile_options(verbsim_commands PRIVATE -Og)
 
 set_source_files_properties(sim/support/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_DATA_DIR=\"../share/verbsim\"")

@@ -62,6 +62,7 @@ public:
         group_ = "Fuzzing";
         add_number("--seconds", "How long to search (default: 60; check: 120)", request_.seconds, 1, most_seconds);
         add_path("--corpus", "DIR", "Start from the workloads here, and add to them", request_.corpus);
+        add_path("--distil", "DIR", "fuzz: write a small corpus that reaches the same code", request_.distil);
         add_path("--base", "REV", "check with no patch: the commit to compare with (default: HEAD)", request_.base);
         group_ = "Conformance";
         add("--case", "PATTERN", "Run only these cases or benchmarks: a name, a glob or an area",
@@ -298,7 +299,7 @@ void refuse_contradictions_of_fuzzing(const CLI::App& app, const Request& reques
                                  "--check",  "--seed",         "--jobs",     "--shard",       "--seconds",
                                  "--corpus", "--suppressions", "--out",      "--html",        "--format",
                                  "--json",   "--max-steps",    "--coverage", "--memory-model"};
-    constexpr std::array of_fuzz{"--patch", "--fix", "--iwpmd"};
+    constexpr std::array of_fuzz{"--patch", "--fix", "--iwpmd", "--distil"};
     for (const CLI::Option* option : app.get_options()) {
         const std::string name = option->get_name();
         if (option->count() != 0 && std::count(allowed.begin(), allowed.end(), name) == 0 &&

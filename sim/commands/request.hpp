@@ -55,6 +55,7 @@ struct Request {
     /// For `fuzz` and `check`.
     std::optional<double> seconds;
     std::string corpus;
+    std::string distil;
     std::string base = "HEAD";
     /// For `conform`.
     std::vector<std::string> case_patterns;

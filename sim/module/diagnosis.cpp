@@ -82,6 +82,17 @@ private:
     std::vector<std::string> functions_;
 };
 
+/// One lost brace gives hundreds.
+std::string first_errors(const std::string& messages) {
+    constexpr unsigned most_errors = 20;
+    std::size_t next = 0;
+    for (unsigned count = 0; count <= most_errors && next != std::string::npos; ++count) {
+        next = messages.find(" error: ", next + 1);
+    }
+    return next == std::string::npos ? messages.substr(0, messages.find_last_not_of('\n') + 1)
+                                     : messages.substr(0, messages.rfind('\n', next) + 1) + "(More errors follow.)";
+}
+
 }  // namespace
 
 void throw_diagnosis(const Build& build, std::span<const CompileFailure> failures) {
@@ -91,10 +102,10 @@ void throw_diagnosis(const Build& build, std::span<const CompileFailure> failure
     std::vector<std::string> parts;
     for (const CompileFailure& failure : failures) {
         const std::string& source = failure.unit->source;
-        const std::string messages = failure.messages.substr(0, failure.messages.find_last_not_of('\n') + 1);
-        parts.push_back(source + " does not compile" + (parts.size() < most_quoted ? ":\n" + messages : "."));
+        parts.push_back(source + " does not compile" +
+                        (parts.size() < most_quoted ? ":\n" + first_errors(failure.messages) : "."));
         if (!failure.recipe->is_core && !failure.recipe->options.hardware_model &&
-            messages.find("error") != std::string::npos) {
+            failure.messages.find("error") != std::string::npos) {
             lacks.add(failure);
         }
     }

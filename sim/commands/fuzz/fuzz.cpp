@@ -2,6 +2,8 @@
 #include "core/base/text.hpp"
 #include "sim/commands/findings.hpp"
 #include "sim/commands/fuzz/fuzzer.hpp"
+#include "sim/search/fuzz/corpus.hpp"
+#include "sim/search/fuzz/distil.hpp"
 #include "sim/support/interrupt.hpp"
 
 namespace verbsim::sim {
@@ -14,6 +16,10 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
         setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
     }
     Fuzzer fuzzer(request, setup, slot);
+    std::optional<CorpusFolder> distillate;
+    if (!request.distil.empty()) {
+        distillate.emplace(request.distil, fuzzer.runner().operations());
+    }
     Campaign campaign = fuzzer.new_campaign();
     const CampaignResult& result = fuzzer.search(campaign, {.seconds = request.seconds.value_or(usual_seconds)});
     Verdict verdict{.schedules = result.schedules, .seconds = result.seconds, .interrupted = interrupted()};
@@ -28,6 +34,12 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
     }
     verdict.notes.push_back(fmt::format("The corpus has {}, which reach {}.", counted(result.corpus.size(), "workload"),
                                         counted(result.features, "feature")));
+    if (distillate) {
+        const std::vector<Workload> few =
+            distilled(fuzzer.runner(), result.corpus, starting_corpus(fuzzer.runner().operations()));
+        distillate->add(few);
+        verdict.notes.push_back(fmt::format("Wrote {} to {}.", counted(few.size(), "workload"), request.distil));
+    }
     if (result.corpus.empty() && !verdict.interrupted) {
         verdict.incomplete.emplace_back("No workload ran to its end. Give --seconds a larger number.");
     }
