@@ -321,7 +321,8 @@ private:
 
     [[nodiscard]] bool forbids_sleep(const Mention& lock) const {
         const Type type = type_of(link_of(lock, {}), claim_.ranks_raw_locks);
-        return spins(type) || type == Type::rcu;
+        // A timer's class is listed among the locks while its function runs.
+        return (spins(type) && function_at(lock) != "call_timer_fn") || type == Type::rcu;
     }
 
     void add_atomic_locks() {

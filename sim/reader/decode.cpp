@@ -142,6 +142,18 @@ std::size_t control_sequence(std::string_view text) {
     return 0;
 }
 
+/// GitHub turns "#3" into a link. Gives the length of such a link up to its number, if `text` starts with one.
+std::size_t link_to_number(std::string_view text) {
+    constexpr std::size_t longest = 200;
+    if (!text.starts_with("://github.com/")) {
+        return 0;
+    }
+    const auto is_in_path = [](char c) { return is_word(c) || c == '/' || c == '.' || c == '-'; };
+    const std::string_view link = text.substr(0, skip(text.substr(0, longest), 1, is_in_path));
+    const std::string_view folder = link.substr(0, link.rfind('/') + 1);
+    return folder.ends_with("/pull/") || folder.ends_with("/issues/") ? folder.size() : 0;
+}
+
 using GlibText = std::unique_ptr<char, decltype(&g_free)>;
 
 /// A character that ASCII has no spelling for becomes one space, which keeps a diagram's columns.
@@ -156,7 +168,7 @@ std::string with_plain_characters(std::string_view text) {
     std::string result;
     result.reserve(text.size());
     const auto is_plain = [](char c) {
-        return (is_printable(c) || is_space(c)) && c != '#' && c != '\\' && c != '&' && c != '^';
+        return (is_printable(c) || is_space(c)) && c != '#' && c != '\\' && c != '&' && c != '^' && c != ':';
     };
     while (!text.empty()) {
         const std::size_t plain = skip(text, 0, is_plain);
@@ -170,6 +182,9 @@ std::string with_plain_characters(std::string_view text) {
         });
         if (const std::size_t length = control_sequence(text); length != 0) {
             text.remove_prefix(length);
+        } else if (const std::size_t link = result.ends_with("https") ? link_to_number(text) : 0; link != 0) {
+            result.replace(result.rfind("https"), std::string::npos, "#");
+            text.remove_prefix(link);
         } else if (spelling != spellings.end()) {
             result += spelling->meant;
             text.remove_prefix(spelling->written.size());

@@ -24,6 +24,8 @@ bool is_outermost(std::string_view function) {
 /// What one task or CPU is printing.
 struct Printer {
     DumpedTask task = {};
+    /// From the first that waits. They count only if the trace has no others.
+    std::vector<TraceFrame> stale_frames = {};
     /// The frames belong to another kind of report.
     bool is_foreign = false;
     bool has_had_call_trace = false;
@@ -115,7 +117,8 @@ private:
     }
 
     void begin_task(Printer& printer, const Heading& heading) {
-        if (printer.task.id.pid != heading.task.pid || !printer.task.frames.empty() || printer.is_foreign) {
+        if (printer.task.id.pid != heading.task.pid || !printer.task.frames.empty() || !printer.stale_frames.empty() ||
+            printer.is_foreign) {
             end_trace(printer);
         }
         printer.task.id = heading.task;
@@ -128,12 +131,13 @@ private:
         if (heading.owner.pid != 0) {
             task.owner = heading.owner;
             task.owner_mode = heading.owner_mode;
+            task.owned_kind = heading.owned_kind;
             task_named(heading.owner);
         }
     }
 
     void begin_foreign(Printer& printer) {
-        if (!printer.is_foreign) {
+        if (!printer.is_foreign || printer.has_had_call_trace) {
             end_trace(printer);
             printer.is_foreign = true;
         }
@@ -142,6 +146,10 @@ private:
     void end_trace(Printer& printer) {
         Printer ended = std::exchange(printer, {});
         DumpedTask& trace = ended.task;
+        if (trace.frames.empty() && trace.id.pid != 0) {
+            trace.frames = std::move(ended.stale_frames);
+            trace.has_stale_frames = true;
+        }
         if (trace.frames.empty() || ended.is_foreign) {
             return;
         }
@@ -152,6 +160,12 @@ private:
             return;
         }
         auto& [position, task] = named_[trace.id.pid];
+        // A task that hangs is not running, so this is what another CPU was printing at the time.
+        if (task.is_hung && std::ranges::count(trace.frames, "dump_stack", &TraceFrame::function) +
+                                    std::ranges::count(trace.frames, "dump_stack_lvl", &TraceFrame::function) !=
+                                0) {
+            return;
+        }
         if (position == 0) {
             dump_.tasks.emplace_back();
             position = dump_.tasks.size();
@@ -162,6 +176,7 @@ private:
         // A paste often ends in the middle of a repeat.
         if (right != now.end()) {
             task.has_moved = task.has_moved || left != before.end();
+            task.has_stale_frames = trace.has_stale_frames;
             task.frames = std::move(trace.frames);
             task.workqueue = std::move(trace.workqueue);
             task.work = std::move(trace.work);
@@ -219,6 +234,12 @@ private:
         switch (token.piece) {
             case Piece::frame:
                 add_frame(printer, token);
+                break;
+            case Piece::stale_frame:
+                if (printer.stale_frames.empty() ? wait_named(token.text).has_value()
+                                                 : printer.stale_frames.size() < most_trace_frames) {
+                    printer.stale_frames.push_back(frame_at(log_.text, token.offset));
+                }
                 break;
             case Piece::holding_entry:
             case Piece::lock:

@@ -16,6 +16,8 @@ struct DumpedTask {
     bool is_hung = false;
     /// From the innermost. Empty if only its locks are listed.
     std::vector<TraceFrame> frames = {};
+    /// The kernel marked every one with a question mark.
+    bool has_stale_frames = false;
     /// An earlier dump in the text has it in another place.
     bool has_moved = false;
     std::string workqueue = {};
@@ -26,6 +28,7 @@ struct DumpedTask {
     /// Who has that lock, by the kernel's word.
     TaskName owner = {};
     Mode owner_mode = Mode::unknown;
+    WaitKind owned_kind = WaitKind::unknown;
 
     [[nodiscard]] Stack stack() const;
 };

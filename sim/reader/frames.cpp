@@ -49,7 +49,7 @@ constexpr std::string_view allocating =
 /// Between the checks and the code that the report is about.
 constexpr std::string_view helpers =
     "lockdep_ might_ kfree kmem_cache_free slab_free local_bh_enable local_bh_disable schedule_timeout "
-    "schedule_preempt schedule_debug "
+    "schedule_preempt schedule_debug rwsem_down_ call_rwsem_down_ rtnl_lock lock_sock console_lock ldsem_down_ "
     "wait_for_com do_wait_for_com msleep usleep_range synchronize_rcu do_exit kthread_exit kthread_complete_and_exit";
 constexpr std::string_view work_runners = "process_one_work process_scheduled_works run_workqueue worker_thread";
 

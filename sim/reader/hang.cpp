@@ -117,6 +117,9 @@ Position position_in_text(const DumpedTask& task, const std::string& function,
         position.awaited = resource_of(*requested);
         position.awaited.wait = task.frames.empty() ? Wait{WaitKind::mutex, Mode::write} : blockage.wait;
     }
+    if (position.awaited.wait.kind == WaitKind::unknown) {
+        position.awaited.wait.kind = task.owned_kind;
+    }
     if (!task.workqueue.empty()) {
         position.held.push_back({.wait = {WaitKind::workqueue}, .name = task.workqueue, .is_single = true});
     }
@@ -386,6 +389,8 @@ bool shows_hang(const Dump& dump) {
 
 Hang hang_of(const Dump& dump, Program* program) {
     Hang hang{groups_of(dump)};
+    std::ranges::copy_if(dump.tasks, std::back_inserter(hang.unlisted),
+                         [](const DumpedTask& task) { return task.lock_count != 0 && task.locks.empty(); });
     if (program != nullptr) {
         std::set<std::string> functions;
         for (const TaskGroup& group : hang.groups) {

@@ -72,6 +72,8 @@ struct Hang {
     std::vector<WaitEdge> circle;
     /// Sentences on where the source does not fit the dump.
     std::vector<std::string> misfits;
+    /// Lockdep counts their locks but does not list them, because they were running.
+    std::vector<DumpedTask> unlisted;
 };
 
 /// Whether the dump shows a task that is blocked.

@@ -226,6 +226,11 @@ private:
         }
     }
 
+    [[nodiscard]] bool waits_for_known_task(std::size_t group) const {
+        const WaitEdge* edge = main_edge(group);
+        return edge != nullptr && edge->proof != Proof::guess && !hang_.groups[edge->holder.group].is_blocked;
+    }
+
     [[nodiscard]] std::string summary() const {
         const std::size_t count = result_.tasks.size();
         const std::string start =
@@ -233,14 +238,16 @@ private:
         std::vector<std::string> names;
         for (const std::size_t group : causes_) {
             if (hang_.circle.empty() || in_circle_.contains(group)) {
-                names.push_back(label_of(hang_.groups[group]));
+                const bool leads_on = hang_.circle.empty() && waits_for_known_task(group);
+                add_once(names, label_of(hang_.groups[leads_on ? main_edge(group)->holder.group : group]));
             }
         }
         if (!hang_.circle.empty()) {
             return fmt::format("{} The cause is that {} {}.", start, in_words(names),
                                names.size() == 1 ? "waits for itself" : "wait for each other");
         }
-        if (victims_.empty()) {
+        if (victims_.empty() &&
+            std::ranges::none_of(causes_, [&](std::size_t group) { return waits_for_known_task(group); })) {
             return fmt::format("{} The dump does not show who {} for.", start, count == 1 ? "it waits" : "they wait");
         }
         return fmt::format("{} The waits lead to {}, and the dump does not show enough to close a circle.", start,
@@ -319,6 +326,13 @@ private:
                              signallers, way_to_find(hang_.groups[index], kind)));
     }
 
+    void name_running_holders() {
+        add_once(result_.missing,
+                 fmt::format("The locks of {}: lockdep does not list those of a task that is running. `echo l > "
+                             "/proc/sysrq-trigger` shows what each CPU is doing.",
+                             label_of(TaskGroup{hang_.unlisted})));
+    }
+
     void audit(std::size_t index) {
         const TaskGroup& group = hang_.groups[index];
         const WaitEdge* edge = main_edge(index);
@@ -326,8 +340,16 @@ private:
             result_.doubts.push_back(fmt::format(
                 "The text shows {} in two different places, so it may be slow and not stuck.", label_of(group)));
         }
+        if (group.tasks.front().has_stale_frames) {
+            add_once(result_.assumptions,
+                     "A trace in which every frame has a question mark is read as if none had. Some of its frames are "
+                     "left over from earlier calls, so check that each function can call the one above it.");
+        }
         if (edge == nullptr) {
             name_missing_party(index);
+            if (is_lock(position_of(index).awaited.wait.kind) && !hang_.unlisted.empty()) {
+                name_running_holders();
+            }
             return;
         }
         const TaskGroup& holder = hang_.groups[edge->holder.group];

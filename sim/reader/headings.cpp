@@ -110,6 +110,9 @@ std::optional<Heading> hung_task(Words& words) {
     heading.owner_mode = words[owner + 1] == "<reader>"   ? Mode::read
                          : words[owner + 1] == "<writer>" ? Mode::write
                                                           : Mode::unknown;
+    heading.owned_kind = words[verb + 3] == "mutex"       ? WaitKind::mutex
+                         : words[verb + 3] == "semaphore" ? WaitKind::semaphore
+                                                          : WaitKind::rwsem;
     return words.through(owner, heading);
 }
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "sim/reader/splat.hpp"
+#include "sim/reader/waits.hpp"
 
 /// The lines of a dump that say whose trace or locks come next, as the kernel, crash and /proc give them.
 namespace verbsim::sim::reader {
@@ -36,6 +36,7 @@ struct Heading {
     char state = 0;
     TaskName owner = {};
     Mode owner_mode = Mode::unknown;
+    WaitKind owned_kind = WaitKind::unknown;
     std::string function = {};
     std::string module = {};
     int count = 0;

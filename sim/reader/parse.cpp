@@ -96,6 +96,9 @@ public:
             case Piece::rcu_message:
                 splat.message = splat.message.empty() ? token.text : splat.message;
                 break;
+            case Piece::pid:
+                note_whose_trace(token.text);
+                break;
             case Piece::interrupts_off:
                 splat.interrupts_off = token.number != 0;
                 break;
@@ -132,6 +135,14 @@ private:
 
     static Mention* entry(std::map<int, Mention>& list, int number) {
         return static_cast<std::size_t>(number) < most_locks ? &list[number] : nullptr;
+    }
+
+    /// Another CPU may be printing a trace too, and only the line above each says whose it is.
+    void note_whose_trace(const std::string& pid) {
+        if (!contains(splat.task, "/") || pid.empty() || (section_ == Piece::call_trace && !is_anothers_trace_)) {
+            return;
+        }
+        is_anothers_trace_ = !splat.task.ends_with("/" + pid);
     }
 
     void start_section(Token&& token) {
@@ -197,7 +208,7 @@ private:
                 break;
             case Piece::backtrace:
             case Piece::call_trace:
-                frames_ = splat.backtrace.empty() ? &splat.backtrace : nullptr;
+                frames_ = splat.backtrace.empty() && !is_anothers_trace_ ? &splat.backtrace : nullptr;
                 break;
             default:
                 break;
@@ -238,6 +249,7 @@ private:
 
     Piece section_ = Piece::title;
     bool interrupted_ = false;
+    bool is_anothers_trace_ = false;
     /// These point into `splat`.
     Mention* target_ = nullptr;
     Mention* latest_ = nullptr;
@@ -269,6 +281,9 @@ private:
     }
 
     void add(Token&& token) {
+        if (token.piece == Piece::stale_frame) {
+            return;
+        }
         for (; next_caller_ < log_.callers.size() && log_.callers[next_caller_].offset <= token.offset;
              ++next_caller_) {
             caller_ = log_.callers[next_caller_].id;

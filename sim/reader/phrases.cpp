@@ -100,6 +100,7 @@ constexpr auto phrases = std::to_array<Phrase>({
     {"used illegally", Piece::rcu_message},
     {"irqs_disabled():", Piece::interrupts_off},
     {"context-{", Piece::context},
+    {"pid:", Piece::pid},
     {"lock_is_held(&(", Piece::asserted, Kind::assert_held},
 });
 

@@ -185,6 +185,9 @@ private:
             case Piece::context:
                 token.number = number_at(text_, after_space(end));
                 break;
+            case Piece::pid:
+                token.text = ahead(after_space(end), skip(ahead(after_space(end)), 0, is_digit));
+                break;
             case Piece::holding_heading:
                 token.text = ahead(after_space(end)).substr(0, ahead(after_space(end)).find_first_of(" \t\n"));
                 token.text.resize(token.text.find_last_of("0123456789") + 1);
@@ -253,7 +256,9 @@ private:
         const int number = number_at(text_, position_ + 1);
         // An arrow that was wrapped in two has lost its head to the removal of quoting.
         const std::string_view before = word_before(position_);
-        if (before.ends_with("->") || (before == "-" && peek(end) != ':')) {
+        // GitHub may have put the name of a repository before the number.
+        const bool is_linked = is_word(peek(position_ - 1)) && word_before(offset_of(before)) == "->";
+        if (before.ends_with("->") || (before == "-" && peek(end) != ':') || is_linked) {
             return give({.piece = Piece::chain_entry, .number = number}, end);
         }
         return peek(end) == ':' && !is_word(peek(position_ - 1)) &&
@@ -370,11 +375,12 @@ private:
         const bool is_site = may_be_site && before.ends_with("at:") && (is_frame || contains(name, "_"));
         // 32-bit Arm prints "callee from caller", and so each function twice.
         const bool counts =
-            before != "?" &&
             (is_from_crash_on_arm(end) || (!after.starts_with("from ") && !after.starts_with("from\n"))) &&
             !after.starts_with("(unreliable)");
         if (is_site || (is_frame && counts)) {
-            give({.piece = is_site ? Piece::site : Piece::frame,
+            give({.piece = is_site         ? Piece::site
+                           : before == "?" ? Piece::stale_frame
+                                           : Piece::frame,
                   .text = std::string(name),
                   .number = with_offset ? 1 : 0},
                  with_offset ? skip(text_, plus + 1, [](char c) { return is_hex(c) || c == 'x' || c == '/'; }) : end);

@@ -51,10 +51,14 @@ enum class Piece : std::uint8_t {
     context,
     asserted,
     state,
+    /// The number after "PID:", in `text`.
+    pid,
     lock,
     /// A function after "at:".
     site,
     frame,
+    /// One with a question mark: the kernel found it on the stack, where it may be left over.
+    stale_frame,
 };
 
 struct Token {

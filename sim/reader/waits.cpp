@@ -20,16 +20,17 @@ constexpr auto wait_calls = std::to_array<WaitCalls>({
      "device_driver_lock netdev_lock$ netdev_lock_ops$ genl_lock$",
      {WaitKind::mutex, Mode::write}},
     {"down_read rwsem_down_read call_rwsem_down_read percpu_down_read rwbase_read_lock mmap_read_lock "
-     "inode_lock_shared cpus_read_lock",
+     "inode_lock_shared cpus_read_lock ldsem_down_read tty_ldisc_ref_wait",
      {WaitKind::rwsem, Mode::read}},
     {"down_write rwsem_down_write call_rwsem_down_write percpu_down_write rwbase_write_lock mmap_write_lock "
-     "inode_lock$ inode_lock_nested cpus_write_lock",
+     "inode_lock$ inode_lock_nested cpus_write_lock ldsem_down_write",
      {WaitKind::rwsem, Mode::write}},
     {"rwsem_ percpu_rwsem_wait", {WaitKind::rwsem}},
     {"spin_lock do_raw_spin_lock queued_spin_lock native_queued_spin_lock pv_queued_spin_lock rt_spin_lock rtlock_ "
      "write_lock$ write_lock_bh write_lock_irq queued_write_lock",
      {WaitKind::spinlock, Mode::write}},
     {"read_lock$ read_lock_bh read_lock_irq queued_read_lock", {WaitKind::spinlock, Mode::read}},
+    {"console_lock$", {WaitKind::semaphore, Mode::unknown, "console_lock"}},
     {"down$ down_common down_interruptible down_killable down_timeout", {WaitKind::semaphore}},
     {"lock_sock", {WaitKind::socket}},
     {"wait_for_completion_io wait_for_common_io io_schedule blk_io_schedule blk_wait_io submit_bio_wait",
@@ -50,9 +51,10 @@ constexpr auto wait_calls = std::to_array<WaitCalls>({
      {WaitKind::page}},
     {"kthread_stop kthread_park$", {WaitKind::thread}},
     {"msleep ssleep usleep_range", {WaitKind::sleep}},
-    {"switch_to context_switch schedule$ schedule_timeout schedule_preempt schedule_hrtimeout schedule_rtlock "
+    {"switch_to sched_text_start context_switch schedule$ schedule_timeout schedule_preempt schedule_hrtimeout schedule_rtlock "
      "schedule_loop preempt_schedule cond_resched finish_task_switch "
-     "wait_woken wait_on_bit out_of_line_wait_on bit_wait prepare_to_wait wait_var_event rcuwait_wait",
+     "wait_woken wait_on_bit out_of_line_wait_on bit_wait prepare_to_wait wait_var_event rcuwait_wait "
+     "rpc_wait_bit nfs_wait_bit cv_wait cv_timedwait",
      {}},
 });
 

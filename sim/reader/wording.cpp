@@ -76,9 +76,9 @@ std::string violation_sentence(const Claim& claim) {
             return fmt::format("{} calls {}, which may sleep, {}.", who, called(fault.function, "something"),
                                atomic_context(claim, !claim.links.empty()));
         case Kind::rcu_usage:
-            return fmt::format("{} breaks a rule of RCU{}, while it holds {}.", who,
+            return fmt::format("{} breaks a rule of RCU{}{}.", who,
                                claim.message.empty() ? "" : " (\"" + claim.message + "\")",
-                               claim.links.empty() ? "no lock" : names_of(claim.links));
+                               claim.links.empty() ? "" : ", while it holds " + names_of(claim.links));
         case Kind::invalid_wait_context:
             return fmt::format(
                 "{} takes {} {}, where that kind of wait is not allowed.", who, claim.links.back().lock.name,
@@ -154,8 +154,9 @@ std::string claim_sentence(const Claim& claim) {
                 claim.links[0].lock.name);
         case Kind::circular_locking:
             return fmt::format(
-                "{} lock classes are taken in an order that forms a circle, so tasks may wait for each other for ever.",
-                claim.links.size());
+                "{}{} lock classes are taken in an order that forms a circle, so tasks may wait for each other for "
+                "ever.",
+                std::ranges::any_of(claim.links, &Link::after_gap) ? "At least " : "", claim.links.size());
         case Kind::irq_inconsistent:
             return fmt::format(
                 "{} is taken both inside an interrupt and with that interrupt enabled, so a handler may wait for the "
