@@ -150,7 +150,8 @@ private:
             trace.frames = std::move(ended.stale_frames);
             trace.has_stale_frames = true;
         }
-        if (trace.frames.empty() || ended.is_foreign) {
+        // Lustre's watchdog heads a sleeping thread's trace as if it were running.
+        if (trace.frames.empty() || (ended.is_foreign && !ended.is_from_proc)) {
             return;
         }
         if (trace.id.pid == 0) {
@@ -212,8 +213,20 @@ private:
         printer.is_from_proc =
             printer.is_from_proc || contains(std::string_view(log_.text).substr(start, token.offset - start), "[<0>]");
         printer.last_frame_offset = token.offset;
-        if (printer.task.frames.size() < most_trace_frames) {
+        // In a crash dump, the task on each CPU is under the interrupt that stopped it.
+        if (printer.task.id.pid != 0 && (token.text == "end_repeat_nmi" || token.text == "nmi")) {
+            printer.task.frames.clear();
+        } else if (printer.task.frames.size() < most_trace_frames) {
             printer.task.frames.push_back(frame_at(log_.text, token.offset));
+        }
+    }
+
+    /// Lockdep's own functions, and unlocking, are surely left over.
+    void add_stale_frame(Printer& printer, const Token& token) {
+        std::vector<TraceFrame>& frames = printer.stale_frames;
+        if (frames.size() < most_trace_frames &&
+            (wait_named(token.text) || (!frames.empty() && !operation_of({token.text}).caller.empty()))) {
+            frames.push_back(frame_at(log_.text, token.offset));
         }
     }
 
@@ -236,10 +249,7 @@ private:
                 add_frame(printer, token);
                 break;
             case Piece::stale_frame:
-                if (printer.stale_frames.empty() ? wait_named(token.text).has_value()
-                                                 : printer.stale_frames.size() < most_trace_frames) {
-                    printer.stale_frames.push_back(frame_at(log_.text, token.offset));
-                }
+                add_stale_frame(printer, token);
                 break;
             case Piece::holding_entry:
             case Piece::lock:

@@ -61,6 +61,10 @@ bool is_blocked(const DumpedTask& task, const std::map<std::string, int>& owned)
         return contended_lock(task, owned) != nullptr ||
                (task.is_hung && (task.owner.pid != 0 || !task.frames.empty()));
     }
+    // One that is frozen for a suspend has the same state.
+    if (bare(task.frames[blockage.position].function) == "refrigerator") {
+        return false;
+    }
     if (task.is_hung || task.state == 'D') {
         return true;
     }

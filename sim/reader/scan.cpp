@@ -329,11 +329,15 @@ private:
         return contains(text_.substr(start, position_ - start), "\n");
     }
 
-    /// "#4 [ffff880336113c48] cma_remove_one at ffffffffa03ada3e"
+    /// "#4 [ffff880336113c48] cma_remove_one at ffffffffa03ada3e". drgn's tools have "[rdma_cm] at 0xffff".
     [[nodiscard]] bool is_from_crash(std::size_t end) const {
-        const std::size_t word = after_space(end);
+        std::size_t word = after_space(end);
+        if (peek(word) == '[') {
+            word = after_space(word + skip(ahead(word), 1, is_word) + 1);
+        }
+        const std::string_view address = ahead(after_space(word + 2));
         return word != end && ahead(word).starts_with("at") && is_space(peek(word + 2)) &&
-               skip(ahead(after_space(word + 2)), 0, is_hex) >= 6 &&
+               skip(address, address.starts_with("0x") ? 2 : 0, is_hex) >= 6 &&
                word_before(position_ - (peek(position_ - 1) == '.' && position_ > floor_ ? 1 : 0)).ends_with(']');
     }
 

@@ -157,6 +157,13 @@ TEST(Repro, WhatTheModuleChangesOrTheTextLacksIsSaid) {
     EXPECT_THAT(sim::reader::read_report(sample("cycle-preempt-rt")).source, Not(HasSubstr("SPINLOCK")));
 }
 
+TEST(Repro, TheClaimNamesTheCallerAndSaysNoMoreThanTheText) {
+    const auto claim = [](const std::string& name) { return sim::reader::read_report(sample(name)).claim; };
+    EXPECT_EQ(claim("sleep-two-traces"), "toy_tick() calls down_write(), which may sleep, inside a softirq.");
+    EXPECT_THAT(claim("cycle-cut"), testing::StartsWith("At least "));
+    EXPECT_THAT(claim("cycle-links"), testing::StartsWith("3 lock classes"));
+}
+
 TEST(Repro, IndentingADiagramWithTabsChangesNothing) {
     const std::vector<std::string> rows{"    CPU0            CPU1            CPU2",
                                         "lock(a)",
