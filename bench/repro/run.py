@@ -46,12 +46,13 @@ def main() -> None:
             result = json_from(command)
             verdict = result.get("error") or result["report"]["verdict"]
             if verdict == "reproduced-in-linux":
-                replayed = json_from([arguments.verbsim, "replay", result["findings"][0]["replay"]])
-                if "deadlock" not in [finding["kind"] for finding in replayed.get("findings", [])]:
-                    verdict = "its schedule does not hang"
+                found = result["findings"][0]
+                replayed = json_from([arguments.verbsim, "replay", found["replay"]])
+                if found["kind"] not in [finding["kind"] for finding in replayed.get("findings", [])]:
+                    verdict = "its schedule does not replay"
         is_in_linux = verdict == "reproduced-in-linux"
         right += "error" not in result and is_in_linux != arguments.no_bugs
-        print(f"{case['name']:<16}{case['is']:<20}{result.get('seconds', 0):>4.0f} s  {verdict}", flush=True)
+        print(f"{case['name']:<18}{case['is']:<22}{result.get('seconds', 0):>4.0f} s  {verdict}", flush=True)
     print(f"{right} of {len(cases)} are right.")
     sys.exit(right != len(cases))
 

@@ -140,6 +140,8 @@ Explanation explain_claim(Claim printed, Program* program) {
         result.key_functions.insert(side->taken.caller);
     }
     result.key_functions.erase("");
+    // A list of held locks has no stacks.
+    result.functions.insert(result.key_functions.begin(), result.key_functions.end());
     result.assumptions.insert(result.assumptions.end(), misfits.begin(), misfits.end());
     result.source = emit(model, fmt::format("{}: {}", name_of(printed.kind), result.claim));
     return result;
