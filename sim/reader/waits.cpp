@@ -51,8 +51,8 @@ constexpr auto wait_calls = std::to_array<WaitCalls>({
      {WaitKind::page}},
     {"kthread_stop kthread_park$", {WaitKind::thread}},
     {"msleep ssleep usleep_range", {WaitKind::sleep}},
-    {"switch_to sched_text_start context_switch schedule$ schedule_timeout schedule_preempt schedule_hrtimeout schedule_rtlock "
-     "schedule_loop preempt_schedule cond_resched finish_task_switch "
+    {"switch_to sched_text_start context_switch schedule$ schedule_timeout schedule_preempt schedule_hrtimeout "
+     "schedule_rtlock schedule_loop preempt_schedule cond_resched finish_task_switch "
      "wait_woken wait_on_bit out_of_line_wait_on bit_wait prepare_to_wait wait_var_event rcuwait_wait "
      "rpc_wait_bit nfs_wait_bit cv_wait cv_timedwait",
      {}},
