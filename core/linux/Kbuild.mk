@@ -36,7 +36,7 @@ vmlinux-y += \
 	$(call present,kernel/rcu,sync) \
 	$(call present,kernel/time,time) \
 	$(call present,lib,bitrev bsearch checksum cmdline cpumask ctype dec_and_lock errseq find_bit \
-		hexdump hweight idr iov_iter irq_poll kfifo klist kobject kobject_uevent kstrtox list_sort llist lockref \
+		hexdump hweight idr iov_iter irq_poll kfifo klist kobject_uevent kstrtox list_sort llist lockref \
 		maple_tree net_utils nlattr once parser percpu-refcount percpu_counter radix-tree random32 ratelimit rbtree \
 		rcuref rhashtable seq_buf siphash sort strncpy_from_user strnlen_user uuid vsprintf win_minmax) \
 	$(call present,lib/dim,dim rdma_dim) \
@@ -77,7 +77,7 @@ helpers-y += \
 	$(call present,lib,devres iomap pci_iomap) \
 	$(call present,mm,util) \
 	$(call present,net/core,skbuff) \
-	$(call present,lib,bitmap bitmap-str kasprintf list_debug refcount scatterlist string string_helpers usercopy xarray)
+	$(call present,lib,bitmap bitmap-str kasprintf kobject list_debug refcount scatterlist string string_helpers usercopy xarray)
 
 # This strscpy() reads whole words, past the end of a string. The simulated kernel has one that does not.
 CFLAGS_lib/string.o := -w -Dstrscpy=strscpy_by_words -Dsized_strscpy=strscpy_by_words
@@ -86,8 +86,8 @@ CFLAGS_lib/string.o := -w -Dstrscpy=strscpy_by_words -Dsized_strscpy=strscpy_by_
 $(foreach part,swait wait wait_bit,$(eval CFLAGS_kernel/sched/$(part).o := -w -DWF_SYNC=0x10 -DWF_CURRENT_CPU=0x40 \
 	$(addprefix -include linux/,hash.h kthread.h poll.h sched/debug.h sched/signal.h swait.h wait_bit.h)))
 
-# The glue makes the nodes.
-CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS
+# The glue makes the nodes. See also glue/modules.c.
+CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS -D__root_device_register=register_root_device
 
 # See glue/probes.c.
 CFLAGS_drivers/pci/pci-driver.o := -D__pci_register_driver=register_with_pci_core

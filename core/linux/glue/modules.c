@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* References to modules. */
+#include <linux/device.h>
 #include <linux/module.h>
 
 #include "glue.h"
@@ -36,3 +37,11 @@ int module_refcount(struct module *module)
 CONSTANT(__request_module, -2);
 CONSTANT(module_add_driver, 0);
 CONSTANT(module_remove_driver, 0);
+
+/* Linux's own, which Kbuild.mk renames. It would fail to link to its owner's folder. */
+typeof(__root_device_register) register_root_device;
+
+struct device *__root_device_register(const char *name, struct module *owner)
+{
+	return register_root_device(name, NULL);
+}

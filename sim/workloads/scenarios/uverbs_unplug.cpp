@@ -40,6 +40,7 @@ struct Cue {
 struct Stage {
     verbsim_device device;
     completion listening{};
+    completion connected{};
     Cue unplug;
     /// Set before the first mishap, and before a program starts to leave.
     std::atomic<bool> disturbed = false;
@@ -219,7 +220,9 @@ bool Program::accept_peer(Verbs& verbs, Connections& cm) {
     return advance_qp(verbs, cm, {IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS}) &&
            tried(verbs.post_receive(qp_, mr_.buffer), "ibv_post_recv") &&
            ok(cm.accept(cm_id_, qp_.number, greeting()), "rdma_accept") &&
-           await(cm, event, RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_ESTABLISHED);
+           await(cm, event, RDMA_CM_EVENT_ESTABLISHED, RDMA_CM_EVENT_ESTABLISHED) &&
+           // siw's client fails to connect if data comes on the heels of the MPA reply.
+           (stage_.device.is_roce != 0 || wait_for_completion_killable(&stage_.connected) == 0);
 }
 
 bool Program::connect_to_peer(Verbs& verbs, Connections& cm) {
@@ -234,6 +237,7 @@ bool Program::connect_to_peer(Verbs& verbs, Connections& cm) {
         !await(cm, event, RDMA_CM_EVENT_CONNECT_RESPONSE, RDMA_CM_EVENT_ESTABLISHED)) {
         return false;
     }
+    complete(&stage_.connected);
     peer_ = event.greeting;
     return event.type == RDMA_CM_EVENT_ESTABLISHED ||
            (advance_qp(verbs, cm, {IB_QPS_INIT, IB_QPS_RTR, IB_QPS_RTS}) && ok(cm.establish(cm_id_), "rdma_establish"));
@@ -341,6 +345,7 @@ void Program::run() {
     }
     stage_.disturbed = true;
     complete(&stage_.listening);
+    complete(&stage_.connected);
     complete(&meddling_.reached);
     if (cues_unplug_) {
         complete(&stage_.unplug.reached);

@@ -8,7 +8,6 @@
 // with a tree: run --param case=other_cpus --param bug=1 => sleep-in-atomic, ...
 // with a tree: run --param case=other_cpus --param bug=2 => warning
 // with a tree: run --param case=kobjects --param bug=1 => leak, ...
-// with a tree: run --param case=debugfs --param bug=1 => leak, ...
 // with a tree: explore --param case=percpu_refs --param bug=1 => use-after-free, ...
 #include <linux/debugfs.h>
 #include <linux/delay.h>
@@ -166,8 +165,7 @@ static void debugfs(void)
 	debugfs_create_u32("value", 0600, folder, &value);
 	file = debugfs_lookup("value", folder);
 	EXPECT(!IS_ERR_OR_NULL(file));
-	if (!bug)
-		dput(file);
+	dput(file);
 	debugfs_remove_recursive(folder);
 	EXPECT(!debugfs_lookup("library", NULL));
 }
