@@ -438,11 +438,6 @@ TEST(Uverbs, ReportsADriverThatKeepsItsObjectsAtClose) {
     EXPECT_THAT(run_with_uapi("roce", body, refuse), HasSubstr("refuses to destroy"));
 }
 
-TEST(Uverbs, AnUnplugDoesNotFreeTheQpOfAProgramThatDisconnects) {
-    const Outcome search = run_verbsim({"explore", "uverbs-unplug", "--device", "iwarp", "--schedules", "2000"});
-    EXPECT_EQ(search.status, 0) << search;
-}
-
 TEST(Uverbs, UnplugScenarioIsCleanInBothEngines) {
     const Outcome search = run_verbsim({"explore", "uverbs-unplug", "--schedules", "1000", "--jobs", "1"});
     EXPECT_EQ(search.status, 0) << search;

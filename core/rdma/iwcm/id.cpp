@@ -263,7 +263,6 @@ extern "C" {
     Id& id = private_of(public_id);
     wait_until_not_connecting(id);
     ib_qp* qp = nullptr;
-    ib_qp* held = nullptr;
     {
         const kernel::SpinlockIrqsaveGuard locked(id.lock);
         if (id.state == State::conn_sent || id.state == State::destroying) {
@@ -274,15 +273,9 @@ extern "C" {
         }
         id.state = State::closing;
         qp = id.qp;
-        // Linux takes no reference, though a program cannot keep an unplug from destroying its QP.
-        if (qp != nullptr && qp->uobject != nullptr) {
-            held = qp;
-            id.device->ops.iw_add_ref(held);
-        }
     }
     // The peer may have closed meanwhile, so the driver's verdict does not count.
     move_qp(qp, abrupt != 0 ? IB_QPS_ERR : IB_QPS_SQD);
-    release_qp(id, held);
     return qp != nullptr ? 0 : -EINVAL;
 }
 

@@ -93,9 +93,8 @@ std::span<const Scenario> scenarios() {
          "let the handler destroy the listener only if it is the first to claim it",
          {"roce", "iwarp"}},
         {.name = "uverbs-unplug",
-         .summary =
-             "Two processes race uverbs and rdma_cm commands against close, kill and unplug. No bug is known: it "
-             "is for trying a driver.",
+         .summary = "Two processes race uverbs and rdma_cm commands against close, kill and unplug. It is for trying a "
+                    "driver, but on iWARP it can meet Linux's own races in iw_cm.",
          .init = run_uverbs_unplug,
          .devices = {"roce", "iwarp", "rxe-like"}},
     };
