@@ -77,6 +77,9 @@ private:
 
     /// The task's stack as it stands. Notes the registers of its innermost frame of interest too.
     Origin walk(const engine::Task& task) {
+        if (task.stack.empty()) {
+            return {};
+        }
         engine::Backtrace trace;
         bool noted = false;
         engine::walk_frames(engine::innermost_frame(task), task.stack, [&](const engine::FrameRecord& frame) {

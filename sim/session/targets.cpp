@@ -246,7 +246,9 @@ std::vector<Target> load_targets(Core& core, const Setup& setup, std::span<const
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
         if (scenario != nullptr && scenario->init != nullptr) {
-            targets.push_back({word, true, -1, {.init = scenario->init}});
+            // A tree's leaks are looked for only once every target has been unloaded.
+            void (*const exit)() = setup.linux_tree.empty() ? nullptr : +[] {};
+            targets.push_back({word, true, -1, {.init = scenario->init, .exit = exit}});
         } else {
             take_next_source({word, scenario != nullptr});
         }

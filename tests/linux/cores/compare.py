@@ -81,7 +81,7 @@ class Core:
 
     def scenario(self, name: str) -> set[str] | None:
         """The kinds of its findings, or None if this core refuses it."""
-        result = self.run("repro", name, "--json")
+        result = self.run("repro", name, "--json", "--schedules", "500")
         return None if result.returncode > 1 else {finding["kind"] for finding in json.loads(result.stdout)["findings"]}
 
 
@@ -156,6 +156,8 @@ def main() -> int:
         ours = Core("the built-in core", verbsim, str(arguments.tree / "drivers/infiniband/sw/rxe"), [], folder)
         theirs = Core("Linux's core", verbsim, "rxe", ["--linux", str(arguments.tree)], folder)
         found = compare_sequences(ours, theirs, arguments.seeds)
+        for core in (ours, theirs):
+            core.log_of(str(HERE.parent / "exchange.c"))
         found |= compare_locks(ours.locks, theirs.locks)
         if not arguments.short:
             found |= compare_conformance(ours, theirs) | compare_scenarios(ours, theirs)

@@ -9,12 +9,14 @@
 #define UVERBS_MODULE_NAME own
 #include <rdma/uverbs_named_ioctl.h>
 
+#pragma GCC diagnostic ignored "-Wunused-function"
 #include "../../../sim/workloads/fuzz/module/calls.h"
 #include "cases.h"
 
-enum { OBJECT_SQUARES = UVERBS_ID_DRIVER_NS };
-enum { METHOD_SQUARE = UVERBS_ID_DRIVER_NS };
-enum { ATTR_NUMBER = UVERBS_ID_DRIVER_NS, ATTR_ANSWER };
+enum { DRIVERS_OWN = 1 << UVERBS_ID_NS_SHIFT };
+enum { OBJECT_SQUARES = DRIVERS_OWN };
+enum { METHOD_SQUARE = DRIVERS_OWN };
+enum { ATTR_NUMBER = DRIVERS_OWN, ATTR_ANSWER };
 
 struct answer {
 	u64 square;
