@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "core/abi/rcu.h"
-#include "core/abi/rtnetlink.h"
 #include "core/abi/slab.h"
 #include "core/check/lockdep.hpp"
 #include "core/engine/engine.hpp"
@@ -154,12 +153,8 @@ Globals::Globals()
       client{.name = "cma", .add = cma_add_one, .remove = cma_remove_one} {
     check::init_lock(lock.dep_map, "lock", &keys.global, LD_WAIT_SLEEP);
     // As it starts, Linux's rdma_cm tells lockdep that this lock nests inside RTNL.
-    const Call call = caller("cma_init");
-    if (engine::in_task() && lockdep_rtnl_is_held()) {
-        // A driver's netdevice notifier is the first to use the core.
-        check::acquire(lock.dep_map, {}, call);
-        check::release(lock.dep_map, call);
-    } else if (engine::in_task() && check::held_count() == 0) {
+    if (engine::in_task() && check::held_count() == 0) {
+        const Call call = caller("cma_init");
         check::acquire(kernel::rtnl_lock_map(), {}, call);
         check::acquire(lock.dep_map, {}, call);
         check::release(lock.dep_map, call);

@@ -12,6 +12,7 @@
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/device.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
+#include "core/rdma/registry.hpp"
 #include "sim/workloads/init/slots.hpp"
 #include "uapi/modules.hpp"
 #include "uapi/uverbs/uverbs.hpp"
@@ -21,6 +22,8 @@ namespace {
 
 int add_builtin_device(unsigned /*number*/, const char* /*type*/, const char* name, const void* profile) {
     net_device* interface = kernel::add_ethernet();
+    // The core tells the validator of its lock orders when it is first used, which a driver may do under a lock.
+    rdma::registry();
     return profile != nullptr ? plug_mock_device(*static_cast<const drivers::Profile*>(profile), name, *interface) : 0;
 }
 
