@@ -30,6 +30,8 @@ struct end {
 	struct ib_mr *mr;
 	struct end *peer;
 	u8 *buffer;
+	/* The buffer's, for the device. */
+	u64 address;
 };
 
 static struct end a, b;
@@ -48,11 +50,6 @@ static bool knows_mac = true;
 		(place) = made;               \
 	} while (0)
 
-static u64 address_of(struct end *end)
-{
-	return (uintptr_t)end->buffer;
-}
-
 static int open_end(struct end *end, enum ib_qp_type type, bool shared_queue)
 {
 	struct ib_cq_init_attr cq = { .cqe = 15 };
@@ -63,6 +60,12 @@ static int open_end(struct end *end, enum ib_qp_type type, bool shared_queue)
 
 	KEEP(end->buffer,
 	     kzalloc(BUFFER_BYTES, GFP_KERNEL) ?: ERR_PTR(-ENOMEM));
+	end->address = ib_dma_map_single(end->device, end->buffer, BUFFER_BYTES,
+					 DMA_BIDIRECTIONAL);
+	if (ib_dma_mapping_error(end->device, end->address)) {
+		end->address = 0;
+		return -ENOMEM;
+	}
 	KEEP(end->pd, ib_alloc_pd(end->device, 0));
 	KEEP(end->cq, ib_create_cq(end->device, NULL, NULL, NULL, &cq));
 	if (shared_queue)
@@ -158,7 +161,7 @@ static int register_buffer(struct end *end, int bytes)
 
 	KEEP(end->mr, ib_alloc_mr(end->pd, IB_MR_TYPE_MEM_REG, 1));
 	sg_init_one(&sg, end->buffer, bytes);
-	sg_dma_address(&sg) = address_of(end);
+	sg_dma_address(&sg) = end->address;
 	sg_dma_len(&sg) = bytes;
 	if (ib_map_mr_sg(end->mr, &sg, 1, NULL, PAGE_SIZE) != 1)
 		return -EINVAL;
@@ -169,7 +172,7 @@ static int register_buffer(struct end *end, int bytes)
 
 static int post_receive(struct end *end)
 {
-	struct ib_sge sge = { address_of(end), BUFFER_BYTES,
+	struct ib_sge sge = { end->address, BUFFER_BYTES,
 			      end->pd->local_dma_lkey };
 	struct ib_recv_wr wr = { .sg_list = &sge, .num_sge = 1 };
 
@@ -183,7 +186,7 @@ static int post_receive(struct end *end)
  */
 static int post(struct end *end, enum ib_wr_opcode opcode, int bytes, u32 key)
 {
-	struct ib_sge sge = { address_of(end), bytes, end->pd->local_dma_lkey };
+	struct ib_sge sge = { end->address, bytes, end->pd->local_dma_lkey };
 	union {
 		struct ib_send_wr wr;
 		struct ib_rdma_wr rdma;
@@ -200,11 +203,11 @@ static int post(struct end *end, enum ib_wr_opcode opcode, int bytes, u32 key)
 		made.ud.remote_qkey = QKEY;
 	} else if (opcode == IB_WR_ATOMIC_FETCH_AND_ADD) {
 		sge.length = sizeof(u64);
-		made.atomic.remote_addr = address_of(end->peer);
+		made.atomic.remote_addr = end->peer->address;
 		made.atomic.compare_add = 1;
 		made.atomic.rkey = key;
 	} else {
-		made.rdma.remote_addr = address_of(end->peer);
+		made.rdma.remote_addr = end->peer->address;
 		made.rdma.rkey = key;
 	}
 	return ib_post_send(end->qp, &made.wr, NULL);
@@ -236,6 +239,9 @@ static void close_end(struct end *end)
 		ib_destroy_cq(end->cq);
 	if (end->pd)
 		ib_dealloc_pd(end->pd);
+	if (end->address)
+		ib_dma_unmap_single(end->device, end->address, BUFFER_BYTES,
+				    DMA_BIDIRECTIONAL);
 	kfree(end->buffer);
 	*end = (struct end){ .device = end->device, .peer = end->peer };
 }

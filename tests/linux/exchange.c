@@ -76,9 +76,9 @@ static void write_too_far(struct end *from)
 		 register_buffer(to, BUFFER_BYTES)))
 		return;
 	/* The request starts at the peer's buffer, wherever that is said to be. */
-	to->buffer += BUFFER_BYTES - 8;
+	to->address += BUFFER_BYTES - 8;
 	MUST(post(from, IB_WR_RDMA_WRITE, 16, to->mr->rkey));
-	to->buffer -= BUFFER_BYTES - 8;
+	to->address -= BUFFER_BYTES - 8;
 	WARN_ON(wait_for(from, &wc) != IB_WC_REM_ACCESS_ERR);
 }
 

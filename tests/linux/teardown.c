@@ -207,8 +207,8 @@ static void post_bind(struct end *end, struct ib_mw *mw)
 
 	*wqe = (struct rxe_send_wqe){
 		.wr = { .opcode = IB_WR_BIND_MW,
-			.wr.mw = { address_of(end), 512, end->mr->lkey,
-				   mw->rkey, mw->rkey, REMOTE_RIGHTS } }
+			.wr.mw = { end->address, 512, end->mr->lkey, mw->rkey,
+				   mw->rkey, REMOTE_RIGHTS } }
 	};
 	queue_advance_producer(ring, QUEUE_TYPE_FROM_ULP);
 	post(end, IB_WR_RDMA_WRITE, 0, 0);
