@@ -64,13 +64,13 @@ Workload HangSearch::with_another_task(Workload workload) {
 Trial HangSearch::draw_trial() {
     constexpr std::uint32_t latest_visit = 4;
     Trial trial{.seed = random_.next(), .fault = warning_.trial.fault};
-    for (Trial::Stall& stall : std::span(trial.stalls).first(1 + random_.below(trial.stalls.size()))) {
+    for (StallPlan::Stall& stall : std::span(trial.plan.stalls).first(1 + random_.below(trial.plan.stalls.size()))) {
         stall = {want_sites_[random_.below(want_sites_.size())],
                  random_.below(2) == 0 ? 0 : 1 + random_.below(latest_visit)};
     }
     // One of the paths may itself need a race.
-    if (trial.stalls[1].site == 0 && random_.below(2) == 0) {
-        trial.stalls[1] = warning_.trial.stalls[0];
+    if (trial.plan.stalls[1].site == 0 && random_.below(2) == 0) {
+        trial.plan.stalls[1] = warning_.trial.plan.stalls[0];
     }
     return trial;
 }
