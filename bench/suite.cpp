@@ -99,6 +99,9 @@ std::string source_tree() {
     if (quick()) {
         throw Skipped("it compiles Linux's code, which a quick run does not");
     }
+    if (const char* named = std::getenv("VERBSIM_LINUX")) {
+        return fs::absolute(named);
+    }
     const std::string output = run_program({shared_path("reference/linux-tree"), "6.12"}).output;
     const std::size_t start = output.rfind('\n', output.size() - 2) + 1;
     return output.substr(start, output.size() - 1 - start);

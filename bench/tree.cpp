@@ -25,8 +25,12 @@ fs::path editable_tree() {
     return copy;
 }
 
-Words connect_on_tree(const std::string& command) {
-    return {command, shared_path("workloads/connect.c"), "--linux", editable_tree(), "--device", "rxe"};
+std::string own_module() {
+    return source_path("bench/modules/connection.c");
+}
+
+Words connect_on_tree(const std::string& command, const std::string& module = own_module()) {
+    return {command, module, "--linux", editable_tree(), "--device", "rxe"};
 }
 
 void measure_first_build(benchmark::State& state) {
@@ -80,6 +84,12 @@ void measure_fuzz(benchmark::State& state) {
     })->Repetitions(3);
     add_once("tree/fuzz", measure_fuzz);
     add_once("tree/builtin_search", [](benchmark::State& state) {
+        measure_connect_search(state, {"explore", own_module(), "--device", "roce"}, quick() ? 2'000 : 20'000);
+    })->Repetitions(quick() ? 1 : 3);
+    add_once("tree/shared_search", [](benchmark::State& state) {
+        measure_connect_search(state, connect_on_tree("explore", shared_path("workloads/connect.c")), 2'000);
+    })->Repetitions(3);
+    add_once("tree/shared_builtin_search", [](benchmark::State& state) {
         measure_connect_search(state, {"explore", shared_path("workloads/connect.c"), "--device", "roce"},
                                quick() ? 2'000 : 20'000);
     })->Repetitions(quick() ? 1 : 3);

@@ -13,11 +13,15 @@
 namespace verbsim::sim {
 namespace {
 
-/// Whether the function that the pattern names has a hunk in it, going by the line that `diff -p` puts in a hunk's
-/// heading and by the definitions in the hunk itself.
-bool is_in_a_hunk(std::string_view pattern, std::span<const Diff> diffs) {
+/// Whether the function that the pattern names has changed. Of plain diffs, it goes by the line that `diff -p` puts in
+/// a hunk's heading and by the definitions in the hunk itself.
+bool is_patched(const std::string& pattern, const Setup& setup) {
+    if (!setup.changed_files.empty()) {
+        return std::any_of(setup.changed_functions.begin(), setup.changed_functions.end(),
+                           [&](const std::string& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
+    }
     const std::string definition = fmt::format("*[ *]{}(*", pattern);
-    for (const Diff& diff : diffs) {
+    for (const Diff& diff : setup.diffs) {
         for (const std::string_view line : split(diff.text, '\n')) {
             const bool is_statement = line.size() > 1 && line[1] == '\t';
             if (!line.empty() && !is_statement &&
@@ -58,7 +62,7 @@ void KnownFindings::use_for(Session& session) {
         } else {
             bug.rules.add_text(line, list);
             for (const std::string_view word : split(line.substr(line.find(':') + 1), ' ')) {
-                bug.is_patched |= word.size() > 1 && is_in_a_hunk(word, session.setup().diffs);
+                bug.is_patched |= word.size() > 1 && is_patched(std::string(word), session.setup());
             }
         }
     }

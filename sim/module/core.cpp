@@ -29,14 +29,14 @@ bool is_hook(std::string_view name) {
            name.starts_with("__verbsim_");
 }
 
-void note_patched_code(const Image& image, const PatchedFiles& patched) {
+void note_patched_code(const Image& image, const std::vector<std::string>& patched) {
     if (patched.empty()) {
         return;
     }
     const auto object = loaded_object_at(reinterpret_cast<std::uintptr_t>(image.mapping.data()));
     const auto is_patched = [&](std::string_view source) {
         return std::any_of(patched.begin(), patched.end(),
-                           [&](const auto& file) { return source.ends_with(file.first); });
+                           [&](const std::string& file) { return source.ends_with(file); });
     };
     for (const auto& [start, end] : DebugInfo(object->file).code_of(is_patched)) {
         arena::part<check::PatchedCode>().ranges.emplace_back(object->bias + start, object->bias + end);
@@ -47,6 +47,7 @@ void note_patched_code(const Image& image, const PatchedFiles& patched) {
 
 struct Core::State {
     bool has_builtin_core = false;
+    std::vector<std::string> patched_files;
     std::shared_ptr<const Headers> headers;
     /// These three are made at first need, since a run with nothing to build need not write anywhere.
     std::shared_ptr<const Cache> cache;
@@ -79,6 +80,10 @@ void Core::load_tree(const CoreChoice& choice) {
     state_->cache = std::make_shared<Cache>();
     state_->tree = std::make_unique<LinuxTree>(choice.tree, choice.diffs, *state_->cache);
     state_->headers = std::make_shared<Headers>(tree()->headers());
+    state_->patched_files = choice.changed_files;
+    for (const auto& [name, text] : tree()->patched_files()) {
+        state_->patched_files.push_back(name);
+    }
     std::vector<Recipe> recipes = tree()->recipes(build(), choice.devices);
     for (auto recipe = recipes.begin() + 1; recipe != recipes.end(); ++recipe) {
         recipe->options.coverage = choice.coverage;
@@ -108,7 +113,7 @@ void Core::add(BuiltModule built, bool coverage) {
     module.mapping = mapping;
     module.needs.assign(needs.begin(), needs.end());
     module.image_index = machine().add_image(module.image);
-    note_patched_code(module.image, tree()->patched_files());
+    note_patched_code(module.image, state_->patched_files);
     if (coverage) {
         count_blocks_of(module);
     }

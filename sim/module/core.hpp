@@ -27,6 +27,8 @@ struct CoreChoice {
     bool coverage = false;
     /// False gives the simulated kernel alone, with no core's headers or exports.
     bool rdma = true;
+    /// Files of the tree that count as patched, beside those of `diffs`.
+    std::vector<std::string> changed_files = {};
 };
 
 /// What modules are compiled against and bound to: the simulated kernel, and one of the RDMA cores.

@@ -44,7 +44,7 @@ bool is_mail(const std::string& text) {
     return head.starts_with("\nFrom ") || head.find("\nSubject:") != std::string::npos;
 }
 
-/// git undoes each mail's encoding.
+/// git undoes each mail's encoding. A cover letter gives a Diff with no text.
 std::vector<Diff> diffs_in_mails(const fs::path& file, const std::string& text) {
     const Cache cache;
     const ScratchFolder scratch = cache.scratch();
@@ -54,7 +54,8 @@ std::vector<Diff> diffs_in_mails(const fs::path& file, const std::string& text) 
     Tool({"git", "mailsplit", "-b", "-omails", "mailbox"}, scratch.path()).output_or_throw(failure);
 
     // A reply or a cover letter may show a diff too.
-    const std::regex is_no_patch(R"(^(re|aw):|^\[[^\]]*\b0+/\d+[^\]]*\])", std::regex::icase);
+    const std::regex is_reply("^(re|aw):", std::regex::icase);
+    const std::regex is_cover_letter(R"(^\[[^\]]*\b0+/\d+[^\]]*\])");
     std::vector<Diff> diffs;
     const std::set<fs::path> mails = files_in(scratch.path() / "mails");
     for (const fs::path& mail : mails) {
@@ -66,7 +67,9 @@ std::vector<Diff> diffs_in_mails(const fs::path& file, const std::string& text) 
         std::string subject = headers.substr(std::min(headers.find(lead), headers.size() - 1) + 1);
         subject = subject.substr(0, std::min(subject.find('\n'), longest_subject)).erase(0, lead.size() - 1);
         const std::string diff = diff_in(with_plain_line_ends(read_file(scratch.path() / "diff", most_patch_bytes)));
-        if (!diff.empty() && (mails.size() == 1 || !std::regex_search(subject, is_no_patch))) {
+        if (std::regex_search(subject, is_cover_letter)) {
+            diffs.emplace_back();
+        } else if (!diff.empty() && (mails.size() == 1 || !std::regex_search(subject, is_reply))) {
             diffs.push_back({fmt::format("\"{}\" in {}", subject, file.string()), diff});
         }
     }
@@ -206,6 +209,9 @@ std::vector<Diff> read_diffs(std::span<const std::string> paths) {
     for (const std::string& path : paths) {
         const std::vector<Diff> more = diffs_in(path);
         diffs.insert(diffs.end(), more.begin(), more.end());
+    }
+    if (std::erase_if(diffs, [](const Diff& diff) { return diff.text.empty(); }) != 0 && diffs.empty()) {
+        throw InputError("{} has only a cover letter; give the patches of its series too", paths.front());
     }
     return diffs;
 }

@@ -156,7 +156,11 @@ Verdict with_findings_as_cases(Verdict verdict) {
                                  .findings = {entry}});
     }
     if (verdict.cases.empty() && verdict.incomplete.empty()) {
-        verdict.cases.push_back({.name = "search", .schedules = verdict.schedules, .seconds = verdict.seconds});
+        if (verdict.interrupted) {
+            verdict.incomplete.emplace_back("The search was interrupted.");
+        } else {
+            verdict.cases.push_back({.name = "search", .schedules = verdict.schedules, .seconds = verdict.seconds});
+        }
     }
     return verdict;
 }

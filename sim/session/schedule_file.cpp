@@ -58,6 +58,7 @@ void store_path(Json& entry, const fs::path& path, const fs::path& folder, const
 Json store_linux(const Session& session, const Recording& recording, const fs::path& folder) {
     Json entry{{"name", session.core().name()}, {"digest", session.core().digest()}, {"patches", Json::array()}};
     store_path(entry, session.core().headers().roots.tree, folder);
+    entry["changed_files"] = session.setup().changed_files;
     for (const Diff& diff : session.setup().diffs) {
         entry["patches"].push_back({{"title", diff.title}, {"text", diff.text}});
     }
@@ -215,6 +216,7 @@ void parse_linux(const Json& entry, ScheduleFile& file) {
     for (const Json& patch : list(entry.at("patches"))) {
         file.setup.diffs.push_back({patch.at("title"), patch.at("text")});
     }
+    file.setup.changed_files = entry.value("changed_files", std::vector<std::string>{});
     for (const Json& module : list(entry.at("modules"))) {
         file.linux_modules.push_back(parse_code(module));
     }

@@ -186,7 +186,10 @@ CoreChoice choose_core(const Setup& setup, std::span<const DeviceChoice> devices
     if (!setup.fixes.empty()) {
         throw InputError("--fix repairs the built-in core; with --linux, give the fix as a diff, with --patch FILE");
     }
-    CoreChoice choice{setup.linux_tree, setup.diffs, {}, setup.coverage};
+    CoreChoice choice{.tree = setup.linux_tree,
+                      .diffs = setup.diffs,
+                      .coverage = setup.coverage,
+                      .changed_files = setup.changed_files};
     for (const DeviceChoice& device : devices) {
         if (device.kind != DeviceChoice::Kind::driver && device.kind != DeviceChoice::Kind::card) {
             choice.devices.push_back(device.source);

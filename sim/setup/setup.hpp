@@ -22,6 +22,9 @@ struct Setup {
     std::string linux_tree;
     /// What is applied to that tree. A session moves its `patches` here.
     std::vector<Diff> diffs;
+    /// Of the tree: these count as patched too, so that two states of it are checked alike.
+    std::vector<std::string> changed_files;
+    std::vector<std::string> changed_functions;
     /// The values of --patch: files of diffs for that tree, or else modules whose functions replace the built-in
     /// core's.
     std::vector<std::string> patches;

@@ -61,16 +61,20 @@ TEST_F(TreeDevices, ACardsDriverGetsTheSameChecks) {
 TEST_F(TreeDevices, ANewDriverConformsAndServesPrograms) {
     ASSERT_EQ(run_verbsim({"new", "acme"}, options()).status, 0);
     const Outcome conformed = on_tree({"conform", "acme", "--case", "rdma.write-sizes", "--case", "cm.private-data",
-                                       "--case", "unplug.idle", "--schedules", "2"});
+                                       "--case", "unplug.idle", "--schedules", "2", "--faults"});
     EXPECT_EQ(conformed.status, 0) << conformed;
 
     VERBSIM_SKIP_WITHOUT_NAMESPACES();
-    const Outcome ran =
-        run_exec({"--linux", linux_tree(), "--device", "acme"},
-                 "rping -s -a 192.0.2.1 -C 3 -V & await_cm 7174; rping -c -a 192.0.2.1 -C 3 -V -v; wait $!",
-                 Privilege::root, options());
+    const Outcome ran = run_exec(
+        {"--linux", linux_tree(), "--device", "acme"},
+        "rping -s -a 192.0.2.1 -C 3 -V & await_cm 7174; rping -c -a 192.0.2.1 -C 3 -V -v; wait $!\n"
+        "ibv_rc_pingpong -g 1 -n 20 & await_tcp 18515; ibv_rc_pingpong -g 1 -n 20 192.0.2.1; wait $!\n"
+        "ib_write_bw -x 1 -n 20 -p 18516 & await_tcp 18516; ib_write_bw -x 1 -n 20 -p 18516 192.0.2.1; wait $!",
+        Privilege::root, options());
     EXPECT_EQ(ran.status, 0) << ran;
     EXPECT_THAT(ran.out, HasSubstr("rdma-ping-2"));
+    EXPECT_THAT(ran.out, HasSubstr("20 iters in"));
+    EXPECT_THAT(ran.out, HasSubstr("BW average"));
 }
 
 }  // namespace

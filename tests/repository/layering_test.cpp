@@ -48,6 +48,16 @@ bool may_use(std::string_view file, std::string_view other) {
     if (other.starts_with("core/abi/")) {
         return true;
     }
+    // The bridge serves either core, and host code reaches the built-in one only through what runs in the machine.
+    const auto is_in = [](std::string_view path, std::string_view folder) {
+        return flattened(path).starts_with(flattened(folder));
+    };
+    const bool is_builtin =
+        std::ranges::any_of(std::array{"core/rdma/", "uapi/uverbs/", "uapi/ucma/", "uapi/nldev/", "uapi/sysfs/"},
+                            [&](const char* folder) { return is_in(other, folder); });
+    if (is_builtin && (is_in(file, "uapi/bridge") || (is_in(file, "sim/") && !is_in(file, "sim/workloads/")))) {
+        return false;
+    }
     const Layer* user = layer_of(file);
     const Layer* used = layer_of(other);
     // Includes start from the root, so one with dots takes a way round this rule.
@@ -56,6 +66,9 @@ bool may_use(std::string_view file, std::string_view other) {
 }
 
 TEST(Layering, TheRuleRefusesWhatItShould) {
+    EXPECT_FALSE(may_use("uapi/bridge/a.cpp", "uapi/uverbs/b.hpp"));
+    EXPECT_FALSE(may_use("sim/commands/a.cpp", "core/rdma/b.hpp"));
+    EXPECT_TRUE(may_use("sim/workloads/init/a.cpp", "core/rdma/b.hpp"));
     EXPECT_TRUE(may_use("core/kernel/a.cpp", "core/engine/b.hpp"));
     EXPECT_TRUE(may_use("sim/search/strategies/a.cpp", "sim/session/b.hpp"));
     EXPECT_FALSE(may_use("core/engine/a.cpp", "core/kernel/b.hpp"));

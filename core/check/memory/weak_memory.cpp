@@ -91,7 +91,8 @@ WeakMemory::StepClass WeakMemory::classify(Call call) {
         name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
         const bool is_lock = name.starts_with("spin_") || name.starts_with("mutex_") || name.starts_with("raw_spin_") ||
                              name.starts_with("rcu_read_");
-        known = {call.function, is_access(call)              ? StepClass::access
+        const bool is_load = is_access(call) || name == "waitqueue_active";
+        known = {call.function, is_load                      ? StepClass::access
                                 : name.ends_with("_relaxed") ? StepClass::relaxed_io
                                 : is_lock                    ? StepClass::lock
                                                              : StepClass::full_barrier};

@@ -60,7 +60,11 @@ static __always_inline void init_waitqueue_entry(struct wait_queue_entry *entry,
 	entry->private = task;
 }
 
-#define wq_has_sleeper(queue) ((bool)waitqueue_active(queue))
+#define wq_has_sleeper(queue)                  \
+	({                                     \
+		smp_mb();                      \
+		(bool)waitqueue_active(queue); \
+	})
 #define wq_has_single_sleeper(queue) list_is_singular(&(queue)->head)
 
 #define __add_wait_queue_entry_tail(queue, waiter) \

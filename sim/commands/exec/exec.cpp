@@ -9,13 +9,10 @@
 #include <mutex>
 #include <thread>
 
-#include "core/abi/time.h"
 #include "core/base/guard.hpp"
 #include "core/base/text.hpp"
 #include "core/kernel/core.hpp"
 #include "core/kernel/memory/user_mapping.hpp"
-#include "core/rdma/cm/request_hook.hpp"
-#include "core/rdma/iwpm/iwpm.hpp"
 #include "sim/commands/exec/control.hpp"
 #include "sim/commands/exec/failure_log.hpp"
 #include "sim/commands/exec/process_tree.hpp"
@@ -27,6 +24,7 @@
 #include "sim/output/text_report.hpp"
 #include "sim/session/session.hpp"
 #include "sim/session/typical_walk.hpp"
+#include "sim/workloads/init/builtin_core.hpp"
 #include "sim/workloads/init/slots.hpp"
 #include "uapi/bridge/server.hpp"
 
@@ -35,16 +33,6 @@ namespace {
 
 /// eth0 and eth1 are always there.
 constexpr unsigned least_interfaces = 2;
-
-/// A program that tells its peer to connect and then listens, as perftest does, is in time between two hosts, but not
-/// where both ends share a busy CPU.
-void wait_for_listener(engine::Nanoseconds arrival, const std::function<bool()>& has_listener) {
-    constexpr engine::Nanoseconds timeout_ns = 500'000'000;
-    constexpr unsigned long period_us = 1000;
-    while (!has_listener() && engine::get().now() < arrival + timeout_ns) {
-        usleep_range(period_us, period_us);
-    }
-}
 
 void tell(const std::string& sentence) {
     std::fprintf(stderr, "verbsim: %s\n", sentence.c_str());
@@ -167,9 +155,8 @@ int exec_command(const Request& request) {
     }
     Session session(setup);
     known.use_for(session);
-    rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
+    adapt_builtin_core_to_programs();
     kernel::share_with_host();
-    arena::part<rdma::RequestHook>().function = wait_for_listener;
     LiveReport report(session, known);
     FailureLog failures(request.log ? tell : std::function<void(const std::string&)>(),
                         [&](Site site) { return report.place_of(site); });

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "sim/module/coverage.hpp"
+#include "sim/module/debug_info.hpp"
 #include "sim/module/loaded_objects.hpp"
 #include "sim/support/files.hpp"
 
@@ -49,7 +50,7 @@ Nearness Aim::nearness(Site site, Symbols& symbols, bool after) {
     Nearness nearest = Nearness::far;
     for (const Frame& frame : symbols.frames(site)) {
         const auto file = change_.files.find(frame.file);
-        if (file != change_.files.end() && file->second.is_in_changed_function(frame.line, after)) {
+        if (file != change_.files.end() && file->second.changed_function_at(frame.line, after)) {
             nearest = std::max(
                 nearest, file->second.is_at_change(frame.line, after) ? Nearness::same_lines : Nearness::same_function);
         } else if (frame.is_shown() && callers_in(frame.file).contains(frame.function)) {
@@ -59,37 +60,41 @@ Nearness Aim::nearness(Site site, Symbols& symbols, bool after) {
     return nearest;
 }
 
-void Aim::note_coverage() {
+void Aim::note_coverage(const Core& core) {
     const std::map<std::string, FileCoverage> coverage = coverage_so_far();
+    const DebugInfo vmlinux(ElfFile(core.module_named("vmlinux")->binary));
     for (const auto& [name, file] : change_.files) {
-        const auto counted_file = coverage.find(source_path(name));
+        const auto counters = coverage.find(source_path(name));
+        const auto is_it = [&name = name](std::string_view source) { return source.ends_with(name); };
+        const bool lacks_counters =
+            counters == coverage.end() && (name.ends_with(".h") || !vmlinux.code_of(is_it).empty());
         for (const int line : file.changes_code() ? file.changed_lines() : std::set<int>{}) {
-            if (counted_file == coverage.end()) {
-                // A header's lines have no counters, and what the patch changed in the core's code has come from it.
-                if (name.ends_with(".h")) {
-                    reached_.emplace(name, line);
-                }
-                continue;
+            const std::optional<FileChange::Lines> function = file.changed_function_at(line, true);
+            Reach reach = lacks_counters || !function ? Reach::unknown : Reach::never;
+            if (function && counters != coverage.end()) {
+                reach = reach_of(line, *function, counters->second.runs_by_line);
             }
-            const std::map<int, std::uint64_t>& runs = counted_file->second.runs_by_line;
-            // A line with no code of its own, such as a declaration, goes with the next that has some.
-            const auto next = runs.lower_bound(line);
-            if (!file.is_in_changed_function(line, true)) {
-                (file.changed_functions().empty() ? reached_ : empty_).emplace(name, line);
-            } else if (next != runs.end() && next->second != 0) {
-                reached_.emplace(name, line);
-            } else if (!runs.contains(line)) {
-                empty_.emplace(name, line);
-            }
+            lines_[{name, line}] = std::max(lines_[{name, line}], reach);
         }
     }
 }
 
-std::vector<std::pair<std::string, int>> Aim::unreached() const {
+// A line with no code of its own, such as a declaration, goes with the next that has some, or else with the last.
+Aim::Reach Aim::reach_of(int line, FileChange::Lines function, const std::map<int, std::uint64_t>& runs) {
+    const auto end = runs.lower_bound(function.first + function.count);
+    if (runs.lower_bound(function.first) == end) {
+        return Reach::never;
+    }
+    const auto next = runs.lower_bound(line);
+    return (next != end ? next : std::prev(end))->second != 0 ? Reach::ran : Reach::never;
+}
+
+std::vector<std::pair<std::string, int>> Aim::lines_with(Reach wanted) const {
     std::vector<Line> lines;
     for (const auto& [name, file] : change_.files) {
         for (const int line : file.changes_code() ? file.changed_lines() : std::set<int>{}) {
-            if (!reached_.contains({name, line}) && !empty_.contains({name, line})) {
+            if (const auto known = lines_.find({name, line});
+                (known != lines_.end() ? known->second : Reach::never) == wanted) {
                 lines.emplace_back(name, line);
             }
         }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -29,14 +30,22 @@ std::vector<FunctionText> functions_in(std::string_view source);
 /// How one file differs between two states of a tree. Lines count from 1.
 class FileChange {
 public:
+    struct Lines {
+        /// If there are none, the line before.
+        int first = 0;
+        int count = 0;
+        /// False for a change to comments or white space alone.
+        bool is_code = true;
+    };
+
     FileChange(const std::string& before, const std::string& after);
 
     /// Whether more than comments and white space differ.
     [[nodiscard]] bool changes_code() const { return changes_code_; }
-    /// The lines of the new text that were added or changed; for lines that were only removed, the one before them.
-    [[nodiscard]] std::set<int> changed_lines() const;
-    /// Whether the line lies in a function that has a change.
-    [[nodiscard]] bool is_in_changed_function(int line, bool after) const;
+    /// The lines of code in the new text that were added or changed; for code that was only removed, the line before.
+    [[nodiscard]] const std::set<int>& changed_lines() const { return changed_lines_; }
+    /// The function that the line lies in, if that has a change.
+    [[nodiscard]] std::optional<Lines> changed_function_at(int line, bool after) const;
     /// Whether it was changed, or is next to a change.
     [[nodiscard]] bool is_at_change(int line, bool after) const;
     /// Those of both texts.
@@ -45,21 +54,17 @@ public:
     [[nodiscard]] int moved(int line, bool to_after) const;
 
 private:
-    struct Lines {
-        /// If there are none, the line before.
-        int first = 0;
-        int count = 0;
-    };
-
     struct Side {
         std::vector<Lines> hunks;
         std::vector<Lines> changed_functions;
     };
 
+    static std::set<int> code_in(const std::vector<std::string>& lines, Lines hunk);
     void find_functions(const std::string& text, Side& side);
 
     Side before_;
     Side after_;
+    std::set<int> changed_lines_;
     std::set<std::string> changed_names_;
     bool changes_code_ = false;
 };
@@ -74,12 +79,16 @@ struct Change {
     std::map<std::string, FileChange> files = {};
     /// Other files that differ and that a build may read.
     std::vector<std::string> build_files = {};
+    /// Not even a document differs.
+    bool is_none = false;
 
     /// The title of the first patch of the series after which something `shows`, given that it does after the last.
     /// Empty if there is only one.
     [[nodiscard]] std::string first_where(const std::function<bool(const std::vector<Diff>&)>& shows) const;
 };
 
+/// It has no `series`. Throws InputError.
+Change change_between(const std::filesystem::path& tree, std::vector<Diff> before, std::vector<Diff> after);
 /// What the patches do to the tree. With none, what has been done to it since the commit `base`. Throws InputError.
 Change change_of(const std::filesystem::path& tree, std::span<const std::string> patches, const std::string& base);
 

@@ -23,13 +23,17 @@ public:
           seconds_(request.seconds.value_or(120)),
           setup_(request.setup) {
         setup_.targets.clear();
+        for (const auto& [name, file] : change_.files) {
+            setup_.changed_files.push_back(name);
+        }
+        setup_.changed_functions.assign(aim_.changed_functions().begin(), aim_.changed_functions().end());
         if (setup_.devices.empty()) {
             setup_.devices = {"rxe", "rxe", "siw"};
         }
     }
 
     Verdict run() {
-        if (change_.before.empty() && change_.after.empty()) {
+        if (change_.is_none) {
             verdict_.incomplete.push_back(
                 fmt::format("Nothing has changed since {}. Name an earlier commit with --base.", request_.base));
         } else if (change_.build_files.empty() &&
@@ -37,12 +41,14 @@ public:
                                 [](const auto& file) { return file.second.changes_code(); })) {
             verdict_.notes.emplace_back("Only comments or documents change, so there is nothing to run.");
         } else if (changes_what_runs()) {
-            compare();
+            if (open(after_).fuzzer.starts(verdict_)) {
+                compare();
+            }
         } else {
             verdict_.incomplete.emplace_back(
                 "The patch changes no code that verbsim runs: the RDMA core, rxe, siw, or a driver that --device "
                 "names.");
-            verdict_.unreached = aim_.unreached();
+            verdict_.unreached = aim_.lines_with(Aim::Reach::never);
         }
         return verdict_;
     }
@@ -185,7 +191,8 @@ private:
         culprits.reserve(suspects.size());
         for (const Suspect& suspect : suspects) {
             culprits.push_back(change_.first_where([&](const std::vector<Diff>& diffs) {
-                return suspect.shows_on(open(diffs, true), verdict_.schedules);
+                const Change rest = change_between(setup_.linux_tree, diffs, change_.after);
+                return suspect.across(rest).shows_on(open(diffs, false), verdict_.schedules);
             }));
         }
         for (std::size_t index = 0; index < suspects.size(); ++index) {
@@ -212,7 +219,7 @@ private:
             search(after_, round, [&](const Finding& finding) {
                 return is_first && !fuzzer_->is_known(finding) && !has_found(before_, fuzzer_->name_of(finding));
             });
-            aim_.note_coverage();
+            aim_.note_coverage(slot_->core());
             blame(sift(new_suspects(after_, before_), after_, before_));
         }
     }
@@ -262,12 +269,20 @@ private:
         } else {
             verdict_.notes.emplace_back("The search stopped at these. Check the patch again once they are mended.");
         }
-        verdict_.incomplete = verdict_.findings.empty() ? new_limits() : std::vector<std::string>{};
+        for (const std::string& limit : verdict_.findings.empty() ? new_limits() : std::vector<std::string>{}) {
+            verdict_.incomplete.push_back(limit);
+        }
         verdict_.schedules += before_.campaign.result().schedules + after_.campaign.result().schedules;
         verdict_.seconds = stopwatch.seconds();
         verdict_.interrupted = interrupted();
-        verdict_.unreached = aim_.unreached();
-        if (!aim_.has_reached_any() && change_.build_files.empty() && verdict_.findings.empty() && !interrupted()) {
+        verdict_.unreached = aim_.lines_with(Aim::Reach::never);
+        if (const std::size_t unknown = aim_.lines_with(Aim::Reach::unknown).size(); unknown != 0) {
+            verdict_.notes.push_back(
+                fmt::format("Runs are not counted for {} in headers, outside functions or outside RDMA's modules.",
+                            counted(unknown, "changed line")));
+        }
+        if (!verdict_.unreached.empty() && aim_.lines_with(Aim::Reach::ran).empty() && verdict_.findings.empty() &&
+            !interrupted()) {
             verdict_.incomplete.emplace_back(
                 "None of the changed lines ran, so the patch was not tested. Write a module that reaches them, for "
                 "`verbsim explore`.");

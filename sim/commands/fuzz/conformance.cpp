@@ -81,7 +81,12 @@ public:
         std::unordered_map<Site, bool> is_changed;
         std::vector<FailedCase> failures;
         for (const CaseResult& each : cases) {
-            if (each.is_long || stopwatch.seconds() > seconds || interrupted()) {
+            if (stopwatch.seconds() > seconds || interrupted()) {
+                verdict_.notes.push_back(
+                    fmt::format("On {}, time ran out at the conformance case {}.", setup_.devices.front(), each.name));
+                break;
+            }
+            if (each.is_long) {
                 continue;
             }
             line.show(fmt::format("conform {}: {}", setup_.devices.front(), each.name));
@@ -95,7 +100,7 @@ public:
                 return known->second;
             });
             // A change that is in no function may matter anywhere.
-            if (hit && (reaches || !aim.has_functions())) {
+            if (hit && (reaches || aim.changed_functions().empty())) {
                 failures.push_back({each.name, *hit});
             }
         }
@@ -139,9 +144,9 @@ void compare_conformance(const Request& request, Setup setup, const Change& chan
                          SessionSlot& slot, Verdict& verdict) {
     constexpr std::size_t most_reported = 3;
     Conformance suite(request, std::move(setup), slot, verdict);
-    suite.open(change.after);
+    const Session& session = suite.open(change.after);
     std::vector<FailedCase> failures = suite.find_failures(aim, seconds);
-    aim.note_coverage();
+    aim.note_coverage(session.core());
     if (failures.empty()) {
         return;
     }

@@ -16,13 +16,19 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
         setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
     }
     Fuzzer fuzzer(request, setup, slot);
+    Verdict verdict;
+    if (!fuzzer.starts(verdict)) {
+        return verdict;
+    }
     std::optional<CorpusFolder> distillate;
     if (!request.distil.empty()) {
         distillate.emplace(request.distil, fuzzer.runner().operations());
     }
     Campaign campaign = fuzzer.new_campaign();
     const CampaignResult& result = fuzzer.search(campaign, {.seconds = request.seconds.value_or(usual_seconds)});
-    Verdict verdict{.schedules = result.schedules, .seconds = result.seconds, .interrupted = interrupted()};
+    verdict.schedules = result.schedules;
+    verdict.seconds = result.seconds;
+    verdict.interrupted = interrupted();
     for (const Discovery& limit : result.limits) {
         verdict.incomplete.push_back(limit.name);
     }

@@ -73,7 +73,16 @@ std::string Fuzzer::name_of(const Finding& finding) const {
     if (finding.kind == Kind::warning) {
         parts.insert(finding.origin.call.function);
     }
-    return fmt::format("{}: {}", verbsim::name_of(finding.kind), join({parts.begin(), parts.end()}, ", "));
+    // A known bug must not hide another in the same function.
+    return fmt::format("{}{}: {}", known_.match(finding) ? "known " : "", verbsim::name_of(finding.kind),
+                       join({parts.begin(), parts.end()}, ", "));
+}
+
+bool Fuzzer::starts(Verdict& verdict) {
+    const Session::Outcome outcome = runner_.run({}, {}, {});
+    const std::vector<std::string>& failures = outcome.gaps.failures;
+    verdict.incomplete.insert(verdict.incomplete.end(), failures.begin(), failures.end());
+    return failures.empty() || !outcome.findings.empty();
 }
 
 Campaign Fuzzer::new_campaign() const {

@@ -25,6 +25,8 @@ public:
     /// The same for the findings of one bug, whatever lines have moved.
     [[nodiscard]] std::string name_of(const Finding& finding) const;
 
+    /// Tells the verdict if the machine does not boot or a target does not load. False if a search could add nothing.
+    bool starts(Verdict& verdict);
     /// A campaign that starts from the workloads that come with verbsim.
     [[nodiscard]] Campaign new_campaign() const;
     /// Goes on with it. It takes the workloads of --corpus too, and adds to them.

@@ -27,6 +27,13 @@ public:
     /// Whether the side shows it: with a few runs until it has been calibrated. Adds those to `runs`.
     bool shows_on(const Side& side, std::uint64_t& runs) const;
 
+    /// The same, for looking across another change that ends in its own state.
+    [[nodiscard]] Suspect across(const Change& change) const {
+        Suspect copy = *this;
+        copy.change_ = &change;
+        return copy;
+    }
+
     [[nodiscard]] const Discovery& discovery() const { return discovery_; }
     [[nodiscard]] const Finding& finding() const { return finding_; }
     [[nodiscard]] BriefFinding mention() const { return {finding_.kind, finding_.locks, finding_.summary, place_}; }

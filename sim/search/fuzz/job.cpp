@@ -132,9 +132,8 @@ private:
             }
         }
         for (const Finding& finding : leading_findings(outcome.findings)) {
-            if (keys_.insert(key_of(finding)).second) {
-                shared_.found.append(
-                    {SharedText(options_.name_of(finding)), workload, trial, elapsed_seconds_(), racing_sites_, false});
+            if (const auto [name, is_new] = names_.insert(options_.name_of(finding)); is_new) {
+                shared_.found.append({SharedText(*name), workload, trial, elapsed_seconds_(), racing_sites_, false});
                 shared_.has_urgent = shared_.has_urgent || (options_.is_urgent && options_.is_urgent(finding));
             }
         }
@@ -161,7 +160,7 @@ private:
     /// How much of each shared list it has seen.
     std::size_t offered_ = 0;
     std::size_t racing_sites_ = 0;
-    std::unordered_set<FindingKey> keys_;
+    std::set<std::string> names_;
     std::set<std::string> limits_;
     /// Those that it has added to the corpus and not yet worked on.
     std::vector<Workload> fresh_;

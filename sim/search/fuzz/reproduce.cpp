@@ -27,7 +27,7 @@ std::optional<unsigned> Reproducer::retry(Discovery& discovery, unsigned tries, 
     runner_.session().use_sites(discovery.racing_sites);
     Random random(seed);
     Trial trial = discovery.trial;
-    for (unsigned done = 1; done <= tries && !interrupted(); ++done) {
+    for (unsigned done = 1; done <= tries && (done == 1 || !interrupted()); ++done) {
         if (shows(discovery.workload, trial)) {
             discovery.trial = trial;
             return done;

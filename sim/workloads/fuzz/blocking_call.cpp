@@ -16,7 +16,7 @@ constexpr unsigned long patient_ticks = 500;
 }  // namespace
 
 BlockingCall::BlockingCall(uapi::SimulatedProcess& process, int descriptor, Call call)
-    : process_(process), descriptor_(descriptor), call_(call) {
+    : process_(process), descriptor_(descriptor), file_(process.find(descriptor)), call_(call) {
     init_completion(&returned_);
     init_completion(&watch_ended_);
     is_watched_ = !IS_ERR(kthread_run(watch, this, "user"));
@@ -28,13 +28,24 @@ BlockingCall::~BlockingCall() {
         wait_for_completion(&watch_ended_);
         sleeper_.notified = false;
     }
+    if (file_ != nullptr) {
+        file_->put();
+    }
+}
+
+bool BlockingCall::has_its_file() {
+    uapi::File* now = process_.find(descriptor_);
+    if (now != nullptr) {
+        now->put();
+    }
+    return now == file_;
 }
 
 /// Whoever made the file readable has had a whole wait in which to wake it.
 bool BlockingCall::is_left_asleep() {
     const auto sleeps_idly = [this] { return sleeper_.task->wait != nullptr && sleeper_.task->wait->idle; };
     return process_.poll(descriptor_).readable && wait_for_completion_timeout(&returned_, patient_ticks) == 0 &&
-           process_.poll(descriptor_).readable && sleeps_idly() && !engine::get().timed_out_early();
+           process_.poll(descriptor_).readable && has_its_file() && sleeps_idly() && !engine::get().timed_out_early();
 }
 
 int BlockingCall::watch(void* argument) {

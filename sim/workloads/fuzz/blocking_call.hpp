@@ -21,10 +21,13 @@ public:
 
 private:
     static int watch(void* self);
+    /// Another thread may have closed the descriptor, and opened something else under its number.
+    bool has_its_file();
     bool is_left_asleep();
 
     uapi::SimulatedProcess& process_;
     int descriptor_;
+    uapi::File* file_;
     kernel::Thread& sleeper_ = kernel::current_thread();
     Call call_;
     completion returned_{};

@@ -8,8 +8,10 @@
 #include "core/abi/core.h"
 #include "core/abi/rdma/plug.h"
 #include "core/abi/rtnetlink.h"
+#include "core/abi/time.h"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
+#include "core/rdma/cm/request_hook.hpp"
 #include "core/rdma/device.hpp"
 #include "core/rdma/iwpm/iwpm.hpp"
 #include "core/rdma/registry.hpp"
@@ -115,7 +117,22 @@ int unload_builtin_module(const char* name) {
     return 0;
 }
 
+/// A program that tells its peer to connect and then listens, as perftest does, is in time between two hosts, but not
+/// where both ends share a busy CPU.
+void wait_for_listener(engine::Nanoseconds arrival, const std::function<bool()>& has_listener) {
+    constexpr engine::Nanoseconds timeout_ns = 500'000'000;
+    constexpr unsigned long period_us = 1000;
+    while (!has_listener() && engine::get().now() < arrival + timeout_ns) {
+        usleep_range(period_us, period_us);
+    }
+}
+
 }  // namespace
+
+void adapt_builtin_core_to_programs() {
+    rdma::apply_iwpm_bookkeeping_fixes(machine().fixes);
+    arena::part<rdma::RequestHook>().function = wait_for_listener;
+}
 
 void register_builtin_core() {
     static constexpr verbsim_core operations{add_builtin_device,   remove_builtin_device,   set_builtin_link,

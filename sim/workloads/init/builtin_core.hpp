@@ -5,5 +5,7 @@ namespace verbsim::sim {
 
 /// Makes the built-in core the one that `kernel::core()` gives.
 void register_builtin_core();
+/// For `exec`, before the snapshot.
+void adapt_builtin_core_to_programs();
 
 }  // namespace verbsim::sim

@@ -12,6 +12,8 @@
 // expect: explore --schedules 3000 --param idiom=dekker --param bug=1 => warning
 // expect: explore --schedules 3000 --param idiom=bit => clean
 // expect: explore --schedules 3000 --param idiom=bit --param bug=1 => warning
+// expect: explore --schedules 3000 --param idiom=sleeper => clean
+// expect: explore --schedules 3000 --param idiom=sleeper --param bug=1 => deadlock
 // expect: explore --schedules 3000 --param idiom=kernel => clean
 #include <linux/completion.h>
 #include <linux/kthread.h>
@@ -21,6 +23,7 @@
 #include <linux/seqlock.h>
 #include <linux/slab.h>
 #include <linux/string.h>
+#include <linux/wait.h>
 #include <linux/wait_bit.h>
 
 static char *idiom = "";
@@ -120,6 +123,19 @@ static void pass_bit(int side)
 	}
 }
 
+static void wake_sleeper(int side)
+{
+	static DECLARE_WAIT_QUEUE_HEAD(queue);
+
+	if (side == 0) {
+		WRITE_ONCE(flag, 1);
+		if (bug ? waitqueue_active(&queue) : wq_has_sleeper(&queue))
+			wake_up(&queue);
+	} else {
+		wait_event(queue, READ_ONCE(flag));
+	}
+}
+
 /* Here the order comes from kernel functions, whose accesses have no hooks. */
 static void use_kernel_functions(int side)
 {
@@ -164,6 +180,7 @@ static int __init start(void)
 		   !strcmp(idiom, "index")   ? pass_index :
 		   !strcmp(idiom, "dekker")  ? dekker :
 		   !strcmp(idiom, "bit")     ? pass_bit :
+		   !strcmp(idiom, "sleeper") ? wake_sleeper :
 					       use_kernel_functions;
 	for (long side = 0; side < 2; side++)
 		kthread_run(thread, (void *)side, "side%ld", side);

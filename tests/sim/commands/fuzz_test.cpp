@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <gtest/gtest.h>
 
+#include "core/base/text.hpp"
 #include "sim/commands/fuzz/change.hpp"
+#include "sim/module/tool.hpp"
 #include "sim/output/reproducer_source.hpp"
 #include "sim/search/fuzz/mutate.hpp"
 #include "tests/support/command.hpp"
@@ -53,8 +55,15 @@ TEST(FileChange, FollowsLinesAndIgnoresComments) {
     EXPECT_EQ(change.changed_lines(), std::set{3});
     EXPECT_EQ(change.moved(8, true), 9);
     EXPECT_EQ(change.moved(9, false), 8);
-    EXPECT_TRUE(change.is_in_changed_function(4, true));
-    EXPECT_FALSE(change.is_in_changed_function(9, true));
+    EXPECT_TRUE(change.changed_function_at(4, true));
+    EXPECT_FALSE(change.changed_function_at(9, true));
+
+    const std::string comment = "\t/*\n" + std::string(20, '\n') + "\t */\n";
+    const sim::FileChange both(before,
+                               "int a(void)\n{\n" + comment + "\treturn 1;\n}\n\nint b(void)\n{\n\treturn 3;\n}\n");
+    EXPECT_EQ(both.changed_lines(), std::set{30});
+    EXPECT_EQ(both.changed_functions(), std::set<std::string>{"b"});
+    EXPECT_EQ(both.moved(3, true), 25);
 }
 
 TEST(FileChange, NamesFunctionsInTheKernelsStyle) {
@@ -78,6 +87,45 @@ TEST(Change, NamesTheFirstPatchOfASeriesThatShowsSomething) {
         EXPECT_EQ(change.first_where([&](const std::vector<sim::Diff>& diffs) { return diffs.size() >= culprit; }),
                   std::to_string(culprit));
     }
+    const auto without_the_fourth = [&](std::size_t culprit) {
+        return change.first_where([&](const std::vector<sim::Diff>& diffs) {
+            return diffs.size() != 4 ? diffs.size() >= culprit : throw InputError("it does not compile");
+        });
+    };
+    EXPECT_EQ(without_the_fourth(2), "2");
+    EXPECT_EQ(without_the_fourth(4), "5, or 4, after which the tree does not build");
+}
+
+TEST(Change, OfACheckoutHasNewFilesAndNotWhatTheBaseHasGainedSince) {
+    TemporaryFolder folder;
+    const auto shell = [&](const std::string& script) {
+        sim::Tool({"sh", "-ec",
+                   "commit() { git add -A; git -c user.name=a -c user.email=a@example.org commit -qm $1; }\n" + script},
+                  folder.path())
+            .output_or_throw(script);
+    };
+    shell(R"(git init -qb mine; mkdir -p drivers/infiniband; echo 'int a;' >a.c; echo 'int b;' >b.c; echo 1 >README
+             commit start; git checkout -qb theirs; echo 'int c;' >>b.c; commit theirs; git checkout -q mine)");
+    EXPECT_TRUE(sim::change_of(folder.path(), {}, "theirs").is_none);
+    shell("echo 2 >README");
+    EXPECT_FALSE(sim::change_of(folder.path(), {}, "theirs").is_none);
+    shell("echo 'int d;' >>a.c; ln -s README link; commit mine; echo 'int e;' >drivers/infiniband/new.c");
+    const sim::Change change = sim::change_of(folder.path(), {}, "theirs");
+    ASSERT_EQ(change.files.size(), 2);
+    EXPECT_EQ(change.files.at("a.c").changed_lines(), std::set{2});
+    EXPECT_EQ(change.files.at("drivers/infiniband/new.c").changed_lines(), std::set{1});
+    EXPECT_EQ(change.series.size(), 2);
+}
+
+TEST(Change, OfASeriesLeavesItsCoverLetterOut) {
+    TemporaryFolder folder;
+    folder.write("a.c", "int a;\n");
+    const std::string diff = "\n\n--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-int a;\n+int b;\n";
+    folder.write("0.patch", "Subject: [PATCH 0/1] All of it" + diff);
+    folder.write("1.patch", "Subject: [PATCH 1/1] Rename" + diff);
+    const std::vector<std::string> files{folder.path() / "0.patch", folder.path() / "1.patch"};
+    EXPECT_EQ(sim::change_of(folder.path(), files, "HEAD").after.size(), 1);
+    EXPECT_THROW(sim::change_of(folder.path(), {files.data(), 1}, "HEAD"), InputError);
 }
 
 /// A client whose event handler sleeps, or does not, under a spinlock when its device gets a new address.
@@ -119,6 +167,15 @@ TEST(Fuzz, ReportsABugWithAReplayAndAReproducerAndKeepsItsCorpus) {
         run_verbsim({"fuzz", "good.c", "--device", "roce", "--fix", "all", "--seconds", "2", "--corpus", "kept"}, here);
     EXPECT_EQ(good.status, 0) << good;
     EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "kept"));
+}
+
+TEST(Fuzz, IsIncompleteIfATargetDoesNotLoad) {
+    TemporaryFolder folder;
+    folder.write("fails.c",
+                 "#include <linux/module.h>\nstatic int start(void) { return -EIO; }\nmodule_init(start);\n");
+    const Outcome outcome = run_verbsim({"fuzz", "fails.c", "--device", "roce", "--json"}, {.folder = folder.path()});
+    EXPECT_EQ(outcome.status, 1) << outcome;
+    EXPECT_NE(outcome.field("/incomplete/0").find("EIO"), std::string::npos) << outcome;
 }
 
 TEST(Check, NeedsATreeAndTakesPatchesAsArguments) {
