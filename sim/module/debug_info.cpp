@@ -42,14 +42,35 @@ std::optional<Dwarf_Die> unit_at(Dwarf* dwarf, Dwarf_Addr address) {
     return {};
 }
 
-/// Appends the functions below `parent` that hold the address, innermost first. A lambda's or a local class's code
-/// lies outside the function that it is nested in, so no function can be skipped for its addresses.
-bool find_calls(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
+/// By the start of each piece of their code.
+using Functions = std::map<Dwarf_Addr, Dwarf_Die>;
+
+/// A lambda's or a local class's code lies outside the function that it is nested in, so this looks inside those too.
+void list_functions(Dwarf_Die& parent, Functions& functions) {
     Dwarf_Die child;
     for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
         const int tag = dwarf_tag(&child);
-        const bool inlined = tag == DW_TAG_inlined_subroutine;
-        if ((inlined || tag == DW_TAG_subprogram) && dwarf_haspc(&child, address) == 1) {
+        Dwarf_Addr base = 0;
+        Dwarf_Addr start = 0;
+        Dwarf_Addr end = 0;
+        for (std::ptrdiff_t next = 0;
+             tag == DW_TAG_subprogram && (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;) {
+            if (start != end) {
+                functions.emplace(start, child);
+            }
+        }
+        if (tag != DW_TAG_inlined_subroutine) {
+            list_functions(child, functions);
+        }
+    }
+}
+
+/// Appends the functions inlined below `parent` that hold the address, innermost first.
+bool find_calls(Dwarf_Die& parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls) {
+    Dwarf_Die child;
+    for (int status = dwarf_child(&parent, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+        const bool inlined = dwarf_tag(&child) == DW_TAG_inlined_subroutine;
+        if (inlined && dwarf_haspc(&child, address) == 1) {
             find_calls(child, address, calls);
             calls.push_back(child);
             return true;
@@ -106,10 +127,16 @@ void name_lambdas_by_callers(std::vector<Frame>& frames) {
 
 }  // namespace
 
+struct DebugInfo::Index {
+    /// By the unit's offset, from its first use on.
+    std::map<Dwarf_Off, Functions> units;
+};
+
 DebugInfo::DebugInfo(ElfFile file)
     : file_(std::move(file)),
       symbols_(file_.symbols()),
-      dwarf_(dwarf_begin_elf(file_.handle(), DWARF_C_READ, nullptr), dwarf_end) {
+      dwarf_(dwarf_begin_elf(file_.handle(), DWARF_C_READ, nullptr), dwarf_end),
+      index_(std::make_shared<Index>()) {
     std::erase_if(symbols_, [](const ElfFile::Symbol& symbol) { return !symbol.defined || !symbol.names_memory; });
     // module_init and module_exit only add second names.
     std::stable_partition(symbols_.begin(), symbols_.end(), [](const ElfFile::Symbol& symbol) {
@@ -178,7 +205,15 @@ std::vector<Frame> DebugInfo::frames(std::uint64_t address) const {
         Dwarf_Line* line = dwarf_getsrc_die(&*unit, address);
         frame.file = file_name(*unit, dwarf_linesrc(line, nullptr, nullptr));
         dwarf_lineno(line, &frame.line);
-        find_calls(*unit, address, calls);
+        const auto [functions, is_new] = index_->units.try_emplace(dwarf_dieoffset(&*unit));
+        if (is_new) {
+            list_functions(*unit, functions->second);
+        }
+        if (auto function = functions->second.upper_bound(address);
+            function != functions->second.begin() && dwarf_haspc(&(--function)->second, address) == 1) {
+            find_calls(function->second, address, calls);
+            calls.push_back(function->second);
+        }
     }
     std::vector<Frame> frames;
     for (Dwarf_Die& call : calls) {

@@ -30,9 +30,12 @@ public:
     [[nodiscard]] const ElfFile::Symbol* symbol_at(std::uint64_t address) const;
 
 private:
+    struct Index;
+
     ElfFile file_;
     std::vector<ElfFile::Symbol> symbols_;
     std::shared_ptr<Dwarf> dwarf_;
+    std::shared_ptr<Index> index_;
 };
 
 }  // namespace verbsim::sim

@@ -78,7 +78,6 @@ public:
         slot_->set_parameter({"conform.list", "1"});
         const std::vector<CaseResult> cases = cases_in(*slot_->record(Schedule{}));
         slot_->set_parameter({"conform.list", "0"});
-        std::unordered_map<Site, bool> is_changed;
         std::vector<FailedCase> failures;
         for (const CaseResult& each : cases) {
             if (stopwatch.seconds() > seconds || interrupted()) {
@@ -94,13 +93,11 @@ public:
             block_observer = &list;
             std::optional<Hit> hit = run(each.name, 0);
             block_observer = nullptr;
-            const bool reaches = std::any_of(list.blocks.begin(), list.blocks.end(), [&](Site block) {
-                const auto [known, is_new] = is_changed.try_emplace(block);
-                known->second |= is_new && aim.nearness(block, slot_->symbols(), true) >= Nearness::same_function;
-                return known->second;
-            });
+            const auto is_changed = [&](Site block) {
+                return aim.nearness(block, slot_->symbols(), true) >= Nearness::same_function;
+            };
             // A change that is in no function may matter anywhere.
-            if (hit && (reaches || aim.changed_functions().empty())) {
+            if (hit && (aim.changed_functions().empty() || std::ranges::any_of(list.blocks, is_changed))) {
                 failures.push_back({each.name, *hit});
             }
         }

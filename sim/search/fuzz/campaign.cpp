@@ -97,7 +97,11 @@ const CampaignResult& Campaign::run(TrialRunner& runner, const CampaignOptions& 
         run_job(runner, *shared_, options, mix(mix(options.seed, runs_), number), elapsed);
         return SearchResult{};
     });
-    for (double end = options.seconds; stopwatch.seconds() < end && !interrupted();) {
+    // However slow the machine, a verdict on a change rests on all the workloads that were offered.
+    const auto owes_runs = [&] {
+        return options.nearness && !shared_->has_urgent && shared_->next_offered < shared_->offered.size();
+    };
+    for (double end = options.seconds; (stopwatch.seconds() < end || owes_runs()) && !interrupted();) {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
         catch_up(options);
         end = shared_->has_urgent ? std::min(end, stopwatch.seconds() + seconds_after_urgent) : end;
