@@ -15,28 +15,88 @@ struct Role {
     std::string_view name;
     /// Parts of the names of functions, which are given an underscore at each end.
     std::string_view words;
+    /// Parts that show the role only in the function that calls rdma_destroy_id().
+    std::string_view destroyers = {};
 };
 
 struct RolePair {
-    /// Parts of the names of the classes that have these roles; empty for any.
+    /// Parts of the names of the classes that have these roles. If empty it may be any, and then both functions have
+    /// to be of one subsystem, since such words are common.
     std::string_view classes;
     Role outer;
     Role inner;
+    /// Parts of the names of functions that deal with both.
+    std::string_view both = {};
 };
 
+/// A word belongs here only if it says which object a function locks. "port" and "queue" alone do not: a port's event
+/// reaches connections too. A storage target does disable a port by destroying the ID that listens on it, and the RDMA
+/// CM's two handlers here never run for a listener.
 constexpr auto role_pairs = std::to_array<RolePair>({
-    {"handler_mutex id_priv cm_id sk_lock slock-",
-     {"a listener", "_listen _port_"},
-     {"a connection", "_connect_ _conn_ _queue_ _session_"}},
+    {"handler_mutex sk_lock slock-",
+     {"a listener", "_listen_ _listener_", "_disable_port_ _remove_port_"},
+     {"a connection", "_connect_ _connection_ _conn_ _cma_ib_handler_ _cma_iw_handler_"},
+     "_req_handler_ _conn_req _connect_req _accept_"},
     {"", {"a parent", "_parent_"}, {"a child", "_child_ _children_"}},
-    {"dev xmit addr_list", {"an upper device", "_master_ _upper_"}, {"a lower device", "_slave_ _lower_"}},
+    {"_xmit addr_list_lock busylock", {"an upper device", "_master_ _upper_"}, {"a lower device", "_slave_ _lower_"}},
 });
 
-/// The innermost function that is named for the role.
+/// Functions further out than this from the lock call say too little about the object that it locks.
+constexpr std::ptrdiff_t nearest_frames = 3;
+
+bool has_word(const std::string& function, std::string_view words) {
+    return contains_any("_" + function + "_", words);
+}
+
+/// The first word of a function's name.
+std::string_view subsystem_of(std::string_view function) {
+    return bare(function).substr(0, bare(function).find('_'));
+}
+
+/// The innermost function that shows the role.
 std::string function_for(const Stack& stack, const Role& role) {
-    const auto found = std::ranges::find_if(
-        stack, [&](const std::string& function) { return contains_any("_" + function + "_", role.words); });
-    return found == stack.end() ? "" : *found;
+    for (auto frame = stack.begin(); frame != stack.end(); ++frame) {
+        if (has_word(*frame, role.words) ||
+            (frame != stack.begin() && frame[-1] == "rdma_destroy_id" && has_word(*frame, role.destroyers))) {
+            return *frame;
+        }
+    }
+    return "";
+}
+
+/// The function that takes the link, and its nearest callers.
+Stack takers_of(const Link& link) {
+    const auto first = std::ranges::find(link.stack, link.taken.caller);
+    return first == link.stack.end() ? Stack{link.taken.caller}
+                                     : Stack(first, first + std::min(nearest_frames, link.stack.end() - first));
+}
+
+/// A function, and the role of the object that it locks.
+struct RoleUse {
+    std::string function;
+    std::string_view role;
+};
+
+/// The taker and the holder, if each side shows one role of a pair and nothing of the other. `taking` is all the frames
+/// on the taker's side.
+std::optional<std::pair<RoleUse, RoleUse>> two_roles(const Link& link, const Stack& taking, const Stack& holding) {
+    for (const RolePair& pair : role_pairs) {
+        const auto has_both = [&](const std::string& function) { return has_word(function, pair.both); };
+        if ((!pair.classes.empty() && !contains_any(link.lock.name, pair.classes)) ||
+            std::ranges::any_of(taking, has_both) || std::ranges::any_of(holding, has_both)) {
+            continue;
+        }
+        for (const auto& [first, second] : {std::pair(pair.outer, pair.inner), std::pair(pair.inner, pair.outer)}) {
+            const std::string taker = function_for(takers_of(link), first);
+            const std::string holder = function_for(holding, second);
+            if (!taker.empty() && !holder.empty() && taker == function_for(taking, first) &&
+                function_for(taking, second).empty() && function_for(holding, first).empty() &&
+                (!pair.classes.empty() || subsystem_of(taker) == subsystem_of(holder))) {
+                return std::pair(RoleUse{taker, first.name}, RoleUse{holder, second.name});
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 /// The function that the kernel calls from one of these frames.
@@ -162,21 +222,16 @@ std::string roles_of(const Claim& claim, std::size_t link) {
         contains_any(taken.lock.name, "_completion)")) {
         return "";
     }
-    for (const RolePair& pair : role_pairs) {
-        for (const auto& [first, second] : {std::pair(pair.outer, pair.inner), std::pair(pair.inner, pair.outer)}) {
-            const std::string taker = function_for(taken.stack, first);
-            const std::string holder = function_for(held, second);
-            if ((pair.classes.empty() || contains_any(taken.lock.name, pair.classes)) && !taker.empty() &&
-                !holder.empty() && function_for(taken.stack, second).empty() && function_for(held, first).empty()) {
-                return fmt::format(
-                    "The class {} seems to have two roles: it is taken under {}, for {}, and held around {}, for {}. "
-                    "If those are never one object the circle cannot close, and lockdep_set_class() with a key for "
-                    "each role is the annotation.",
-                    taken.lock.name, called(taker), first.name, called(holder), second.name);
-            }
-        }
+    const auto roles = two_roles(taken, taken.stack, held);
+    if (!roles) {
+        return "";
     }
-    return "";
+    const auto& [taker, holder] = *roles;
+    return fmt::format(
+        "The class {} seems to have two roles: it is taken under {}, for {}, and held around {}, for {}. "
+        "If those are never one object the circle cannot close, and lockdep_set_class() with a key for "
+        "each role is the annotation.",
+        taken.lock.name, called(taker.function), taker.role, called(holder.function), holder.role);
 }
 
 std::vector<std::string> doubts_of(const Claim& claim, const Model& model) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // `verbsim repro REPORT`, as a user runs it.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <map>
@@ -15,7 +16,9 @@ namespace verbsim::test {
 namespace {
 
 using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Not;
 
 std::string sample(const std::string& name) {
@@ -36,6 +39,24 @@ Outcome expect_reproduced(const std::string& text, std::string_view kind) {
     EXPECT_EQ(outcome.field("/report/verdict"),
               outcome.list("/report/assumptions").empty() ? "reproduced" : "reproduced-under-assumptions");
     return outcome;
+}
+
+/// A lock call under these functions, from the innermost.
+std::string trace(std::string_view functions) {
+    std::string text = " __mutex_lock+0x1/0x2\n";
+    for (const std::string_view function : sim::split(functions, ' ')) {
+        text += fmt::format(" {}+0x1/0x2\n", function);
+    }
+    return text;
+}
+
+/// The doubts about a circle in which `taking` takes `lock`, and `holding` holds it while it takes a global one.
+std::vector<std::string> cycle_doubts(std::string_view lock, std::string_view taking, std::string_view holding) {
+    return sim::reader::read_report(fmt::format("WARNING: possible circular locking dependency detected\n"
+                                                "the existing dependency chain (in reverse order) is:\n"
+                                                "-> #1 (toy_mutex){{+.+.}}-{{3:3}}:\n{}-> #0 ({}){{+.+.}}-{{3:3}}:\n{}",
+                                                trace(holding), lock, trace(taking)))
+        .doubts;
 }
 
 TEST(Repro, EverySampleGivesItsKindLocksAndAssumptionsAndReproduces) {
@@ -131,6 +152,23 @@ TEST(Repro, EvidenceOfAFalseAlarmGoesFirstAndNoOtherDoubtIsRaised) {
     std::string two_modules = sample("cycle-init-exit");
     two_modules.replace(two_modules.find("[toy]", two_modules.find("toy_exit")), 5, "[other]");
     EXPECT_TRUE(sim::reader::read_report(two_modules).doubts.empty());
+}
+
+TEST(Repro, TwoRolesNeedFramesThatSayWhichObjectIsLocked) {
+    const auto two_roles = ElementsAre(HasSubstr("two roles"));
+    const std::string id = "&id_priv->handler_mutex";
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_stop_listener", "toy_find toy_conn_event"), two_roles);
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_disable_port", "toy_find cma_iw_handler"), two_roles);
+    EXPECT_THAT(cycle_doubts("_xmit_ETHER", "toy_slave_send", "toy_find toy_master_send"), two_roles);
+
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_port_error", "toy_find cma_iw_handler"), IsEmpty());
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_drop toy_disable_port", "toy_find cma_iw_handler"), IsEmpty());
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_stop_listener", "toy_find toy_queue_run"), IsEmpty());
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_stop_listener", "toy_find iw_conn_req_handler"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&id_priv->qp_mutex", "toy_stop_listener", "toy_find toy_conn_event"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", "toy_slave_send", "toy_find toy_master_send"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&node->mutex", "toy_set_parent", "toy_find device_for_each_child"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&node->mutex", "toy_a toy_b toy_c toy_parent_store", "toy_child_event"), IsEmpty());
 }
 
 TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
