@@ -126,6 +126,16 @@ std::string recursion_doubt(const Claim& claim, const Model& model) {
             "to different objects. If so, {} on the second is the annotation.",
             called(link.holder), link.lock.name, annotation);
     }
+    // The holder and its callers are in the taker's trace too, and say nothing about the second lock.
+    const Stack taking =
+        link.stack.empty() ? takers_of(link) : Stack(link.stack.begin(), std::ranges::find(link.stack, link.holder));
+    if (const auto roles = two_roles(link, taking, {link.holder}); roles && !is_single_object(link.lock)) {
+        const auto& [taker, holder] = *roles;
+        return fmt::format(
+            "The class {} seems to have two roles: it is held by {}, for {}, and taken under {}, for {}. If those are "
+            "different objects, always taken in this order, {} on the second is the annotation.",
+            link.lock.name, called(holder.function), holder.role, called(taker.function), taker.role, annotation);
+    }
     return "";
 }
 

@@ -171,6 +171,25 @@ TEST(Repro, TwoRolesNeedFramesThatSayWhichObjectIsLocked) {
     EXPECT_THAT(cycle_doubts("&node->mutex", "toy_a toy_b toy_c toy_parent_store", "toy_child_event"), IsEmpty());
 }
 
+TEST(Repro, ARecursionIsDoubtedIfItsHolderAndTakerHaveTwoRoles) {
+    const auto doubts = [](std::string_view lock, const std::string& taker, const std::string& holder,
+                           std::string_view address = "") {
+        return sim::reader::read_report(
+                   fmt::format("WARNING: possible recursive locking detected\nrm/8 is trying to acquire lock:\n"
+                               "{0} ({1}){{+.+.}}, at: {2}+0x1/0x2\nbut task is already holding lock:\n"
+                               "{0} ({1}){{+.+.}}, at: {3}+0x1/0x2\nstack backtrace:\nCall Trace:\n{4}",
+                               address, lock, taker, holder, trace(taker + " " + holder)))
+            .doubts;
+    };
+    EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_parent_free"),
+                ElementsAre(testing::AllOf(HasSubstr("toy_parent_free(), for a parent"), HasSubstr("_nested()"))));
+    EXPECT_THAT(doubts("&dir->mutex", "toy_parent_touch", "toy_child_free"), ElementsAre(HasSubstr("two roles")));
+    EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_child_close"), IsEmpty());
+    EXPECT_THAT(doubts("&dir->mutex", "toy_free", "toy_parent_free"), IsEmpty());
+    EXPECT_THAT(doubts("toy_mutex", "toy_child_free", "toy_parent_free"), IsEmpty());
+    EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_parent_free", "ffff888012345678"), IsEmpty());
+}
+
 TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
     TemporaryFolder folder;
     const Options input{.input = sample("recursion-two-objects"), .folder = folder.path()};
