@@ -25,6 +25,8 @@ struct Link {
     /// gates.
     std::vector<std::string> enclosing = {};
     std::set<std::string> gates = {};
+    /// From a diagram: the function at the top of the column that takes it.
+    std::string entry = {};
 };
 
 /// One of the two uses that make an interrupt dangerous.

@@ -215,6 +215,11 @@ private:
         }
     }
 
+    /// The function with which a column begins, if it calls one before its first step.
+    [[nodiscard]] std::string entry_of(std::size_t column) const {
+        return columns_[column].front().operation.caller.empty() ? "" : entries_[column];
+    }
+
     /// Whether a column can be the work item or timer that `waiter` waits for: any can, unless one is named like it.
     [[nodiscard]] bool may_be_callback(std::size_t column, std::size_t waiter) const {
         const auto looks_so = [&](const std::string& entry) {
@@ -300,7 +305,7 @@ private:
         return false;
     }
 
-    static Claim claim_of_cycle(std::vector<const Edge*> path) {
+    [[nodiscard]] Claim claim_of_cycle(std::vector<const Edge*> path) const {
         const auto crossing =
             std::find_if(path.begin(), path.end(), [](const Edge* edge) { return edge->across_interrupt; });
         const bool interrupts = crossing != path.end();
@@ -312,7 +317,8 @@ private:
             claim.links.push_back({.lock = {.name = wanted.name, .wait_type = wanted.verb == Verb::await ? 0 : -1},
                                    .taken = wanted.operation,
                                    .held_mode = held.operation.mode,
-                                   .holder = held.operation.caller});
+                                   .holder = held.operation.caller,
+                                   .entry = path[index]->across_interrupt ? "" : entry_of(path[index]->column)});
             claim.locks.push_back(wanted.name);
             claim.unnamed = claim.unnamed || wanted.unnamed;
         }

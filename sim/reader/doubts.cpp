@@ -99,11 +99,57 @@ std::optional<std::pair<RoleUse, RoleUse>> two_roles(const Link& link, const Sta
     return std::nullopt;
 }
 
-/// The function that the kernel calls from one of these frames.
-std::string function_under(const Stack& stack, std::string_view runners) {
-    const auto runner =
-        std::ranges::find_if(stack, [&](const std::string& function) { return contains_any(function, runners); });
-    return runner == stack.begin() || runner == stack.end() ? "" : runner[-1];
+/// A time in the life of a module or a device.
+struct Phase {
+    /// Ends of the names of the kernel's functions that call the driver's for it.
+    std::string_view runners;
+    /// Ends of the names that leave no doubt in a diagram, which has no runners. A plain "_init" may set up anything.
+    std::string_view entries;
+    std::string_view when;
+};
+
+struct PhasePair {
+    Phase first;
+    Phase last;
+    /// They can overlap for two devices, which share the global locks.
+    bool is_per_device;
+    std::string_view conclusion;
+};
+
+/// The driver core's own frames are no runners: under them comes the bus's function, which all its drivers share.
+constexpr auto phase_pairs = std::to_array<PhasePair>({
+    {{"do_one_initcall do_init_module sys_init_module", "module_init init_module _mod_init", "as a module loaded"},
+     {"_delete_module", "module_exit exit_module cleanup_module module_cleanup _mod_exit", "as it unloaded"},
+     false,
+     "One module's init and exit cannot overlap, so it hangs only if other callers take these paths too."},
+    {{"local_pci_probe pci_call_probe pci_device_probe platform_probe platform_drv_probe auxiliary_bus_probe "
+      "virtio_dev_probe i2c_device_probe usb_probe_interface vmbus_probe",
+      "_probe _probe_one _init_one", "as a device was probed"},
+     {"pci_device_remove platform_remove platform_drv_remove auxiliary_bus_remove virtio_dev_remove i2c_device_remove "
+      "usb_unbind_interface vmbus_remove",
+      "_remove _remove_one", "as one was removed"},
+     true,
+     "One device's probe and remove cannot overlap, so it hangs only if two devices share these locks, or other "
+     "callers take these paths too."},
+});
+
+/// What is left of the name without the one of `endings` that it has.
+std::optional<std::string_view> stem_of(std::string_view name, std::string_view endings) {
+    std::optional<std::string_view> stem;
+    any_word(endings, [&](std::string_view ending) {
+        if (name.ends_with(ending)) {
+            stem = name.substr(0, name.size() - ending.size());
+        }
+        return stem.has_value();
+    });
+    return stem;
+}
+
+/// The function that the kernel calls for this phase, unless the stack is that of an interrupt which broke in on it.
+std::string function_under(const Stack& stack, const Phase& phase) {
+    const auto runner = std::ranges::find_if(
+        stack, [&](const std::string& function) { return stem_of(function, phase.runners).has_value(); });
+    return runner == stack.begin() || runner == stack.end() || interrupt_of(stack) != Interrupt::none ? "" : runner[-1];
 }
 
 std::string recursion_doubt(const Claim& claim, const Model& model) {
@@ -163,7 +209,10 @@ std::string subclass_doubt(const Claim& claim, const Model& model, std::size_t i
     return text;
 }
 
-std::string overlap_doubt(const Claim& claim) {
+using Functions = std::optional<std::pair<std::string, std::string>>;
+
+/// One driver's functions for the two phases, in two of a report's stacks.
+Functions phases_in_stacks(const Claim& claim, const PhasePair& pair) {
     std::vector<const Stack*> stacks{&claim.interrupted.stack};
     for (const Link& link : claim.links) {
         stacks.push_back(&link.stack);
@@ -172,23 +221,45 @@ std::string overlap_doubt(const Claim& claim) {
         const auto found = claim.modules.find(function);
         return found == claim.modules.end() ? "" : found->second;
     };
-    for (const Stack* first : stacks) {
-        for (const Stack* last : stacks) {
-            const std::string init = function_under(*first, "do_one_initcall do_init_module sys_init_module");
-            const std::string exit = function_under(*last, "_delete_module");
-            if (init.empty() || exit.empty()) {
-                continue;
-            }
+    for (const Stack* one : stacks) {
+        const std::string first = function_under(*one, pair.first);
+        for (const Stack* other : stacks) {
+            const std::string last = first.empty() || *one == *other ? "" : function_under(*other, pair.last);
             // An init function's symbol is freed after it has run, so the trace may have only what it called.
-            const bool is_labelled = !module_of(init).empty() && !module_of(exit).empty();
-            if (is_labelled ? module_of(init) == module_of(exit)
-                            : init.substr(0, init.find('_', 1)) == exit.substr(0, exit.find('_', 1))) {
-                return fmt::format(
-                    "One path was seen under {}, as a module loaded, and another under {}, as it unloaded. One "
-                    "module's init and exit cannot overlap, so it hangs only if other callers take these paths too. "
-                    "No annotation says that; taking the locks in one order does.",
-                    called(init), called(exit));
+            const bool is_labelled = !module_of(first).empty() && !module_of(last).empty();
+            if (!last.empty() &&
+                (is_labelled ? module_of(first) == module_of(last) : subsystem_of(first) == subsystem_of(last))) {
+                return std::pair(first, last);
             }
+        }
+    }
+    return std::nullopt;
+}
+
+/// The same at the top of two of a diagram's columns.
+Functions phases_in_columns(const Claim& claim, const PhasePair& pair) {
+    for (const Link& one : claim.links) {
+        for (const Link& other : claim.links) {
+            const auto stem = stem_of(one.entry, pair.first.entries);
+            if (stem && stem == stem_of(other.entry, pair.last.entries)) {
+                return std::pair(one.entry, other.entry);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::string overlap_doubt(const Claim& claim) {
+    const bool is_drawn = claim.source == Source::diagram;
+    const bool all_global = std::ranges::all_of(claim.links, is_single_object, &Link::lock);
+    for (const PhasePair& pair : phase_pairs) {
+        const Functions found = is_drawn ? phases_in_columns(claim, pair) : phases_in_stacks(claim, pair);
+        if (found && !(pair.is_per_device && all_global)) {
+            return fmt::format(
+                "One path {} under {}, {}, and another under {}, {}. {} No annotation says that; taking the locks in "
+                "one order does.",
+                is_drawn ? "is drawn" : "was seen", called(found->first), pair.first.when, called(found->second),
+                pair.last.when, pair.conclusion);
         }
     }
     return "";
@@ -245,13 +316,16 @@ std::string roles_of(const Claim& claim, std::size_t link) {
 }
 
 std::vector<std::string> doubts_of(const Claim& claim, const Model& model) {
-    if (!predicts_hang(claim.kind) || claim.source == Source::diagram) {
+    if (!predicts_hang(claim.kind)) {
         return {};
     }
-    std::vector<std::string> doubts{recursion_doubt(claim, model), gate_doubt(claim), overlap_doubt(claim)};
-    for (std::size_t index = 0; index < claim.links.size(); ++index) {
-        const std::string subclass = subclass_doubt(claim, model, index);
-        doubts.push_back(subclass.empty() ? roles_of(claim, index) : subclass);
+    std::vector<std::string> doubts{overlap_doubt(claim)};
+    if (claim.source != Source::diagram) {
+        doubts.insert(doubts.begin(), {recursion_doubt(claim, model), gate_doubt(claim)});
+        for (std::size_t index = 0; index < claim.links.size(); ++index) {
+            const std::string subclass = subclass_doubt(claim, model, index);
+            doubts.push_back(subclass.empty() ? roles_of(claim, index) : subclass);
+        }
     }
     std::erase(doubts, "");
     return doubts;

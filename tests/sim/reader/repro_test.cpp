@@ -50,6 +50,15 @@ std::string trace(std::string_view functions) {
     return text;
 }
 
+/// Each row has a cell for CPU0 or, after a ">", for CPU1.
+std::string diagram(const std::vector<std::string>& rows) {
+    std::string text = fmt::format("{:40}CPU1\n", "CPU0");
+    for (const std::string& row : rows) {
+        text += (row.starts_with('>') ? std::string(40, ' ') + row.substr(1) : row) + '\n';
+    }
+    return text;
+}
+
 /// The doubts about a circle in which `taking` takes `lock`, and `holding` holds it while it takes a global one.
 std::vector<std::string> cycle_doubts(std::string_view lock, std::string_view taking, std::string_view holding) {
     return sim::reader::read_report(fmt::format("WARNING: possible circular locking dependency detected\n"
@@ -188,6 +197,31 @@ TEST(Repro, ARecursionIsDoubtedIfItsHolderAndTakerHaveTwoRoles) {
     EXPECT_THAT(doubts("&dir->mutex", "toy_free", "toy_parent_free"), IsEmpty());
     EXPECT_THAT(doubts("toy_mutex", "toy_child_free", "toy_parent_free"), IsEmpty());
     EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_parent_free", "ffff888012345678"), IsEmpty());
+}
+
+TEST(Repro, OneDevicesProbeAndRemoveCannotOverlap) {
+    const std::string removal = "toy_unlink toy_detach auxiliary_bus_remove";
+    const std::string probe = "toy_link toy_attach auxiliary_bus_probe really_probe";
+    EXPECT_THAT(cycle_doubts("&dev->mutex", removal, probe), ElementsAre(HasSubstr("probe and remove cannot overlap")));
+    // Two devices can meet on global locks.
+    EXPECT_THAT(cycle_doubts("toy_list_mutex", removal, probe), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", "toy_unlink other_detach auxiliary_bus_remove", probe), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", "toy_unlink toy_remove toy_ioctl", probe), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", removal, "toy_tick call_timer_fn " + probe), IsEmpty());
+}
+
+TEST(Repro, ADiagramsEntryFunctionsMayShowThatItsColumnsCannotOverlap) {
+    const auto doubts = [](const std::string& left, const std::string& right, const std::string& lock = "&dev->x") {
+        return sim::reader::read_report(diagram({left + "()", ">" + right + "()", "mutex_lock(" + lock + ")",
+                                                 ">mutex_lock(&y)", "mutex_lock(&y)", ">mutex_lock(" + lock + ")"}))
+            .doubts;
+    };
+    EXPECT_THAT(doubts("toy_cleanup_module", "toy_init_module", "&x"), ElementsAre(HasSubstr("init and exit")));
+    EXPECT_THAT(doubts("toy_probe", "toy_remove"), ElementsAre(HasSubstr("probe and remove")));
+    EXPECT_THAT(doubts("toy_probe", "toy_remove", "&x"), IsEmpty());
+    EXPECT_THAT(doubts("toy_probe", "toy_qp_remove"), IsEmpty());
+    EXPECT_THAT(doubts("toy_module_init", "other_module_exit"), IsEmpty());
+    EXPECT_THAT(doubts("toy_qp_init", "toy_qp_exit"), IsEmpty());
 }
 
 TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
