@@ -172,6 +172,16 @@ private:
         if (!model_.locks[index].stand_in || is_per_cpu(name)) {
             return;
         }
+        const bool is_event = link.taken.function.starts_with("wait_event");
+        if (is_event || link.taken.function.starts_with("wait_for_completion") ||
+            contains_any(name, "(complete) (completion)")) {
+            say("{} is a {}, which the module replaces with a lock of that name. It hangs only if nothing but the "
+                "blocked path would {}. Check who else does, and whether the wait can be moved out from under {}.",
+                name, is_event ? "wait queue" : "completion",
+                is_event ? "make the condition true and call wake_up()" : "call complete() on it",
+                links_[(index + links_.size() - 1) % links_.size()].lock.name);
+            return;
+        }
         const std::string_view meaning = meaning_of(name);
         say("{} is not an ordinary lock but stands for a wait, which the module makes real with a lock of that name. "
             "It hangs only if {}. Check {}.",
@@ -197,6 +207,9 @@ private:
                     "its _bh call. Other kernels have no such lock.",
                     name, meaning_of(name), called(links_[index].taken.caller, "the call"),
                     links_[(index + links_.size() - 1) % links_.size()].lock.name);
+            }
+            if (std::string early_end = early_end_assumption(links_[index]); !early_end.empty()) {
+                sentences_.push_back(std::move(early_end));
             }
             if (links_[index].after_gap) {
                 say("The text does not show how {} leads to {}; the module takes one directly under the other. Get the "
@@ -301,6 +314,27 @@ private:
 };
 
 }  // namespace
+
+std::string early_end_assumption(const Link& link) {
+    const std::string& function = link.taken.function;
+    if (!function.starts_with("wait_")) {
+        return "";
+    }
+    if (contains(function, "timeout")) {
+        return fmt::format(
+            "{} gives up on {} when its time is over, and the module waits for ever in its place. It hangs only if the "
+            "wait is repeated or its limit is MAX_SCHEDULE_TIMEOUT; otherwise the tasks stall until it times out. "
+            "Check what the caller does when it times out.",
+            called(function), link.lock.name);
+    }
+    if (contains_any(function, "interruptible killable")) {
+        return fmt::format(
+            "{} gives up on {} at a {}signal, and the module's wait does not. It hangs only until one is sent. Check "
+            "whether the task can get one; a work item cannot.",
+            called(function), link.lock.name, contains(function, "killable") ? "fatal " : "");
+    }
+    return "";
+}
 
 std::vector<std::string> assumptions_of(const Claim& claim, const Model& model) {
     return Auditor(claim, model).run();

@@ -9,4 +9,7 @@ namespace verbsim::sim::reader {
 /// check in the source and, where there is one, which annotation fits if it is false.
 std::vector<std::string> assumptions_of(const Claim& claim, const Model& model);
 
+/// If the wait for a link ends by itself at a timeout or a signal: that the module's does not. Otherwise empty.
+std::string early_end_assumption(const Link& link);
+
 }  // namespace verbsim::sim::reader

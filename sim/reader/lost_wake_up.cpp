@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/reader/assumptions.hpp"
 #include "sim/reader/c_text.hpp"
 #include "sim/reader/emit.hpp"
 #include "sim/reader/wording.hpp"
@@ -25,6 +26,9 @@ Explanation explain_lost_wake_up(const Claim& claim) {
         fmt::format("It rests on a diagram that someone drew, and hangs only if nothing outside it signals {}. Check "
                     "that every path{}, those that fail too, ends in complete().",
                     name, link.holder.empty() ? " that should" : " from " + called(link.holder)));
+    if (std::string early_end = early_end_assumption(link); !early_end.empty()) {
+        result.assumptions.push_back(std::move(early_end));
+    }
     if (claim.untitled) {
         result.assumptions.emplace_back(untitled_assumption);
     }

@@ -224,6 +224,24 @@ TEST(Repro, ADiagramsEntryFunctionsMayShowThatItsColumnsCannotOverlap) {
     EXPECT_THAT(doubts("toy_qp_init", "toy_qp_exit"), IsEmpty());
 }
 
+TEST(Repro, AWaitThatCanEndEarlyIsAnAssumptionAndItsAdviceFitsItsKind) {
+    const auto assumptions = [](const std::string& wait, const std::string& signal = "complete") {
+        return sim::reader::read_report(
+                   diagram({"mutex_lock(&x)", wait + "(&done, 5)", ">mutex_lock(&x)", ">" + signal + "(&done)"}))
+            .assumptions;
+    };
+    const auto completion = HasSubstr("call complete()");
+    const auto drawn = HasSubstr("someone drew");
+    EXPECT_THAT(assumptions("wait_for_completion"), ElementsAre(completion, drawn));
+    EXPECT_THAT(assumptions("wait_for_completion_timeout"), ElementsAre(HasSubstr("times out"), completion, drawn));
+    EXPECT_THAT(assumptions("wait_for_completion_killable"), ElementsAre(HasSubstr("fatal signal"), completion, drawn));
+    EXPECT_THAT(assumptions("wait_event", "wake_up"), ElementsAre(HasSubstr("wake_up()"), drawn));
+    EXPECT_THAT(assumptions("wait_event_interruptible_timeout", "wake_up"),
+                ElementsAre(HasSubstr("times out"), HasSubstr("wake_up()"), drawn));
+    const std::string lost = diagram({">init_completion(&done)", "wait_for_completion_interruptible(&done)"});
+    EXPECT_THAT(sim::reader::read_report(lost).assumptions, Contains(HasSubstr("at a signal")));
+}
+
 TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
     TemporaryFolder folder;
     const Options input{.input = sample("recursion-two-objects"), .folder = folder.path()};
