@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sim/reader/diagram.hpp"
 
+#include <span>
 #include <utility>
 
 #include "core/base/text.hpp"
@@ -24,6 +25,25 @@ struct DiagramStep {
     bool may_fail = false;
     /// Its place in time, among all columns.
     std::size_t number = 0;
+    /// It runs only if the trylock before it has failed.
+    bool on_failure = false;
+    /// For a trylock that is repeated: the locks that are released between tries.
+    std::set<std::string, std::less<>> released = {};
+};
+
+/// What a column does when a trylock fails: the body of its `while` or `if`.
+struct FailureBranch {
+    std::size_t trylock;
+    /// Where that keyword is. Without braces, the body is what is indented further.
+    std::size_t indent;
+    int braces = 0;
+    bool has_body = false;
+};
+
+/// The `while`, `if` or `do` that a row is in. All of it is in one column, however far to the right it runs.
+struct Statement {
+    std::string_view keyword;
+    std::size_t position;
 };
 
 using Column = std::vector<DiagramStep>;
@@ -87,23 +107,42 @@ std::optional<DiagramStep> step_of(std::string_view function, std::string_view a
 class Diagram {
 public:
     explicit Diagram(const Layout& layout)
-        : layout_(&layout), columns_(layout.columns.size()), callers_(columns_.size()), entries_(columns_.size()) {}
+        : layout_(&layout),
+          columns_(layout.columns.size()),
+          callers_(columns_.size()),
+          entries_(columns_.size()),
+          branches_(columns_.size()),
+          do_starts_(columns_.size()) {}
 
     void add_row(std::string_view line) {
+        std::optional<Statement> statement;
         for (std::size_t start = 0; start < line.size();) {
             const std::size_t end = skip(line, start, is_word);
             const std::string_view word = line.substr(start, end - start);
+            if (statement && line[start] != ' ' && line.substr(0, start).ends_with("  ") &&
+                column_at(start) != column_at(statement->position)) {
+                statement.reset();
+            }
+            const std::size_t position = statement ? statement->position : start;
+            const std::size_t column = column_at(position);
+            if (word == "while" || word == "if" || word == "do") {
+                statement = {word, position};
+            }
+            if (!word.empty()) {
+                follow_word(column, word, start);
+            }
             if (at(line, start - 1) == '<' && starts_with_any(lowered(word), "interrupt irq softirq hardirq")) {
                 add(start, {Verb::interrupt});
             }
-            if (starts_with_any(lowered(word), "retry again restart_syscall loop")) {
-                repeat_trylock(columns_[column_at(start)]);
+            if (starts_with_any(lowered(word), "retry again restart_syscall loop") && at(line, end) != ':') {
+                repeat_trylock(columns_[column]);
             }
             if (word.empty() || is_digit(word.front()) || at(line, end) != '(' || word == "if" || word == "while") {
                 if (contains(word, "_") && !is_digit(word.front()) && (start < 2 || line[start - 2] == ' ') &&
                     trimmed(line.substr(end, 2)).empty()) {
                     add_call(start, word, "");
                 }
+                follow_punctuation(column, at(line, end));
                 start = end + 1;
                 continue;
             }
@@ -114,9 +153,33 @@ public:
                 comma = depth == 1 && line[close] == ',' ? std::min(comma, close) : comma;
             }
             const std::string_view argument = trimmed(line.substr(end + 1, std::min(comma, close) - end - 1));
-            add_call(start, word, argument == "..." ? "" : argument, contains(line.substr(0, start), "while"));
+            const std::size_t index = columns_[column].size();
+            add_call(position, word, argument == "..." ? "" : argument);
+            if (statement && index < columns_[column].size() && columns_[column].back().may_fail) {
+                begin_failure(*statement, line.substr(0, start), line.substr(std::min(close + 1, line.size())));
+            }
             start = close + 1;
         }
+    }
+
+    [[nodiscard]] bool is_inside_braces() const {
+        return std::ranges::any_of(branches_, [](const auto& branch) { return branch && branch->braces > 0; });
+    }
+
+    /// Why the diagram cannot be read in only one way, if it cannot.
+    [[nodiscard]] const std::string& ambiguity() const { return ambiguity_; }
+
+    /// Words for a loop that releases a lock between its tries, if there is one.
+    [[nodiscard]] std::string back_off() const {
+        for (const Column& column : columns_) {
+            for (const DiagramStep& step : column) {
+                if (step.operation.polls && !step.released.empty()) {
+                    return "a diagram with no deadlock: the loop that tries for " + std::string(key(step)) +
+                           " backs off, releasing " + *step.released.begin() + " between tries";
+                }
+            }
+        }
+        return "";
     }
 
     [[nodiscard]] bool has_steps() const { return steps_ != 0; }
@@ -187,20 +250,82 @@ private:
         return last;
     }
 
+    /// Makes a loop of the last trylock, if all that has happened since is what its failure leads to.
     static void repeat_trylock(Column& column) {
-        if (!column.empty() && column.back().may_fail) {
-            column.back().may_fail = false;
-            column.back().operation.polls = true;
+        const auto trylock = std::find_if(column.rbegin(), column.rend(), [](const DiagramStep& step) {
+            return !step.on_failure && step.verb != Verb::drop;
+        });
+        if (trylock == column.rend() || !trylock->may_fail) {
+            return;
+        }
+        note_releases(*trylock, {trylock.base(), column.end()});
+        // One that is released again has succeeded.
+        if (!trylock->released.contains(key(*trylock)) || column.back().on_failure) {
+            trylock->may_fail = false;
+            trylock->operation.polls = true;
         }
     }
 
-    void add_call(std::size_t position, std::string_view function, std::string_view argument, bool in_loop = false) {
+    static void note_releases(DiagramStep& trylock, std::span<const DiagramStep> steps) {
+        for (const DiagramStep& step : steps) {
+            if (step.verb == Verb::drop) {
+                trylock.released.emplace(key(step));
+            }
+        }
+    }
+
+    /// The column's last step is a trylock in the statement's condition, with this text before and after it.
+    void begin_failure(const Statement& statement, std::string_view before, std::string_view after) {
+        const std::size_t column = column_at(statement.position);
+        Column& steps = columns_[column];
+        const bool loops = statement.keyword == "while";
+        if (loops) {
+            steps.back().may_fail = false;
+            steps.back().operation.polls = true;
+        }
+        const bool ends_do = loops && trimmed(before.substr(0, before.rfind("while"))).ends_with('}');
+        if (const auto first = do_starts_[column]; first && ends_do) {
+            note_releases(steps.back(), std::span(steps).subspan(*first));
+            do_starts_[column].reset();
+        } else if (!branches_[column] &&
+                   (loops || trimmed(before).ends_with('!') || trimmed(after).starts_with("== 0"))) {
+            branches_[column] = FailureBranch{steps.size() - 1, statement.position};
+        }
+    }
+
+    void follow_word(std::size_t column, std::string_view word, std::size_t position) {
+        if (word == "do") {
+            do_starts_[column] = columns_[column].size();
+        }
+        std::optional<FailureBranch>& branch = branches_[column];
+        if (!branch) {
+            return;
+        }
+        if (branch->braces > 0 || position > branch->indent) {
+            branch->has_body = true;
+            return;
+        }
+        if (const auto step = step_of(word, ""); !branch->has_body && step && step->verb == Verb::drop) {
+            ambiguity_ = "a diagram that has neither braces nor indentation to show whether " + std::string(word) +
+                         "() runs when the trylock before it fails, or after it succeeds";
+        }
+        branch.reset();
+    }
+
+    void follow_punctuation(std::size_t column, char mark) {
+        if (std::optional<FailureBranch>& branch = branches_[column]) {
+            branch->has_body = branch->has_body || mark == ';';
+            branch->braces += mark == '{' ? 1 : 0;
+            if (mark == '}' && --branch->braces <= 0) {
+                branch.reset();
+            }
+        }
+    }
+
+    void add_call(std::size_t position, std::string_view function, std::string_view argument) {
         if (std::optional<DiagramStep> step = step_of(function, argument)) {
             step->operation.caller = callers_[column_at(position)];
             add(position, std::move(*step));
-            if (in_loop) {
-                repeat_trylock(columns_[column_at(position)]);
-            }
         } else if (!contains_any(function, "local_ preempt_ rcu_read_ sleep _bit")) {
             const std::size_t column = column_at(position);
             callers_[column] = function;
@@ -211,7 +336,12 @@ private:
     void add(std::size_t position, DiagramStep&& step) {
         if (steps_ < most_steps) {
             step.number = steps_++;
-            columns_[column_at(position)].push_back(std::move(step));
+            const std::size_t column = column_at(position);
+            if (const std::optional<FailureBranch>& branch = branches_[column]) {
+                step.on_failure = true;
+                note_releases(columns_[column][branch->trylock], {&step, 1});
+            }
+            columns_[column].push_back(std::move(step));
         }
     }
 
@@ -259,9 +389,14 @@ private:
     }
 
     void collect_edges(std::size_t column) {
-        Column held = awaited_from(column);
+        Column held_on_success = awaited_from(column);
+        Column held_on_failure;
         Column interrupted;
         for (const DiagramStep& step : columns_[column]) {
+            if (!step.on_failure) {
+                held_on_failure = held_on_success;
+            }
+            Column& held = step.on_failure ? held_on_failure : held_on_success;
             if (step.verb == Verb::interrupt) {
                 interrupted = std::exchange(held, {});
             } else if (step.verb == Verb::drop || step.verb == Verb::signal) {
@@ -269,7 +404,8 @@ private:
             } else if (step.verb != Verb::reset) {
                 for (const Column* outer : {&held, &interrupted}) {
                     for (const DiagramStep& entry : *outer) {
-                        if (!step.may_fail && (step.operation.type != Type::srcu || step.verb == Verb::await)) {
+                        if (!step.may_fail && !step.released.contains(key(entry)) &&
+                            (step.operation.type != Type::srcu || step.verb == Verb::await)) {
                             edges_.push_back({column, entry, step, outer == &interrupted});
                         }
                     }
@@ -341,6 +477,10 @@ private:
     std::vector<std::string> callers_;
     /// And the first.
     std::vector<std::string> entries_;
+    std::vector<std::optional<FailureBranch>> branches_;
+    /// For each column, the first step of the `do` loop that it is in.
+    std::vector<std::optional<std::size_t>> do_starts_;
+    std::string ambiguity_;
     std::vector<Edge> edges_;
     std::size_t steps_ = 0;
     /// Edges left to try, since a search for such a cycle can take exponential time.
@@ -355,7 +495,7 @@ Reading read_layout(Layout layout) {
             diagram.add_row(take_line(lines));
         }
         // Prose follows a diagram and may mention the same calls, so stop at the first gap after a deadlock.
-        if (trimmed(row).empty() && diagram.has_steps() && Diagram(diagram).claim()) {
+        if (trimmed(row).empty() && diagram.has_steps() && !diagram.is_inside_braces() && Diagram(diagram).claim()) {
             break;
         }
     }
@@ -365,11 +505,16 @@ Reading read_layout(Layout layout) {
     if (!unfinished.empty() && step_of(unfinished.substr(0, unfinished.find('(')), "")) {
         return {{}, "a diagram in which the argument of \"" + unfinished + "\" is cut off"};
     }
+    if (!diagram.ambiguity().empty()) {
+        return {{}, diagram.ambiguity()};
+    }
     Reading reading{diagram.claim(),
                     "a CPU diagram in which no task waits, directly or through others, for a lock that it holds"};
     reading.claim = reading.claim ? reading.claim : diagram.lost_wake_up();
     if (reading.claim) {
         reading.claim->untitled = !layout.has_titles;
+    } else if (std::string back_off = diagram.back_off(); !back_off.empty()) {
+        return {{}, std::move(back_off)};
     }
     return reading.claim || layout.has_titles ? reading : Reading{};
 }

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "core/base/text.hpp"
 #include "sim/reader/characters.hpp"
 #include "sim/reader/reader.hpp"
 #include "sim/support/strings.hpp"
@@ -240,6 +241,50 @@ TEST(Repro, AWaitThatCanEndEarlyIsAnAssumptionAndItsAdviceFitsItsKind) {
                 ElementsAre(HasSubstr("times out"), HasSubstr("wake_up()"), drawn));
     const std::string lost = diagram({">init_completion(&done)", "wait_for_completion_interruptible(&done)"});
     EXPECT_THAT(sim::reader::read_report(lost).assumptions, Contains(HasSubstr("at a signal")));
+}
+
+/// CPU0 holds x and then runs `rows`, while CPU1 takes y and then x. Gives the assumptions, or the refusal.
+std::string against_inversion(std::vector<std::string> rows) {
+    rows.insert(rows.begin(), {"mutex_lock(&x);", ">mutex_lock(&y);", ">mutex_lock(&x);"});
+    try {
+        return sim::join(sim::reader::read_report(diagram(rows)).assumptions, "\n");
+    } catch (const InputError& error) {
+        return error.what();
+    }
+}
+
+TEST(Repro, ATrylockLoopThatBacksOffIsNoDeadlock) {
+    const std::vector<std::vector<std::string>> loops{
+        {"while (!mutex_trylock(&y)) {", "mutex_unlock(&x);", "mutex_lock(&x);", "}"},
+        {"while (!mutex_trylock(&y))", "{", "", "  mutex_unlock(&x);", "  mutex_lock(&x);", "}"},
+        {"while (!mutex_trylock(&y))", "  mutex_unlock(&x)", "  mutex_lock(&x)"},
+        {"while (!mutex_trylock(&y)) { mutex_unlock(&x); mutex_lock(&x); }"},
+        {"do {", "  mutex_unlock(&x);", "  mutex_lock(&x);", "} while (!mutex_trylock(&y));"},
+        {"if (!mutex_trylock(&y)) {", "  mutex_unlock(&x);", "  goto retry;", "}"},
+    };
+    for (const auto& loop : loops) {
+        EXPECT_THAT(against_inversion(loop), HasSubstr("backs off, releasing x")) << diagram(loop);
+    }
+    EXPECT_THAT(against_inversion({"if (!mutex_trylock(&y)) {", "  mutex_unlock(&x);", "  mutex_lock(&y);",
+                                   "  mutex_lock(&x);", "}"}),
+                HasSubstr("no task waits"));
+    EXPECT_THAT(against_inversion({"while (!mutex_trylock(&y))", "mutex_unlock(&x)", "mutex_lock(&x)"}),
+                HasSubstr("neither braces nor indentation"));
+}
+
+TEST(Repro, ATrylockLoopThatKeepsTheLockIsADeadlock) {
+    const std::vector<std::vector<std::string>> loops{
+        {"while (!mutex_trylock(&y))", "  msleep(1);", "mutex_unlock(&x);"},
+        {"while (!mutex_trylock(&y));", "mutex_unlock(&x);"},
+        {"while (!mutex_trylock(&y)) {", "  msleep(1);", "}", "  mutex_unlock(&x);"},
+        {"do {", "  msleep(1);", "} while (!mutex_trylock(&y));", "mutex_unlock(&x);"},
+        {"mutex_lock(&z);", "while (!mutex_trylock(&y)) {", "  mutex_unlock(&z);", "  mutex_lock(&z);", "}"},
+        {"retry:", "mutex_lock(&z);", "if (!mutex_trylock(&y)) {", "  mutex_unlock(&z);", "  goto retry;", "}"},
+    };
+    for (const auto& loop : loops) {
+        EXPECT_THAT(against_inversion(loop), HasSubstr("keeps trying")) << diagram(loop);
+    }
+    EXPECT_THAT(against_inversion({fmt::format("{:40}while (busy)", "mutex_trylock(&y)")}), HasSubstr("no task waits"));
 }
 
 TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
