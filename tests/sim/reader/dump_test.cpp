@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
+#include "sim/reader/reader.hpp"
+#include "sim/reader/source/tree.hpp"
 #include "sim/support/strings.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/paths.hpp"
@@ -64,6 +68,45 @@ TEST(Dump, ThePublicOnesGiveWhatIsExpected) {
                   cells[is_dump ? 3 : 2]);
         EXPECT_EQ(outcome.list("/report/doubts").empty(), cells[4] != "false-alarm");
     }
+}
+
+/// These call the reader itself, since the command would go on to build the tree's core and search it.
+class RealTree : public testing::Test {
+protected:
+    void SetUp() override {
+        VERBSIM_SKIP_WITHOUT_SHARED();
+        if (std::getenv("VERBSIM_LINUX") == nullptr || !std::filesystem::exists(linux_tree() / "drivers/nvme/target")) {
+            GTEST_SKIP() << "VERBSIM_LINUX names no whole kernel tree";
+        }
+        if (contents_of(linux_tree() / "Makefile").find("VERSION = 6\nPATCHLEVEL = 12\n") == std::string::npos) {
+            GTEST_SKIP() << "VERBSIM_LINUX names a tree that is not Linux 6.12";
+        }
+        setenv("VERBSIM_CACHE", (build_root() / "test-cache").c_str(), 0);
+    }
+
+    static sim::reader::Explanation explain(const std::string& hang, bool with_source) {
+        const std::string text = contents_of(shared_root() / "hangs" / hang);
+        if (!with_source) {
+            return sim::reader::read_report(text);
+        }
+        sim::reader::Program program(sim::reader::supplier_for_tree(linux_tree(), {}, {}));
+        return sim::reader::read_report(text, 1, &program);
+    }
+};
+
+TEST_F(RealTree, TheSourceClosesTheCircleOfAPublicDump) {
+    const std::string hang = "58-nvmet-iwcm-flush-three-tasks.txt";
+    EXPECT_THAT(explain(hang, false).locks, ElementsAre());
+    EXPECT_THAT(explain(hang, true).locks, testing::UnorderedElementsAre(HasSubstr("iw_cm_wq"), "nvmet_config_sem"));
+}
+
+TEST_F(RealTree, APublicReportGetsItsWriterFromTheSource) {
+    const std::string hang = "72-nvmet-listener-and-queue-ids.txt";
+    EXPECT_THAT(explain(hang, false).assumptions, Contains(HasSubstr("third task")));
+    const sim::reader::Explanation read = explain(hang, true);
+    EXPECT_THAT(read.assumptions, Not(Contains(HasSubstr("third task"))));
+    EXPECT_THAT(read.steps, Contains(HasSubstr("nvmet_config_sem held for writing")));
+    EXPECT_THAT(read.doubts, ElementsAre(HasSubstr("two roles")));
 }
 
 /// As much of a Linux tree as reading its source needs.

@@ -165,7 +165,7 @@ std::string summary_of(Text text) {
 void expect_same_in_any_form(const SampleReport& sample, int rounds) {
     const std::string expected = summary_of(sample.text);
     // These have only line ends to tell their parts by.
-    const bool needs_lines = sample.name.starts_with("diagram") || sample.name == "sleep-in-handler";
+    const bool needs_lines = contains(expected, "diagram that someone drew") || sample.name == "sleep-in-handler";
     std::mt19937 random(1);
     for (int round = 0; round < rounds; ++round) {
         std::string text = sample.text;
@@ -190,16 +190,25 @@ TEST(Paste, EverySampleReadsTheSameInAnyCombinationOfForms) {
     }
 }
 
-TEST(Paste, RealReportsReadTheSameInAnyCombinationOfForms) {
-    VERBSIM_SKIP_WITHOUT_SHARED();
-    for (const auto& file : std::filesystem::directory_iterator(shared_root() / "reports")) {
+void expect_shared_same_in_any_form(const std::string& folder) {
+    for (const auto& file : std::filesystem::directory_iterator(shared_root() / folder)) {
         const std::string text = contents_of(file.path());
         // A log's prefixes cannot be added after a mail's encoding or quoting.
-        if (file.path().extension() == ".txt" && !contains(text, "=3D") && !text.starts_with('>') &&
-            !text.starts_with('|')) {
+        if (file.path().extension() == ".txt" && !contains(text, "=3D") && !contains(text, "=A0") &&
+            !text.starts_with('>') && !text.starts_with('|')) {
             expect_same_in_any_form({.name = file.path().stem(), .text = text}, 40);
         }
     }
+}
+
+TEST(Paste, RealReportsReadTheSameInAnyCombinationOfForms) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    expect_shared_same_in_any_form("reports");
+}
+
+TEST(Paste, RealHangsReadTheSameInAnyCombinationOfForms) {
+    VERBSIM_SKIP_WITHOUT_SHARED();
+    expect_shared_same_in_any_form("hangs");
 }
 
 TEST(Paste, LinesThatATerminalCutOrAMailProgramBrokeAtAnArrowAreMended) {
