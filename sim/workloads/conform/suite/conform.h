@@ -262,6 +262,9 @@ struct end {
 	/* A bit for each ib_event_type that its QP or CQs have had. */
 	unsigned long events;
 	atomic_t notifications;
+	/* A handler posts under the lock, and only until the QP is going. */
+	spinlock_t posting;
+	bool is_going;
 	void (*on_completion)(struct end *end, struct ib_cq *cq);
 	void (*on_event)(struct end *end);
 	void *context;

@@ -181,6 +181,7 @@ static void address_handles(int context)
 /* Answers each message with the same number. */
 static void answer(struct end *end, struct ib_cq *cq)
 {
+	unsigned long flags;
 	struct work work;
 	struct ib_wc wc;
 
@@ -189,7 +190,10 @@ static void answer(struct end *end, struct ib_cq *cq)
 			if (wc.status != IB_WC_SUCCESS)
 				return;
 			prepare_message(&work, end, wc.wr_id);
-			WARN_ON(try_post(end, &work) && !fault_struck());
+			spin_lock_irqsave(&end->posting, flags);
+			WARN_ON(!end->is_going && try_post(end, &work) &&
+				!fault_struck());
+			spin_unlock_irqrestore(&end->posting, flags);
 		}
 	} while (ib_req_notify_cq(cq, IB_CQ_NEXT_COMP |
 					      IB_CQ_REPORT_MISSED_EVENTS) > 0);

@@ -53,6 +53,7 @@ struct end *prepare_end(const struct options *wanted)
 	struct end *end = allocate(sizeof(*end));
 	struct options *options = &end->options;
 
+	spin_lock_init(&end->posting);
 	if (wanted)
 		*options = *wanted;
 	options->depth = options->depth ?: DEPTH;

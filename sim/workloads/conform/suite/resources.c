@@ -30,6 +30,11 @@ static int destroy_object(enum resource_kind kind, void *object)
 		return ib_detach_mcast(group->qp, &group->gid, group->lid);
 	case KEPT_QP:
 		end = qp->qp_context;
+		if (end->on_completion) {
+			spin_lock_irq(&end->posting);
+			end->is_going = true;
+			spin_unlock_irq(&end->posting);
+		}
 		if (!end->link)
 			return ib_destroy_qp(qp);
 		destroy_link_qp(end->link);
