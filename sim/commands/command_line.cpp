@@ -62,6 +62,7 @@ public:
         group_ = "Fuzzing";
         add_number("--seconds", "How long to search (default: 60; check: 120)", request_.seconds, 1, most_seconds);
         add_path("--corpus", "DIR", "Start from the workloads here, and add to them", request_.corpus);
+        add_path("--distil", "DIR", "fuzz: write a small corpus that reaches the same code", request_.distil);
         add_path("--base", "REV", "check with no patch: the commit to compare with (default: HEAD)", request_.base);
         group_ = "Conformance";
         add("--case", "PATTERN", "Run only these cases or benchmarks: a name, a glob or an area",
@@ -170,10 +171,10 @@ private:
         add_number("--seed", "Where the random choices start (default: 1)", search.seed, 0, UINT64_MAX);
         add_number("--schedules", "How many to try (default: 10000; conform: 300 a case)", search.schedules, 0,
                    most_schedules);
-        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw or exhaustive",
+        add("--strategy", "NAME", "portfolio (default), random, pct, pos, surw, stall or exhaustive",
             [&](const std::string& word) {
-                search.strategy = static_cast<StrategyName>(
-                    parse_word("--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "exhaustive"}));
+                search.strategy = static_cast<StrategyName>(parse_word(
+                    "--strategy", word, {"portfolio", "random", "pct", "pos", "surw", "stall", "exhaustive"}));
             });
         add_number("--preemptions", "The bound of an exhaustive search (default: none)", search.preemption_bound, 0,
                    most_preemptions);
@@ -298,7 +299,7 @@ void refuse_contradictions_of_fuzzing(const CLI::App& app, const Request& reques
                                  "--check",  "--seed",         "--jobs",     "--shard",       "--seconds",
                                  "--corpus", "--suppressions", "--out",      "--html",        "--format",
                                  "--json",   "--max-steps",    "--coverage", "--memory-model"};
-    constexpr std::array of_fuzz{"--patch", "--fix", "--iwpmd"};
+    constexpr std::array of_fuzz{"--patch", "--fix", "--iwpmd", "--distil"};
     for (const CLI::Option* option : app.get_options()) {
         const std::string name = option->get_name();
         if (option->count() != 0 && std::count(allowed.begin(), allowed.end(), name) == 0 &&

@@ -78,10 +78,14 @@ public:
         slot_->set_parameter({"conform.list", "1"});
         const std::vector<CaseResult> cases = cases_in(*slot_->record(Schedule{}));
         slot_->set_parameter({"conform.list", "0"});
-        std::unordered_map<Site, bool> is_changed;
         std::vector<FailedCase> failures;
         for (const CaseResult& each : cases) {
-            if (each.is_long || stopwatch.seconds() > seconds || interrupted()) {
+            if (stopwatch.seconds() > seconds || interrupted()) {
+                verdict_.notes.push_back(
+                    fmt::format("On {}, time ran out at the conformance case {}.", setup_.devices.front(), each.name));
+                break;
+            }
+            if (each.is_long) {
                 continue;
             }
             line.show(fmt::format("conform {}: {}", setup_.devices.front(), each.name));
@@ -89,13 +93,11 @@ public:
             block_observer = &list;
             std::optional<Hit> hit = run(each.name, 0);
             block_observer = nullptr;
-            const bool reaches = std::any_of(list.blocks.begin(), list.blocks.end(), [&](Site block) {
-                const auto [known, is_new] = is_changed.try_emplace(block);
-                known->second |= is_new && aim.nearness(block, slot_->symbols(), true) >= Nearness::same_function;
-                return known->second;
-            });
+            const auto is_changed = [&](Site block) {
+                return aim.nearness(block, slot_->symbols(), true) >= Nearness::same_function;
+            };
             // A change that is in no function may matter anywhere.
-            if (hit && (reaches || !aim.has_functions())) {
+            if (hit && (aim.changed_functions().empty() || std::ranges::any_of(list.blocks, is_changed))) {
                 failures.push_back({each.name, *hit});
             }
         }
@@ -139,9 +141,9 @@ void compare_conformance(const Request& request, Setup setup, const Change& chan
                          SessionSlot& slot, Verdict& verdict) {
     constexpr std::size_t most_reported = 3;
     Conformance suite(request, std::move(setup), slot, verdict);
-    suite.open(change.after);
+    const Session& session = suite.open(change.after);
     std::vector<FailedCase> failures = suite.find_failures(aim, seconds);
-    aim.note_coverage();
+    aim.note_coverage(session.core());
     if (failures.empty()) {
         return;
     }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 // `verbsim repro REPORT`, as a user runs it.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <map>
 
+#include "core/base/text.hpp"
 #include "sim/reader/characters.hpp"
 #include "sim/reader/reader.hpp"
 #include "sim/support/strings.hpp"
@@ -15,7 +17,9 @@ namespace verbsim::test {
 namespace {
 
 using testing::Contains;
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::Not;
 
 std::string sample(const std::string& name) {
@@ -36,6 +40,33 @@ Outcome expect_reproduced(const std::string& text, std::string_view kind) {
     EXPECT_EQ(outcome.field("/report/verdict"),
               outcome.list("/report/assumptions").empty() ? "reproduced" : "reproduced-under-assumptions");
     return outcome;
+}
+
+/// A lock call under these functions, from the innermost.
+std::string trace(std::string_view functions) {
+    std::string text = " __mutex_lock+0x1/0x2\n";
+    for (const std::string_view function : sim::split(functions, ' ')) {
+        text += fmt::format(" {}+0x1/0x2\n", function);
+    }
+    return text;
+}
+
+/// Each row has a cell for CPU0 or, after a ">", for CPU1.
+std::string diagram(const std::vector<std::string>& rows) {
+    std::string text = fmt::format("{:40}CPU1\n", "CPU0");
+    for (const std::string& row : rows) {
+        text += (row.starts_with('>') ? std::string(40, ' ') + row.substr(1) : row) + '\n';
+    }
+    return text;
+}
+
+/// The doubts about a circle in which `taking` takes `lock`, and `holding` holds it while it takes a global one.
+std::vector<std::string> cycle_doubts(std::string_view lock, std::string_view taking, std::string_view holding) {
+    return sim::reader::read_report(fmt::format("WARNING: possible circular locking dependency detected\n"
+                                                "the existing dependency chain (in reverse order) is:\n"
+                                                "-> #1 (toy_mutex){{+.+.}}-{{3:3}}:\n{}-> #0 ({}){{+.+.}}-{{3:3}}:\n{}",
+                                                trace(holding), lock, trace(taking)))
+        .doubts;
 }
 
 TEST(Repro, EverySampleGivesItsKindLocksAndAssumptionsAndReproduces) {
@@ -133,6 +164,129 @@ TEST(Repro, EvidenceOfAFalseAlarmGoesFirstAndNoOtherDoubtIsRaised) {
     EXPECT_TRUE(sim::reader::read_report(two_modules).doubts.empty());
 }
 
+TEST(Repro, TwoRolesNeedFramesThatSayWhichObjectIsLocked) {
+    const auto two_roles = ElementsAre(HasSubstr("two roles"));
+    const std::string id = "&id_priv->handler_mutex";
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_stop_listener", "toy_find toy_conn_event"), two_roles);
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_disable_port", "toy_find cma_iw_handler"), two_roles);
+    EXPECT_THAT(cycle_doubts("_xmit_ETHER", "toy_slave_send", "toy_find toy_master_send"), two_roles);
+
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_port_error", "toy_find cma_iw_handler"), IsEmpty());
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_drop toy_disable_port", "toy_find cma_iw_handler"), IsEmpty());
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_stop_listener", "toy_find toy_queue_run"), IsEmpty());
+    EXPECT_THAT(cycle_doubts(id, "rdma_destroy_id toy_stop_listener", "toy_find iw_conn_req_handler"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&id_priv->qp_mutex", "toy_stop_listener", "toy_find toy_conn_event"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", "toy_slave_send", "toy_find toy_master_send"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&node->mutex", "toy_set_parent", "toy_find device_for_each_child"), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&node->mutex", "toy_a toy_b toy_c toy_parent_store", "toy_child_event"), IsEmpty());
+}
+
+TEST(Repro, ARecursionIsDoubtedIfItsHolderAndTakerHaveTwoRoles) {
+    const auto doubts = [](std::string_view lock, const std::string& taker, const std::string& holder,
+                           std::string_view address = "") {
+        return sim::reader::read_report(
+                   fmt::format("WARNING: possible recursive locking detected\nrm/8 is trying to acquire lock:\n"
+                               "{0} ({1}){{+.+.}}, at: {2}+0x1/0x2\nbut task is already holding lock:\n"
+                               "{0} ({1}){{+.+.}}, at: {3}+0x1/0x2\nstack backtrace:\nCall Trace:\n{4}",
+                               address, lock, taker, holder, trace(taker + " " + holder)))
+            .doubts;
+    };
+    EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_parent_free"),
+                ElementsAre(testing::AllOf(HasSubstr("toy_parent_free(), for a parent"), HasSubstr("_nested()"))));
+    EXPECT_THAT(doubts("&dir->mutex", "toy_parent_touch", "toy_child_free"), ElementsAre(HasSubstr("two roles")));
+    EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_child_close"), IsEmpty());
+    EXPECT_THAT(doubts("&dir->mutex", "toy_free", "toy_parent_free"), IsEmpty());
+    EXPECT_THAT(doubts("toy_mutex", "toy_child_free", "toy_parent_free"), IsEmpty());
+    EXPECT_THAT(doubts("&dir->mutex", "toy_child_free", "toy_parent_free", "ffff888012345678"), IsEmpty());
+}
+
+TEST(Repro, OneDevicesProbeAndRemoveCannotOverlap) {
+    const std::string removal = "toy_unlink toy_detach auxiliary_bus_remove";
+    const std::string probe = "toy_link toy_attach auxiliary_bus_probe really_probe";
+    EXPECT_THAT(cycle_doubts("&dev->mutex", removal, probe), ElementsAre(HasSubstr("probe and remove cannot overlap")));
+    // Two devices can meet on global locks.
+    EXPECT_THAT(cycle_doubts("toy_list_mutex", removal, probe), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", "toy_unlink other_detach auxiliary_bus_remove", probe), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", "toy_unlink toy_remove toy_ioctl", probe), IsEmpty());
+    EXPECT_THAT(cycle_doubts("&dev->mutex", removal, "toy_tick call_timer_fn " + probe), IsEmpty());
+}
+
+TEST(Repro, ADiagramsEntryFunctionsMayShowThatItsColumnsCannotOverlap) {
+    const auto doubts = [](const std::string& left, const std::string& right, const std::string& lock = "&dev->x") {
+        return sim::reader::read_report(diagram({left + "()", ">" + right + "()", "mutex_lock(" + lock + ")",
+                                                 ">mutex_lock(&y)", "mutex_lock(&y)", ">mutex_lock(" + lock + ")"}))
+            .doubts;
+    };
+    EXPECT_THAT(doubts("toy_cleanup_module", "toy_init_module", "&x"), ElementsAre(HasSubstr("init and exit")));
+    EXPECT_THAT(doubts("toy_probe", "toy_remove"), ElementsAre(HasSubstr("probe and remove")));
+    EXPECT_THAT(doubts("toy_probe", "toy_remove", "&x"), IsEmpty());
+    EXPECT_THAT(doubts("toy_probe", "toy_qp_remove"), IsEmpty());
+    EXPECT_THAT(doubts("toy_module_init", "other_module_exit"), IsEmpty());
+    EXPECT_THAT(doubts("toy_qp_init", "toy_qp_exit"), IsEmpty());
+}
+
+TEST(Repro, AWaitThatCanEndEarlyIsAnAssumptionAndItsAdviceFitsItsKind) {
+    const auto assumptions = [](const std::string& wait, const std::string& signal = "complete") {
+        return sim::reader::read_report(
+                   diagram({"mutex_lock(&x)", wait + "(&done, 5)", ">mutex_lock(&x)", ">" + signal + "(&done)"}))
+            .assumptions;
+    };
+    const auto completion = HasSubstr("call complete()");
+    const auto drawn = HasSubstr("someone drew");
+    EXPECT_THAT(assumptions("wait_for_completion"), ElementsAre(completion, drawn));
+    EXPECT_THAT(assumptions("wait_for_completion_timeout"), ElementsAre(HasSubstr("times out"), completion, drawn));
+    EXPECT_THAT(assumptions("wait_for_completion_killable"), ElementsAre(HasSubstr("fatal signal"), completion, drawn));
+    EXPECT_THAT(assumptions("wait_event", "wake_up"), ElementsAre(HasSubstr("wake_up()"), drawn));
+    EXPECT_THAT(assumptions("wait_event_interruptible_timeout", "wake_up"),
+                ElementsAre(HasSubstr("times out"), HasSubstr("wake_up()"), drawn));
+    const std::string lost = diagram({">init_completion(&done)", "wait_for_completion_interruptible(&done)"});
+    EXPECT_THAT(sim::reader::read_report(lost).assumptions, Contains(HasSubstr("at a signal")));
+}
+
+/// CPU0 holds x and then runs `rows`, while CPU1 takes y and then x. Gives the assumptions, or the refusal.
+std::string against_inversion(std::vector<std::string> rows) {
+    rows.insert(rows.begin(), {"mutex_lock(&x);", ">mutex_lock(&y);", ">mutex_lock(&x);"});
+    try {
+        return sim::join(sim::reader::read_report(diagram(rows)).assumptions, "\n");
+    } catch (const InputError& error) {
+        return error.what();
+    }
+}
+
+TEST(Repro, ATrylockLoopThatBacksOffIsNoDeadlock) {
+    const std::vector<std::vector<std::string>> loops{
+        {"while (!mutex_trylock(&y)) {", "mutex_unlock(&x);", "mutex_lock(&x);", "}"},
+        {"while (!mutex_trylock(&y))", "{", "", "  mutex_unlock(&x);", "  mutex_lock(&x);", "}"},
+        {"while (!mutex_trylock(&y))", "  mutex_unlock(&x)", "  mutex_lock(&x)"},
+        {"while (!mutex_trylock(&y)) { mutex_unlock(&x); mutex_lock(&x); }"},
+        {"do {", "  mutex_unlock(&x);", "  mutex_lock(&x);", "} while (!mutex_trylock(&y));"},
+        {"if (!mutex_trylock(&y)) {", "  mutex_unlock(&x);", "  goto retry;", "}"},
+    };
+    for (const auto& loop : loops) {
+        EXPECT_THAT(against_inversion(loop), HasSubstr("backs off, releasing x")) << diagram(loop);
+    }
+    EXPECT_THAT(against_inversion({"if (!mutex_trylock(&y)) {", "  mutex_unlock(&x);", "  mutex_lock(&y);",
+                                   "  mutex_lock(&x);", "}"}),
+                HasSubstr("no task waits"));
+    EXPECT_THAT(against_inversion({"while (!mutex_trylock(&y))", "mutex_unlock(&x)", "mutex_lock(&x)"}),
+                HasSubstr("neither braces nor indentation"));
+}
+
+TEST(Repro, ATrylockLoopThatKeepsTheLockIsADeadlock) {
+    const std::vector<std::vector<std::string>> loops{
+        {"while (!mutex_trylock(&y))", "  msleep(1);", "mutex_unlock(&x);"},
+        {"while (!mutex_trylock(&y));", "mutex_unlock(&x);"},
+        {"while (!mutex_trylock(&y)) {", "  msleep(1);", "}", "  mutex_unlock(&x);"},
+        {"do {", "  msleep(1);", "} while (!mutex_trylock(&y));", "mutex_unlock(&x);"},
+        {"mutex_lock(&z);", "while (!mutex_trylock(&y)) {", "  mutex_unlock(&z);", "  mutex_lock(&z);", "}"},
+        {"retry:", "mutex_lock(&z);", "if (!mutex_trylock(&y)) {", "  mutex_unlock(&z);", "  goto retry;", "}"},
+    };
+    for (const auto& loop : loops) {
+        EXPECT_THAT(against_inversion(loop), HasSubstr("keeps trying")) << diagram(loop);
+    }
+    EXPECT_THAT(against_inversion({fmt::format("{:40}while (busy)", "mutex_trylock(&y)")}), HasSubstr("no task waits"));
+}
+
 TEST(Repro, AHangOfTheModuleIsNeverCalledRealOrConfirming) {
     TemporaryFolder folder;
     const Options input{.input = sample("recursion-two-objects"), .folder = folder.path()};
@@ -155,6 +309,13 @@ TEST(Repro, WhatTheModuleChangesOrTheTextLacksIsSaid) {
     EXPECT_THAT(assumptions("cycle-cut").front(), HasSubstr("Get the whole report"));
     EXPECT_THAT(assumptions("cycle-cut"), Not(Contains(HasSubstr("lockdep_set_class"))));
     EXPECT_THAT(sim::reader::read_report(sample("cycle-preempt-rt")).source, Not(HasSubstr("SPINLOCK")));
+}
+
+TEST(Repro, TheClaimNamesTheCallerAndSaysNoMoreThanTheText) {
+    const auto claim = [](const std::string& name) { return sim::reader::read_report(sample(name)).claim; };
+    EXPECT_EQ(claim("sleep-two-traces"), "toy_tick() calls down_write(), which may sleep, inside a softirq.");
+    EXPECT_THAT(claim("cycle-cut"), testing::StartsWith("At least "));
+    EXPECT_THAT(claim("cycle-links"), testing::StartsWith("3 lock classes"));
 }
 
 TEST(Repro, IndentingADiagramWithTabsChangesNothing) {
