@@ -44,9 +44,11 @@ KnownFindings::KnownFindings(const Request& request) : command_(request.command)
 void KnownFindings::use_for(Session& session) {
     session_ = &session;
     bugs_.clear();
-    const bool tests_linux = command_ == Command::fuzz || command_ == Command::repro || command_ == Command::conform ||
-                             std::any_of(session.targets().begin(), session.targets().end(),
-                                         [](const Target& target) { return target.is_scenario; });
+    const std::span<const Target> targets = session.targets();
+    const bool has_driver = std::ranges::any_of(targets, [](const Target& target) { return !target.driver.empty(); });
+    const bool tests_linux = command_ == Command::fuzz || command_ == Command::repro ||
+                             (command_ == Command::conform && !has_driver) ||
+                             std::ranges::any_of(targets, [](const Target& target) { return target.is_scenario; });
     if (tests_linux || (session.core().tree() == nullptr && command_ != Command::exec)) {
         return;
     }

@@ -6,7 +6,7 @@
 #include "sim/commands/conform/catalog.hpp"
 #include "sim/commands/conform/runner.hpp"
 #include "sim/commands/findings.hpp"
-#include "sim/search/suppressions.hpp"
+#include "sim/commands/known_findings.hpp"
 #include "sim/setup/device_choice.hpp"
 #include "sim/support/interrupt.hpp"
 #include "sim/support/suggest.hpp"
@@ -44,10 +44,7 @@ std::vector<std::string> known_failures_of(const std::string& driver, bool for_l
 }  // namespace
 
 Verdict conform_command(const Request& request, SessionSlot& slot) {
-    Suppressions suppressions;
-    for (const std::string& file : request.suppression_files) {
-        suppressions.add_file(file);
-    }
+    KnownFindings known(request);
     Verdict verdict;
     verdict.driver = request.setup.targets.front();
     std::vector<CaseResult> cases = list_cases();
@@ -57,8 +54,12 @@ Verdict conform_command(const Request& request, SessionSlot& slot) {
 
     Session& session = slot.emplace(setup_for(request));
     SearchOptions options = request.search;
-    options.is_suppressed = [&](const Finding& finding) { return suppressions.match(finding, session.symbols()); };
+    known.use_for(session);
+    options.is_suppressed = [&](const Finding& finding) {
+        return known.note_if_existing(finding, verdict.existing) || known.match(finding);
+    };
     CaseRunner runner(session, options, request.out, request.faults);
+    runner.on_hits = [&](const std::vector<Hit>& hits) { known.account_for(hits, verdict); };
     catch_interrupts();
     for (CaseResult& result : cases) {
         runner.run(result, std::count(known_failures.begin(), known_failures.end(), result.name) != 0);

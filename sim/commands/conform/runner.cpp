@@ -107,6 +107,7 @@ std::optional<Schedule> CaseRunner::first_failure(CaseResult& result, const Sear
     }
     result.schedules += found.schedules;
     gaps_.add(found.gaps);
+    on_hits(found.hits);
     for (const Hit& hit : found.hits) {
         if (!hit.suppressed) {
             return simplified(hit.schedule, hit.key);

@@ -24,6 +24,9 @@ public:
     /// Of all the cases so far.
     [[nodiscard]] const Gaps& gaps() const { return gaps_; }
 
+    /// It is told of each search's hits, the suppressed ones too, while their case is the session's.
+    std::function<void(const std::vector<Hit>&)> on_hits = [](const std::vector<Hit>& /*hits*/) {};
+
 private:
     /// A schedule in which the case fails, if one can be found.
     std::optional<Schedule> find_failure(CaseResult& result);
