@@ -50,7 +50,7 @@ Words teardown_search(const std::string& program, const fs::path& checkout, cons
     const fs::path folder = scratch_path(program == verbsim_path() ? "teardown" : "released-teardown");
     const fs::path rxe = fs::path(source_tree()) / "drivers/infiniband/sw/rxe";
     fs::create_directories(folder);
-    fs::copy(rxe, folder / "rxe", fs::copy_options::update_existing);
+    fs::copy(rxe, folder / "rxe", fs::copy_options::update_existing | fs::copy_options::recursive);
     for (const char* file : {"teardown.c", "ends.h"}) {
         fs::copy(checkout / "tests/linux" / file, folder / file, fs::copy_options::update_existing);
     }

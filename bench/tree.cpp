@@ -18,8 +18,8 @@ fs::path editable_tree() {
     const std::string tree = source_tree();
     fs::path copy = scratch_path("linux");
     if (!fs::exists(copy)) {
-        fs::copy(tree, scratch_path("linux.part"),
-                 fs::copy_options::recursive | fs::copy_options::create_symlinks | fs::copy_options::skip_existing);
+        fs::remove_all(scratch_path("linux.part"));
+        run_program({"cp", "-as", tree + "/.", scratch_path("linux.part")});
         fs::rename(scratch_path("linux.part"), copy);
     }
     return copy;
