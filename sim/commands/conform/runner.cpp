@@ -98,7 +98,13 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
 }
 
 Schedule CaseRunner::simplified(const Schedule& schedule, FindingKey key) {
-    return shrunk_++ < most_shrunk ? shrink(session_, schedule, key) : schedule;
+    if (shrunk_++ >= most_shrunk) {
+        return schedule;
+    }
+    // The shorter one may come to the same place by calls that are suppressed.
+    const Schedule shorter = shrink(session_, schedule, key);
+    const auto is_counted = [this](const Finding& finding) { return counts(finding); };
+    return std::ranges::any_of(session_.record(shorter)->findings, is_counted) ? shorter : schedule;
 }
 
 std::optional<Schedule> CaseRunner::first_failure(CaseResult& result, const SearchResult& found) {

@@ -52,6 +52,8 @@ static int destroy_object(enum resource_kind kind, void *object)
 	case KEPT_CQ:
 		return ib_destroy_cq_user(object, NULL);
 	case KEPT_POLLED_CQ:
+		/* ib_free_cq() does not wait for a softirq that is arming the CQ. */
+		synchronize_rcu();
 		ib_free_cq(object);
 		return 0;
 	case KEPT_PD:
