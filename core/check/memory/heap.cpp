@@ -187,8 +187,8 @@ void* allocate_block(std::size_t bytes, const void* allocator, Call call) {
         return block->start;
     }
     forget_accesses(block->start, block->capacity_bytes);
-    const std::size_t poisoned_bytes = block->capacity_bytes <= page_bytes ? block->capacity_bytes : bytes;
-    return std::wmemset(reinterpret_cast<wchar_t*>(block->start), fresh_word, (poisoned_bytes + 3) / sizeof(wchar_t));
+    make_fresh(block->start, block->capacity_bytes <= page_bytes ? block->capacity_bytes : bytes);
+    return block->start;
 }
 
 void free_block(const void* memory, Call call) {

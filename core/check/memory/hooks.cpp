@@ -15,6 +15,7 @@
 #include "core/check/memory/shadow.hpp"
 #include "core/check/memory/stack.hpp"
 #include "core/check/memory/statics.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
@@ -132,6 +133,9 @@ bool is_in_an_image(const void* address) {
         trace_access({address, bytes, access, Marking::plain, call});
     }
     tell_observers(address, bytes, access, how, state == State::racing, call);
+    if (access == Access::write) {
+        note_store(address, bytes);
+    }
     if (checkers.exemption == AccessSites::never && engine::is_deterministic()) {
         checkers.update_exemption();
     }
@@ -154,6 +158,9 @@ bool is_in_an_image(const void* address) {
         return unusual_access(address, bytes, access, how, call);
     }
     ++task.accesses;
+    if (access == Access::write) {
+        note_store(address, bytes);
+    }
     if (!is_plainly_sound(address, bytes)) [[unlikely]] {
         return doubtful_access(address, bytes, access, call);
     }
@@ -166,6 +173,9 @@ bool is_in_an_image(const void* address) {
                                                  Call call) {
     const void* address = const_cast<const void*>(location);
     engine::switch_point(access == Access::write ? Action::lock : Action::read, granule_of(address), call);
+    if (access == Access::write) {
+        note_store(address, bytes);
+    }
     if (!is_plainly_sound(address, bytes)) {
         check_doubtful_access(address, bytes, access, call);
     }

@@ -13,6 +13,7 @@
 #include "core/check/memory/active.hpp"
 #include "core/check/memory/describe.hpp"
 #include "core/check/memory/layout.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
@@ -190,6 +191,7 @@ void leave_frame() {
     settle_variables();
     auto& state = *static_cast<TaskState*>(engine::current().checks);
     const VariableBlock& block = *std::exchange(state.variables, state.variables->outer);
+    note_store(&block, block.layout->block_bytes);
     expect_nothing_active_on_stack(&block, block.layout->block_bytes, caller("a return"));
 }
 

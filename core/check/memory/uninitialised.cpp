@@ -4,34 +4,157 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <cwchar>
 
+#include "core/base/export.hpp"
 #include "core/base/finding.hpp"
 #include "core/base/machine.hpp"
+#include "core/base/text.hpp"
 #include "core/check/report.hpp"
+#include "core/engine/engine.hpp"
 
 namespace verbsim::check {
+namespace {
 
-void expect_initialised(const void* address, std::size_t bytes, std::string_view receiver, const Origin& origin) {
-    const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(address) % sizeof(wchar_t);
-    if (!checks_are_on || bytes < skipped || machine().owner_of(origin.call.site) == Owner::verbsim) {
+constexpr std::uintptr_t fresh_bytes = sizeof(fresh_word);
+/// Takes the place of `fresh_word` before part of it is stored to, since the store might leave that as it is.
+constexpr wchar_t touched_word = 0x5bc6'5b92;
+constexpr std::uintptr_t skipped_granule_bytes = SkippedBytes::granule_bytes;
+
+[[gnu::no_sanitize_thread]] bool is_in_fresh_word(std::uintptr_t byte) {
+    return *reinterpret_cast<const wchar_t*>(byte - byte % fresh_bytes) == fresh_word;
+}
+
+/// The bits of a granule's bytes that lie in a range.
+std::uint64_t bits_within(std::uintptr_t granule, std::uintptr_t start, std::uintptr_t end) {
+    const std::uintptr_t first = granule * skipped_granule_bytes;
+    const auto bits_below = [first](std::uintptr_t byte) {
+        return (1U << (std::clamp(byte, first, first + skipped_granule_bytes) - first)) - 1;
+    };
+    return bits_below(end) & ~bits_below(start);
+}
+
+/// Calls `visit` with each slot that has bytes in the range, its granule, and the bits of those bytes.
+template <class Visitor>
+void visit_skipped(std::uintptr_t start, std::size_t bytes, Visitor visit) {
+    auto* skipped = arena::part_if_started<SkippedBytes>();
+    if (skipped == nullptr || bytes == 0) {
         return;
     }
-    const auto* words = reinterpret_cast<const wchar_t*>(static_cast<const std::byte*>(address) + skipped);
-    const wchar_t* end = words + (bytes - skipped) / sizeof(wchar_t);
-    const wchar_t* first = std::find(words, end, fresh_word);
+    const std::uintptr_t first = start / skipped_granule_bytes;
+    const std::uintptr_t granules = (start + bytes - 1) / skipped_granule_bytes - first + 1;
+    for (std::uintptr_t index = 0; index < std::min(granules, skipped->slots.size()); ++index) {
+        auto& slot = skipped->slot(first + index);
+        const std::uint64_t entry = slot.load(std::memory_order_relaxed);
+        if (const std::uintptr_t granule = entry >> SkippedBytes::mask_bits; granule - first < granules) {
+            visit(slot, granule, entry & bits_within(granule, start, start + bytes));
+        }
+    }
+}
+
+void forget_skipped(std::uintptr_t start, std::size_t bytes) {
+    visit_skipped(start, bytes, [](std::atomic<std::uint64_t>& slot, std::uintptr_t /*granule*/, std::uint64_t bits) {
+        if (std::uint64_t left = slot.fetch_and(~bits) & ~bits; static_cast<std::uint8_t>(left) == 0) {
+            slot.compare_exchange_strong(left, 0);
+        }
+    });
+}
+
+/// For a range within one granule.
+void add_skipped(std::uintptr_t start, std::uintptr_t end) {
+    const std::uintptr_t granule = start / skipped_granule_bytes;
+    auto& slot = arena::part<SkippedBytes>().slot(granule);
+    std::uint64_t old = slot.load();
+    const std::uint64_t base = old >> SkippedBytes::mask_bits == granule ? old : granule << SkippedBytes::mask_bits;
+    slot.compare_exchange_strong(old, base | bits_within(granule, start, end));
+}
+
+/// The lowest byte of the range that a store has skipped, and that is still as it was then; or the end of the range.
+[[gnu::no_sanitize_thread]] std::uintptr_t first_skipped(std::uintptr_t start, std::size_t bytes) {
+    std::uintptr_t first = start + bytes;
+    visit_skipped(start, bytes, [&](const auto& /*slot*/, std::uintptr_t granule, std::uint64_t bits) {
+        for (; bits != 0; bits &= bits - 1) {
+            const std::uintptr_t byte = granule * skipped_granule_bytes + std::countr_zero(bits);
+            const auto left = static_cast<std::uint8_t>(touched_word >> (byte % fresh_bytes * 8));
+            first = *reinterpret_cast<const std::uint8_t*>(byte) == left ? std::min(first, byte) : first;
+        }
+    });
+    return first;
+}
+
+/// Says whether the byte's word was fresh. A store may be about to fault, which must happen in the module.
+bool touch_word(std::uintptr_t byte) {
+    auto* word = reinterpret_cast<wchar_t*>(byte - byte % fresh_bytes);
+    const auto stack = engine::in_task() ? engine::current().stack : std::span<std::byte>();
+    wchar_t expected = fresh_word;
+    return (machine().heap.offset_of(word) < machine().heap.used() ||
+            static_cast<std::size_t>(reinterpret_cast<std::byte*>(word) - stack.data()) < stack.size()) &&
+           is_in_fresh_word(byte) && std::atomic_ref(*word).compare_exchange_strong(expected, touched_word);
+}
+
+}  // namespace
+
+void make_fresh(void* address, std::size_t bytes) {
+    forget_skipped(reinterpret_cast<std::uintptr_t>(address), bytes);
+    std::wmemset(static_cast<wchar_t*>(address), fresh_word, (bytes + fresh_bytes - 1) / fresh_bytes);
+}
+
+void detail::note_store(const void* address, std::size_t bytes) {
+    const auto start = reinterpret_cast<std::uintptr_t>(address);
+    const std::uintptr_t end = start + bytes;
+    for (const std::uintptr_t edge : {start, end}) {
+        if (edge % fresh_bytes != 0 && touch_word(edge)) {
+            add_skipped(edge - edge % fresh_bytes, edge - edge % fresh_bytes + fresh_bytes);
+        }
+    }
+    forget_skipped(start, bytes);
+}
+
+void copy_skipped(const void* to, const void* from, std::size_t bytes) {
+    const auto source = reinterpret_cast<std::uintptr_t>(from);
+    const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(to) - source;
+    if (distance % fresh_bytes != 0 || std::min(distance, -distance) < bytes) {
+        return;
+    }
+    visit_skipped(source, bytes, [&](const auto& /*slot*/, std::uintptr_t granule, std::uint64_t bits) {
+        for (; bits != 0; bits &= bits - 1) {
+            const std::uintptr_t byte = granule * skipped_granule_bytes + std::countr_zero(bits) + distance;
+            add_skipped(byte, byte + 1);
+        }
+    });
+}
+
+void expect_initialised(const void* address, std::size_t bytes, std::string_view receiver, const Origin& origin) {
+    if (!checks_are_on || bytes == 0 || machine().owner_of(origin.call.site) == Owner::verbsim) {
+        return;
+    }
+    const auto start = reinterpret_cast<std::uintptr_t>(address);
+    const std::uintptr_t end = start + bytes;
+    std::uintptr_t first = first_skipped(start, bytes);
+    // One byte of a word could have the value by chance, if verbsim wrote it.
+    const std::uintptr_t from = (start + 1) / fresh_bytes;
+    const auto* words = reinterpret_cast<const wchar_t*>(from * fresh_bytes);
+    if (const wchar_t* word = std::wmemchr(words, fresh_word, bytes < 2 ? 0 : (end + 2) / fresh_bytes - from)) {
+        first = std::clamp(reinterpret_cast<std::uintptr_t>(word), start, first);
+    }
     if (first == end) {
         return;
     }
-    const wchar_t* last = std::find_if(first, end, [](wchar_t word) { return word != fresh_word; });
+    std::uintptr_t last = first;
+    while (last < end && (is_in_fresh_word(last) || first_skipped(last, 1) == last)) {
+        ++last;
+    }
     report({.kind = Kind::contract,
-            .summary =
-                fmt::format("{} uninitialised bytes, at offset {} of {}, reach {}.", (last - first) * sizeof(wchar_t),
-                            skipped + (first - words) * sizeof(wchar_t), bytes, receiver),
+            .summary = fmt::format("{}, at offset {} of {}, {} {}.", counted(last - first, "uninitialised byte"),
+                                   first - start, bytes, last - first == 1 ? "reaches" : "reach", receiver),
             .origin = origin,
             .evidence = {{"They are handed over", origin}},
-            .advice = "They hold whatever the kernel last kept there. Set every field and all padding, or allocate the "
-                      "memory zeroed.",
-            .object = first});
+            .advice = "They hold whatever the kernel last kept there. Set every field and all padding, or start from "
+                      "zeroed memory.",
+            .object = reinterpret_cast<const void*>(first)});
 }
+
+VERBSIM_EXPORT_AS(__verbsim_fresh_variable, make_fresh);
 
 }  // namespace verbsim::check

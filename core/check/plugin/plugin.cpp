@@ -22,6 +22,9 @@
 #include <tree-pass.h>
 #include <memmodel.h>
 #include <ssa.h>
+#include <stringpool.h>
+#include <attribs.h>
+#include <asan.h>
 #include <emit-rtl.h>
 #include <cgraph.h>
 #include <context.h>
@@ -68,6 +71,11 @@ gcall* hook(const char* name, location_t place, Trees... arguments) {
     gcall* call = gimple_build_call(build_fn_decl(name, type), sizeof...(arguments), arguments...);
     gimple_set_location(call, place);
     return call;
+}
+
+gcall* variable_hook(const char* name, location_t place, tree variable) {
+    return hook(name, place, build_fold_addr_expr(variable),
+                build_int_cst(size_type_node, static_cast<HOST_WIDE_INT>(size_of(variable))));
 }
 
 void call_on_entry(function* body, gcall* call) {
@@ -121,6 +129,10 @@ public:
         layout_.variables = static_cast<std::uint32_t>(guarded_.size());
     }
 
+    static bool can_guard(tree variable) {
+        return DECL_ALIGN_UNIT(variable) <= stack_alignment_bytes && size_of(variable) <= most_variable_bytes;
+    }
+
     [[nodiscard]] bool needs_hooks() const {
         return !guarded_.empty() || layout_.irregular != 0 || layout_.kernel_bytes >= least_counted_bytes ||
                recursive_functions.contains(DECL_UID(body_->decl));
@@ -149,7 +161,7 @@ private:
     };
 
     void add(tree variable) {
-        if (DECL_ALIGN_UNIT(variable) > stack_alignment_bytes || size_of(variable) > most_variable_bytes) {
+        if (!can_guard(variable)) {
             layout_.irregular = 1;
             return;
         }
@@ -197,9 +209,7 @@ private:
             tree ended = gimple_clobber_p(statement) ? gimple_assign_lhs(statement) : NULL_TREE;
             const auto is_ended = [&](const Guarded& each) { return each.variable == ended; };
             if (std::any_of(guarded_.begin(), guarded_.end(), is_ended) && size_of(ended) >= least_holder_bytes) {
-                gcall* call = hook("__verbsim_end_variable", place, build_fold_addr_expr(ended),
-                                   build_int_cst(size_type_node, static_cast<HOST_WIDE_INT>(size_of(ended))));
-                gsi_insert_before(&at, call, GSI_SAME_STMT);
+                gsi_insert_before(&at, variable_hook("__verbsim_end_variable", place, ended), GSI_SAME_STMT);
             }
         }
     }
@@ -208,6 +218,34 @@ private:
     FrameLayout layout_{};
     std::vector<Guarded> guarded_;
 };
+
+/// The variable in memory to which the statement gives its first value, for want of an initialiser; or null.
+tree uninitialised_variable(gimple* statement, const std::vector<tree>& in_memory) {
+    tree variable = gimple_get_lhs(statement);
+    if (gimple_assign_single_p(statement) && TREE_CODE(gimple_assign_rhs1(statement)) == SSA_NAME) {
+        statement = SSA_NAME_DEF_STMT(gimple_assign_rhs1(statement));
+    }
+    const bool is_fit = gimple_call_internal_p(statement, IFN_DEFERRED_INIT) &&
+                        std::find(in_memory.begin(), in_memory.end(), variable) != in_memory.end() &&
+                        Frame::can_guard(variable);
+    return is_fit ? variable : NULL_TREE;
+}
+
+/// -ftrivial-auto-var-init marks where each such variable begins, but its own pattern leaves padding zeroed.
+void poison_uninitialised_variables(function* body) {
+    const std::vector<tree> in_memory = variables_in_memory(body);
+    basic_block code = nullptr;
+    FOR_EACH_BB_FN(code, body) {
+        for (gimple_stmt_iterator at = gsi_start_bb(code); !gsi_end_p(at); gsi_next(&at)) {
+            if (tree variable = uninitialised_variable(gsi_stmt(at), in_memory)) {
+                TREE_ADDRESSABLE(variable) = 1;
+                gsi_insert_after(&at,
+                                 variable_hook("__verbsim_fresh_variable", gimple_location(gsi_stmt(at)), variable),
+                                 GSI_NEW_STMT);
+            }
+        }
+    }
+}
 
 /// The code may be freed before the function starts, or while it waits in a call.
 void instrument_init_function(function* body) {
@@ -235,6 +273,9 @@ public:
         if (cgraph_node* node = cgraph_node::get(body->decl); section_of(node) == ".init.text") {
             node->set_section(static_cast<const char*>(nullptr));
             instrument_init_function(body);
+        }
+        if (sanitize_flags_p(SANITIZE_THREAD, body->decl)) {
+            poison_uninitialised_variables(body);
         }
         if (Frame frame(body); frame.needs_hooks()) {
             frame.instrument();

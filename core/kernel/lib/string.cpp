@@ -10,6 +10,7 @@
 
 #include "core/base/export.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/kernel/memory/foreign.hpp"
 
 namespace verbsim::kernel {
@@ -46,7 +47,11 @@ void* copy(void* to, const void* from, size_t bytes, Call call) {
         return to;
     }
     reads(from, bytes, call);
-    return writes(to, bytes, call) ? std::memmove(to, from, bytes) : to;
+    if (!writes(to, bytes, call)) {
+        return to;
+    }
+    check::copy_skipped(to, from, bytes);
+    return std::memmove(to, from, bytes);
 }
 
 void* fill(void* to, int byte, size_t bytes, Call call) {

@@ -10,6 +10,7 @@
 
 #include "core/base/arena_containers.hpp"
 #include "core/base/guard.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 
 namespace verbsim::kernel {
@@ -249,6 +250,9 @@ bool copy_physical(void* address, std::span<std::byte> buffer, Access access, Ca
         }
     } else if (check::use(address, buffer.size(), access, call)) {
         const bool writes = access == Access::write;
+        if (writes) {
+            check::note_store(address, buffer.size());
+        }
         std::memmove(writes ? address : buffer.data(), writes ? buffer.data() : address, buffer.size());
         return true;
     }

@@ -169,6 +169,7 @@ unsigned long verbsim_read_user(void* to, unsigned long from, unsigned long byte
     if (!check::use(to, bytes, Access::write, call) || faults::strikes(faults::Type::user_copy, call)) {
         return bytes;
     }
+    check::note_store(to, bytes);
     return bytes - memory.read(from, {static_cast<std::byte*>(to), bytes});
 }
 
