@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/call.hpp"
+#include "core/base/machine.hpp"
 
 namespace verbsim::check {
 
@@ -14,6 +15,11 @@ struct Contract {
     /// It may not call back into its own callers.
     bool defers_callbacks = false;
 };
+
+/// If not, such a function is simply called.
+inline bool enforces_contracts() {
+    return checks_are_on;
+}
 
 /// Marks the current task as inside such a function, for as long as this lives. No member is a switch point.
 class ContractScope {

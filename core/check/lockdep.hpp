@@ -7,10 +7,16 @@
 
 #include "core/abi/lockdep.h"
 #include "core/base/call.hpp"
+#include "core/base/machine.hpp"
 
 /// The lock validator, as primitives see it. Each call speaks of the current task; none is a switch point.
-/// It follows Linux's lockdep rule for rule, but goes on after a report. Unless `checks_are_on`, it keeps no record.
+/// It follows Linux's lockdep rule for rule, but goes on after a report.
 namespace verbsim::check {
+
+/// If not, it keeps no record, and a primitive may leave out its calls.
+inline bool validates_locks() {
+    return checks_are_on;
+}
 
 enum class Mode : std::uint8_t {
     exclusive,

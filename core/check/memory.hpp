@@ -12,6 +12,11 @@ namespace verbsim::check {
 
 enum class Access : std::uint8_t { read, write };
 
+/// Whether modules are built to call the checker at each access.
+inline bool needs_hooks() {
+    return checks_are_on;
+}
+
 namespace detail {
 bool check_heap_access(const void* address, std::size_t bytes, Access access, Call call);
 bool check_variable_access(const void* address, std::size_t bytes, Access access, Call call);

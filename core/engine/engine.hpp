@@ -115,6 +115,7 @@ namespace detail {
 inline Engine* active_engine = nullptr;
 inline thread_local Task* current_task = nullptr;
 Origin record_origin(Call call);
+Call find_module_call(const char* function);
 void switch_point_on_fiber(Action action, const void* object, Call call);
 }  // namespace detail
 
@@ -169,6 +170,11 @@ inline void poll_point(Nanoseconds cost, Call call) {
 /// Whether a strategy decides the schedule, so that nothing happens between one switch point and the next.
 inline bool is_deterministic() {
     return !threads_are_real;
+}
+
+/// `function`, placed at the innermost call from a module, however much of verbsim lies between.
+[[gnu::always_inline]] inline Call module_call(const char* function) {
+    return checks_are_on ? detail::find_module_call(function) : Call{function, 0};
 }
 
 /// `call` as the current task makes it now, with its stack if the run keeps a history.

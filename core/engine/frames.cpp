@@ -28,6 +28,18 @@ std::uint32_t record_stack(Site site) {
 
 }  // namespace
 
+Call detail::find_module_call(const char* function) {
+    constexpr int most_frames = 12;
+    Call call = caller(function);
+    int frames = 0;
+    walk_frames(__builtin_frame_address(0), current().stack, [&](const FrameRecord& frame) {
+        const bool found = machine().image_of(frame.return_address) >= 0;
+        call.site = found ? frame.return_address : call.site;
+        return !found && ++frames < most_frames;
+    });
+    return call;
+}
+
 Origin detail::record_origin(Call call) {
     const std::uint32_t task = in_task() ? current().id : 0;
     if (machine().history->scope() == History::Scope::boot) {

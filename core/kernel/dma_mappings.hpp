@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/base/arena_containers.hpp"
 #include "core/kernel/dma.hpp"
@@ -33,6 +34,8 @@ struct Mapping {
     Origin origin;
     unsigned claims = 0;
     bool error_checked = false;
+    /// Its syncs are checked.
+    bool is_watched = false;
     arena::Vector<Unsynced> unsynced = {};
 };
 
@@ -107,6 +110,8 @@ struct Mappings {
         streaming;
     arena::Map<std::uint64_t, Claim> claims;
     std::uint64_t last_claim = 0;
+    /// Of translated addresses. It may be read without the Guard.
+    std::atomic<std::uint64_t> unmaps = 0;
     /// The latest few thousand with translated addresses.
     arena::Map<Key, Retired> retired;
     /// The same for kernel pointers, in the deterministic engine, until the memory is mapped again.

@@ -50,7 +50,7 @@ void note_unsynced(Mapping& mapping, const Unsynced& write) {
                                 engine::current().name.data(), access == check::Access::write ? "writes to" : "reads"),
          .origin = origin,
          .evidence = {{"The access", origin},
-                      {"The device had been set going", write.origin},
+                      {"The call that led the device there", write.origin},
                       {"The buffer was mapped", mapping.origin}},
          .advice = "Call dma_sync_single_for_cpu() or its kin first, or unmap the buffer."});
 }
@@ -80,6 +80,7 @@ void check_cpu_access(const void* address, std::size_t bytes, check::Access acce
 
 void Mappings::watch(Mapping& mapping) {
     if (engine::is_deterministic()) {
+        mapping.is_watched = true;
         streaming.emplace(mapping.buffer, &mapping);
         check::Checkers::active().access_watcher = check_cpu_access;
         check::Checkers::active().update_exemption();
@@ -112,7 +113,7 @@ void Mapping::sync(const std::byte* start, const std::byte* end, Side receiver) 
 }
 
 void iommu::check_synced(Mapping& mapping, const std::byte* memory, const Access& access) {
-    if (mapping.kind == Mapped::coherent || !engine::is_deterministic()) {
+    if (!mapping.is_watched) {
         return;
     }
     const bool writes = access.way == Access::Way::write;
@@ -126,7 +127,7 @@ void iommu::check_synced(Mapping& mapping, const std::byte* memory, const Access
                        .origin = write->origin,
                        .evidence = {{"The CPU wrote it", write->origin},
                                     {"The buffer was mapped", mapping.origin},
-                                    {"The driver had set the device going", access.cause}},
+                                    {"The call that led the device there", access.cause}},
                        .advice = "Fill the buffer before mapping it, or call dma_sync_single_for_device() or its kin "
                                  "afterwards."});
         mapping.unsynced.clear();

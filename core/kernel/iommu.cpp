@@ -4,11 +4,13 @@
 #include <fmt/core.h>
 
 #include "core/base/finding.hpp"
+#include "core/base/foreign_address.hpp"
 #include "core/base/guard.hpp"
 #include "core/base/text.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/memory/shadow.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/dma_mappings.hpp"
@@ -33,9 +35,15 @@ constexpr auto any_mapping = [](const Mapping& /*mapping*/) { return true; };
                     .evidence = std::move(more),
                     .advice = advice};
     if (access.cause.call.site != 0) {
-        finding.evidence.push_back({"The driver had set it going", access.cause});
+        finding.evidence.push_back({"The call that led the device there", access.cause});
     }
     check::report(std::move(finding));
+}
+
+/// Null unless the address is one that the CPU would use for the heap.
+std::byte* as_kernel_pointer(dma_addr_t address) {
+    auto* memory = reinterpret_cast<std::byte*>(address);
+    return machine().heap.offset_of(memory) < machine().heap.used() ? memory : nullptr;
 }
 
 [[gnu::cold]] void report_unmapped(Mappings& mappings, const Access& access) {
@@ -56,8 +64,9 @@ constexpr auto any_mapping = [](const Mapping& /*mapping*/) { return true; };
             return;
         }
     }
-    report_dma(Kind::contract, access, "which is not mapped for it", access.cause, {},
-               "A device needs an address from the DMA API, whole and in its own byte order.");
+    const bool is_pointer = as_kernel_pointer(access.address) != nullptr;
+    report_dma(Kind::contract, access, is_pointer ? "which is a kernel pointer" : "which is not mapped for it",
+               access.cause, {}, "A device needs an address from the DMA API, whole and in its own byte order.");
 }
 
 [[gnu::cold]] void report_wrong_way(const Access& access, const Mapping& mapping) {
@@ -102,37 +111,6 @@ Entry* checked_mapping(Mappings& mappings, const Access& access) {
     return nullptr;
 }
 
-/// True if it reports it.
-bool was_unmapped(const void* address, Call call) {
-    auto* mappings = arena::part_if_started<Mappings>();
-    if (mappings == nullptr || mappings->retired_pointers.empty()) {
-        return false;
-    }
-    const auto* byte = static_cast<const std::byte*>(address);
-    auto old = mappings->retired_pointers.upper_bound(byte);
-    if (old == mappings->retired_pointers.begin() || (--old)->first + old->second.bytes <= byte) {
-        return false;
-    }
-    const Mappings::Retired retired = old->second;
-    mappings->retired_pointers.erase(old);
-    const auto covers = [byte](const Entry& entry) {
-        return entry.second.buffer <= byte && byte < entry.second.buffer + entry.second.bytes;
-    };
-    // Freed memory gets a finding of its own, and memory can be mapped twice.
-    if (check::is_gone(address) || std::any_of(mappings->table.begin(), mappings->table.end(), covers)) {
-        return false;
-    }
-    check::report({.kind = Kind::use_after_free,
-                   .summary = "The device uses a DMA address that has been unmapped. rxe and siw would not notice, but "
-                              "behind an IOMMU the access fails.",
-                   .origin = retired.unmapped_at,
-                   .evidence = {{"It was unmapped", retired.unmapped_at},
-                                {"It was mapped", retired.mapped_at},
-                                {"The device was given it", {call}, false}},
-                   .advice = "Unmap a buffer only once its work request has completed, or the QP has been drained."});
-    return true;
-}
-
 void end_claim(Mappings& mappings, const Mappings::Claim& claim) {
     --mappings.table.find(claim.mapping)->second.claims;
 }
@@ -148,6 +126,47 @@ std::byte* translate(const Access& access) {
     }
     std::byte* memory = entry->second.buffer + (access.address - entry->first.second);
     check_synced(entry->second, memory, access);
+    return memory;
+}
+
+std::byte* Translator::reach(dma_addr_t address, std::size_t bytes, check::Access access, Call call) {
+    if (arena::part<Mappings>().unmaps.load(std::memory_order_relaxed) == cached_at_unmaps_) {
+        for (const Cached& cached : cached_[static_cast<std::size_t>(access)]) {
+            if (const dma_addr_t offset = address - cached.address;
+                offset < cached.bytes && bytes <= cached.bytes - offset) {
+                return cached.buffer + offset;
+            }
+        }
+    }
+    return look_up(address, bytes, access, call);
+}
+
+std::byte* Translator::look_up(dma_addr_t address, std::size_t bytes, check::Access access, Call call) {
+    const Origin cause{call};
+    const Access asked{owner_,     64,   address, bytes, access == check::Access::write ? Way::write : Way::read,
+                       "a buffer", cause};
+    auto& mappings = arena::part<Mappings>();
+    const Guard guard(mappings.guard);
+    Entry* entry = checked_mapping(mappings, asked);
+    if (entry == nullptr) {
+        // It is clear what a pointer means, and following it spares the user the errors that would come of this one.
+        return as_kernel_pointer(address);
+    }
+    auto& [key, mapping] = *entry;
+    std::byte* memory = mapping.buffer + (address - key.second);
+    if (access == check::Access::read && !is_foreign(memory)) {
+        check::expect_initialised(memory, bytes, "the device", cause);
+    }
+    if (mapping.is_watched) {
+        check_synced(mapping, memory, asked);
+        return memory;
+    }
+    if (const std::uint64_t unmaps = mappings.unmaps; std::exchange(cached_at_unmaps_, unmaps) != unmaps) {
+        cached_ = {};
+    }
+    auto& cached = cached_[static_cast<std::size_t>(access)];
+    std::shift_right(cached.begin(), cached.end(), 1);
+    cached.front() = {key.second, mapping.bytes, mapping.buffer};
     return memory;
 }
 
@@ -186,6 +205,7 @@ void release_claims(const device& owner) {
 
 void retire(Mappings& mappings, const Mappings::Key& key, const Mapping& mapping, Call call) {
     const Origin origin = engine::origin_of(call);
+    ++mappings.unmaps;
     if (mapping.claims != 0) {
         std::erase_if(mappings.claims, [&](const auto& entry) {
             const Mappings::Claim& claim = entry.second;
@@ -228,26 +248,33 @@ void retire_pointer(Mappings& mappings, const Mapping& mapping, Call call) {
     retired.insert_or_assign(mapping.buffer, Mappings::Retired{mapping.bytes, mapping.origin, engine::origin_of(call)});
 }
 
-void check_pointer(const device* hardware, const void* address, std::size_t bytes, Way way, Call call) {
-    if (was_unmapped(address, call) || hardware == nullptr || !engine::is_deterministic() ||
-        !check::is_sound(address, bytes)) {
+void check_pointer(const void* address, Call call) {
+    auto* mappings = arena::part_if_started<Mappings>();
+    if (mappings == nullptr || mappings->retired_pointers.empty()) {
         return;
     }
-    auto& mappings = arena::part<Mappings>();
-    const dma_data_direction wrong_way = way == Way::write ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
-    const auto is_right_way = [wrong_way](const Mapping& mapping) { return mapping.direction != wrong_way; };
-    const Origin cause{call};
-    const Access access{*hardware, 64, reinterpret_cast<dma_addr_t>(address), bytes, way, "a buffer", cause};
-    // The entries of a scatterlist are mapped one by one, and a region joins them.
-    for (dma_addr_t next = access.address; next < access.address + bytes;) {
-        if (const Entry* entry = mappings.covering(hardware, next, 1, is_right_way)) {
-            next = entry->first.second + entry->second.bytes;
-            continue;
-        }
-        const Entry* other = mappings.covering(hardware, next, 1, any_mapping);
-        other != nullptr ? report_wrong_way(access, other->second) : report_unmapped(mappings, access);
+    const auto* byte = static_cast<const std::byte*>(address);
+    auto old = mappings->retired_pointers.upper_bound(byte);
+    if (old == mappings->retired_pointers.begin() || (--old)->first + old->second.bytes <= byte) {
         return;
     }
+    const Mappings::Retired retired = old->second;
+    mappings->retired_pointers.erase(old);
+    const auto covers = [byte](const Entry& entry) {
+        return entry.second.buffer <= byte && byte < entry.second.buffer + entry.second.bytes;
+    };
+    // Freed memory gets a finding of its own, and memory can be mapped twice.
+    if (check::is_gone(address) || std::any_of(mappings->table.begin(), mappings->table.end(), covers)) {
+        return;
+    }
+    check::report({.kind = Kind::use_after_free,
+                   .summary = "The device uses a DMA address that has been unmapped. rxe and siw would not notice, but "
+                              "behind an IOMMU the access fails.",
+                   .origin = retired.unmapped_at,
+                   .evidence = {{"It was unmapped", retired.unmapped_at},
+                                {"It was mapped", retired.mapped_at},
+                                {"The device was given it", {call}, false}},
+                   .advice = "Unmap a buffer only once its work request has completed, or the QP has been drained."});
 }
 
 }  // namespace verbsim::kernel::iommu

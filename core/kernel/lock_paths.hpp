@@ -127,7 +127,7 @@ template <FastPath path>
 [[gnu::always_inline]] inline bool drop(LockRef lock, check::Mode mode, bool spinning, Call call) {
     engine::switch_point(engine::Action::unlock, &lock.state, call);
     if (engine::is_deterministic() ? drop_quickly<FastPath::fibers>(lock, mode)
-        : checks_are_on            ? drop_quickly<FastPath::threads>(lock, mode)
+        : check::validates_locks() ? drop_quickly<FastPath::threads>(lock, mode)
                                    : drop_quickly<FastPath::unchecked_threads>(lock, mode)) [[likely]] {
         return true;
     }
@@ -137,7 +137,7 @@ template <FastPath path>
 [[gnu::always_inline]] inline bool take(LockRef lock, const check::Acquisition& how, unsigned irq_state, Sleep sleep,
                                         bool spinning, Call call) {
     if (engine::is_deterministic() ? take_quickly<FastPath::fibers>(lock, how, irq_state, call)
-        : checks_are_on            ? take_quickly<FastPath::threads>(lock, how, irq_state, call)
+        : check::validates_locks() ? take_quickly<FastPath::threads>(lock, how, irq_state, call)
                                    : take_quickly<FastPath::unchecked_threads>(lock, how, irq_state, call)) [[likely]] {
         return true;
     }
@@ -171,7 +171,7 @@ template <FastPath path>
     const auto* state = static_cast<const check::TaskState*>(task.checks);
     if (task.atomic() || (state != nullptr && (state->contract_scope != nullptr || state->sleep_state != nullptr)) ||
         sleep != Sleep::uninterruptible) [[unlikely]] {
-        if (checks_are_on) {
+        if (check::validates_locks()) {
             return lock_sleeping_in_full(lock, rebuilt(how), sleep, call);
         }
     }

@@ -16,8 +16,8 @@ namespace verbsim::drivers::iwarp {
 namespace {
 
 using mock::AdapterLock;
-using mock::consumer_call;
 using mock::driver_of;
+using mock::module_call;
 using transport::QueuePair;
 using Phase = Connection::Phase;
 
@@ -27,7 +27,7 @@ constexpr unsigned ephemeral_ports = 8192;
 
 /// Every op but the three on a QP's references may sleep.
 Call sleeping_call(const char* function) {
-    const Call call = consumer_call(function);
+    const Call call = module_call(function);
     check::might_sleep(call);
     return call;
 }
@@ -262,7 +262,7 @@ int reject(iw_cm_id* id, const void* private_data, u8 bytes) {
 
 ib_qp* get_qp(ib_device* device, int number) {
     transport::Adapter& adapter = driver_of(device).adapter;
-    const AdapterLock lock(adapter, consumer_call("iw_get_qp"), engine::Action::read);
+    const AdapterLock lock(adapter, module_call("iw_get_qp"), engine::Action::read);
     const QueuePair* queue_pair = adapter.find_queue_pair(static_cast<std::uint32_t>(number));
     return queue_pair != nullptr ? static_cast<ib_qp*>(queue_pair->owner) : nullptr;
 }
@@ -276,11 +276,11 @@ void change_references(ib_qp* qp, Call call, Change change) {
 }
 
 void add_ref(ib_qp* qp) {
-    change_references(qp, consumer_call("iw_add_ref"), [](QueuePair& queue_pair) { ++queue_pair.stream.references; });
+    change_references(qp, module_call("iw_add_ref"), [](QueuePair& queue_pair) { ++queue_pair.stream.references; });
 }
 
 void rem_ref(ib_qp* qp) {
-    change_references(qp, consumer_call("iw_rem_ref"), put_qp);
+    change_references(qp, module_call("iw_rem_ref"), put_qp);
 }
 
 }  // namespace

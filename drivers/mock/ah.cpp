@@ -25,7 +25,7 @@ void store(Ah& ah, const rdma_ah_attr& attributes) {
 
 int create_ah(ib_ah* ah, rdma_ah_init_attr* init, ib_udata* /*udata*/) {
     Driver& driver = driver_of(ah->device);
-    const AdapterLock lock(driver.adapter, consumer_call("rdma_create_ah"));
+    const AdapterLock lock(driver.adapter, module_call("rdma_create_ah"));
     if (!is_routable(*init->ah_attr)) {
         return -EINVAL;
     }
@@ -34,7 +34,7 @@ int create_ah(ib_ah* ah, rdma_ah_init_attr* init, ib_udata* /*udata*/) {
 }
 
 int modify_ah(ib_ah* ah, rdma_ah_attr* attributes) {
-    const AdapterLock lock(driver_of(ah->device).adapter, consumer_call("rdma_modify_ah"));
+    const AdapterLock lock(driver_of(ah->device).adapter, module_call("rdma_modify_ah"));
     if (!is_routable(*attributes)) {
         return -EINVAL;
     }
@@ -43,14 +43,14 @@ int modify_ah(ib_ah* ah, rdma_ah_attr* attributes) {
 }
 
 int query_ah(ib_ah* ah, rdma_ah_attr* attributes) {
-    const AdapterLock lock(driver_of(ah->device).adapter, consumer_call("rdma_query_ah"), engine::Action::read);
+    const AdapterLock lock(driver_of(ah->device).adapter, module_call("rdma_query_ah"), engine::Action::read);
     *attributes = as<Ah>(ah).attributes;
     return 0;
 }
 
 int destroy_ah(ib_ah* ah, std::uint32_t /*flags*/) {
     Driver& driver = driver_of(ah->device);
-    const AdapterLock lock(driver.adapter, consumer_call("rdma_destroy_ah"));
+    const AdapterLock lock(driver.adapter, module_call("rdma_destroy_ah"));
     driver.user_ahs.remove(as<Ah>(ah).user_number);
     --driver.census.ah;
     return 0;
@@ -62,7 +62,7 @@ int create_user_ah(ib_ah* ah, rdma_ah_init_attr* init, ib_udata* udata) {
     }
     Driver& driver = driver_of(ah->device);
     {
-        const AdapterLock lock(driver.adapter, consumer_call("ibv_create_ah"));
+        const AdapterLock lock(driver.adapter, module_call("ibv_create_ah"));
         as<Ah>(ah).user_number = driver.user_ahs.add(as<Ah>(ah));
     }
     const int error = user::abi_of(driver.adapter.traits).answer_ah(as<Ah>(ah).user_number, *udata);
@@ -74,7 +74,7 @@ int create_user_ah(ib_ah* ah, rdma_ah_init_attr* init, ib_udata* udata) {
 
 int attach_mcast(ib_qp* qp, ib_gid* group, std::uint16_t /*lid*/) {
     transport::Adapter& adapter = driver_of(qp->device).adapter;
-    const AdapterLock lock(adapter, consumer_call("ib_attach_mcast"));
+    const AdapterLock lock(adapter, module_call("ib_attach_mcast"));
     transport::QueuePair* queue_pair = as<Qp>(qp).queue_pair;
     return queue_pair != nullptr && queue_pair->service == wire::Service::ud
                ? adapter.attach(*queue_pair, address_of(*group))
@@ -83,7 +83,7 @@ int attach_mcast(ib_qp* qp, ib_gid* group, std::uint16_t /*lid*/) {
 
 int detach_mcast(ib_qp* qp, ib_gid* group, std::uint16_t /*lid*/) {
     transport::Adapter& adapter = driver_of(qp->device).adapter;
-    const AdapterLock lock(adapter, consumer_call("ib_detach_mcast"));
+    const AdapterLock lock(adapter, module_call("ib_detach_mcast"));
     transport::QueuePair* queue_pair = as<Qp>(qp).queue_pair;
     return queue_pair != nullptr ? adapter.detach(*queue_pair, address_of(*group)) : -EINVAL;
 }

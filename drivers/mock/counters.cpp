@@ -50,7 +50,7 @@ int get_hw_stats(ib_device* device, rdma_hw_stats* stats, u32 port, int /*index*
         return -EINVAL;
     }
     transport::Adapter& adapter = driver_of(device).adapter;
-    const AdapterLock lock(adapter, consumer_call("get_hw_stats"), engine::Action::read);
+    const AdapterLock lock(adapter, module_call("get_hw_stats"), engine::Action::read);
     u64* value = stats->value;
     for (const NamedCounter& counter : named_counters) {
         *value++ = adapter.counters.*counter.value;

@@ -94,7 +94,7 @@ int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* 
             return error;
         }
     }
-    const AdapterLock lock(driver.adapter, consumer_call("ib_create_cq"));
+    const AdapterLock lock(driver.adapter, module_call("ib_create_cq"));
     if (!admit(driver.census.cq, traits.limits.max_cq)) {
         return -ENOMEM;
     }
@@ -107,7 +107,7 @@ int create_cq(ib_cq* cq, const ib_cq_init_attr* attributes, uverbs_attr_bundle* 
 
 int destroy_cq(ib_cq* cq, ib_udata* /*udata*/) {
     Driver& driver = driver_of(cq->device);
-    const Call call = consumer_call("ib_destroy_cq");
+    const Call call = module_call("ib_destroy_cq");
     user::Owned<transport::SharedCompletions> shared;
     AdapterLock lock(driver.adapter, call);
     CompletionState* state = as<Cq>(cq).state;
@@ -133,7 +133,7 @@ int resize_user_cq(Cq& cq, int entries, ib_udata& udata) {
     if (const int error = abi.remake_cq(cq.base, wanted, udata, spare); error != 0) {
         return error;
     }
-    const AdapterLock lock(adapter, consumer_call("ibv_resize_cq"));
+    const AdapterLock lock(adapter, module_call("ibv_resize_cq"));
     transport::SharedCompletions*& shared = cq.state->queue.shared;
     if (!abi.move_entries(*shared, *spare, wanted)) {
         return -EINVAL;
@@ -148,7 +148,7 @@ int resize_cq(ib_cq* cq, int entries, ib_udata* udata) {
         return resize_user_cq(as<Cq>(cq), entries, *udata);
     }
     transport::Adapter& adapter = driver_of(cq->device).adapter;
-    const AdapterLock lock(adapter, consumer_call("ib_resize_cq"));
+    const AdapterLock lock(adapter, module_call("ib_resize_cq"));
     CompletionState* state = as<Cq>(cq).state;
     if (state == nullptr || !is_valid_depth(adapter.traits, entries) ||
         static_cast<std::size_t>(entries) < state->queue.size()) {
@@ -172,7 +172,7 @@ void pace_polling(std::uint32_t empty_polls, Call call) {
 
 [[gnu::flatten]] int poll_cq(ib_cq* cq, int wanted, ib_wc* entries) {
     transport::Adapter& adapter = driver_of(cq->device).adapter;
-    const Call call = consumer_call("ib_poll_cq");
+    const Call call = module_call("ib_poll_cq");
     int count = 0;
     std::uint32_t empty_polls = 0;
     {
@@ -197,7 +197,7 @@ void pace_polling(std::uint32_t empty_polls, Call call) {
 }
 
 int req_notify_cq(ib_cq* cq, ib_cq_notify_flags flags) {
-    const Call call = consumer_call("ib_req_notify_cq");
+    const Call call = module_call("ib_req_notify_cq");
     const AdapterLock lock(driver_of(cq->device).adapter, call);
     CompletionState* state = as<Cq>(cq).state;
     if (!check::use(cq, call) || state == nullptr) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/engine/frames.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/net/netdev.hpp"
 #include "core/rdma/registry.hpp"
@@ -60,7 +59,7 @@ void handle_events(void* context) {
 
 /// Whether the port went up or down.
 bool follow_interface(Driver& driver) {
-    const AdapterLock lock(driver.adapter, consumer_call("the netdevice notifier"));
+    const AdapterLock lock(driver.adapter, module_call("the netdevice notifier"));
     driver.adapter.active_mtu = static_cast<std::uint32_t>(ib_mtu_enum_to_int(active_mtu_of(driver)));
     const bool active = kernel::passes_traffic(&driver.netdev);
     driver.adapter.counters.link_losses += driver.port_active && !active ? 1 : 0;
@@ -91,13 +90,13 @@ int on_netdev_event(notifier_block* block, unsigned long command, void* informat
 
 int alloc_pd(ib_pd* pd, ib_udata* /*udata*/) {
     Driver& driver = driver_of(pd->device);
-    const AdapterLock lock(driver.adapter, consumer_call("ib_alloc_pd"));
+    const AdapterLock lock(driver.adapter, module_call("ib_alloc_pd"));
     return admit(driver.census.pd, driver.adapter.traits.limits.max_pd) ? 0 : -ENOMEM;
 }
 
 int dealloc_pd(ib_pd* pd, ib_udata* /*udata*/) {
     Driver& driver = driver_of(pd->device);
-    const AdapterLock lock(driver.adapter, consumer_call("ib_dealloc_pd"));
+    const AdapterLock lock(driver.adapter, module_call("ib_dealloc_pd"));
     --driver.census.pd;
     return 0;
 }
@@ -105,7 +104,7 @@ int dealloc_pd(ib_pd* pd, ib_udata* /*udata*/) {
 /// The clients are gone.
 void dealloc_driver(ib_device* device) {
     Driver& driver = driver_of(device);
-    const Call call = consumer_call("ib_unregister_device");
+    const Call call = module_call("ib_unregister_device");
     unregister_netdevice_notifier(&driver.notifier);
     driver.adapter.stop(call);
     AdapterLock lock(driver.adapter, call);
@@ -138,7 +137,7 @@ void describe(ib_device& device, const Driver& driver) {
         add(ops, traits);
     }
     user::describe(device, traits, ops);
-    rdma::state_of(&device, consumer_call("add_device")).borrows_driver_id = true;
+    rdma::state_of(&device, module_call("add_device")).borrows_driver_id = true;
     if (iwarp) {
         iwarp::describe(device, driver, ops);
     }
@@ -158,18 +157,6 @@ Driver::Driver(const Traits& traits, net_device& netdev, ib_device& device)
 void Driver::forget_events(Guard& held, const void* object, Call call) {
     events.erase_if([&](const Event& event) { return event.object == object; });
     event_interrupt.synchronize(held, call);
-}
-
-Call find_consumer_call(const char* function) {
-    constexpr int most_frames = 12;
-    Call call = caller(function);
-    int frames = 0;
-    engine::walk_frames(__builtin_frame_address(0), engine::current().stack, [&](const engine::FrameRecord& frame) {
-        const bool found = machine().image_of(frame.return_address) >= 0;
-        call.site = found ? frame.return_address : call.site;
-        return !found && ++frames < most_frames;
-    });
-    return call;
 }
 
 std::uint32_t queue_depth(const Traits& traits, std::uint32_t asked) {
@@ -193,15 +180,18 @@ ib_device* add_device(const Traits& traits, std::string_view name, net_device& n
     mock::Driver& driver = *arena::create<mock::Driver>(traits, netdev, *device);
     mock::as<mock::Device>(device).driver = &driver;
     mock::describe(*device, driver);
-    driver.adapter.start(mock::consumer_call("add_device"));
+    driver.adapter.start(mock::module_call("add_device"));
     register_netdevice_notifier(&driver.notifier);
+    device->dev.dma_mask = &driver.dma_mask;
+    device->dev.coherent_dma_mask = driver.dma_mask;
+    device->dev.dma_parms = &driver.dma_limits;
     mock::follow_interface(driver);
 
     // A module may unplug the device. This reference keeps it in memory until `remove_device`.
     get_device(&device->dev);
     int error = ib_device_set_netdev(device, &netdev, mock::only_port);
     if (error == 0) {
-        error = ib_register_device(device, terminated.data(), nullptr);
+        error = ib_register_device(device, terminated.data(), traits.quirks.virtual_dma ? nullptr : &device->dev);
     }
     if (error != 0) {
         ib_dealloc_device(device);

@@ -36,7 +36,7 @@ int post_marker(ib_qp* qp, Queue queue, Marker& marker, Call call) {
 
 template <Queue queue>
 void drain(ib_qp* qp) {
-    const Call call = consumer_call(queue == Queue::send ? "ib_drain_sq" : "ib_drain_rq");
+    const Call call = module_call(queue == Queue::send ? "ib_drain_sq" : "ib_drain_rq");
     Marker marker{};
     marker.cqe.done = [](ib_cq* /*cq*/, ib_wc* wc) { complete(&reinterpret_cast<Marker*>(wc->wr_cqe)->flushed); };
     ib_qp_attr attributes{};

@@ -2,6 +2,7 @@
 // Memory regions and windows.
 #include "core/kernel/errno.hpp"
 #include "core/kernel/memory/page.hpp"
+#include "core/kernel/memory/scatterlist.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/kernel/slab.hpp"
 #include "drivers/mock/objects.hpp"
@@ -22,8 +23,7 @@ Region describe(const ib_pd* pd, Region::Kind kind, int access, Call grant = {})
 
 /// For a region whose addresses are the consumer's to map.
 Region with_dma_addresses(Region region, ib_device& device) {
-    region.space =
-        transport::kernel_memory(driver_of(&device).adapter.traits.quirks.virtual_dma ? nullptr : &device.dev);
+    region.space = transport::kernel_memory(device.dma_device != nullptr ? &driver_of(&device).bus : nullptr);
     return region;
 }
 
@@ -49,7 +49,7 @@ ib_mr* create_mr(ib_pd* pd, Region&& region, Call call) {
 }
 
 ib_mr* get_dma_mr(ib_pd* pd, int access) {
-    const Call call = consumer_call("ib_alloc_pd");
+    const Call call = module_call("ib_alloc_pd");
     Region region = describe(pd, Region::Kind::fixed, access, {"DMA allowed by ib_alloc_pd", call.site});
     region.layout.length = UINT64_MAX;
     return create_mr(pd, with_dma_addresses(std::move(region), *pd->device), call);
@@ -67,7 +67,7 @@ int check_user_access(const Traits& traits, int access) {
 }
 
 ib_mr* register_memory(ib_pd* pd, u64 start, u64 length, u64 iova, int access) {
-    const Call call = consumer_call("ib_reg_user_mr");
+    const Call call = module_call("ib_reg_user_mr");
     const Traits& traits = driver_of(pd->device).adapter.traits;
     if (const int error = check_user_access(traits, access); error != 0) {
         return ERR_PTR<ib_mr>(error);
@@ -85,10 +85,11 @@ ib_mr* register_memory(ib_pd* pd, u64 start, u64 length, u64 iova, int access) {
                      .start = static_cast<std::uint64_t>(ib_umem_offset(umem)),
                      .page_bytes = kernel::page_size};
     region.revocable = traits.transport == Transport::iwarp;
-    ib_block_iter block{};
-    __rdma_block_iter_start(&block, umem->sgt_append.sgt.sgl, umem->sgt_append.sgt.nents, kernel::page_size);
-    while (__rdma_block_iter_next(&block)) {
-        region.layout.pages.push_back(rdma_block_iter_dma_address(&block));
+    // The core has mapped these pages, and keeps them so, which leaves nothing to check in translating them.
+    for (const scatterlist& entry : std::span(umem->sgt_append.sgt.sgl, umem->sgt_append.sgt.orig_nents)) {
+        for (std::size_t offset = 0; offset < entry.length; offset += kernel::page_size) {
+            region.layout.pages.push_back(reinterpret_cast<std::uintptr_t>(kernel::bytes_in(entry) + offset));
+        }
     }
     ib_mr* mr = create_mr(pd, std::move(region), call);
     if (IS_ERR(mr)) {
@@ -101,7 +102,7 @@ ib_mr* register_memory(ib_pd* pd, u64 start, u64 length, u64 iova, int access) {
 }
 
 ib_mr* alloc_mr(ib_pd* pd, ib_mr_type type, std::uint32_t max_pages) {
-    const Call call = consumer_call("ib_alloc_mr");
+    const Call call = module_call("ib_alloc_mr");
     const Traits& traits = driver_of(pd->device).adapter.traits;
     const bool like_siw = traits.transport == Transport::iwarp;
     if (type != IB_MR_TYPE_MEM_REG) {
@@ -141,7 +142,7 @@ int map_mr_sg(ib_mr* mr, scatterlist* list, int count, unsigned* offset) {
 int dereg_mr(ib_mr* base, ib_udata* /*udata*/) {
     Driver& driver = driver_of(base->device);
     Mr& mr = as<Mr>(base);
-    const Call call = consumer_call("ib_dereg_mr");
+    const Call call = module_call("ib_dereg_mr");
     {
         const AdapterLock lock(driver.adapter, call);
         if (mr.region == nullptr) {
@@ -169,7 +170,7 @@ ib_mr* reg_user_mr(ib_pd* pd, u64 start, u64 length, u64 iova, int access, ib_ud
         dereg_mr(mr, udata);
         return ERR_PTR<ib_mr>(error);
     }
-    const AdapterLock lock(adapter, consumer_call("ibv_reg_mr"));
+    const AdapterLock lock(adapter, module_call("ibv_reg_mr"));
     as<Mr>(mr).region->key = mr->lkey;
     return mr;
 }
@@ -189,7 +190,7 @@ ib_mr* rereg_user_mr(ib_mr* base, int flags, u64 /*start*/, u64 /*length*/, u64 
     if (const int error = changes_access ? check_user_access(adapter.traits, access) : 0; error != 0) {
         return ERR_PTR<ib_mr>(error);
     }
-    const AdapterLock lock(adapter, consumer_call("ibv_rereg_mr"));
+    const AdapterLock lock(adapter, module_call("ibv_rereg_mr"));
     Region& region = *mr.region;
     if (changes_access && ((static_cast<unsigned>(access) ^ region.access) & IB_ZERO_BASED) != 0) {
         return ERR_PTR<ib_mr>(-EOPNOTSUPP);
@@ -204,7 +205,7 @@ ib_mr* rereg_user_mr(ib_mr* base, int flags, u64 /*start*/, u64 /*length*/, u64 
 
 int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
     Driver& driver = driver_of(mw->device);
-    const Call call = consumer_call("ibv_alloc_mw");
+    const Call call = module_call("ibv_alloc_mw");
     if (mw->type != IB_MW_TYPE_1 && mw->type != IB_MW_TYPE_2) {
         return -EINVAL;
     }
@@ -220,7 +221,7 @@ int alloc_mw(ib_mw* mw, ib_udata* /*udata*/) {
 
 int dealloc_mw(ib_mw* mw) {
     Driver& driver = driver_of(mw->device);
-    const AdapterLock lock(driver.adapter, consumer_call("ibv_dealloc_mw"));
+    const AdapterLock lock(driver.adapter, module_call("ibv_dealloc_mw"));
     Region* region = std::exchange(as<Mw>(mw).region, nullptr);
     if (region == nullptr) {
         return -EINVAL;

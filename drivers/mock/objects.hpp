@@ -17,6 +17,7 @@
 /// that the shared queues of drivers/user/, which the object owns.
 namespace verbsim::drivers::mock {
 
+using engine::module_call;
 using AdapterLock = transport::Adapter::Lock;
 using DoorbellLock = transport::Adapter::DoorbellLock;
 
@@ -54,6 +55,10 @@ struct Driver {
     ib_device& device;
     net_device& netdev;
     transport::Adapter adapter;
+    /// Unless the profile has `virtual_dma`, the device is its own `dma_device`, with these.
+    kernel::iommu::Translator bus{device.dev};
+    u64 dma_mask = UINT64_MAX;
+    device_dma_parameters dma_limits{.max_segment_size = UINT32_MAX};
     Census census;
     /// By the numbers that processes put in their requests.
     transport::Table<Ah> user_ahs{1};
@@ -126,13 +131,6 @@ Outer& as(decltype(Outer::base)* object) {
 
 inline Driver& driver_of(ib_device* device) {
     return *as<Device>(device).driver;
-}
-
-Call find_consumer_call(const char* function);
-
-/// The verb `function`, placed at the innermost call from a module, however much of ib_core lies between.
-[[gnu::always_inline]] inline Call consumer_call(const char* function) {
-    return checks_are_on ? find_consumer_call(function) : Call{function, 0};
 }
 
 /// Counts one more object, unless there are `limit` already.

@@ -229,7 +229,7 @@ int ring_doorbell(QueuePair& queue_pair, const ib_send_wr* requests, const ib_se
 }
 
 int post_send(ib_qp* qp, const ib_send_wr* requests, const ib_send_wr** bad_request) {
-    const Call call = consumer_call("ib_post_send");
+    const Call call = module_call("ib_post_send");
     const DoorbellLock lock(driver_of(qp->device).adapter, call);
     const bool alive = check::use(qp, call) && as<Qp>(qp).queue_pair != nullptr;
     if (alive && as<Qp>(qp).queue_pair->shared_sends != nullptr) {
@@ -241,7 +241,7 @@ int post_send(ib_qp* qp, const ib_send_wr* requests, const ib_send_wr** bad_requ
 }
 
 [[gnu::flatten]] int post_recv(ib_qp* qp, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
-    const Call call = consumer_call("ib_post_recv");
+    const Call call = module_call("ib_post_recv");
     const AdapterLock lock(driver_of(qp->device).adapter, call);
     QueuePair* queue_pair = check::use(qp, call) ? as<Qp>(qp).queue_pair : nullptr;
     return post_each(requests, bad_request, call, [&](const ib_recv_wr& request) {

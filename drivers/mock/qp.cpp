@@ -57,7 +57,7 @@ int create_queue_pair(ib_qp* qp, ib_qp_init_attr* init) {
     if (kernel::ReasonListener* listener = kernel::reason_listener()) {
         listener->on_created(qp);
     }
-    const AdapterLock lock(driver.adapter, consumer_call("ib_create_qp"));
+    const AdapterLock lock(driver.adapter, module_call("ib_create_qp"));
     CompletionState* send_cq = state_of(init->send_cq);
     CompletionState* receive_cq = state_of(init->recv_cq);
     const bool gsi = init->qp_type == IB_QPT_GSI;
@@ -101,7 +101,7 @@ int create_queue_pair(ib_qp* qp, ib_qp_init_attr* init) {
 
 int destroy_qp(ib_qp* qp, ib_udata* /*udata*/) {
     Driver& driver = driver_of(qp->device);
-    const Call call = consumer_call("ib_destroy_qp");
+    const Call call = module_call("ib_destroy_qp");
     user::Owned<transport::SharedSends> sends;
     user::Owned<transport::SharedReceives> receives;
     AdapterLock lock(driver.adapter, call);
@@ -135,7 +135,7 @@ int share_queues(Qp& qp, ib_qp_cap& capacity, ib_udata& udata) {
     if (const int error = user::abi_of(adapter.traits).make_qp(qp.base, capacity, udata, sends, receives)) {
         return error;
     }
-    const AdapterLock lock(adapter, consumer_call("ibv_create_qp"));
+    const AdapterLock lock(adapter, module_call("ibv_create_qp"));
     qp.queue_pair->capacity = capacity;
     qp.queue_pair->shared_sends = sends.release();
     qp.queue_pair->receives.shared = receives.release();
@@ -231,7 +231,7 @@ int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
         return -EOPNOTSUPP;
     }
     Driver& driver = driver_of(qp->device);
-    const Call call = consumer_call("ib_modify_qp");
+    const Call call = module_call("ib_modify_qp");
     const DoorbellLock lock(driver.adapter, call);
     if (!check::use(qp, call) || as<Qp>(qp).queue_pair == nullptr) {
         return -EINVAL;
@@ -242,7 +242,7 @@ int modify_qp(ib_qp* qp, ib_qp_attr* changes, int mask, ib_udata* /*udata*/) {
 }
 
 int query_qp(ib_qp* qp, ib_qp_attr* attributes, int /*mask*/, ib_qp_init_attr* init) {
-    const Call call = consumer_call("ib_query_qp");
+    const Call call = module_call("ib_query_qp");
     const AdapterLock lock(driver_of(qp->device).adapter, call, engine::Action::read);
     const QueuePair* queue_pair = as<Qp>(qp).queue_pair;
     if (!check::use(qp, call) || queue_pair == nullptr) {

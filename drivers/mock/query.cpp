@@ -86,7 +86,7 @@ int modify_device(ib_device* device, int mask, ib_device_modify* changes) {
         return -EOPNOTSUPP;
     }
     if (mask != 0) {
-        const AdapterLock lock(driver_of(device).adapter, consumer_call("ib_modify_device"));
+        const AdapterLock lock(driver_of(device).adapter, module_call("ib_modify_device"));
         std::ranges::copy(changes->node_desc, device->node_desc);
     }
     return 0;
@@ -98,7 +98,7 @@ int query_port(ib_device* device, std::uint32_t port, ib_port_attr* attributes) 
     }
     Driver& driver = driver_of(device);
     const Traits& traits = driver.adapter.traits;
-    const AdapterLock lock(driver.adapter, consumer_call("ib_query_port"), engine::Action::read);
+    const AdapterLock lock(driver.adapter, module_call("ib_query_port"), engine::Action::read);
     ib_port_attr& out = *attributes = {};
     out.state = driver.port_active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
     out.phys_state = driver.port_active ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_DISABLED;

@@ -24,7 +24,7 @@ int create_srq(ib_srq* srq, ib_srq_init_attr* init, ib_udata* udata) {
     if (const int error = udata != nullptr ? user::abi_of(traits).make_srq(size, *udata, shared) : 0; error != 0) {
         return error;
     }
-    const AdapterLock lock(driver.adapter, consumer_call("ib_create_srq"));
+    const AdapterLock lock(driver.adapter, module_call("ib_create_srq"));
     if (!admit(driver.census.srq, traits.limits.max_srq)) {
         return -ENOMEM;
     }
@@ -53,7 +53,7 @@ int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udat
     if (error != 0) {
         return error;
     }
-    const AdapterLock lock(adapter, consumer_call("ib_modify_srq"));
+    const AdapterLock lock(adapter, module_call("ib_modify_srq"));
     ReceiveQueue* queue = as<Srq>(srq).queue;
     if (queue == nullptr || (resizes && changes->max_wr < queue->requests.size())) {
         return -EINVAL;
@@ -74,7 +74,7 @@ int modify_srq(ib_srq* srq, ib_srq_attr* changes, ib_srq_attr_mask mask, ib_udat
 }
 
 int query_srq(ib_srq* srq, ib_srq_attr* attributes) {
-    const AdapterLock lock(driver_of(srq->device).adapter, consumer_call("ib_query_srq"), engine::Action::read);
+    const AdapterLock lock(driver_of(srq->device).adapter, module_call("ib_query_srq"), engine::Action::read);
     const ReceiveQueue* queue = as<Srq>(srq).queue;
     if (queue == nullptr) {
         return -EINVAL;
@@ -85,7 +85,7 @@ int query_srq(ib_srq* srq, ib_srq_attr* attributes) {
 
 int destroy_srq(ib_srq* srq, ib_udata* /*udata*/) {
     Driver& driver = driver_of(srq->device);
-    const Call call = consumer_call("ib_destroy_srq");
+    const Call call = module_call("ib_destroy_srq");
     user::Owned<transport::SharedReceives> shared;
     AdapterLock lock(driver.adapter, call);
     if (as<Srq>(srq).queue == nullptr || as<Srq>(srq).users != 0) {
@@ -99,7 +99,7 @@ int destroy_srq(ib_srq* srq, ib_udata* /*udata*/) {
 }
 
 int post_srq_recv(ib_srq* srq, const ib_recv_wr* requests, const ib_recv_wr** bad_request) {
-    const Call call = consumer_call("ib_post_srq_recv");
+    const Call call = module_call("ib_post_srq_recv");
     const AdapterLock lock(driver_of(srq->device).adapter, call);
     ReceiveQueue* queue = check::use(srq, call) ? as<Srq>(srq).queue : nullptr;
     return post_each(requests, bad_request, call, [&](const ib_recv_wr& request) {

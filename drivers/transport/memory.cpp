@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "core/kernel/iommu.hpp"
 #include "core/kernel/memory/foreign.hpp"
 
 namespace verbsim::drivers::transport {
@@ -11,12 +10,19 @@ namespace {
 
 using check::Access;
 
-/// Hardware does not notice that memory was freed, so a bad access is a finding and no error.
-bool copy_kernel_memory(void* hardware, std::uint64_t address, std::span<std::byte> buffer, Access access, Call call) {
-    using Way = kernel::iommu::Access::Way;
-    kernel::iommu::check_pointer(static_cast<const device*>(hardware), reinterpret_cast<void*>(address), buffer.size(),
-                                 access == Access::write ? Way::write : Way::read, call);
-    return kernel::copy_physical(reinterpret_cast<void*>(address), buffer, access, call);
+std::byte* reach_kernel_memory(void* bus, std::uint64_t address, std::size_t bytes, Access access, Call call) {
+    if (bus != nullptr) {
+        return static_cast<kernel::iommu::Translator*>(bus)->reach(address, bytes, access, call);
+    }
+    auto* memory = reinterpret_cast<std::byte*>(address);
+    kernel::iommu::check_pointer(memory, call);
+    return memory;
+}
+
+/// Hardware does not notice that memory was freed, so that is a finding and no error.
+bool copy_kernel_memory(void* bus, std::uint64_t address, std::span<std::byte> buffer, Access access, Call call) {
+    std::byte* memory = reach_kernel_memory(bus, address, buffer.size(), access, call);
+    return (memory != nullptr || bus == nullptr) && kernel::copy_physical(memory, buffer, access, call);
 }
 
 /// A peer may write only what the local side may.
@@ -33,8 +39,8 @@ void make_invalid(Region& region) {
 
 }  // namespace
 
-AddressSpace kernel_memory(void* hardware) {
-    return {.copy = copy_kernel_memory, .context = hardware, .is_physical = true};
+AddressSpace kernel_memory(kernel::iommu::Translator* bus) {
+    return {.copy = copy_kernel_memory, .context = bus, .reach = reach_kernel_memory};
 }
 
 bool copy(const Region& region, std::uint64_t iova, std::span<std::byte> buffer, Access access, Call call) {

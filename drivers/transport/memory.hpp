@@ -8,6 +8,7 @@
 
 #include "core/abi/rdma/verbs.h"
 #include "core/check/memory.hpp"
+#include "core/kernel/iommu.hpp"
 #include "drivers/transport/table.hpp"
 
 /// Memory regions, windows and their keys: every byte that an adapter moves passes the checks here.
@@ -24,13 +25,14 @@ struct AddressSpace {
     /// reach. It runs under the adapter's Guard.
     bool (*copy)(void* context, std::uint64_t address, std::span<std::byte> buffer, check::Access access, Call call);
     void* context = nullptr;
-    /// Its addresses are pointers, apart from those of a real process's pages, so bytes can be read where they lie.
-    bool is_physical = false;
+    /// If set, gives the physical address of the bytes, which may be in a real process. Null if they are out of reach.
+    std::byte* (*reach)(void* context, std::uint64_t address, std::size_t bytes, check::Access access,
+                        Call call) = nullptr;
 };
 
-/// Addresses are pointers, and the memory checker sees each access. Name its Call "DMA ...", and a finding tells of a
-/// read or a write. If `hardware` is a `device`, they must be mapped for it.
-AddressSpace kernel_memory(void* hardware = nullptr);
+/// The memory checker sees each access. Name its Call "DMA ...", and a finding tells of a read or a write. Addresses
+/// are those of `bus`, or without one pointers.
+AddressSpace kernel_memory(kernel::iommu::Translator* bus = nullptr);
 
 /// Where a region's bytes are. Without `pages` they are contiguous from `start`; with them, `start` is the offset of
 /// the first byte in the first page.

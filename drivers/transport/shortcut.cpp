@@ -4,6 +4,7 @@
 // It knows only success. It changes nothing that packets would not have changed until it is sure of that, and leaves
 // every other case to them, so each error has one implementation. tests/drivers/transport/shortcut.c compares the
 // two on random traffic.
+#include "core/check/memory/uninitialised.hpp"
 #include "core/kernel/memory/foreign.hpp"
 #include "drivers/transport/adapter.hpp"
 #include "drivers/transport/roles.hpp"
@@ -57,9 +58,13 @@ QueuePair* waiting_peer(QueuePair& queue_pair, const AdapterGroup& group) {
 
 /// Null unless the bytes are in our own memory and are fit to use.
 std::byte* pointer_to(const Extent& extent, Access access, const Call& call) {
-    auto* memory = reinterpret_cast<std::byte*>(extent.address);
-    const bool usable =
-        extent.space->is_physical && !is_foreign(memory) && check::use(memory, extent.bytes, access, call);
+    const AddressSpace& space = *extent.space;
+    std::byte* memory =
+        space.reach != nullptr ? space.reach(space.context, extent.address, extent.bytes, access, call) : nullptr;
+    const bool usable = memory != nullptr && !is_foreign(memory) && check::use(memory, extent.bytes, access, call);
+    if (usable && access == Access::write) {
+        check::note_store(memory, extent.bytes);
+    }
     return usable ? memory : nullptr;
 }
 

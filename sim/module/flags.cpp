@@ -3,7 +3,7 @@
 
 #include <fmt/core.h>
 
-#include "core/base/machine.hpp"
+#include "core/check/memory.hpp"
 #include "sim/support/installation.hpp"
 #include "sim/support/strings.hpp"
 
@@ -124,7 +124,7 @@ std::vector<std::string> language_command(const Recipe& recipe, const Recipe::Un
 }
 
 std::vector<std::string> compile_command(const Recipe& recipe, const Recipe::Unit& unit, const Headers& headers) {
-    return whole_command(recipe, unit, headers, checks_are_on);
+    return whole_command(recipe, unit, headers, check::needs_hooks());
 }
 
 std::vector<std::string> optimizing_command(const Recipe& recipe, const Recipe::Unit& unit, const Headers& headers) {

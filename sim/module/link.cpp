@@ -8,8 +8,8 @@
 #include <cstring>
 #include <set>
 
-#include "core/base/machine.hpp"
 #include "core/base/text.hpp"
+#include "core/check/memory.hpp"
 #include "sim/module/records.hpp"
 #include "sim/support/files.hpp"
 #include "sim/support/strings.hpp"
@@ -194,7 +194,7 @@ BuiltModule open_built_module(const fs::path& path, Build& build) {
     }
     const std::vector<ElfFile::Symbol> symbols = built.file.symbols();
     const auto comes_with_hooks = [](const ElfFile::Symbol& symbol) { return symbol.name == "__tsan_init"; };
-    if (checks_are_on && std::none_of(symbols.begin(), symbols.end(), comes_with_hooks)) {
+    if (check::needs_hooks() && std::none_of(symbols.begin(), symbols.end(), comes_with_hooks)) {
         throw InputError("{} was built for --no-checks, so it cannot be checked; name its source instead",
                          path.string());
     }

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/base/machine.hpp"
 #include "core/base/text.hpp"
+#include "core/check/memory.hpp"
 #include "sim/module/configure.hpp"
 #include "sim/module/digest.hpp"
 #include "sim/module/kbuild.hpp"
@@ -133,7 +133,7 @@ void LinuxTree::read_plan() {
     Build build(cache_, headers_);
     const std::string prelude =
         fmt::format("srctree := {}\nobjtree := {}\nverbsim := {}\nVERBSIM_CHECKS := {}\n", Roots::tree_name,
-                    Roots::generated_name, own_folder(), checks_are_on ? "y" : "");
+                    Roots::generated_name, own_folder(), check::needs_hooks() ? "y" : "");
     const MakeAnswer answer = ask_make(build, {std::string(Roots::tree_name), own_folder() + "/Kbuild.mk",
                                                headers_.variables, prelude, std::string(plan_rules), true});
     headers_.variables = answer.exported;

@@ -57,6 +57,14 @@ static struct sockaddr_storage service;
 static struct workqueue_struct *releases;
 static DECLARE_COMPLETION(released);
 
+static void sync_buffers(struct queue *q,
+			 typeof(ib_dma_sync_single_for_cpu) *sync)
+{
+	sync(q->id->device, q->commands_dma, 2 * sizeof(*q->commands),
+	     DMA_BIDIRECTIONAL);
+	sync(q->id->device, sg_dma_address(&q->sg), LENGTH, DMA_BIDIRECTIONAL);
+}
+
 static void post_receive(struct queue *q)
 {
 	struct ib_sge sge = { q->commands_dma, sizeof(struct command),
@@ -104,8 +112,10 @@ static void read_done(struct ib_cq *cq, struct ib_wc *wc)
 
 	if (WARN_ON(wc->status))
 		return;
+	sync_buffers(q, ib_dma_sync_single_for_cpu);
 	for (int i = 0; i < LENGTH; i += 500)
 		q->data[i] = ~q->data[i];
+	sync_buffers(q, ib_dma_sync_single_for_device);
 	post_receive(q);
 	transfer(q, IB_WR_RDMA_WRITE, &answer);
 }
@@ -118,6 +128,7 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 		WARN_ON(wc->status != IB_WC_WR_FLUSH_ERR);
 	} else if (q->target) {
 		WARN_ON(wc->byte_len != sizeof(struct command));
+		sync_buffers(q, ib_dma_sync_single_for_cpu);
 		transfer(q, IB_WR_RDMA_READ, NULL);
 	} else {
 		WARN_ON(!(wc->wc_flags & IB_WC_WITH_INVALIDATE) ||
@@ -263,9 +274,11 @@ static bool one_round(struct queue *q, u8 pattern)
 	ib_update_fast_reg_key(q->mr, ib_inc_rkey(q->mr->rkey));
 	reg.key = q->mr->rkey;
 	q->commands[1] = (struct command){ q->mr->iova, q->mr->rkey };
+	sync_buffers(q, ib_dma_sync_single_for_device);
 	if (WARN_ON(ib_post_send(q->id->qp, &reg.wr, NULL)) ||
 	    WARN_ON(!wait_for_completion_timeout(&q->answered, PATIENCE)))
 		return false;
+	sync_buffers(q, ib_dma_sync_single_for_cpu);
 	for (int i = 0; i < LENGTH; i += 250)
 		WARN_ON_ONCE(q->data[i] != (u8)(i % 500 ? pattern : ~pattern));
 	post_receive(q);

@@ -148,12 +148,9 @@ TEST(Layering, LinkSymbolsPointDown) {
 }
 
 TEST(Layering, TheEngineAndTheCheckersKeepTheirChoicesToThemselves) {
-    // The files that are named hold fast paths, into which the choice is inlined.
     const std::map<std::string, std::vector<std::string>> askers{
         {"threads_are_real", {"core/base/", "core/engine/"}},
-        {"checks_are_on",
-         {"core/base/", "core/engine/engine.hpp", "core/check/", "core/kernel/lock_paths.hpp",
-          "core/kernel/deferred/rcu.cpp", "core/rdma/verbs/contract.hpp", "drivers/mock/objects.hpp", "sim/module/"}}};
+        {"checks_are_on", {"core/base/", "core/engine/", "core/check/"}}};
     for (const std::string& file : source_files()) {
         if (layer_of(file) == nullptr || file.starts_with("tests/")) {
             continue;

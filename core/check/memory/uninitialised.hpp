@@ -9,6 +9,7 @@
 
 #include "core/base/arena.hpp"
 #include "core/base/call.hpp"
+#include "core/base/machine.hpp"
 
 /// Finds uninitialised memory by its value, which survives any copy and costs nothing until it is looked for. Less
 /// than a word could have that value by chance, so such bytes count only if a store was seen to pass them over.
@@ -45,6 +46,8 @@ void note_store(const void* address, std::size_t bytes);
             skipped->slot(granule).load(std::memory_order_relaxed) >> SkippedBytes::mask_bits != granule) [[likely]] {
             return;
         }
+    } else if (!checks_are_on) {
+        return;
     }
     detail::note_store(address, bytes);
 }

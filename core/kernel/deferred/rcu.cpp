@@ -83,7 +83,7 @@ constexpr check::Acquisition as_reader{.mode = check::Mode::recursive, .validate
 }
 
 [[gnu::always_inline]] inline void enter_reader(lockdep_map check::RcuMaps::*flavour, Call call) {
-    if (checks_are_on) {
+    if (check::validates_locks()) {
         enter_checked_reader(flavour, call);
         return;
     }
@@ -92,7 +92,7 @@ constexpr check::Acquisition as_reader{.mode = check::Mode::recursive, .validate
 }
 
 [[gnu::always_inline]] inline void leave_reader(lockdep_map check::RcuMaps::*flavour, Call call) {
-    if (checks_are_on) {
+    if (check::validates_locks()) {
         leave_checked_reader(flavour, call);
     } else {
         inlined::enable_preemption(call);

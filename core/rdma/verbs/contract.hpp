@@ -50,7 +50,7 @@ private:
 template <class Op, class... Arguments>
 [[gnu::always_inline]] inline auto call_op(const check::Contract& contract, const char* name, Op* op, Call call,
                                            Arguments... arguments) {
-    if (!checks_are_on) {
+    if (!check::enforces_contracts()) {
         return op(arguments...);
     }
     OpScope scope(contract, name, op, call);
@@ -64,7 +64,8 @@ template <class Op, class... Arguments>
 /// A verb of the data path: `checked`, or in a machine that is being timed nothing but the driver's op.
 template <auto checked, auto op, class Object, class... Arguments>
 [[gnu::always_inline]] inline int call_data_path(Call call, Object* object, Arguments... arguments) {
-    return checks_are_on ? checked(object, arguments..., call) : (object->device->ops.*op)(object, arguments...);
+    return check::enforces_contracts() ? checked(object, arguments..., call)
+                                       : (object->device->ops.*op)(object, arguments...);
 }
 
 /// Reports a driver that calls the consumer's `handler` from inside one of its ops.

@@ -141,6 +141,7 @@ static void open_end(struct end *end)
 	end->buffer = kzalloc(LENGTH, GFP_KERNEL);
 	end->dma = ib_dma_map_single(end->device, end->buffer, LENGTH,
 				     DMA_BIDIRECTIONAL);
+	WARN_ON(ib_dma_mapping_error(end->device, end->dma));
 	init_completion(&end->arrived);
 	end->stored = end->taken = 0;
 }
@@ -276,12 +277,16 @@ static void transfer(void)
 	server.buffer[LENGTH - 1] = 42;
 	ib_dma_sync_single_for_device(server.device, server.dma, LENGTH,
 				      DMA_BIDIRECTIONAL);
+	ib_dma_sync_single_for_device(server.device, server.dma, LENGTH,
+				      DMA_BIDIRECTIONAL);
 	WARN_ON(post_receive(&client, LENGTH) || post_receive(&server, 1));
 	connect();
 	WARN_ON(post(&server, IB_WR_SEND, LENGTH));
 	WARN_ON(next_status(&client) != IB_WC_SUCCESS);
 	WARN_ON(iw_cm_disconnect(client.id, 0));
 	expect_close();
+	ib_dma_sync_single_for_cpu(client.device, client.dma, LENGTH,
+				   DMA_BIDIRECTIONAL);
 	ib_dma_sync_single_for_cpu(client.device, client.dma, LENGTH,
 				   DMA_BIDIRECTIONAL);
 	WARN_ON(client.buffer[LENGTH - 1] != 42);

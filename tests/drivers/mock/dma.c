@@ -1,68 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-// The device's accesses to freed, overrun or unmapped memory are findings.
+// The device takes bus addresses as hardware does, and a wrong use of one is a finding.
 // expect: explore --schedules 100 --device roce => clean
-// expect: explore --schedules 100 --device roce --param bug=1 => use-after-free
-// expect: run --device roce --param bug=2 => use-after-free
-// expect: run --device roce --param bug=3 => out-of-bounds
-// expect: run --device roce --param bug=4 => use-after-free
-// expect: run --device roce --param bug=5 => use-after-free
-// expect: run --device roce --param bug=6 => contract
-// expect: run --device rxe-like --param bug=6 => clean
-// expect: run --device roce --param bug=7 => contract
+// expect: run --device roce --engine threaded => clean
+// expect: explore --schedules 100 --device roce --param bug=send-freed => use-after-free
+// expect: run --device roce --param bug=receive-freed => use-after-free
+// expect: run --device roce --param bug=overstated => out-of-bounds
+// expect: run --device roce --param bug=target-freed => use-after-free
+// expect: run --device roce --param bug=unmapped => use-after-free
+// expect: run --device roce --param bug=unmapped --engine threaded => use-after-free
+// expect: run --device rxe-like --param bug=unmapped => use-after-free
+// expect: run --device roce --param bug=pointer => contract
+// expect: run --device roce --param bug=pointer --engine threaded => contract
+// expect: run --device rxe-like --param bug=pointer => clean
+// expect: run --device roce --param bug=wrong-way => contract
+// expect: run --device roce --param bug=no-sync-for-device => contract
+// expect: run --device roce --param bug=no-sync-for-cpu => contract
+// expect: run --device roce --param bug=unchecked => warning
+// expect: run --device roce --param bug=uninitialised => contract
 #include "rig.h"
 
-enum {
-	NONE,
-	SEND_FREED_EARLY,
-	RECEIVE_FREED,
-	RECEIVE_OVERSTATED,
-	TARGET_FREED,
-	RECEIVE_UNMAPPED,
-	RECEIVE_NEVER_MAPPED,
-	RECEIVE_MAPPED_TO_DEVICE
-};
+static char *bug = "";
+module_param(bug, charp, 0);
+#define BUG_IS(name) (!strcmp(bug, name))
 
-static int bug;
-module_param(bug, int, 0);
+static void send_twice(void)
+{
+	const int size = BUG_IS("overstated") ? 32 : 64;
+	const enum dma_data_direction way =
+		BUG_IS("wrong-way") ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
+	u8 *sent = kmalloc(64, GFP_KERNEL),
+	   *received = kzalloc(size, GFP_KERNEL);
+	u64 from = ib_dma_map_single(a.device, sent, 64, DMA_TO_DEVICE);
+	u64 to = ib_dma_map_single(b.device, received, size, way);
+	struct ib_sge sge = { BUG_IS("pointer") ? (uintptr_t)received : to, 64,
+			      b.pd->local_dma_lkey };
+	struct request made = request(&a, IB_WR_SEND, 1, 64);
+
+	WARN_ON(ib_dma_mapping_error(a.device, from));
+	WARN_ON(!BUG_IS("unchecked") && ib_dma_mapping_error(b.device, to));
+	made.list[0].addr = from;
+	for (int round = 0; round < 2; round++) {
+		memset(sent, round, BUG_IS("uninitialised") ? 63 : 64);
+		if (!BUG_IS("no-sync-for-device"))
+			ib_dma_sync_single_for_device(a.device, from, 64,
+						      DMA_TO_DEVICE);
+		SAME(receive_into(&b, 2, &sge, 1), 0);
+		if (round && BUG_IS("unmapped"))
+			ib_dma_unmap_single(b.device, to, size, way);
+		if (round && BUG_IS("receive-freed"))
+			kfree(xchg(&received, NULL));
+		SAME(post(&a, &made), 0);
+		if (round && BUG_IS("send-freed"))
+			kfree(xchg(&sent, NULL));
+		if (next(&a).status || next(&b).status || !sent || !received ||
+		    (round && BUG_IS("unmapped"))) {
+			WARN_ON(!*bug);
+			break;
+		}
+		if (!BUG_IS("no-sync-for-cpu"))
+			ib_dma_sync_single_for_cpu(b.device, to, size, way);
+		SAME(received[0], round);
+		ib_dma_sync_single_for_device(b.device, to, size, way);
+	}
+	ib_dma_unmap_single(a.device, from, 64, DMA_TO_DEVICE);
+	if (!BUG_IS("unmapped"))
+		ib_dma_unmap_single(b.device, to, size, way);
+	kfree(sent);
+	kfree(received);
+}
 
 static void run_test(void)
 {
-	const int size = bug == RECEIVE_OVERSTATED ? 32 : 64;
-	const enum dma_data_direction way = bug == RECEIVE_MAPPED_TO_DEVICE ?
-						    DMA_TO_DEVICE :
-						    DMA_FROM_DEVICE;
-	u8 *sent = kzalloc(64, GFP_KERNEL),
-	   *received = kzalloc(size, GFP_KERNEL);
-	u64 from, to = (uintptr_t)received;
 	struct request made;
-	struct ib_sge sge;
 
 	open_pair(IB_QPT_RC);
-	from = ib_dma_map_single(a.device, sent, 64, DMA_TO_DEVICE);
-	if (bug != RECEIVE_NEVER_MAPPED)
-		to = ib_dma_map_single(b.device, received, size, way);
-	sge = (struct ib_sge){ to, 64, b.pd->local_dma_lkey };
-	SAME(receive_into(&b, 2, &sge, 1), 0);
-	if (bug == RECEIVE_UNMAPPED)
-		ib_dma_unmap_single(b.device, to, size, way);
-	if (bug == RECEIVE_FREED)
-		kfree(xchg(&received, NULL));
-	made = request(&a, IB_WR_SEND, 1, 64);
-	made.list[0].addr = from;
-	SAME(post(&a, &made), 0);
-	if (bug == SEND_FREED_EARLY)
-		kfree(xchg(&sent, NULL));
-	EXPECT(&a, 1, IB_WC_SUCCESS);
-
 	made = request(&a, IB_WR_RDMA_WRITE, 3, 64);
-	if (bug == TARGET_FREED)
+	if (BUG_IS("target-freed"))
 		kfree(xchg(&b.buffer, NULL));
 	SAME(post(&a, &made), 0);
-	EXPECT(&a, 3, IB_WC_SUCCESS);
-	ib_dma_unmap_single(a.device, from, 64, DMA_TO_DEVICE);
-	if (bug != RECEIVE_UNMAPPED && bug != RECEIVE_NEVER_MAPPED)
-		ib_dma_unmap_single(b.device, to, size, way);
+	if (!next(&a).status)
+		send_twice();
+	else
+		WARN_ON(!*bug);
 	close_pair();
-	kfree(sent);
-	kfree(received);
 }

@@ -45,6 +45,7 @@ static void transfer(enum ib_wr_opcode opcode, int length)
 		WARN_ON(skip && wc.src_qp != a.qp->qp_num);
 	} else if (a.qp->qp_type == IB_QPT_UC) {
 		msleep(50);
+		sync_buffers(ib_dma_sync_single_for_cpu);
 	}
 	SAME(memcmp(from, to, length), 0);
 	WARN_ON(to[length] == from[length]);

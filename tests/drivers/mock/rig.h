@@ -101,6 +101,12 @@ static __maybe_unused void fill(u8 *bytes, int length, u32 seed)
 		memcpy(bytes + done, bytes, min(done, length - done));
 }
 
+static void sync_buffers(typeof(ib_dma_sync_single_for_cpu) *sync)
+{
+	sync(a.device, a.address, settings.bytes, DMA_BIDIRECTIONAL);
+	sync(b.device, b.address, settings.bytes, DMA_BIDIRECTIONAL);
+}
+
 static struct ib_wc next(struct end *end)
 {
 	unsigned long deadline = jiffies + 60 * HZ;
@@ -113,6 +119,7 @@ static struct ib_wc next(struct end *end)
 			break;
 		usleep_range(us, us);
 	}
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	return wc;
 }
 
@@ -212,6 +219,7 @@ static struct request request(struct end *end, enum ib_wr_opcode opcode, u64 id,
 static int post(struct end *end, struct request *made)
 {
 	made->wr.sg_list = made->list;
+	sync_buffers(ib_dma_sync_single_for_device);
 	return ib_post_send(end->qp, &made->wr, NULL);
 }
 
@@ -303,6 +311,7 @@ static void open_end(struct end *end, enum ib_qp_type type)
 	end->buffer = kzalloc(settings.bytes, GFP_KERNEL);
 	end->address = ib_dma_map_single(end->device, end->buffer,
 					 settings.bytes, DMA_BIDIRECTIONAL);
+	WARN_ON(ib_dma_mapping_error(end->device, end->address));
 	end->pd = ib_alloc_pd(end->device, 0);
 	end->cq = qp.send_cq = qp.recv_cq =
 		ib_create_cq(end->device, on_completion, on_event, end, &cq);

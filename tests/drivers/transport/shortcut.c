@@ -89,8 +89,12 @@ static bool make_request(struct end *end, int id)
 	made.wr.ex.imm_data = htonl(below(1000));
 	made.rdma.remote_addr += rarely() ? 16000 : below(4000);
 	made.rdma.rkey += rarely();
-	if (below(4) == 0)
+	if (below(4) == 0 && made.wr.opcode != IB_WR_RDMA_READ) {
 		made.wr.send_flags |= IB_SEND_INLINE;
+		for (int i = 0; i < made.wr.num_sge; i++)
+			made.list[i].addr +=
+				(uintptr_t)end->buffer - at(end, 0);
+	}
 	error = post(end, &made);
 	note(error);
 	if (error)

@@ -227,6 +227,8 @@ static inline void send_word(struct ib_qp *from, struct ib_qp *to,
 						 DMA_FROM_DEVICE),
 			       64, to->pd->local_dma_lkey };
 
+	WARN_ON(ib_dma_mapping_error(from->device, source.addr) ||
+		ib_dma_mapping_error(to->device, sink.addr));
 	wr->opcode = IB_WR_SEND;
 	wr->sg_list = &source;
 	wr->num_sge = 1;
