@@ -49,7 +49,7 @@ const void* granule_of(const void* address) {
 
 /// The loop monitor sees a task's own stack for itself.
 void note_write(engine::Task& task, const void* address) {
-    if (static_cast<std::size_t>(static_cast<const std::byte*>(address) - task.stack.data()) >= task.stack.size()) {
+    if (!on_stack_of(task, address)) {
         task.progressed = true;
     }
 }
@@ -142,11 +142,12 @@ bool is_in_an_image(const void* address) {
     return sound;
 }
 
-/// Mostly of a variable on a stack.
+/// Mostly of a variable on the task's own stack.
 [[gnu::noinline]] bool doubtful_access(const void* address, std::size_t bytes, Access access, Call call) {
-    if (access == Access::write) {
-        note_write(engine::current(), address);
+    if (on_stack_of(engine::current(), address)) [[likely]] {
+        return check_any_stack_access(address, bytes, access, call);
     }
+    engine::current().progressed |= access == Access::write;
     return check_doubtful_access(address, bytes, access, call);
 }
 

@@ -43,10 +43,6 @@ struct RetiredStacks {
     arena::Map<const void*, const void*> starts;
 };
 
-bool on_stack_of(const engine::Task& task, const void* address) {
-    return static_cast<std::size_t>(static_cast<const std::byte*>(address) - task.stack.data()) < task.stack.size();
-}
-
 const VariableBlock* innermost_block(const engine::Task& task) {
     return task.checks != nullptr ? static_cast<const TaskState*>(task.checks)->variables : nullptr;
 }

@@ -13,6 +13,10 @@ namespace verbsim::check {
 
 inline constexpr std::size_t kernel_stack_bytes = std::size_t{16} << 10U;
 
+inline bool on_stack_of(const engine::Task& task, const void* address) {
+    return static_cast<std::size_t>(static_cast<const std::byte*>(address) - task.stack.data()) < task.stack.size();
+}
+
 // These two are for an address that is neither on the heap nor in an image.
 
 bool check_own_stack_access(const void* address, std::size_t bytes, Access access, Call call);

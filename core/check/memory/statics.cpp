@@ -86,9 +86,11 @@ GuardedStatics::~GuardedStatics() {
 }
 
 void GuardedStatics::doubt(std::uintptr_t first, std::uintptr_t end) {
-    for (std::uintptr_t byte = first; byte < end; byte += granule_bytes - byte % granule_bytes) {
-        std::uint8_t& count = doubts_by_page_[byte / page_bytes][byte % page_bytes / granule_bytes];
-        count = std::max(count, static_cast<std::uint8_t>(granule_bytes - byte % granule_bytes));
+    for (std::uintptr_t byte = first; byte < end;) {
+        Doubts& doubts = doubts_by_page_[byte / page_bytes];
+        do {
+            doubts[byte % page_bytes / granule_bytes] |= 1U << byte % granule_bytes;
+        } while (++byte < end && byte % page_bytes != 0);
     }
 }
 

@@ -52,7 +52,7 @@ private:
     static constexpr std::size_t page_bytes = 4096;
     static constexpr unsigned slot_bits = 14;
 
-    /// For each granule of a page, how many bytes at its end need a closer look.
+    /// For each granule of a page, a bit for each byte that needs a closer look.
     using Doubts = std::array<std::uint8_t, page_bytes / granule_bytes>;
 
     struct Slot {
@@ -61,8 +61,7 @@ private:
         const Doubts* doubts;
 
         [[nodiscard, gnu::always_inline]] bool allows(std::uintptr_t byte) const {
-            const unsigned doubted = (*doubts)[byte % page_bytes / granule_bytes];
-            return doubted == 0 || byte % granule_bytes + doubted < granule_bytes;
+            return ((*doubts)[byte % page_bytes / granule_bytes] >> byte % granule_bytes & 1U) == 0;
         }
     };
 

@@ -9,8 +9,10 @@
 
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
+#include "core/base/guard.hpp"
 #include "core/base/machine.hpp"
 #include "core/base/text.hpp"
+#include "core/check/memory/stack.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 
@@ -35,45 +37,53 @@ std::uint64_t bits_within(std::uintptr_t granule, std::uintptr_t start, std::uin
     return bits_below(end) & ~bits_below(start);
 }
 
-/// Calls `visit` with each slot that has bytes in the range, its granule, and the bits of those bytes.
+/// Calls `visit` with each granule that has skipped bytes in the range, and the bits of those bytes.
 template <class Visitor>
-void visit_skipped(std::uintptr_t start, std::size_t bytes, Visitor visit) {
-    auto* skipped = arena::part_if_started<SkippedBytes>();
+[[gnu::always_inline]] inline void visit_skipped(std::uintptr_t start, std::size_t bytes, Visitor visit) {
+    const auto* skipped = arena::part_if_started<SkippedBytes>();
     if (skipped == nullptr || bytes == 0) {
         return;
     }
     const std::uintptr_t first = start / skipped_granule_bytes;
     const std::uintptr_t granules = (start + bytes - 1) / skipped_granule_bytes - first + 1;
-    for (std::uintptr_t index = 0; index < std::min(granules, skipped->slots.size()); ++index) {
-        auto& slot = skipped->slot(first + index);
-        const std::uint64_t entry = slot.load(std::memory_order_relaxed);
+    std::uint64_t slots = skipped->occupied.load(std::memory_order_relaxed);
+    if (granules < SkippedBytes::slot_count) {
+        slots &= std::rotl((std::uint64_t{1} << granules) - 1, static_cast<int>(first % SkippedBytes::slot_count));
+    }
+    for (; slots != 0; slots &= slots - 1) {
+        const std::uint64_t entry = skipped->slots[std::countr_zero(slots)].load(std::memory_order_relaxed);
         if (const std::uintptr_t granule = entry >> SkippedBytes::mask_bits; granule - first < granules) {
-            visit(slot, granule, entry & bits_within(granule, start, start + bytes));
+            visit(granule, entry & bits_within(granule, start, start + bytes));
         }
     }
 }
 
+void change_skipped(std::uintptr_t granule, std::uint64_t added, std::uint64_t removed) {
+    auto& skipped = arena::part<SkippedBytes>();
+    const Guard guard(skipped.guard);
+    const unsigned index = granule % SkippedBytes::slot_count;
+    const std::uint64_t old = skipped.slots[index].load(std::memory_order_relaxed);
+    const auto bits =
+        static_cast<std::uint8_t>(((old >> SkippedBytes::mask_bits == granule ? old : 0) | added) & ~removed);
+    skipped.slots[index].store(bits != 0 ? granule << SkippedBytes::mask_bits | bits : 0, std::memory_order_relaxed);
+    const std::uint64_t others = skipped.occupied.load(std::memory_order_relaxed) & ~(std::uint64_t{1} << index);
+    skipped.occupied.store(others | std::uint64_t{bits != 0} << index, std::memory_order_relaxed);
+}
+
 void forget_skipped(std::uintptr_t start, std::size_t bytes) {
-    visit_skipped(start, bytes, [](std::atomic<std::uint64_t>& slot, std::uintptr_t /*granule*/, std::uint64_t bits) {
-        if (std::uint64_t left = slot.fetch_and(~bits) & ~bits; static_cast<std::uint8_t>(left) == 0) {
-            slot.compare_exchange_strong(left, 0);
-        }
-    });
+    visit_skipped(start, bytes, [](std::uintptr_t granule, std::uint64_t bits) { change_skipped(granule, 0, bits); });
 }
 
 /// For a range within one granule.
 void add_skipped(std::uintptr_t start, std::uintptr_t end) {
     const std::uintptr_t granule = start / skipped_granule_bytes;
-    auto& slot = arena::part<SkippedBytes>().slot(granule);
-    std::uint64_t old = slot.load();
-    const std::uint64_t base = old >> SkippedBytes::mask_bits == granule ? old : granule << SkippedBytes::mask_bits;
-    slot.compare_exchange_strong(old, base | bits_within(granule, start, end));
+    change_skipped(granule, bits_within(granule, start, end), 0);
 }
 
 /// The lowest byte of the range that a store has skipped, and that is still as it was then; or the end of the range.
 [[gnu::no_sanitize_thread]] std::uintptr_t first_skipped(std::uintptr_t start, std::size_t bytes) {
     std::uintptr_t first = start + bytes;
-    visit_skipped(start, bytes, [&](const auto& /*slot*/, std::uintptr_t granule, std::uint64_t bits) {
+    visit_skipped(start, bytes, [&](std::uintptr_t granule, std::uint64_t bits) {
         for (; bits != 0; bits &= bits - 1) {
             const std::uintptr_t byte = granule * skipped_granule_bytes + std::countr_zero(bits);
             const auto left = static_cast<std::uint8_t>(touched_word >> (byte % fresh_bytes * 8));
@@ -86,10 +96,9 @@ void add_skipped(std::uintptr_t start, std::uintptr_t end) {
 /// Says whether the byte's word was fresh. A store may be about to fault, which must happen in the module.
 bool touch_word(std::uintptr_t byte) {
     auto* word = reinterpret_cast<wchar_t*>(byte - byte % fresh_bytes);
-    const auto stack = engine::in_task() ? engine::current().stack : std::span<std::byte>();
     wchar_t expected = fresh_word;
     return (machine().heap.offset_of(word) < machine().heap.used() ||
-            static_cast<std::size_t>(reinterpret_cast<std::byte*>(word) - stack.data()) < stack.size()) &&
+            (engine::in_task() && on_stack_of(engine::current(), word))) &&
            is_in_fresh_word(byte) && std::atomic_ref(*word).compare_exchange_strong(expected, touched_word);
 }
 
@@ -117,7 +126,7 @@ void copy_skipped(const void* to, const void* from, std::size_t bytes) {
     if (distance % fresh_bytes != 0 || std::min(distance, -distance) < bytes) {
         return;
     }
-    visit_skipped(source, bytes, [&](const auto& /*slot*/, std::uintptr_t granule, std::uint64_t bits) {
+    visit_skipped(source, bytes, [&](std::uintptr_t granule, std::uint64_t bits) {
         for (; bits != 0; bits &= bits - 1) {
             const std::uintptr_t byte = granule * skipped_granule_bytes + std::countr_zero(bits) + distance;
             add_skipped(byte, byte + 1);

@@ -26,10 +26,14 @@ struct SkippedBytes {
     static constexpr std::uintptr_t granule_bytes = 8;
     static constexpr unsigned mask_bits = 8;
 
-    std::atomic<std::uint64_t>& slot(std::uintptr_t granule) { return slots[granule % slots.size()]; }
+    static constexpr unsigned slot_count = 64;
 
     /// The number of a granule, and below it a bit for each of its bytes.
-    std::array<std::atomic<std::uint64_t>, 128> slots{};
+    std::array<std::atomic<std::uint64_t>, slot_count> slots{};
+    /// A bit for each slot that is not empty.
+    std::atomic<std::uint64_t> occupied = 0;
+    /// For changes.
+    unsigned guard = 0;
 };
 
 namespace detail {
@@ -42,8 +46,9 @@ void note_store(const void* address, std::size_t bytes);
     if (__builtin_constant_p(bytes) && (bytes == 4 || bytes == 8) && start % bytes == 0) {
         auto* skipped = arena::part_if_started<SkippedBytes>();
         const std::uintptr_t granule = start / SkippedBytes::granule_bytes;
-        if (skipped == nullptr ||
-            skipped->slot(granule).load(std::memory_order_relaxed) >> SkippedBytes::mask_bits != granule) [[likely]] {
+        if (skipped == nullptr || skipped->slots[granule % SkippedBytes::slot_count].load(std::memory_order_relaxed) >>
+                                          SkippedBytes::mask_bits !=
+                                      granule) [[likely]] {
             return;
         }
     } else if (!checks_are_on) {
