@@ -108,7 +108,7 @@ void verbsim_interrupt_cpu(int cpu, const char *name,
 
 /* Zeroed memory for kfree() that is nobody's leak, never sleeps, and that --faults leaves alone. */
 void *verbsim_allocate(__SIZE_TYPE__ size);
-/* What verbsim_task_extension() holds for the current task, or null. */
+/* What verbsim_extend_task() has given the current task, or null. */
 void *verbsim_current_extension(void);
 
 /* Before an operation on per-CPU data that no interrupt can split. */

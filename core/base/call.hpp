@@ -46,7 +46,7 @@ inline bool is_glue(Site site) {
     return is_glue(site) ? detail::past_glue({function, site}) : Call{function, site};
 }
 
-/// A call as evidence for a later report. `stack` indexes the History; it is 0 in a run that keeps none.
+/// A call as evidence for a later report. `stack` indexes the History; it is mostly 0 in a run that keeps none.
 struct Origin {
     Call call;
     std::uint32_t stack = 0;

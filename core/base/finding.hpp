@@ -46,8 +46,11 @@ struct Finding {
     std::vector<std::string> locks = {};
     /// The operation at fault.
     Origin origin = {};
-    /// The return addresses beyond `origin`, innermost first, if that is the call in progress when it is reported.
+    /// The return addresses beyond `origin`, innermost first, if that is the call in progress when it is reported,
+    /// or what made a leak.
     std::vector<Site> callers = {};
+    /// The return addresses of all other calls in progress then, and of those that queued the work in progress.
+    std::vector<Site> concurrent_calls = {};
     std::vector<Evidence> evidence = {};
     std::vector<Moment> moments = {};
     std::string advice = {};
@@ -55,6 +58,8 @@ struct Finding {
     std::vector<Site> other_sites = {};
     /// Sets apart the different warnings that one call can give.
     unsigned variant = 0;
+    /// Sets apart the ways to one call, which a report shows as one, and a suppression may not.
+    std::uint64_t path = 0;
     /// The memory concerned, for picking the steps that matter.
     const void* object = nullptr;
     std::size_t object_bytes = 0;

@@ -6,7 +6,7 @@
 namespace verbsim {
 
 /// Where the pinned pages of real processes seem to be. The processor refuses these addresses, so code that follows one
-/// harms nothing. They are near enough to the heap for a Linux tree's array of `struct page` to reach them.
+/// traps. They are near enough to the heap for a Linux tree's array of `struct page` to reach them.
 inline constexpr std::uintptr_t foreign_base = 0x8400'0000'0000;
 inline constexpr unsigned foreign_shift = 41;
 

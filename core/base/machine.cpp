@@ -95,6 +95,15 @@ void Machine::reset() {
     }
 }
 
+void Machine::visit_changes(const std::byte* start,
+                            const std::function<void(std::span<const std::byte>)>& visit) const {
+    for (const SavedRange& range : saved_) {
+        if (range.start() == start) {
+            range.visit_changes(visit);
+        }
+    }
+}
+
 bool Machine::allow_write(const void* address) {
     return std::any_of(saved_.begin(), saved_.end(), [&](SavedRange& range) { return range.allow_write(address); });
 }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -59,6 +60,10 @@ public:
     /// For the handler of SIGSEGV. True if the fault was only the first write to a page since the snapshot.
     bool allow_write(const void* address);
 
+    /// Gives `visit` parts of the snapshot's memory that cover all that has been written since. `start` is that of an
+    /// area, or of an image's data.
+    void visit_changes(const std::byte* start, const std::function<void(std::span<const std::byte>)>& visit) const;
+
     /// verbsim's own state.
     Area arena;
     /// What kmalloc hands out, and the memory checker's map of it.
@@ -73,6 +78,8 @@ public:
     Sink& sink;
     /// Null in a search, which records almost nothing.
     History* history = nullptr;
+    /// Has the few stacks that are kept while there is no `history`.
+    History* search_stacks = nullptr;
     /// False when nobody reads the kernel log, so printk need not format.
     bool logging = true;
     Fixes fixes;

@@ -73,6 +73,18 @@ void SavedRange::restore_pages() {
     }
 }
 
+void SavedRange::visit_changes(const std::function<void(std::span<const std::byte>)>& visit) const {
+    if (!protected_) {
+        visit(memory_);
+        return;
+    }
+    visit({memory_.data(), pages_.data()});
+    visit({pages_.data() + pages_.size(), memory_.data() + memory_.size()});
+    for (const std::size_t offset : written_) {
+        visit(pages_.subspan(offset, saved_page_bytes));
+    }
+}
+
 void SavedRange::protect(bool read_only) {
     written_.clear();
     protected_ = read_only && mprotect(pages_.data(), pages_.size(), PROT_READ) == 0;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -27,6 +28,10 @@ public:
     /// For the handler of SIGSEGV. True if the address was protected by this range, and can now be written.
     bool allow_write(const void* address);
 
+    /// Gives `visit` parts that cover all that the next `restore()` may change.
+    void visit_changes(const std::function<void(std::span<const std::byte>)>& visit) const;
+
+    [[nodiscard]] const std::byte* start() const { return memory_.data(); }
     [[nodiscard]] std::size_t size() const { return memory_.size(); }
 
 private:

@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
+#include <set>
 
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
+#include "core/base/random.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/premise.hpp"
 #include "core/check/task_state.hpp"
@@ -61,23 +64,49 @@ const engine::Task* task_in_call(const Finding& finding) {
     return found != tasks.end() ? *found : nullptr;
 }
 
-/// A search keeps no stacks, but a suppression may name a caller.
+/// Gives `visit` the return addresses of a task that runs or stands still, innermost first, while it says true.
+template <class Visit>
+void walk_stack(const engine::Task& task, Visit visit) {
+    const bool runs = engine::in_task() && &task == &engine::current();
+    engine::walk_frames(runs ? __builtin_frame_address(0) : engine::innermost_frame(task), task.stack,
+                        [&](const engine::FrameRecord& frame) { return visit(frame.return_address); });
+}
+
+/// A search keeps few stacks, but a suppression may name a caller.
 void add_callers(Finding& finding) {
-    constexpr std::size_t most_callers = 16;
+    constexpr std::size_t most_callers = 32;
+    if (finding.kind == Kind::leak) {
+        const std::vector<Site> stack = engine::stack_of(finding.origin);
+        finding.callers.assign(stack.begin() + (stack.empty() ? 0 : 1), stack.end());
+    }
     const engine::Task* task = task_in_call(finding);
     if (task == nullptr || !finding.callers.empty()) {
         return;
     }
-    const bool runs = engine::in_task() && task == &engine::current();
-    const void* innermost = runs ? __builtin_frame_address(0) : engine::innermost_frame(*task);
     bool reached = false;
-    engine::walk_frames(innermost, task->stack, [&](const engine::FrameRecord& frame) {
+    walk_stack(*task, [&](Site site) {
         if (reached) {
-            finding.callers.push_back(frame.return_address);
+            finding.callers.push_back(site);
         }
-        reached = reached || frame.return_address == finding.origin.call.site;
+        reached = reached || site == finding.origin.call.site;
         return finding.callers.size() < most_callers;
     });
+}
+
+void add_concurrent_calls(Finding& finding) {
+    if (!engine::is_deterministic()) {
+        return;
+    }
+    std::vector<Site>& sites = finding.concurrent_calls;
+    for (const engine::Task* task : engine::live_tasks()) {
+        std::ranges::copy(engine::stack_of(task->queued_at), std::back_inserter(sites));
+        if (task->id != finding.origin.task && !task->stack.empty()) {
+            walk_stack(*task, [&](Site site) {
+                sites.push_back(site);
+                return true;
+            });
+        }
+    }
 }
 
 /// Of the lock warnings.
@@ -91,6 +120,7 @@ int report(Finding&& finding) {
     add_life_story(finding);
     add_premises(finding);
     add_callers(finding);
+    add_concurrent_calls(finding);
     TaskState* state = engine::in_task() && !is_hang(finding.kind) ? &state_of(engine::current()) : nullptr;
     if (state != nullptr && state->debug_locks != nullptr && is_lock_warning(finding.kind)) {
         if (turns_lockdep_off(finding.kind)) {
@@ -115,6 +145,18 @@ int report(Finding&& finding) {
 void report(Kind kind, std::string summary, Call call) {
     const Origin origin = engine::origin_of(call);
     report({.kind = kind, .summary = std::move(summary), .origin = origin, .evidence = {{"It happens here", origin}}});
+}
+
+void report_leak(Finding finding, std::span<const Origin> origins) {
+    std::set<std::uint64_t> paths;
+    for (const Origin& origin : origins) {
+        const std::vector<Site> stack = engine::stack_of(origin);
+        finding.path = std::accumulate(stack.begin(), stack.end(), std::uint64_t{0}, mix);
+        if (paths.insert(finding.path).second) {
+            finding.origin = finding.evidence.front().origin = origin;
+            report(Finding(finding));
+        }
+    }
 }
 
 void report_warn(std::string summary, Call call) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "core/base/call.hpp"
@@ -18,6 +19,10 @@ int report(Finding&& finding);
 
 /// The same for a finding that is one sentence about the current task's call. The run goes on.
 void report(Kind kind, std::string summary, Call call);
+
+/// For things that one place has leaked, oldest first. Each way to that place is reported with the first origin that
+/// came that way, which is also that of the first evidence.
+void report_leak(Finding finding, std::span<const Origin> origins);
 
 /// For a WARN(). One in the user's code, after a time-out that the search made come early, is only giving up.
 void report_warn(std::string summary, Call call);

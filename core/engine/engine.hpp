@@ -4,6 +4,7 @@
 #include <atomic>
 #include <compare>
 #include <string_view>
+#include <vector>
 
 #include "core/base/guard.hpp"
 #include "core/engine/deviation.hpp"
@@ -184,5 +185,11 @@ inline Origin origin_of(Call call) {
     }
     return {call, 0, in_task() ? current().id : 0, get().steps()};
 }
+
+/// The same, and a module's call has its stack even in a search. It is for what may leak, since a suppression can name
+/// the callers.
+Origin origin_with_stack(Call call);
+/// The return addresses that `origin_with_stack` has kept, from that of the call itself outwards.
+std::vector<Site> stack_of(const Origin& origin);
 
 }  // namespace verbsim::engine

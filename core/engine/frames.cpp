@@ -8,7 +8,7 @@
 namespace verbsim::engine {
 namespace {
 
-std::uint32_t record_stack(Site site) {
+std::uint32_t record_stack(Site site, History& history) {
     if (!in_task() || site == 0) {
         return 0;
     }
@@ -21,7 +21,6 @@ std::uint32_t record_stack(Site site) {
     if (!reached) {
         trace.add(site);
     }
-    History& history = *machine().history;
     const Guard guard(history.guard);
     return history.intern(trace.sites());
 }
@@ -43,9 +42,28 @@ Call detail::find_module_call(const char* function) {
 Origin detail::record_origin(Call call) {
     const std::uint32_t task = in_task() ? current().id : 0;
     if (machine().history->scope() == History::Scope::boot) {
-        return {call, record_stack(call.site), Origin::boot_task + task, 0};
+        return {call, record_stack(call.site, *machine().history), Origin::boot_task + task, 0};
     }
-    return {call, record_stack(call.site), task, get().steps()};
+    return {call, record_stack(call.site, *machine().history), task, get().steps()};
+}
+
+Origin origin_with_stack(Call call) {
+    Origin origin = origin_of(call);
+    if (History* stacks = machine().search_stacks;
+        origin.stack == 0 && stacks != nullptr && checks_are_on && machine().image_of(call.site) >= 0) {
+        origin.stack = record_stack(call.site, *stacks);
+    }
+    return origin;
+}
+
+std::vector<Site> stack_of(const Origin& origin) {
+    if (origin.stack == 0 || machine().image_of(origin.call.site) < 0) {
+        return {};
+    }
+    const History& history = *(machine().history != nullptr ? machine().history : machine().search_stacks);
+    const Guard guard(History::guard);
+    const std::span<const Site> stack = history.stack(origin.stack);
+    return {stack.begin(), stack.end()};
 }
 
 }  // namespace verbsim::engine

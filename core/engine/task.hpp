@@ -156,6 +156,8 @@ struct Task {
     void* argument = nullptr;
     /// The thread function, work function, handler or probe that it is in, or as a new thread is about to call.
     const void* function = nullptr;
+    /// For a worker of the deterministic engine: where its item was queued.
+    Origin queued_at;
 
     /// Owned by the run's strategy; 0 in a new task.
     std::int64_t priority = 0;

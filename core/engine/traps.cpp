@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/base/random.hpp"
+#include "core/engine/detour.hpp"
 #include "core/engine/engine.hpp"
 #include "core/engine/lockup.hpp"
 
@@ -20,7 +21,6 @@ constexpr int frozen_limit_ticks = 3;
 
 /// How far a task that is to be stopped is followed at one tick.
 constexpr int most_single_steps = 20'000;
-constexpr greg_t single_step_flag = 0x100;
 
 thread_local int single_steps_left = 0;
 
@@ -152,6 +152,9 @@ void Traps::on_signal(int signal, siginfo_t* information, void* context) {
         return;
     }
     auto& interrupted = *static_cast<ucontext_t*>(context);
+    if (steer_detour(signal, *information, interrupted)) {
+        return;
+    }
     const greg_t* registers = interrupted.uc_mcontext.gregs;
     const Trap trap{cause_of(signal, *information), reinterpret_cast<std::uintptr_t>(information->si_addr),
                     static_cast<std::uintptr_t>(registers[REG_RIP]), reinterpret_cast<const void*>(registers[REG_RBP]),

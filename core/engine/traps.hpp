@@ -12,6 +12,9 @@ namespace verbsim::engine {
 /// The watchdog ends a task that spends this much CPU time in a module without reaching a hook.
 inline constexpr int watchdog_seconds = 5;
 
+/// Among the processor's flags.
+inline constexpr int single_step_flag = 0x100;
+
 /// The registers of simulated code that has trapped.
 struct Trap {
     Fault::Cause cause;

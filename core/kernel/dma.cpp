@@ -87,7 +87,7 @@ dma_addr_t map_for_dma(DmaTarget target, void* buffer, std::size_t bytes, dma_da
     if (target.bus == Bus::translated && faults::strikes(faults::Type::dma_mapping, call)) {
         return dma_failed;
     }
-    const Origin origin = engine::origin_of(call);
+    const Origin origin = engine::origin_with_stack(call);
     auto& mappings = arena::part<Mappings>();
     const Guard guard(mappings.guard);
     dma_addr_t address = reinterpret_cast<std::uintptr_t>(buffer);

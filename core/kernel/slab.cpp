@@ -12,6 +12,7 @@
 #include "core/check/lockdep.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/memory/leaks.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/faults.hpp"
@@ -303,6 +304,10 @@ void kmem_cache_free(kmem_cache* cache, void* object) {
         object, [cache](const check::Block& block) { return block.allocator == cache; }, call);
 }
 
+void verbsim_name_cache_entries(const kmem_cache* cache, const char* noun) {
+    check::name_entries(cache, noun);
+}
+
 }  // extern "C"
 
 VERBSIM_EXPORT(kmalloc);
@@ -326,5 +331,6 @@ VERBSIM_EXPORT(kmem_cache_create);
 VERBSIM_EXPORT(kmem_cache_destroy);
 VERBSIM_EXPORT(kmem_cache_alloc);
 VERBSIM_EXPORT(kmem_cache_free);
+VERBSIM_EXPORT(verbsim_name_cache_entries);
 
 }  // namespace verbsim::kernel

@@ -47,11 +47,11 @@ vmlinux-y += \
 	$(call present,drivers/char,misc) \
 	$(call present,drivers/net,loopback) \
 	$(call present,drivers/pci,pci-driver probe) \
-	$(call present,fs,anon_inodes attr bad_inode char_dev d_path dcache eventfd failfs file_table filesystems fs_context fs_parser \
+	$(call present,fs,anon_inodes attr bad_inode d_path dcache eventfd failfs file_table filesystems fs_context fs_parser \
 		fs_struct fs_types fs_dirent inode ioctl libfs mnt_idmapping namei namespace nullfs open read_write readdir seq_file stat super xattr) \
 	$(call present,fs/debugfs,file inode) \
 	$(call present,fs/kernfs,dir file inode mount symlink) \
-	$(call present,fs/proc,generic inode proc_net proc_sysctl root util) \
+	$(call present,fs/proc,generic inode proc_net root util) \
 	$(call present,fs/sysfs,dir file group mount symlink) \
 	$(call present,net,devres socket sysctl_net) \
 	$(call present,net/core,datagram dev dev_addr_lists dev_api dst dst_cache fib_notifier flow_dissector gen_estimator gen_stats gro gso hotdata link_watch neighbour \
@@ -76,6 +76,7 @@ helpers-y += \
 	$(call present,kernel/irq,devres) \
 	$(call present,lib,devres iomap pci_iomap) \
 	$(call present,mm,util) \
+	$(call present,fs,char_dev proc/proc_sysctl) \
 	$(call present,net/core,skbuff) \
 	$(call present,lib,bitmap bitmap-str kasprintf kobject list_debug refcount scatterlist string string_helpers usercopy xarray)
 
@@ -92,6 +93,11 @@ CFLAGS_drivers/base/core.o := -DCONFIG_DEVTMPFS -D__root_device_register=registe
 # See glue/probes.c.
 CFLAGS_drivers/pci/pci-driver.o := -D__pci_register_driver=register_with_pci_core
 CFLAGS_drivers/base/auxiliary.o := -D__auxiliary_driver_register=register_with_auxiliary_bus
+# See glue/refcount.c.
+CFLAGS_lib/refcount.o := -Drefcount_warn_saturate=refcount_warn_once
+# See glue/notifiers.c.
+CFLAGS_kernel/notifier.o := $(foreach kind,atomic blocking raw srcu,$(foreach verb,register unregister,\
+	-D$(kind)_notifier_chain_$(verb)=$(verb)_on_$(kind)_chain))
 # See glue/sysfs_tables.c.
 CFLAGS_fs/sysfs/group.o := -Dsysfs_add_file_mode_ns=verbsim_add_group_file \
 	-Dkernfs_remove_by_name_ns=verbsim_remove_group_file

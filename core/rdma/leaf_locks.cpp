@@ -21,7 +21,7 @@ constexpr std::array<LeafKind, 8> leaf_kinds{{{"devices.xa_lock", false},
                                               {"&xa->xa_lock", false},
                                               {"&xa->xa_lock", false},
                                               {"&xa->xa_lock", true},
-                                              {"&cm.device_lock", true},
+                                              {"&qp->mr_lock", true},
                                               {"id_table_lock", true}}};
 
 struct LeafMaps {
@@ -39,9 +39,12 @@ struct LeafMaps {
 
 void pass_through(LeafLock lock, Call call) {
     const auto index = static_cast<std::size_t>(lock);
-    lockdep_map& map = arena::part<LeafMaps>().maps[index];
+    pass_through(arena::part<LeafMaps>().maps[index], leaf_kinds[index].masks_interrupts, call);
+}
+
+void pass_through(lockdep_map& map, bool masks_interrupts, Call call) {
     bool& irqs_off = engine::current().irqs_off;
-    const bool before = std::exchange(irqs_off, irqs_off || leaf_kinds[index].masks_interrupts);
+    const bool before = std::exchange(irqs_off, irqs_off || masks_interrupts);
     check::acquire(map, {}, call);
     check::release(map, call);
     irqs_off = before;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/abi/lockdep.h"
 #include "core/base/call.hpp"
 
 namespace verbsim::rdma {
@@ -16,11 +17,13 @@ enum class LeafLock : std::uint8_t {
     resources,
     ports,
     cm_ids,
-    cm_devices,
+    mr_pools,
     routed_ids,
 };
 
 /// Has the validator see the lock taken and dropped, as Linux takes it here. It is no switch point.
 void pass_through(LeafLock lock, Call call = caller());
+/// The same for a lock that is here too, where Linux takes it only to look for what this core does not have.
+void pass_through(lockdep_map& map, bool masks_interrupts, Call call = caller());
 
 }  // namespace verbsim::rdma

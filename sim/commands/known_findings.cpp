@@ -62,7 +62,9 @@ void KnownFindings::use_for(Session& session) {
         } else if (line.starts_with("# ")) {
             bug.description.append(line.substr(bug.description.empty() ? 2 : 1));
         } else {
-            bug.rules.add_text(line, list);
+            if (!line.starts_with("unless patched:")) {
+                bug.rules.add_text(line, list);
+            }
             for (const std::string_view word : split(line.substr(line.find(':') + 1), ' ')) {
                 bug.is_patched |= word.size() > 1 && is_patched(std::string(word), session.setup());
             }

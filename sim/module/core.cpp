@@ -160,6 +160,11 @@ void* Core::find_export(std::string_view name) const {
 }
 
 void* Core::import_for_module(std::string_view name, bool weak) {
+    // A tree's glue may stand before an export, in the manner of ld's --wrap.
+    if (void* wrapper = symbol(fmt::format("__wrap_{}", name))) {
+        *static_cast<void**>(symbol(fmt::format("__real_{}", name))) = find_export(name);
+        return wrapper;
+    }
     if (void* found = find_export(name); found != nullptr || tree() == nullptr) {
         return found;
     }

@@ -41,6 +41,17 @@ std::vector<std::string> patterns_in(std::string_view text) {
     return patterns;
 }
 
+/// Takes `keyword` and what follows it off the end of `text`, and gives that pattern. Empty if it is not there.
+std::string take_clause(std::string_view& text, std::string_view keyword) {
+    const std::size_t start = text.find(keyword);
+    if (start == std::string_view::npos) {
+        return {};
+    }
+    const std::string_view pattern = trim(text.substr(start + keyword.size()));
+    text = text.substr(0, start);
+    return escape_brackets(pattern);
+}
+
 std::vector<std::string> names_of(const Frame& frame) {
     const std::string base = std::filesystem::path(frame.file).filename();
     const std::string line = ':' + std::to_string(frame.line);
@@ -53,21 +64,56 @@ bool fits_any(const std::string& pattern, const std::vector<std::string>& names)
            });
 }
 
-/// The chain may start at any of the functions that are inlined at the finding's origin.
-bool fits_chain(const std::vector<std::string>& patterns, const Finding& finding, Symbols& symbols) {
-    if (finding.origin.call.site == 0) {
+/// The calls in progress at a finding, innermost first.
+class CallStack {
+public:
+    CallStack(const Finding& finding, Symbols& symbols) {
+        if (finding.origin.call.site == 0) {
+            return;
+        }
+        frames_ = symbols.frames(finding.origin.call.site);
+        starts_ = frames_.size();
+        for (const Site site : finding.callers) {
+            const std::vector<Frame>& frames = symbols.frames(site);
+            frames_.insert(frames_.end(), frames.begin(), frames.end());
+            // What vmlinux has allocated for a module is leaked by that module's call.
+            if (finding.kind == Kind::leak && finding.other_sites == std::vector{site}) {
+                starts_ = frames_.size();
+            }
+        }
+    }
+
+    /// A chain may start at any of the functions that are inlined at the origin, or at the first that a report shows.
+    [[nodiscard]] bool fits(std::span<const std::string> patterns) const {
+        for (std::size_t start = 0; start < starts_; ++start) {
+            if (fits_from(start, patterns)) {
+                return true;
+            }
+        }
         return false;
     }
-    std::vector<Frame> stack = symbols.frames(finding.origin.call.site);
-    const std::size_t starts = stack.size();
-    for (const Site site : finding.callers) {
-        const std::vector<Frame>& frames = symbols.frames(site);
-        stack.insert(stack.end(), frames.begin(), frames.end());
+
+private:
+    /// A chain may name a frame that reports hide, and need not.
+    [[nodiscard]] bool fits_from(std::size_t index, std::span<const std::string> patterns) const {
+        if (patterns.empty() || index == frames_.size()) {
+            return patterns.empty();
+        }
+        const Frame& frame = frames_[index];
+        const bool is_hidden = !frame.is_shown() || (index != 0 && frame.function == frames_[index - 1].function);
+        return (fits_any(patterns.front(), names_of(frame)) && fits_from(index + 1, patterns.subspan(1))) ||
+               (is_hidden && fits_from(index + 1, patterns));
     }
-    const auto found =
-        std::search(stack.begin(), stack.end(), patterns.begin(), patterns.end(),
-                    [](const Frame& frame, const std::string& pattern) { return fits_any(pattern, names_of(frame)); });
-    return static_cast<std::size_t>(found - stack.begin()) < starts;
+
+    std::vector<Frame> frames_;
+    std::size_t starts_ = 0;
+};
+
+bool is_in_progress(const std::string& pattern, const Finding& finding, Symbols& symbols) {
+    return std::ranges::any_of(finding.concurrent_calls, [&](Site site) {
+        return std::ranges::any_of(symbols.frames(site),
+                                   [&](const Frame& frame) { return fits_any(pattern, names_of(frame)); });
+    });
 }
 
 std::vector<std::string> names_in(const Finding& finding, Symbols& symbols) {
@@ -113,21 +159,28 @@ void Suppressions::add_text(std::string_view text, const std::filesystem::path& 
             throw InputError("{}:{}: there is no kind of finding '{}'{}", path.string(), number, kind,
                              did_you_mean(kind, {kind_names().begin(), kind_names().end()}));
         }
-        rules_.push_back({kind_named(kind), patterns_in(line.substr(colon + 1))});
+        std::string_view where = trim(line.substr(colon + 1));
+        std::string meanwhile = take_clause(where, " while ");
+        std::string also = take_clause(where, " with ");
+        rules_.push_back({kind_named(kind), patterns_in(where), std::move(also), std::move(meanwhile)});
     }
 }
 
 bool Suppressions::match(const Finding& finding, Symbols& symbols) const {
     std::vector<std::string> names;
+    std::optional<CallStack> stack;
     for (const Rule& rule : rules_) {
-        if (rule.kind && rule.kind != finding.kind) {
+        // In Linux the misuse of a reference count is a WARN().
+        if (rule.kind && rule.kind != finding.kind && (rule.kind != Kind::warning || finding.kind != Kind::refcount)) {
             continue;
         }
-        if (names.empty()) {
+        if (!stack) {
             names = names_in(finding, symbols);
+            stack.emplace(finding, symbols);
         }
-        if (rule.patterns.size() > 1 ? fits_chain(rule.patterns, finding, symbols)
-                                     : fits_any(rule.patterns[0], names)) {
+        if (((rule.patterns.size() == 1 && fits_any(rule.patterns[0], names)) || stack->fits(rule.patterns)) &&
+            (rule.also.empty() || fits_any(rule.also, names)) &&
+            (rule.meanwhile.empty() || is_in_progress(rule.meanwhile, finding, symbols))) {
             return true;
         }
     }

@@ -13,7 +13,9 @@ namespace verbsim::sim {
 
 /// Known findings that are not to be reported. Each line of a file is `KIND:PATTERN`, where KIND may be `*`, and the
 /// pattern, with `*` and `?` as wildcards, is one of the finding's locks, or the function, file or `file:line` of one
-/// of its sites. `CALLEE < CALLER < ...` is a pattern for where it happens, and then for each caller in turn.
+/// of its sites. `CALLEE < CALLER < ...` is a pattern for where it happens, and then for each caller in turn. `with
+/// PATTERN` asks for another of its locks or sites too. A last `while PATTERN` asks that another task is in such a
+/// call, or that such a call in a tree queued work that has not ended.
 class Suppressions {
 public:
     /// Throws InputError, with the line.
@@ -28,6 +30,9 @@ private:
         std::optional<Kind> kind;
         /// Several for a chain of calls.
         std::vector<std::string> patterns;
+        /// What follows `with` and `while`, if anything.
+        std::string also;
+        std::string meanwhile;
     };
 
     std::vector<Rule> rules_;

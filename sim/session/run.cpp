@@ -9,7 +9,7 @@ namespace verbsim::sim {
 
 FindingKey key_of(const Finding& finding) {
     // Sums, because the order of locks and of sites depends on the schedule.
-    std::uint64_t sum = finding.variant;
+    std::uint64_t sum = finding.variant + finding.path;
     for (const std::string& lock : finding.locks) {
         sum += mix(1, std::hash<std::string>{}(lock));
     }

@@ -65,6 +65,7 @@ Session::Session(Setup setup)
     if (!setup_.fabric.empty()) {
         kernel::fabric::preset_faults(read_fabric_option(setup_.fabric));
     }
+    machine_.search_stacks = &search_stacks_.emplace(History::Scope::schedule, boot_history_);
     machine_.snapshot();
 }
 

@@ -92,6 +92,7 @@ private:
     std::vector<DeclaredParameter> declared_;
 
     std::shared_ptr<History> boot_history_ = std::make_shared<History>(History::Scope::boot);
+    std::optional<History> search_stacks_;
     bool traces_order_ = false;
     std::vector<Finding> findings_;
     std::vector<FindingKey> keys_;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/base/text.hpp"
-#include "core/check/gaps.hpp"
 #include "sim/module/elf_file.hpp"
 #include "sim/setup/error_name.hpp"
 #include "sim/support/installation.hpp"
@@ -76,38 +75,6 @@ std::vector<fs::path> driver_sources(std::span<const DeviceChoice> devices) {
         }
     }
     return sources;
-}
-
-bool imports_symbol(const Target& target, std::string_view name) {
-    if (target.image < 0) {
-        return false;
-    }
-    const ElfFile file(target.module.binary);
-    const std::vector<ElfFile::Symbol> symbols = file.symbols();
-    return std::any_of(symbols.begin(), symbols.end(),
-                       [&](const ElfFile::Symbol& symbol) { return !symbol.defined && symbol.name == name; });
-}
-
-/// A tree's core does not tell whom it has called. But it calls every client for every device, and a link type only for
-/// a link that is asked for.
-void note_clients_without_device(const std::vector<Target>& targets, bool has_devices) {
-    if (targets.size() == 1 && imports_symbol(targets.front(), "rdma_link_register") &&
-        targets.front().driver.empty()) {
-        check::note_untested(
-            fmt::format("{} has a link type, and no link of that type is added. Name it with --device, which adds one.",
-                        targets.front().name));
-    }
-    if (has_devices || std::any_of(targets.begin(), targets.end(),
-                                   [](const Target& target) { return imports_symbol(target, "ib_register_device"); })) {
-        return;
-    }
-    for (const Target& target : targets) {
-        if (imports_symbol(target, "ib_register_client")) {
-            check::note_untested(
-                fmt::format("{} has an RDMA client, and there is no device for it to meet. Add one with --device rxe.",
-                            target.name));
-        }
-    }
 }
 
 /// Reads from the built modules which errors they expect, and whether anything uses those with no init function.
@@ -249,17 +216,13 @@ std::vector<Target> load_targets(Core& core, const Setup& setup, std::span<const
     for (const std::string& word : setup.targets) {
         const Scenario* scenario = find_scenario(word);
         if (scenario != nullptr && scenario->init != nullptr) {
-            // A tree's leaks are looked for only once every target has been unloaded.
-            void (*const exit)() = setup.linux_tree.empty() ? nullptr : +[] {};
-            targets.push_back({word, true, -1, {.init = scenario->init, .exit = exit}});
+            // Leaks are looked for only once every target has been unloaded.
+            targets.push_back({word, true, -1, {.init = scenario->init, .exit = [] {}}});
         } else {
             take_next_source({word, scenario != nullptr});
         }
     }
     read_intentions(targets, setup);
-    if (!setup.linux_tree.empty()) {
-        note_clients_without_device(targets, !setup.devices.empty());
-    }
     return targets;
 }
 

@@ -39,6 +39,40 @@ bool may_be_on_stack(const void* object) {
            machine().arena.offset_of(object) >= machine().arena.capacity() && image_of(object) < 0;
 }
 
+/// A pair of words is a `list_head` on a list of the tree's if its successor is the tree's, and points back.
+bool is_on_list_of_core(const void* const* pair) {
+    const auto* next = static_cast<const void* const*>(pair[0]);
+    const auto address = reinterpret_cast<std::uintptr_t>(next);
+    if (address % sizeof(void*) != 0) {
+        return false;
+    }
+    if (machine().heap.offset_of(next) < machine().heap.used()) {
+        return is_usable(next, 2 * sizeof(void*)) && next[1] == pair &&
+               machine().owner_of(find_block(next)->allocated_at.call.site) == Owner::core;
+    }
+    if (machine().owner_of(address) != Owner::core) {
+        return false;
+    }
+    const std::span<std::byte> data = machine().image(image_of(next)).data;
+    return address - reinterpret_cast<std::uintptr_t>(data.data()) < data.size() - sizeof(void*) && next[1] == pair;
+}
+
+/// A tree's code does not tell what it has linked, so this looks at the module's variables.
+void report_listed_statics(int image) {
+    machine().visit_changes(machine().image(image).data.data(), [](std::span<const std::byte> part) {
+        const std::span words(reinterpret_cast<const void* const*>(part.data()), part.size() / sizeof(void*));
+        for (const void* const& word : words) {
+            if (word != nullptr && is_on_list_of_core(&word)) {
+                report({.kind = Kind::use_after_free,
+                        .summary = "The module is unloaded while one of its variables is on a list of the kernel's, so "
+                                   "the kernel goes on to use data that is no longer there.",
+                        .evidence = {{.text = "The entry of that list{} was never taken off", .object = &word}},
+                        .advice = "Unregister it in the module's exit function."});
+            }
+        }
+    });
+}
+
 }  // namespace
 
 void activate(const void* object, const char* what, const void* function, Call call) {
@@ -75,6 +109,13 @@ bool is_gone(const void* address) {
     const Guard guard(active->guard);
     const auto& images = active->unloaded_images;
     return !images.empty() && std::find(images.begin(), images.end(), image_of(address)) != images.end();
+}
+
+bool has_active_within(const void* start, std::size_t bytes) {
+    auto& active = arena::part<ActiveObjects>();
+    const Guard guard(active.guard);
+    const auto entry = active.objects.lower_bound(start);
+    return entry != active.objects.end() && entry->first < static_cast<const std::byte*>(start) + bytes;
 }
 
 void expect_nothing_active_within(const void* start, std::size_t bytes, Call call) {
@@ -121,6 +162,9 @@ void expect_nothing_active_on_stack(const void* start, std::size_t bytes, Call c
 }
 
 void mark_unloaded(int image) {
+    if (machine().has_pages && checks_are_on) {
+        report_listed_statics(image);
+    }
     auto& active = arena::part<ActiveObjects>();
     const Guard guard(active.guard);
     active.unloaded_images.push_back(image);

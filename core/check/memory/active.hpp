@@ -8,6 +8,8 @@
 /// Objects that the kernel holds on to, such as pending timers: the other half of `activate` in memory.hpp.
 namespace verbsim::check {
 
+bool has_active_within(const void* start, std::size_t bytes);
+
 /// The memory is about to be freed.
 void expect_nothing_active_within(const void* start, std::size_t bytes, Call call);
 

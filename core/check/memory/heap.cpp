@@ -7,7 +7,6 @@
 #include <bit>
 #include <cstring>
 #include <cwchar>
-#include <map>
 
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
@@ -119,15 +118,6 @@ Block* nearest_block(Heap& heap, const void* address) {
     return underrun ? &*after : &before;
 }
 
-/// A tree's first image is vmlinux, which keeps caches for good.
-bool is_in_core_module(Site site) {
-    return machine().owner_of(site) == Owner::core && machine().image_of(site) != 0;
-}
-
-bool is_outstanding(const Block& block) {
-    return !block.freed && !block.is_accounted_for;
-}
-
 [[gnu::cold, gnu::noinline]] void report_bad_access(const void* address, std::size_t bytes, Access access, Call call) {
     const std::optional<Block> block = find_block(address);
     const Origin origin = engine::origin_of(call);
@@ -165,7 +155,7 @@ bool is_outstanding(const Block& block) {
 
 void* allocate_block(std::size_t bytes, const void* allocator, Call call) {
     Heap& heap = arena::part<Heap>();
-    const Origin origin = engine::origin_of(call);
+    const Origin origin = engine::origin_with_stack(call);
     const Guard guard(heap.guard);
     if (bytes > heap_limit_bytes || heap.live_bytes + bytes + overhead_bytes > heap_limit_bytes) {
         return nullptr;
@@ -284,56 +274,9 @@ void expect_family_empty(const void* allocator, Call call) {
     }
 }
 
-bool core_holds_what_it_booted_with() {
-    const Heap& heap = arena::part<Heap>();
-    std::map<Site, long> changes;
-    for (const Block& block : std::span(heap.blocks).subspan(heap.boot_blocks)) {
-        if (is_outstanding(block)) {
-            ++changes[block.allocated_at.call.site];
-        }
-    }
-    for (const Site site : heap.freed_boot_sites) {
-        --changes[site];
-    }
-    return std::none_of(changes.begin(), changes.end(),
-                        [](const auto& change) { return change.second != 0 && is_in_core_module(change.first); });
-}
-
-void report_leaks(bool core_is_unloaded) {
+AllBlocks all_blocks() {
     const Heap* heap = arena::part_if_started<Heap>();
-    if (heap == nullptr || heap->live_bytes == 0) {
-        return;
-    }
-    struct Leak {
-        Origin origin;
-        std::size_t count = 0;
-        std::size_t bytes = 0;
-    };
-    std::map<Site, Leak> leaks;
-    for (std::size_t index = core_is_unloaded ? 0 : heap->boot_blocks; index < heap->blocks.size(); ++index) {
-        const Block& block = heap->blocks[index];
-        const Site site = block.allocated_at.call.site;
-        if (is_outstanding(block) && ((machine().owner_of(site) == Owner::user && index >= heap->boot_blocks) ||
-                                      (core_is_unloaded && is_in_core_module(site)))) {
-            Leak& leak = leaks.try_emplace(block.allocated_at.call.site, Leak{block.allocated_at}).first->second;
-            ++leak.count;
-            leak.bytes += block.bytes;
-        }
-    }
-    std::vector<Leak> in_order;
-    for (const auto& [site, leak] : leaks) {
-        in_order.push_back(leak);
-    }
-    std::stable_sort(in_order.begin(), in_order.end(),
-                     [](const Leak& left, const Leak& right) { return left.origin.step < right.origin.step; });
-    for (const Leak& leak : in_order) {
-        report({.kind = Kind::leak,
-                .summary = fmt::format("{} from {}(), {} in all, {} still allocated after the module was unloaded.",
-                                       counted(leak.count, "object"), leak.origin.call.function,
-                                       counted(leak.bytes, "byte"), leak.count == 1 ? "is" : "are"),
-                .origin = leak.origin,
-                .evidence = {{leak.count == 1 ? "It was allocated" : "The first was allocated", leak.origin}}});
-    }
+    return heap != nullptr ? AllBlocks{heap->blocks, heap->boot_blocks, heap->freed_boot_sites} : AllBlocks{};
 }
 
 }  // namespace verbsim::check

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/base/call.hpp"
 
@@ -52,9 +53,16 @@ void expect_family_empty(const void* allocator, Call call);
 
 /// The blocks so far are no module's leak, and do not shorten a schedule's quarantine.
 void set_boot_blocks_aside();
-/// Whether each place in a tree's modules has as many live blocks as it had at the snapshot.
-bool core_holds_what_it_booted_with();
-/// Reports the live blocks that the user's modules allocated, and a tree's if those are unloaded, once for each place.
-void report_leaks(bool core_is_unloaded = false);
+
+struct AllBlocks {
+    /// By address.
+    std::span<const Block> blocks;
+    /// How many of them are from before the snapshot, and where those of these that have been freed were allocated.
+    std::size_t boot_count = 0;
+    std::span<const Site> freed_boot_sites;
+};
+
+/// For a machine that has come to rest.
+AllBlocks all_blocks();
 
 }  // namespace verbsim::check

@@ -19,6 +19,7 @@
 #include "core/check/memory/weak_memory.hpp"
 #include "core/check/report.hpp"
 #include "core/check/task_state.hpp"
+#include "core/engine/detour.hpp"
 
 namespace verbsim::check {
 namespace {
@@ -67,11 +68,13 @@ bool is_in_an_image(const void* address) {
     return machine().image_of(reinterpret_cast<std::uintptr_t>(address)) >= 0;
 }
 
-[[noreturn, gnu::cold]] void end_at_foreign_access() {
-    end_at_limit(fmt::format(
-        "{} follows a pointer into a page of a real process, which verbsim can reach only through kmap_local_page(), "
-        "memcpy() and the scatterlist functions.",
-        engine::current().name.data()));
+[[gnu::cold]] void allow_foreign_access(const void* address, std::size_t bytes, Call call) {
+    if (!engine::prepare_detour(address, bytes, call)) {
+        end_at_limit(fmt::format(
+            "{} makes one access across two pages of a real process, which verbsim can do only in memcpy() and the "
+            "scatterlist functions.",
+            engine::current().name.data()));
+    }
 }
 
 /// `use`, and what can be said only of an access that the module itself asks for.
@@ -83,7 +86,8 @@ bool is_in_an_image(const void* address) {
         return true;
     }
     if (is_foreign(address)) {
-        end_at_foreign_access();
+        allow_foreign_access(address, bytes, call);
+        return true;
     }
     if (!is_in_an_image(address)) {
         return check_any_stack_access(address, bytes, access, call);

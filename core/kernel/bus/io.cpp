@@ -132,7 +132,7 @@ resource* reserve_range(std::uint64_t start, std::uint64_t bytes, const char* na
         faults::strikes(faults::Type::setup, call)) {
         return nullptr;
     }
-    return &regions.emplace_back(arena::create<Region>(range, engine::origin_of(call)))->range;
+    return &regions.emplace_back(arena::create<Region>(range, engine::origin_with_stack(call)))->range;
 }
 
 void release_range(std::uint64_t start, std::uint64_t bytes, Call call) {
@@ -163,7 +163,7 @@ void* map_range(std::uint64_t start, std::uint64_t bytes, Call call) {
             if (offset < bar_bytes && bytes <= bar_bytes - offset) {
                 auto& windows = functions().windows;
                 windows.push_back({first_window + windows.size() * window_stride + (start & page_offset_mask), bytes,
-                                   function, bar, static_cast<std::uint32_t>(offset), engine::origin_of(call)});
+                                   function, bar, static_cast<std::uint32_t>(offset), engine::origin_with_stack(call)});
                 return reinterpret_cast<void*>(windows.back().start);
             }
         }

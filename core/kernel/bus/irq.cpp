@@ -195,7 +195,7 @@ int install(Line& line, const Request& wanted, Call call) {
         line.depth = (wanted.flags & IRQF_NO_AUTOEN) != 0 ? 1 : 0;
     }
     Request& request = *line.requests.emplace_back(arena::create<Request>(wanted));
-    request.origin = engine::origin_of(call);
+    request.origin = engine::origin_with_stack(call);
     request.line = &line;
     dispatch_if_due(line);
     return 0;

@@ -8,7 +8,6 @@
 #include "core/abi/cards.h"
 #include "core/abi/printk.h"
 #include "core/base/export.hpp"
-#include "core/check/gaps.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/bus.hpp"
 #include "core/kernel/bus/devres.hpp"
@@ -116,7 +115,7 @@ int enable(Function& function, Call call) {
     }
     const FunctionStep step(function, call);
     if (function.enable_cnt.counter++ == 0) {
-        function.enabled_at = engine::origin_of(call);
+        function.enabled_at = engine::origin_with_stack(call);
         set_command(function, command_of(function) | command_memory);
     }
     return 0;
@@ -275,17 +274,6 @@ void verbsim_pci_attach(const verbsim_pci_bus* bus) {
     arena::part<CoreBus>().calls = bus;
 }
 
-/// These two let a run with another core's bus say that a driver was not tested.
-void verbsim_expect_probe(const void* driver, const char* name) {
-    check::expect_device(
-        driver, caller().site, std::string("The driver ") + name,
-        "Give it a hardware model that its table of ids matches, or load the module that makes its device.");
-}
-
-void verbsim_note_probe(const void* driver, const char* card, int status) {
-    status >= 0 ? check::note_device(driver) : check::note_failed_probe(driver, card, status);
-}
-
 int __pci_register_driver(pci_driver* driver, module* owner, const char* module) {
     const Call call = caller("pci_register_driver");
     if (faults::strikes(faults::Type::setup, call)) {
@@ -350,8 +338,6 @@ int pci_channel_offline(pci_dev* dev) {
 }  // extern "C"
 
 VERBSIM_EXPORT(verbsim_pci_attach);
-VERBSIM_EXPORT(verbsim_expect_probe);
-VERBSIM_EXPORT(verbsim_note_probe);
 VERBSIM_EXPORT(__pci_register_driver);
 VERBSIM_EXPORT(pci_unregister_driver);
 VERBSIM_EXPORT(pci_match_id);

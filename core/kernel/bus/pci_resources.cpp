@@ -162,7 +162,7 @@ int enable_msix(Function& function, msix_entry* entries, unsigned least, unsigne
     }
     function.irqs = std::move(irqs);
     function.msix_enabled = true;
-    function.vectors_origin = engine::origin_of(call);
+    function.vectors_origin = engine::origin_with_stack(call);
     if (function.managed) {
         const auto undo = [](device& /*dev*/, const Resource& self) {
             free_vectors(*static_cast<Function*>(self.object), self.call);

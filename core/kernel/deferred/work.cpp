@@ -108,7 +108,7 @@ void after_grace_period(rcu_head* head) {
     const Guard guard(handlers().guard);
     Item* item = pool().pending(work_before(head, offsetof(rcu_work, rcu)));
     if (item != nullptr && item->state == Item::State::awaits_rcu) {
-        pool().enqueue(*item, item->queued_by);
+        pool().enqueue(*item, item->queued_at.call);
     }
 }
 
@@ -216,7 +216,7 @@ void delayed_work_timer_fn(timer_list* timer) {
     const Guard guard(handlers().guard);
     Item* item = pool().pending(work_before(timer, offsetof(delayed_work, timer)));
     if (item != nullptr && item->state == Item::State::awaits_timer && !handlers().pending(timer)) {
-        pool().enqueue(*item, item->queued_by);
+        pool().enqueue(*item, item->queued_at.call);
     }
 }
 

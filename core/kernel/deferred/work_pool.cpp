@@ -17,7 +17,7 @@ namespace {
 
 using State = Item::State;
 
-const engine::Task& spawn_worker(const Item& item, void (*body)(void*), Worker& worker) {
+engine::Task& spawn_worker(const Item& item, void (*body)(void*), Worker& worker) {
     const workqueue_struct& queue = *item.queue;
     constexpr std::string_view prefix = "kworker/";
     std::array<char, prefix.size() + workqueue_struct::name_bytes> name{};
@@ -91,7 +91,9 @@ Item* Pool::current() const {
 }
 
 Item& Pool::claim(work_struct* work, workqueue_struct* queue, int cpu, Call call) {
-    auto* item = arena::create<Item>(work, work->func, queue, cpu, call);
+    // Only a tree's own races need to be told apart by who queued the work.
+    const Origin origin = machine().owner_of(call.site) == Owner::core ? engine::origin_with_stack(call) : Origin{call};
+    auto* item = arena::create<Item>(work, work->func, queue, cpu, origin);
     pending_.emplace(work, item);
     check::activate(work, "a pending work item", reinterpret_cast<const void*>(work->func), call);
     return *item;
@@ -199,6 +201,9 @@ void Pool::activate(Item& item, Worker* idle) {
     } else {
         item.worker = arena::create<Worker>();
         item.worker->task = &spawn_worker(item, work, *item.worker);
+    }
+    if (engine::is_deterministic()) {
+        item.worker->task->queued_at = item.queued_at;
     }
     item.worker->next = &item;
     item.worker->call = call_into("process_one_work", item.function);

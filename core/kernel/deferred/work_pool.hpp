@@ -22,7 +22,7 @@ struct Lane {
 
 /// A task that runs items. It ends when it has no next one.
 struct Worker {
-    const engine::Task* task = nullptr;
+    engine::Task* task = nullptr;
     Item* next = nullptr;
     Call call;
 };
@@ -36,7 +36,7 @@ struct Item {
     workqueue_struct* queue;
     /// As asked for. Once it is on its queue, the affinity of its worker.
     int cpu;
-    Call queued_by;
+    Origin queued_at;
     State state = State::inactive;
     /// Rises with each item that enters any queue.
     std::uint64_t ticket = 0;

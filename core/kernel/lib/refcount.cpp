@@ -240,4 +240,16 @@ VERBSIM_EXPORT(kref_put);
 VERBSIM_EXPORT(kref_put_mutex);
 VERBSIM_EXPORT(kref_put_lock);
 
+/// For a tree, whose own code does the counting.
+extern "C" void verbsim_report_refcount(const void* count, const char* sentence) {
+    const Origin origin = engine::origin_of(caller("refcount_warn_saturate"));
+    check::report({.kind = Kind::refcount,
+                   .summary = sentence,
+                   .origin = origin,
+                   .evidence = {{"It happens here", origin}},
+                   .object = count,
+                   .object_bytes = sizeof(refcount_t)});
+}
+VERBSIM_EXPORT(verbsim_report_refcount);
+
 }  // namespace verbsim::kernel

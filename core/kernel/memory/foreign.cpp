@@ -12,6 +12,7 @@
 #include "core/base/guard.hpp"
 #include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
+#include "core/engine/detour.hpp"
 
 namespace verbsim::kernel {
 namespace {
@@ -178,6 +179,8 @@ page* hold_foreign_page(ForeignMemory& memory, std::uintptr_t address, bool* afr
     auto& pages = arena::part<ForeignPages>();
     const std::size_t offset = address % window_bytes;
     const Guard guard(pages.guard);
+    arena::part<engine::PageCopier>() = {
+        [](const void* start, Call call) { return map_foreign_page(page_of(start), call); }, unmap_foreign_page};
     const auto [entry, added] = pages.numbers.try_emplace({&memory, address - offset});
     if (added) {
         if (pages.windows.size() == most_windows) {

@@ -10,7 +10,8 @@
 
 /// Pinned pages of a real process. Such a page has a `struct page` and a physical address like any other, but no
 /// pointer leads to its bytes: they are reached by `copy_physical`, or through the bounce page that `kmap_local_page`
-/// gives. Pages that are neighbours to the process are so here too, within 16 MiB. Nothing here is a switch point.
+/// gives, and to which the engine sends a plain access. Pages that are neighbours to the process are so here too,
+/// within 16 MiB. Nothing here is a switch point.
 namespace verbsim::kernel {
 
 /// A real process's address space. It stays valid, and only fails, after the process has gone.

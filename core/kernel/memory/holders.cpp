@@ -17,7 +17,7 @@ void Holders::take(Call call) {
     ++count_;
     if (std::none_of(places_.begin(), places_.end(),
                      [&](const Origin& place) { return place.call.site == call.site; })) {
-        places_.push_back(engine::origin_of(call));
+        places_.push_back(engine::origin_with_stack(call));
     }
 }
 

@@ -47,7 +47,7 @@ UserMemory& enter_user_memory(Call call) {
 int pin_present_pages(std::uintptr_t start, std::span<page*> pages, bool for_writing, Call call) {
     UserMemory& memory = user_memory();
     engine::switch_point(engine::Action::sweep, &memory, call);
-    const Origin origin = engine::origin_of(call);
+    const Origin origin = engine::origin_with_stack(call);
     auto& pins = arena::part<Pins>();
     int count = 0;
     const std::size_t present = memory.fault_in(start, pages.size(), for_writing);

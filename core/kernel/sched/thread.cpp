@@ -73,6 +73,9 @@ void put_thread(Thread& thread, Call call) {
         const Guard guard(thread.watchers.guard);
         last = --thread.references == 0;
     }
+    if (last && thread.end_extension != nullptr) {
+        thread.end_extension(thread.extension);
+    }
     if (last) {
         release(thread.extension, call);
         release(&thread, call);
@@ -89,11 +92,13 @@ extern "C" task_struct* get_current() {
 }
 VERBSIM_EXPORT(get_current);
 
-/// Where a core keeps memory from kmalloc that lasts as long as the task's record.
-extern "C" void** verbsim_task_extension(task_struct* task) {
-    return &thread_of(task).extension;
+/// `extension` is memory from kmalloc that lasts as long as the task's record, and is given to `end` before it is
+/// freed.
+extern "C" void verbsim_extend_task(task_struct* task, void* extension, void (*end)(void*)) {
+    thread_of(task).extension = extension;
+    thread_of(task).end_extension = end;
 }
-VERBSIM_EXPORT(verbsim_task_extension);
+VERBSIM_EXPORT(verbsim_extend_task);
 
 extern "C" task_struct* get_task_struct(task_struct* task) {
     Thread& thread = thread_of(task);

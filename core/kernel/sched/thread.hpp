@@ -40,6 +40,7 @@ struct Thread : task_struct {
     bool published = false;
     /// A tree's core keeps its own `task_struct` here. It is freed with this one.
     void* extension = nullptr;
+    void (*end_extension)(void* extension) = nullptr;
     /// The process on whose behalf it runs; null for the simulated one.
     UserMemory* user_memory = nullptr;
 

@@ -201,6 +201,6 @@ static const struct verbsim_core core = {
 
 void start_admin(void)
 {
-	WARN_ON(set_link("lo", true));
+	WARN_ON(set_link("lo", true) || add_interface(0) || add_interface(1));
 	verbsim_register_core(&core);
 }

@@ -36,6 +36,11 @@
 #define CONSTANT(name, value) \
 	__DEFINE(name, #name ": mov $" __stringify(value) ", %rax\nret")
 
+/* Starts the definition of what a user's module gets in place of the export @name. Its body calls that as __real_@name. */
+#define WRAPPER(type, name, parameters...) \
+	typeof(name) *__real_##name;       \
+	type __wrap_##name(parameters)
+
 /* As the reference machine has. Each further one costs a copy of all per-CPU data, and a search more choices. */
 enum { CPUS = 2 };
 

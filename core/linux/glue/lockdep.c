@@ -52,7 +52,17 @@ CONSTANT(rcu_is_watching, 1);
 CONSTANT(lockdep_tasklist_lock_is_held, 1);
 
 FORWARD(__might_sleep, might_sleep);
-FORWARD(__might_resched, might_sleep);
+
+/* It does not mind the task's state. With @offsets the caller is about to drop a lock, and is checked after that. */
+static __used void may_reschedule(const char *file, int line,
+				  unsigned int offsets)
+{
+	SIMULATED(void, verbsim_wait_might_schedule, const char *);
+
+	if (!offsets)
+		sim_verbsim_wait_might_schedule("might_resched");
+}
+ALIAS(__might_resched, may_reschedule);
 
 /* The validator follows the masks themselves. */
 CONSTANT(trace_hardirqs_on, 0);

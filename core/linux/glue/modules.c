@@ -11,6 +11,7 @@
 SIMULATED(bool, try_module_get, const char *);
 SIMULATED(void, __module_get, const char *);
 SIMULATED(void, module_put, const char *);
+SIMULATED(void __noreturn, __module_put_and_kthread_exit, const char *, long);
 SIMULATED(int, module_refcount, const char *);
 
 bool try_module_get(struct module *module)
@@ -26,6 +27,11 @@ void __module_get(struct module *module)
 void module_put(struct module *module)
 {
 	sim_module_put(NAME_OF(module));
+}
+
+void __noreturn __module_put_and_kthread_exit(struct module *module, long code)
+{
+	sim___module_put_and_kthread_exit(NAME_OF(module), code);
 }
 
 int module_refcount(struct module *module)

@@ -3,13 +3,15 @@
 #include <linux/auxiliary_bus.h>
 #include <linux/pci.h>
 
+#include "../../abi/registrations.h"
 #include "glue.h"
 
-void verbsim_expect_probe(const void *driver, const char *name);
-void verbsim_note_probe(const void *driver, const char *device, int status);
 /* Linux's own, which Kbuild.mk renames. */
 typeof(__pci_register_driver) register_with_pci_core;
 typeof(__auxiliary_driver_register) register_with_auxiliary_bus;
+
+static const char advice[] =
+	"Give it a hardware model that its table of ids matches, or load the module that makes its device.";
 
 /* No firmware describes a device here, so the driver's own function can be kept in place of that table. */
 static int probe_and_note(struct device *dev, void *own, const void *id)
@@ -25,7 +27,8 @@ static int probe_and_note(struct device *dev, void *own, const void *id)
 
 #define STAND_BEFORE(own, stand_in, module)                              \
 	({                                                               \
-		verbsim_expect_probe(&own->driver, own->name ?: module); \
+		verbsim_expect_device(&own->driver, "driver",            \
+				      own->name ?: module, advice);      \
 		if (own->probe != stand_in)                              \
 			own->driver.of_match_table = (void *)own->probe; \
 		own->probe = stand_in;                                   \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A process's mm_struct and credentials, which a task has for the length of a system call. */
 #include <linux/cred.h>
+#include <linux/mm.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
@@ -140,6 +141,10 @@ long run_entry(long (*entry)(const struct pt_regs *registers),
 void start_user_boundary(void)
 {
 	insmod_mm = new_mm();
+	/* On a real machine, page faults have long since taught lockdep this order. */
+	mmap_read_lock(insmod_mm);
+	might_alloc(GFP_KERNEL);
+	mmap_read_unlock(insmod_mm);
 	start_device_nodes();
 	start_sockets();
 	start_sysfs();

@@ -125,6 +125,26 @@ struct kmem_cache {
 	bool typesafe_by_rcu;
 };
 
+void verbsim_name_cache_entries(const void *cache, const char *noun);
+
+/* Linux keeps these on lists, and yet frees one only when the module that made it says so. */
+static void name_entries(const struct kmem_cache *cache, const char *name)
+{
+	static const char *const nouns[][2] = {
+		{ "dentry", "An entry of debugfs or the like" },
+		{ "kernfs_node_cache", "An entry of sysfs" },
+		{ "proc_dir_entry", "An entry of /proc" },
+		{ "sock_inode_cache", "A socket" },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(nouns); i++) {
+		if (system_state != SYSTEM_RUNNING &&
+		    !strcmp(name, nouns[i][0]))
+			verbsim_name_cache_entries(cache->simulated,
+						   nouns[i][1]);
+	}
+}
+
 static __used struct kmem_cache *
 create_cache(const char *name, unsigned int size, unsigned int align,
 	     slab_flags_t flags, void (*construct)(void *))
@@ -134,10 +154,12 @@ create_cache(const char *name, unsigned int size, unsigned int align,
 	*cache = (struct kmem_cache){ sim_kmem_cache_create(name, size, align,
 							    0, construct),
 				      size, flags & SLAB_TYPESAFE_BY_RCU };
-	if (cache->simulated)
-		return cache;
-	kfree(cache);
-	return NULL;
+	if (!cache->simulated) {
+		kfree(cache);
+		return NULL;
+	}
+	name_entries(cache, name);
+	return cache;
 }
 
 #ifdef kmem_cache_create

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Each of the simulated kernel's tasks gets a task_struct of the tree's when something first asks for one. */
 #include <linux/kthread.h>
+#include <linux/mm.h>
 #include <linux/pid_namespace.h>
 #include <linux/rcuwait.h>
 #include <linux/sched/signal.h>
@@ -26,7 +27,8 @@ SIMULATED(int, kthread_stop_put, struct sim_task *);
 SIMULATED(int, kthread_park, struct sim_task *);
 SIMULATED(void, kthread_unpark, struct sim_task *);
 void verbsim_set_affinity(struct sim_task *task, int cpu);
-void **verbsim_task_extension(struct sim_task *task);
+void verbsim_extend_task(struct sim_task *task, void *extension,
+			 void (*end)(void *extension));
 
 /* The address space of the task that loads modules. */
 extern struct mm_struct *insmod_mm;
@@ -53,6 +55,15 @@ struct sim_task *sim_task_of(const struct task_struct *task)
 	return task_of(task)->simulated;
 }
 
+/* TCP leaves a sender the rest of a page, for its next message. */
+static void end_task(void *whole)
+{
+	struct page *page = ((struct task *)whole)->linux_task.task_frag.page;
+
+	if (page)
+		put_page(page);
+}
+
 static struct task_struct *extend(struct sim_task *simulated)
 {
 	struct task *whole =
@@ -72,7 +83,7 @@ static struct task_struct *extend(struct sim_task *simulated)
 	task->cpus_ptr = &task->cpus_mask;
 	spin_lock_init(&task->alloc_lock);
 	raw_spin_lock_init(&task->pi_lock);
-	*verbsim_task_extension(simulated) = whole;
+	verbsim_extend_task(simulated, whole, end_task);
 	return task;
 }
 

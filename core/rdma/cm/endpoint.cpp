@@ -97,7 +97,7 @@ Endpoint* find_endpoint(u32 local_id, u32 remote_id) {
 }
 
 int set_path(Endpoint& endpoint, const sa_path_rec& path, const ib_gid_attr* gid) {
-    pass_through(LeafLock::cm_devices);
+    pass_through(tables().device_lock.dep_map, true);
     endpoint.path = path;
     endpoint.ack_timeout = static_cast<u8>(path.packet_life_time + 1);
     const int error = ib_find_cached_pkey(endpoint.device, endpoint.port, ntohs(path.pkey), &endpoint.pkey_index);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/arena_containers.hpp"
+#include "core/kernel/named_locks.hpp"
 #include "core/rdma/cm/cm.hpp"
 
 namespace verbsim::rdma::cm {
@@ -34,9 +35,12 @@ struct Tables {
         lock_class_key table, endpoint, work, timewait, timewait_timer, resend, resend_timer;
     } keys{};
 
+    /// Guards `devices`.
+    kernel::NamedSpinlock device_lock{"&cm.device_lock"};
+    arena::Vector<ib_device*> devices;
+
     /// Guards all that follows. It nests inside an endpoint's.
     spinlock_t lock{};
-    arena::Vector<ib_device*> devices;
     arena::Map<std::pair<u32, __be64>, Service> services;
     u32 last_id = 0;
     arena::Map<u32, Endpoint*> by_local_id;

@@ -32,7 +32,7 @@ bool passes_traffic(const ib_gid& gid) {
 const ib_gid_attr* find_destination(const sa_path_rec& path) {
     arena::Vector<ib_device*> devices;
     {
-        const kernel::SpinlockIrqsaveGuard held(tables().lock);
+        const kernel::SpinlockIrqsaveGuard held(tables().device_lock);
         devices = tables().devices;
     }
     for (ib_device* device : devices) {
@@ -126,16 +126,14 @@ int cm_add_one(ib_device* device) {
         return -EOPNOTSUPP;
     }
     might_alloc(GFP_KERNEL);
-    pass_through(LeafLock::cm_devices);
-    const kernel::SpinlockIrqsaveGuard held(tables().lock);
+    const kernel::SpinlockIrqsaveGuard held(tables().device_lock);
     tables().devices.push_back(device);
     return 0;
 }
 
 void cm_remove_one(ib_device* device, void* /*data*/) {
-    pass_through(LeafLock::cm_devices);
     {
-        const kernel::SpinlockIrqsaveGuard held(tables().lock);
+        const kernel::SpinlockIrqsaveGuard held(tables().device_lock);
         std::erase(tables().devices, device);
     }
     flush_workqueue(tables().queue);

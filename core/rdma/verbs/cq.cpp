@@ -308,8 +308,10 @@ void ib_free_cq(ib_cq* cq) {
     }
     if (cq->poll_ctx == IB_POLL_SOFTIRQ) {
         irq_poll_disable(&cq->iop);
+    } else if (cq->poll_ctx != IB_POLL_DIRECT && ops.pre_destroy_cq != nullptr) {
+        cancel_work_sync(&cq->work);
     } else if (cq->poll_ctx != IB_POLL_DIRECT) {
-        // Linux only cancels it, and loses a race with a late interrupt that no consumer can avoid.
+        // Linux only cancels it, and loses a race with a late interrupt that neither consumer nor driver can avoid.
         disable_work_sync(&cq->work);
     }
     if (ops.post_destroy_cq != nullptr) {

@@ -5,6 +5,8 @@
 #include "core/base/call_as.hpp"
 #include "core/kernel/reasons.hpp"
 #include "core/kernel/sched/completion.hpp"
+#include "core/rdma/gid_table.hpp"
+#include "core/rdma/leaf_locks.hpp"
 #include "core/rdma/verbs/address_vector.hpp"
 #include "core/rdma/verbs/objects.hpp"
 #include "core/rdma/verbs/user.hpp"
@@ -94,6 +96,9 @@ int destroy_qp(ib_qp* qp, ib_udata* udata, Call call) {
     if (has_users(qp, call)) {
         return -EBUSY;
     }
+    if (qp->uobject == nullptr) {
+        pass_through(LeafLock::mr_pools);
+    }
     if (const int error = destroy_tracked(qp->res, call, [&] {
             return call_op(sleeping_op, "destroy_qp", qp->device->ops.destroy_qp, call, qp, udata);
         })) {
@@ -141,6 +146,16 @@ ib_qp* create_user_qp(ib_pd* pd, ib_qp_init_attr& attr, ib_uqp_object* uobject, 
     return create_qp(pd, &attr, nullptr, uobject, udata, call);
 }
 
+/// There are none, but Linux takes the GID table's lock to find that out.
+void look_for_bond(const rdma_ah_attr& path) {
+    const ib_gid_attr* source = path.grh.sgid_attr;
+    if (path.grh.flow_label != 0 && source != nullptr && source->gid_type == IB_GID_TYPE_ROCE_UDP_ENCAP) {
+        if (ib_gid_table* table = static_cast<const GidEntry*>(source)->table) {
+            pass_through(table->rwlock.dep_map, true);
+        }
+    }
+}
+
 // The core knows no QP's state: it is the driver that calls ib_modify_qp_is_ok.
 int modify_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_udata* udata, Call call) {
     if (!check::use(qp, call)) {
@@ -155,11 +170,11 @@ int modify_qp(ib_qp* qp, ib_qp_attr* attr, int mask, ib_udata* udata, Call call)
     if (primary.error() != 0) {
         return primary.error();
     }
-    if (udata != nullptr && sets(IB_QP_AV) && attr->ah_attr.type == RDMA_AH_ATTR_TYPE_ROCE &&
-        is_connected(qp->qp_type)) {
-        if (const int error = resolve_dmac(attr->ah_attr)) {
+    if (sets(IB_QP_AV) && attr->ah_attr.type == RDMA_AH_ATTR_TYPE_ROCE && is_connected(qp->qp_type)) {
+        if (const int error = udata != nullptr ? resolve_dmac(attr->ah_attr) : 0) {
             return error;
         }
+        look_for_bond(attr->ah_attr);
     }
     const SourceGid alternate(device, sets(IB_QP_ALT_PATH) ? &attr->alt_ah_attr : nullptr);
     if (alternate.error() != 0) {

@@ -10,7 +10,7 @@
 #include "core/check/gaps.hpp"
 #include "core/check/lockdep.hpp"
 #include "core/check/memory/active.hpp"
-#include "core/check/memory/heap.hpp"
+#include "core/check/memory/leaks.hpp"
 #include "core/check/memory/statics.hpp"
 #include "core/check/report.hpp"
 #include "core/kernel/bus/pci.hpp"

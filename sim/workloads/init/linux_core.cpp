@@ -7,7 +7,7 @@
 #include "core/base/arena.hpp"
 #include "core/base/export.hpp"
 #include "core/check/lockdep.hpp"
-#include "core/check/memory/heap.hpp"
+#include "core/check/memory/leaks.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/module_use.hpp"
 #include "sim/module/mapping.hpp"
@@ -110,7 +110,8 @@ const Module* start_linux(const Core& core) {
 }
 
 bool stop_linux() {
-    if (tree_modules().empty() || check::core_holds_what_it_booted_with()) {
+    // With such objects, unloading would only hang, or call into a module that has gone.
+    if (tree_modules().empty() || check::core_holds_what_it_booted_with() || check::report_objects_left_in_core()) {
         return false;
     }
     for (std::size_t index = tree_modules().size() - 1; index != 0; --index) {

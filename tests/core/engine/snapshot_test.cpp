@@ -11,6 +11,7 @@
 #include "core/base/random.hpp"
 #include "core/check/checkers.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/memory/leaks.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/engine/threaded/engine.hpp"
 #include "core/kernel/named_locks.hpp"

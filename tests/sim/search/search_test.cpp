@@ -183,5 +183,42 @@ TEST(Suppressions, AChainLeavesTheSameLineUnderAnotherCaller) {
     EXPECT_EQ(status_with("warning:in_* < *\n"), 1);
 }
 
+/// The kinds that are left, which a search and a single run have to agree on.
+std::vector<std::string> left_by(const std::string& rules, const std::string& show = "warning") {
+    TemporaryFolder folder;
+    const auto kinds_in = [&](const char* command) {
+        return run_verbsim({command, source_root() / "tests/sim/search/chains.c", "--param", "show=" + show, "--json",
+                            "--out", folder.path(), "--suppressions", folder.write("known", rules)})
+            .kinds();
+    };
+    std::vector<std::string> kinds = kinds_in("run");
+    EXPECT_EQ(kinds_in("explore"), kinds) << rules;
+    return kinds;
+}
+
+TEST(Suppressions, AChainNeedNotNameTheFramesThatAReportHides) {
+    EXPECT_THAT(left_by("warning:complain < put_last < start"), testing::IsEmpty());
+    EXPECT_THAT(left_by("warning:complain < kref_put < put_last"), testing::IsEmpty());
+    EXPECT_THAT(left_by("warning:complain < start"), testing::ElementsAre("warning"));
+}
+
+TEST(Suppressions, AChainMatchesTheCallersOfALeak) {
+    EXPECT_THAT(left_by("leak:make < make_one\nleak:make < make_other < start", "leaks"), testing::IsEmpty());
+    for (const char* rules : {"", "leak:make < make_one", "leak:make < make_other"}) {
+        EXPECT_THAT(left_by(rules, "leaks"), testing::ElementsAre("leak")) << rules;
+    }
+}
+
+TEST(Suppressions, WithAsksForAnotherPlace) {
+    EXPECT_THAT(left_by("warning:complain < put_last with chains.c"), testing::IsEmpty());
+    EXPECT_THAT(left_by("warning:complain < put_last with other.c"), testing::ElementsAre("warning"));
+}
+
+TEST(Suppressions, WhileAsksForACallInAnotherTask) {
+    EXPECT_THAT(left_by("warning:complain < put_last while linger", "overlap"), testing::IsEmpty());
+    EXPECT_THAT(left_by("warning:complain while linger"), testing::ElementsAre("warning"));
+    EXPECT_THAT(left_by("warning:complain while start", "overlap"), testing::ElementsAre("warning"));
+}
+
 }  // namespace
 }  // namespace verbsim::test

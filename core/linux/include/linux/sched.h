@@ -19,6 +19,16 @@ bool verbsim_task_is_running(const struct task_struct *task);
 #define __set_current_state verbsim_set_current_state
 #define task_is_running verbsim_task_is_running
 
+void verbsim_annotate_sleep(void) __simulated(sched_annotate_sleep);
+#undef sched_annotate_sleep
+#define sched_annotate_sleep verbsim_annotate_sleep
+
+/* The search chooses a module's answer. vmlinux asks in so many loops that it would have little time for the rest. */
+#ifdef MODULE
+bool verbsim_need_resched(void) __simulated(need_resched);
+#define need_resched() verbsim_need_resched()
+#endif
+
 int verbsim_cond_resched(void) __simulated(cond_resched);
 #undef cond_resched
 #define cond_resched() verbsim_cond_resched()
