@@ -11,6 +11,7 @@
 
 #include "core/base/export.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/kernel/errno.hpp"
 #include "core/kernel/slab.hpp"
 
@@ -52,7 +53,11 @@ u32 extend_castagnoli(u32 crc, std::span<const u8> bytes) {
 
 std::span<const u8> summed_bytes(const void* bytes, std::size_t length, Call call) {
     check::module_access(bytes, length, Access::read, call);
-    return {static_cast<const u8*>(bytes), length};
+    const std::span summed(static_cast<const u8*>(bytes), length);
+    // The first store to a word changes its other uninitialised bytes, and the sum is often stored next to these.
+    check::note_store(summed.data(), 0);
+    check::note_store(summed.data() + length, 0);
+    return summed;
 }
 
 u32& state_of_sum(shash_desc* desc, Call call) {

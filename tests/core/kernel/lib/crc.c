@@ -25,6 +25,17 @@ static u32 digest_of(const char *name, const u8 *digits, const u32 *key)
 	return digest;
 }
 
+/* As rxe's atomic requests do, it sums bytes that nothing has set. */
+static void append_sum(void)
+{
+	u8 *packet = kmalloc(16, GFP_KERNEL);
+	const u32 sum = crc32_le(0, packet, 10);
+
+	memcpy(packet + 10, &sum, sizeof(sum));
+	WARN_ON(crc32_le(0, packet, 10) != sum);
+	kfree(packet);
+}
+
 static int __init start(void)
 {
 	u8 *digits = kmemdup("123456789", 9, GFP_KERNEL);
@@ -37,6 +48,7 @@ static int __init start(void)
 	WARN_ON(~digest_of("crc32", digits, &ones) != 0xcbf43926);
 	WARN_ON(digest_of("crc32c", digits, NULL) != 0xe3069283);
 	WARN_ON(PTR_ERR(crypto_alloc_shash("sha256", 0, 0)) != -ENOENT);
+	append_sum();
 	if (bug)
 		crc32_le(0, digits, 10);
 	kfree(digits);
