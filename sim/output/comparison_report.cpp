@@ -24,6 +24,20 @@ std::string line_ranges(const std::vector<int>& lines) {
     return join(ranges, ", ");
 }
 
+/// For each file, as "cma.c:3-5, 9".
+std::vector<std::string> unreached_places(const Verdict& verdict) {
+    std::map<std::string, std::vector<int>> by_file;
+    for (const auto& [file, line] : verdict.unreached) {
+        by_file[file].push_back(line);
+    }
+    std::vector<std::string> places;
+    places.reserve(by_file.size());
+    for (const auto& [file, lines] : by_file) {
+        places.push_back(fmt::format("{}:{}", file, line_ranges(lines)));
+    }
+    return places;
+}
+
 /// In the 72 columns of a commit message.
 std::string wrapped_for_commit(std::string_view text) {
     constexpr std::size_t width = 72;
@@ -49,13 +63,27 @@ void write_comparison(Page& page, const Verdict& verdict) {
     for (const BriefFinding& mention : verdict.fixed) {
         page.paragraph(0, "Fixed: " + mention.line(), Ink::good, 4);
     }
-    std::map<std::string, std::vector<int>> by_file;
-    for (const auto& [file, line] : verdict.unreached) {
-        by_file[file].push_back(line);
+    for (const std::string& place : unreached_places(verdict)) {
+        page.paragraph(0, "Never ran: " + place, Ink::caution, 4);
     }
-    for (const auto& [file, lines] : by_file) {
-        page.paragraph(0, fmt::format("Never ran: {}:{}", file, line_ranges(lines)), Ink::caution, 4);
+}
+
+std::vector<CaseResult> comparison_cases(const Verdict& verdict) {
+    std::vector<CaseResult> cases;
+    cases.reserve(verdict.fixed.size() + verdict.existing.size());
+    for (const BriefFinding& bug : verdict.fixed) {
+        cases.push_back({.name = "fixed." + bug.line(), .rule = bug.summary});
     }
+    for (const BriefFinding& bug : verdict.existing) {
+        cases.push_back({.name = "existing." + bug.line(), .rule = bug.summary, .status = CaseStatus::known_failure});
+    }
+    for (const std::string& place : unreached_places(verdict)) {
+        cases.push_back({.name = "unreached." + place,
+                         .rule = "Each changed line runs.",
+                         .status = CaseStatus::skipped,
+                         .skip_reason = "these changed lines never ran"});
+    }
+    return cases;
 }
 
 std::string commit_form(const Reported& reported, Symbols& symbols) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "sim/module/symbols.hpp"
 #include "sim/output/page.hpp"
@@ -12,6 +13,9 @@ namespace verbsim::sim {
 
 /// What the patch fixes, and the changed lines that never ran.
 void write_comparison(Page& page, const Verdict& verdict);
+/// For KTAP and JUnit: a case that passed for each bug that is fixed, and one that does not count for each of Linux's
+/// own and for each file with lines that never ran.
+std::vector<CaseResult> comparison_cases(const Verdict& verdict);
 
 /// The finding as a commit message would quote it, with Linux's frames alone.
 std::string commit_form(const Reported& reported, Symbols& symbols);

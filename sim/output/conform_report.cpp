@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/base/text.hpp"
+#include "sim/output/comparison_report.hpp"
 #include "sim/output/text_report.hpp"
 #include "sim/support/strings.hpp"
 
@@ -162,6 +163,7 @@ Verdict with_findings_as_cases(Verdict verdict) {
             verdict.cases.push_back({.name = "search", .schedules = verdict.schedules, .seconds = verdict.seconds});
         }
     }
+    std::ranges::move(comparison_cases(verdict), std::back_inserter(verdict.cases));
     return verdict;
 }
 
@@ -220,6 +222,9 @@ std::string junit_report(const Verdict& verdict, Symbols& symbols, const std::st
             "    <testcase classname=\"{}\" name=\"incomplete\">\n      <error message=\"{}\"/>\n    "
             "</testcase>\n",
             suite, xml_text(reason));
+    }
+    if (!verdict.notes.empty()) {
+        text += fmt::format("    <system-out>{}</system-out>\n", xml_text(join(verdict.notes, "\n")));
     }
     return text + "  </testsuite>\n</testsuites>\n";
 }

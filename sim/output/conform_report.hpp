@@ -12,7 +12,8 @@ namespace verbsim::sim {
 
 void write_conform_report(Page& page, const Verdict& verdict, Symbols& symbols, const std::string& program);
 
-/// For KTAP and JUnit, a search's verdict with a failed case for each finding, or one that passed.
+/// For KTAP and JUnit, a search's verdict with a failed case for each finding, or one that passed, and then its
+/// `comparison_cases()`.
 Verdict with_findings_as_cases(Verdict verdict);
 
 /// KTAP version 1. It has no known failures, so those are skips that say so.
