@@ -84,26 +84,29 @@ std::map<std::uint64_t, std::uint64_t> runs_by_block(const CountedModule& module
 /// The absolute paths of the files that count, by their names in the debug information; empty for the others.
 class CountedFiles {
 public:
-    explicit CountedFiles(const LoadedObject& object) : object_(object) {}
+    CountedFiles(const LoadedObject& object, const std::set<std::string>& headers)
+        : object_(object), headers_(headers) {}
 
     const std::string& path_of(Frame frame) {
         const auto [known, is_new] = paths_.try_emplace(frame.file);
         if (is_new && !frame.file.empty()) {
             attribute(frame, &object_, 0);
-            known->second = frame.in_header ? "" : source_path(frame.file);
+            known->second = frame.in_header && !headers_.contains(frame.file) ? "" : source_path(frame.file);
         }
         return known->second;
     }
 
 private:
     const LoadedObject& object_;
+    const std::set<std::string>& headers_;
     std::map<std::string, std::string> paths_;
 };
 
-void add_coverage(const CountedModule& module, std::map<std::string, FileCoverage>& files) {
+void add_coverage(const CountedModule& module, const std::set<std::string>& headers,
+                  std::map<std::string, FileCoverage>& files) {
     const ElfFile& file = module.object->file;
     const DebugInfo info(file);
-    CountedFiles counted(*module.object);
+    CountedFiles counted(*module.object, headers);
     const auto is_users = [&](const Frame& frame) { return frame.line != 0 && !counted.path_of(frame).empty(); };
     std::map<std::uint64_t, std::uint64_t> blocks = runs_by_block(module, file);
     std::vector<std::pair<std::uint64_t, Frame>> statements = info.statements();
@@ -161,10 +164,10 @@ void count_blocks_of(const Module& module) {
     }
 }
 
-std::map<std::string, FileCoverage> coverage_so_far() {
+std::map<std::string, FileCoverage> coverage_so_far(const std::set<std::string>& headers) {
     std::map<std::string, FileCoverage> files;
     for (const CountedModule& module : counted_modules) {
-        add_coverage(module, files);
+        add_coverage(module, headers, files);
     }
     return files;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include "core/base/call.hpp"
@@ -37,7 +38,7 @@ void forget_coverage();
 /// Call it before any of the module's code runs. Throws InputError.
 void count_blocks_of(const Module& module);
 
-/// By absolute path, without the kernel's headers.
-std::map<std::string, FileCoverage> coverage_so_far();
+/// By absolute path, without the kernel's headers but for those that are named, as frames name them.
+std::map<std::string, FileCoverage> coverage_so_far(const std::set<std::string>& headers = {});
 
 }  // namespace verbsim::sim

@@ -9,27 +9,15 @@
 #include "sim/support/files.hpp"
 
 namespace verbsim::sim {
-namespace {
-
-bool mentions(std::string_view text, std::string_view name) {
-    const auto is_in_a_name = [&](std::size_t at) {
-        return at < text.size() && (std::isalnum(static_cast<unsigned char>(text[at])) != 0 || text[at] == '_');
-    };
-    for (std::size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) {
-        if (!is_in_a_name(at - 1) && !is_in_a_name(at + name.size())) {
-            return true;
-        }
-    }
-    return false;
-}
-
-}  // namespace
 
 Aim::Aim(const Change& change) : change_(change) {
     for (const auto& [name, file] : change.files) {
+        changed_files_.insert(name);
         changed_functions_.insert(file.changed_functions().begin(), file.changed_functions().end());
+        changed_names_.insert(file.changed_definitions().begin(), file.changed_definitions().end());
     }
     changed_functions_.erase("");
+    changed_names_.insert(changed_functions_.begin(), changed_functions_.end());
 }
 
 const std::set<std::string>& Aim::callers_in(const std::string& file) {
@@ -37,7 +25,7 @@ const std::set<std::string>& Aim::callers_in(const std::string& file) {
     if (std::error_code error; is_new && std::filesystem::is_regular_file(source_path(file), error)) {
         const std::string source = read_file(source_path(file), SIZE_MAX);
         for (const FunctionText& function : functions_in(source)) {
-            if (std::any_of(changed_functions_.begin(), changed_functions_.end(),
+            if (std::any_of(changed_names_.begin(), changed_names_.end(),
                             [&](const std::string& name) { return mentions(function.body, name); })) {
                 callers->second.insert(function.name);
             }
@@ -60,19 +48,31 @@ Nearness Aim::nearness(Site site, Symbols& symbols, bool after) {
     return nearest;
 }
 
+bool Aim::has_uncounted_code(const Core& core, const std::string& file, FileChange::Lines function) {
+    if (!uncounted_lines_) {
+        uncounted_lines_.emplace();
+        for (const auto& [address, frame] : DebugInfo(ElfFile(core.module_named("vmlinux")->binary)).statements()) {
+            for (const std::string& name : changed_files_) {
+                if (frame.file.ends_with(name)) {
+                    uncounted_lines_->emplace(name, frame.line);
+                }
+            }
+        }
+    }
+    return uncounted_lines_->lower_bound({file, function.first}) !=
+           uncounted_lines_->lower_bound({file, function.first + function.count});
+}
+
 void Aim::note_coverage(const Core& core) {
-    const std::map<std::string, FileCoverage> coverage = coverage_so_far();
-    const DebugInfo vmlinux(ElfFile(core.module_named("vmlinux")->binary));
+    std::map<std::string, FileCoverage> coverage = coverage_so_far(changed_files_);
     for (const auto& [name, file] : change_.files) {
-        const auto counters = coverage.find(source_path(name));
-        const auto is_it = [&name = name](std::string_view source) { return source.ends_with(name); };
-        const bool lacks_counters =
-            counters == coverage.end() && (name.ends_with(".h") || !vmlinux.code_of(is_it).empty());
+        const std::map<int, std::uint64_t>& runs = coverage[source_path(name)].runs_by_line;
+        const bool may_be_in_vmlinux = runs.empty() || name.ends_with(".h");
         for (const int line : file.changes_code() ? file.changed_lines() : std::set<int>{}) {
             const std::optional<FileChange::Lines> function = file.changed_function_at(line, true);
-            Reach reach = lacks_counters || !function ? Reach::unknown : Reach::never;
-            if (function && counters != coverage.end()) {
-                reach = reach_of(line, *function, counters->second.runs_by_line);
+            Reach reach = function ? reach_of(line, *function, runs) : Reach::unknown;
+            if (reach == Reach::never && may_be_in_vmlinux && has_uncounted_code(core, name, *function)) {
+                reach = Reach::unknown;
             }
             lines_[{name, line}] = std::max(lines_[{name, line}], reach);
         }

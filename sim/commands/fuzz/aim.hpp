@@ -11,7 +11,7 @@ namespace verbsim::sim {
 /// How the code that runs stands to a change: what is near it, and which of its lines have run.
 class Aim {
 public:
-    /// Nothing counts the lines of headers, of tables, or of the kernel outside RDMA's modules, so theirs is unknown.
+    /// Nothing counts lines outside functions, or the kernel's outside RDMA's modules, so theirs is unknown.
     enum class Reach : std::uint8_t { never, unknown, ran };
 
     explicit Aim(const Change& change);
@@ -20,6 +20,10 @@ public:
     Nearness nearness(Site site, Symbols& symbols, bool after);
 
     [[nodiscard]] const std::set<std::string>& changed_functions() const { return changed_functions_; }
+    /// Whether more than functions change, so that code which is not near may behave otherwise too.
+    [[nodiscard]] bool may_matter_anywhere() const {
+        return changed_functions_.empty() || changed_names_ != changed_functions_ || !change_.build_files.empty();
+    }
 
     /// Takes note of what has run in the open session, which is of the changed tree.
     void note_coverage(const Core& core);
@@ -30,11 +34,17 @@ private:
     using Line = std::pair<std::string, int>;
 
     static Reach reach_of(int line, FileChange::Lines function, const std::map<int, std::uint64_t>& runs);
-    /// The names of the functions in a file that call a changed one.
+    /// Whether the kernel outside RDMA's modules has the function, or has it inlined.
+    bool has_uncounted_code(const Core& core, const std::string& file, FileChange::Lines function);
+    /// The names of the functions in a file that call a changed one, or use another changed definition.
     const std::set<std::string>& callers_in(const std::string& file);
 
     const Change& change_;
+    std::set<std::string> changed_files_;
     std::set<std::string> changed_functions_;
+    /// Of functions and of other definitions.
+    std::set<std::string> changed_names_;
+    std::optional<std::set<Line>> uncounted_lines_;
     std::map<std::string, std::set<std::string>> callers_by_file_;
     std::map<Line, Reach> lines_;
 };

@@ -124,32 +124,6 @@ void list_commits(const std::filesystem::path& tree, const std::string& base, Ch
 
 }  // namespace
 
-std::vector<FunctionText> functions_in(std::string_view source) {
-    std::vector<FunctionText> functions;
-    FunctionText next;
-    const char* head = source.data();
-    const char* body = nullptr;
-    int number = 0;
-    for (const std::string_view line : split(source, '\n')) {
-        ++number;
-        if (body == nullptr && (line.empty() || line.ends_with("*/"))) {
-            next.first_line = line.empty() ? number : next.first_line;
-            head = line.data() + line.size();
-        } else if (body == nullptr && line.starts_with('{')) {
-            body = line.data();
-        } else if (body != nullptr && line.starts_with('}')) {
-            const std::string_view before_bracket(head, std::find(head, body, '('));
-            next.name = before_bracket.substr(before_bracket.find_last_of(" *\n\t") + 1);
-            next.last_line = number;
-            next.body = {std::exchange(body, nullptr), line.data()};
-            functions.push_back(next);
-            next.first_line = number + 1;
-            head = line.data();
-        }
-    }
-    return functions;
-}
-
 std::set<int> FileChange::code_in(const std::vector<std::string>& lines, Lines hunk) {
     std::set<int> numbers;
     for (int number = hunk.first; number < hunk.first + hunk.count; ++number) {
@@ -184,12 +158,14 @@ FileChange::FileChange(const std::string& before, const std::string& after) {
             }
         }
     }
-    find_functions(before, before_);
-    find_functions(after, after_);
+    find_definitions(before, old_lines, before_);
+    find_definitions(after, new_lines, after_);
 }
 
-void FileChange::find_functions(const std::string& text, Side& side) {
+void FileChange::find_definitions(const std::string& text, const std::vector<std::string>& lines, Side& side) {
+    std::vector<std::string> names = names_defined_by(lines);
     for (const FunctionText& function : functions_in(text)) {
+        std::fill(names.begin() + function.first_line, names.begin() + function.last_line, "");
         if (std::any_of(side.hunks.begin(), side.hunks.end(), [&](Lines hunk) {
                 return hunk.is_code && hunk.first < function.last_line &&
                        hunk.first + std::max(hunk.count - 1, 0) > function.first_line;
@@ -198,6 +174,12 @@ void FileChange::find_functions(const std::string& text, Side& side) {
             changed_names_.insert(function.name);
         }
     }
+    for (const Lines hunk : side.hunks) {
+        for (const int line : code_in(lines, hunk)) {
+            changed_definitions_.insert(names[static_cast<std::size_t>(line - 1)]);
+        }
+    }
+    changed_definitions_.erase("");
 }
 
 bool FileChange::is_at_change(int line, bool after) const {

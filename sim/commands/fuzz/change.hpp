@@ -10,22 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "sim/commands/fuzz/definitions.hpp"
 #include "sim/module/diff.hpp"
 
 namespace verbsim::sim {
-
-/// A function in the kernel's style: from the blank line before it to the first brace that starts a line. This only
-/// steers a search, so another style does no harm.
-struct FunctionText {
-    std::string name;
-    int first_line = 0;
-    int last_line = 0;
-    std::string_view body;
-
-    [[nodiscard]] bool holds(int line) const { return line >= first_line && line <= last_line; }
-};
-
-std::vector<FunctionText> functions_in(std::string_view source);
 
 /// How one file differs between two states of a tree. Lines count from 1.
 class FileChange {
@@ -50,6 +38,8 @@ public:
     [[nodiscard]] bool is_at_change(int line, bool after) const;
     /// Those of both texts.
     [[nodiscard]] const std::set<std::string>& changed_functions() const { return changed_names_; }
+    /// The macros, tables, members and constants whose lines changed, in either text.
+    [[nodiscard]] const std::set<std::string>& changed_definitions() const { return changed_definitions_; }
     /// Where a line of one text is in the other. One that was changed goes to its counterpart, as near as can be told.
     [[nodiscard]] int moved(int line, bool to_after) const;
 
@@ -60,12 +50,13 @@ private:
     };
 
     static std::set<int> code_in(const std::vector<std::string>& lines, Lines hunk);
-    void find_functions(const std::string& text, Side& side);
+    void find_definitions(const std::string& text, const std::vector<std::string>& lines, Side& side);
 
     Side before_;
     Side after_;
     std::set<int> changed_lines_;
     std::set<std::string> changed_names_;
+    std::set<std::string> changed_definitions_;
     bool changes_code_ = false;
 };
 

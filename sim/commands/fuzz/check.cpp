@@ -234,30 +234,30 @@ private:
 
     void run_conformance(double seconds) {
         const std::set<std::string> devices(setup_.devices.begin(), setup_.devices.end());
+        const Stopwatch stopwatch;
+        auto left = static_cast<double>(devices.size());
         for (const std::string& device : devices) {
             Setup setup = setup_;
             setup.devices = {device};
             if (verdict_.findings.empty() && !interrupted()) {
                 close();
-                compare_conformance(request_, setup, change_, aim_, seconds / static_cast<double>(devices.size()),
-                                    slot_, verdict_);
+                compare_conformance(request_, setup, change_, aim_, (seconds - stopwatch.seconds()) / left--, slot_,
+                                    verdict_);
             }
         }
     }
 
     /// The limits of verbsim's that workloads meet only with the change.
-    std::vector<std::string> new_limits() {
-        std::vector<std::string> sentences;
+    void report_new_limits() {
         for (const Discovery& limit : after_.campaign.result().limits) {
             TrialRunner& runner = open(before_).fuzzer.runner();
             // Without its stalls and its fault it may not meet the limit on either side, and then it was tested.
             const Trial plain{limit.trial.seed};
             if (!runner.run(limit.workload, plain, {}).gaps.met_limit &&
                 open(after_).fuzzer.runner().run(limit.workload, plain, {}).gaps.met_limit) {
-                sentences.push_back(limit.name);
+                fuzzer_->report_limit(limit, verdict_);
             }
         }
-        return sentences;
     }
 
     void compare() {
@@ -266,11 +266,9 @@ private:
         run_conformance(0.15 * seconds_);
         if (verdict_.findings.empty()) {
             search_for_fixed(0.12 * seconds_);
+            report_new_limits();
         } else {
             verdict_.notes.emplace_back("The search stopped at these. Check the patch again once they are mended.");
-        }
-        for (const std::string& limit : verdict_.findings.empty() ? new_limits() : std::vector<std::string>{}) {
-            verdict_.incomplete.push_back(limit);
         }
         verdict_.schedules += before_.campaign.result().schedules + after_.campaign.result().schedules;
         verdict_.seconds = stopwatch.seconds();
@@ -278,7 +276,7 @@ private:
         verdict_.unreached = aim_.lines_with(Aim::Reach::never);
         if (const std::size_t unknown = aim_.lines_with(Aim::Reach::unknown).size(); unknown != 0) {
             verdict_.notes.push_back(
-                fmt::format("Runs are not counted for {} in headers, outside functions or outside RDMA's modules.",
+                fmt::format("Runs are not counted for {} outside functions or outside RDMA's modules.",
                             counted(unknown, "changed line")));
         }
         if (!verdict_.unreached.empty() && aim_.lines_with(Aim::Reach::ran).empty() && verdict_.findings.empty() &&

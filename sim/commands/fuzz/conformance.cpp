@@ -2,12 +2,14 @@
 #include "sim/commands/fuzz/conformance.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/base/random.hpp"
 #include "core/base/text.hpp"
 #include "sim/commands/conform/catalog.hpp"
 #include "sim/commands/findings.hpp"
+#include "sim/commands/fuzz/case_order.hpp"
 #include "sim/commands/known_findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/module/coverage.hpp"
@@ -76,30 +78,32 @@ public:
         ProgressLine line;
         const Stopwatch stopwatch;
         slot_->set_parameter({"conform.list", "1"});
-        const std::vector<CaseResult> cases = cases_in(*slot_->record(Schedule{}));
+        std::vector<CaseResult> cases = cases_in(*slot_->record(Schedule{}));
         slot_->set_parameter({"conform.list", "0"});
+        std::erase_if(cases, [](const CaseResult& each) { return each.is_long; });
+        CaseOrder order(names_of(cases));
         std::vector<FailedCase> failures;
-        for (const CaseResult& each : cases) {
-            if (stopwatch.seconds() > seconds || interrupted()) {
-                verdict_.notes.push_back(
-                    fmt::format("On {}, time ran out at the conformance case {}.", setup_.devices.front(), each.name));
-                break;
-            }
-            if (each.is_long) {
-                continue;
-            }
-            line.show(fmt::format("conform {}: {}", setup_.devices.front(), each.name));
+        std::unordered_map<Site, Nearness> nearness_by_block;
+        while (order.left() != 0 && stopwatch.seconds() < seconds && !interrupted()) {
+            line.show(fmt::format("conform {}: {}", setup_.devices.front(), order.next()));
             BlockList list;
             block_observer = &list;
-            std::optional<Hit> hit = run(each.name, 0);
+            const std::optional<Hit> hit = run(order.next(), 0);
             block_observer = nullptr;
-            const auto is_changed = [&](Site block) {
-                return aim.nearness(block, slot_->symbols(), true) >= Nearness::same_function;
-            };
-            // A change that is in no function may matter anywhere.
-            if (hit && (aim.changed_functions().empty() || std::ranges::any_of(list.blocks, is_changed))) {
-                failures.push_back({each.name, *hit});
+            Nearness nearest = Nearness::far;
+            for (const Site block : list.blocks) {
+                const auto [known, is_new] = nearness_by_block.try_emplace(block);
+                known->second = is_new ? aim.nearness(block, slot_->symbols(), true) : known->second;
+                nearest = std::max(nearest, known->second);
             }
+            if (hit && (nearest != Nearness::far || aim.may_matter_anywhere())) {
+                failures.push_back({order.next(), *hit});
+            }
+            order.pop(nearest);
+        }
+        if (order.left() != 0) {
+            verdict_.notes.push_back(fmt::format("On {}, time ran out before the {} least likely to reach the change.",
+                                                 setup_.devices.front(), counted(order.left(), "conformance case")));
         }
         return failures;
     }

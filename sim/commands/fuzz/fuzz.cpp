@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
+
 #include "core/base/text.hpp"
 #include "sim/commands/findings.hpp"
 #include "sim/commands/fuzz/fuzzer.hpp"
@@ -12,6 +14,12 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
     constexpr double usual_seconds = 60;
     constexpr double shrinking_seconds = 3;
     Setup setup = request.setup;
+    std::vector<std::string> workload_files;
+    std::ranges::copy_if(setup.targets, std::back_inserter(workload_files), is_corpus_file);
+    std::erase_if(setup.targets, is_corpus_file);
+    if (!workload_files.empty() && !request.corpus.empty()) {
+        throw InputError("fuzz searches {} alone, so it has no use for --corpus", workload_files.front());
+    }
     if (setup.devices.empty() && setup.targets.empty()) {
         setup.devices = {setup.linux_tree.empty() ? "roce" : "rxe"};
     }
@@ -24,13 +32,21 @@ Verdict fuzz_command(const Request& request, SessionSlot& slot) {
     if (!request.distil.empty()) {
         distillate.emplace(request.distil, fuzzer.runner().operations());
     }
-    Campaign campaign = fuzzer.new_campaign();
-    const CampaignResult& result = fuzzer.search(campaign, {.seconds = request.seconds.value_or(usual_seconds)});
+    Campaign campaign = workload_files.empty() ? fuzzer.new_campaign() : Campaign();
+    for (const std::string& file : workload_files) {
+        const std::vector<Workload> workloads = read_corpus_file(file, fuzzer.runner().operations());
+        if (std::ranges::all_of(workloads, [](const Workload& each) { return each.steps().empty(); })) {
+            throw InputError("{} has no operation that this verbsim knows", file);
+        }
+        campaign.offer(workloads);
+    }
+    const CampaignResult& result = fuzzer.search(
+        campaign, {.seconds = request.seconds.value_or(usual_seconds), .keeps_to_offered = !workload_files.empty()});
     verdict.schedules = result.schedules;
     verdict.seconds = result.seconds;
     verdict.interrupted = interrupted();
     for (const Discovery& limit : result.limits) {
-        verdict.incomplete.push_back(limit.name);
+        fuzzer.report_limit(limit, verdict);
     }
     for (const Discovery& discovery : result.discoveries) {
         if (std::optional<Reported> entry = fuzzer.report(discovery, shrinking_seconds, verdict)) {

@@ -30,6 +30,19 @@ Setup with_interpreter(Setup setup) {
     return setup;
 }
 
+class LastBlock final : public Feedback {
+public:
+    explicit LastBlock(const TrialRunner& runner) : runner_(runner) {}
+
+    void on_feature(std::uint64_t /*feature*/) override {}
+    void on_block(Site block) override { site = runner_.is_under_test(block) ? block : site; }
+
+    Site site = 0;
+
+private:
+    const TrialRunner& runner_;
+};
+
 }  // namespace
 
 Fuzzer::Fuzzer(const Request& request, Setup setup, SessionSlot& slot)
@@ -124,6 +137,23 @@ bool Fuzzer::is_known(const Finding& finding, Verdict* verdict) const {
         verdict->suppressed += known_.note_if_existing(finding, verdict->existing) ? 0 : 1;
     }
     return matches;
+}
+
+void Fuzzer::report_limit(const Discovery& limit, Verdict& verdict) {
+    LastBlock last(runner_);
+    session().use_sites(limit.racing_sites);
+    runner_.run(limit.workload, limit.trial, {.feedback = &last});
+    std::string& sentence = verdict.incomplete.emplace_back(limit.name);
+    if (last.site != 0) {
+        const Frame place = place_of(last.site);
+        sentence += fmt::format(" It ended in {}(), {}:{}.", place.function, place.file, place.line);
+    }
+    try {
+        CorpusFolder folder(request_.out, runner_.operations());
+        sentence += fmt::format(" Its workload is {}.", folder.add(limit.workload).string());
+    } catch (const InputError& error) {
+        verdict.error = fmt::format("{}; choose another folder with --out", error.what());
+    }
 }
 
 std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verdict& verdict) {

@@ -36,6 +36,8 @@ public:
     /// Runs it again, shrinks it for so many seconds, and saves its schedule and its reproducer. Nothing if it is
     /// suppressed.
     std::optional<Reported> report(Discovery discovery, double seconds, Verdict& verdict);
+    /// Makes the verdict incomplete, says where the run was when it met the limit, and saves its workload.
+    void report_limit(const Discovery& limit, Verdict& verdict);
 
 private:
     const Request& request_;

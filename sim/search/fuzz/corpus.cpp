@@ -11,12 +11,16 @@ namespace {
 
 constexpr std::string_view workload_extension = ".workload";
 
+}  // namespace
+
+bool is_corpus_file(const std::filesystem::path& path) {
+    return path.extension() == workload_extension;
+}
+
 std::vector<Workload> read_corpus_file(const std::filesystem::path& path, const Operations& operations) {
     constexpr std::size_t most_bytes = std::size_t{16} << 20U;
     return read_workloads(read_file(path, most_bytes), path.string(), operations);
 }
-
-}  // namespace
 
 std::vector<Workload> starting_corpus(const Operations& operations) {
     return CorpusFolder(data_root() / "sim/workloads/fuzz/corpus", operations).read_new();
@@ -34,7 +38,7 @@ std::vector<Workload> CorpusFolder::read_new() {
     std::set<std::filesystem::path> fresh;
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(folder_, error)) {
-        if (entry.path().extension() == workload_extension && known_.insert(entry.path()).second) {
+        if (is_corpus_file(entry.path()) && known_.insert(entry.path()).second) {
             fresh.insert(entry.path());
         }
     }
@@ -46,13 +50,18 @@ std::vector<Workload> CorpusFolder::read_new() {
     return workloads;
 }
 
+std::filesystem::path CorpusFolder::add(const Workload& workload) {
+    const std::string text = text_of(workload, operations_);
+    std::filesystem::path path = folder_ / fmt::format("{}{}", digest_of(text), workload_extension);
+    if (known_.insert(path).second) {
+        write_file_atomically(path, text);
+    }
+    return path;
+}
+
 void CorpusFolder::add(std::span<const Workload> workloads) {
     for (const Workload& workload : workloads) {
-        const std::string text = text_of(workload, operations_);
-        const std::filesystem::path path = folder_ / fmt::format("{}{}", digest_of(text), workload_extension);
-        if (known_.insert(path).second) {
-            write_file_atomically(path, text);
-        }
+        add(workload);
     }
 }
 

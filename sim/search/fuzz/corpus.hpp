@@ -9,6 +9,11 @@
 
 namespace verbsim::sim {
 
+/// By its name.
+bool is_corpus_file(const std::filesystem::path& path);
+/// Throws InputError.
+std::vector<Workload> read_corpus_file(const std::filesystem::path& path, const Operations& operations);
+
 /// The workloads that come with verbsim.
 std::vector<Workload> starting_corpus(const Operations& operations);
 
@@ -20,7 +25,8 @@ public:
 
     /// Those that it has not given or been given before. Throws InputError.
     std::vector<Workload> read_new();
-    /// Throws InputError.
+    /// Gives its file. Both throw InputError.
+    std::filesystem::path add(const Workload& workload);
     void add(std::span<const Workload> workloads);
 
 private:

@@ -2,10 +2,13 @@
 #include <gtest/gtest.h>
 
 #include "core/base/text.hpp"
+#include "sim/commands/fuzz/case_order.hpp"
 #include "sim/commands/fuzz/change.hpp"
 #include "sim/module/tool.hpp"
+#include "sim/output/conform_report.hpp"
 #include "sim/output/reproducer_source.hpp"
 #include "sim/search/fuzz/mutate.hpp"
+#include "sim/support/files.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/paths.hpp"
 
@@ -77,6 +80,51 @@ TEST(FileChange, NamesFunctionsInTheKernelsStyle) {
     EXPECT_EQ(names, (std::vector<std::string>{"get", "put"}));
 }
 
+TEST(FileChange, NamesWhatChangesOutsideFunctions) {
+    const auto source = [](char a, char b, char c, char d, char e, char f) {
+        return fmt::format(
+            "#include <{0}.h>\n#define twice(x) \\\n\t({0} * (x))\n#define SAME 1\n\n"
+            "enum limits {{\n\tMOST = {1},\n\tLEAST = 0,\n}};\n\n"
+            "struct qp {{\n\tchar name[{2}];\n\tint (*post)(char a[{3}]);\n}};\n\n"
+            "static const int sizes[] = {{\n\t[LEAST] = {4},\n}};\n\nint get(void)\n{{\n\tint n = {5};\n}}\n",
+            a, b, c, d, e, f);
+    };
+    const std::string before = source('1', '1', '1', '1', '1', '1');
+    EXPECT_EQ(sim::FileChange(before, source('2', '2', '2', '2', '2', '2')).changed_definitions(),
+              (std::set<std::string>{"twice", "MOST", "name", "post", "sizes"}));
+    EXPECT_TRUE(sim::FileChange(before, source('1', '1', '1', '1', '1', '2')).changed_definitions().empty());
+}
+
+TEST(CaseOrder, TriesEachAreaAndThenKeepsToThoseThatReachTheChange) {
+    sim::CaseOrder order({"cq.a", "cq.b", "cq.c", "qp.a", "qp.b", "qp.c", "srq.a", "srq.b", "srq.c"});
+    std::vector<std::string> names;
+    while (order.left() != 0) {
+        const std::string& name = names.emplace_back(order.next());
+        order.pop(name.starts_with("srq.")  ? sim::Nearness::same_lines
+                  : name.starts_with("qp.") ? sim::Nearness::same_function
+                                            : sim::Nearness::far);
+    }
+    EXPECT_EQ(names,
+              (std::vector<std::string>{"cq.a", "qp.a", "srq.a", "srq.b", "srq.c", "qp.b", "qp.c", "cq.b", "cq.c"}));
+}
+
+TEST(Check, JunitHasAllThatTheReportHas) {
+    const sim::Verdict verdict{.notes = {"a < b"},
+                               .existing = {{Kind::leak, {}, "It leaks.", {"old", "a.c", 3}}},
+                               .is_comparison = true,
+                               .fixed = {{Kind::deadlock, {}, "It hangs.", {"mended", "a.c", 7}}},
+                               .unreached = {{"a.c", 8}, {"a.c", 9}, {"b.h", 2}}};
+    sim::Symbols symbols;
+    const std::string text = sim::junit_report(sim::with_findings_as_cases(verdict), symbols, "verbsim");
+    for (const char* part :
+         {R"(tests="5" failures="0" errors="0" skipped="3")", R"(name="search")",
+          R"(classname="check.fixed" name="fixed.deadlock in mended, a.c:7" time="0.000"/>)",
+          R"(name="existing.leak in old, a.c:3")", R"(<skipped message="known failure: It leaks."/>)",
+          R"(name="unreached.a.c:8-9")", R"(name="unreached.b.h:2")", "<system-out>a &lt; b</system-out>"}) {
+        EXPECT_NE(text.find(part), std::string::npos) << part << " is not in\n" << text;
+    }
+}
+
 TEST(Change, NamesTheFirstPatchOfASeriesThatShowsSomething) {
     constexpr std::size_t patches = 7;
     sim::Change change;
@@ -128,7 +176,7 @@ TEST(Change, OfASeriesLeavesItsCoverLetterOut) {
     EXPECT_THROW(sim::change_of(folder.path(), {files.data(), 1}, "HEAD"), InputError);
 }
 
-/// A client whose event handler sleeps, or does not, under a spinlock when its device gets a new address.
+/// A client whose event handler sleeps, or does not, under a spinlock when its device gets a new MTU.
 std::string sleepy_listener(const char* flags) {
     return std::string(R"(#include <linux/module.h>
 #include <linux/netdevice.h>
@@ -136,7 +184,7 @@ std::string sleepy_listener(const char* flags) {
 static DEFINE_SPINLOCK(lock);
 static int heard(struct notifier_block *block, unsigned long event, void *info)
 {
-	if (event == NETDEV_DOWN) {
+	if (event == NETDEV_CHANGEMTU) {
 		spin_lock(&lock);
 		kfree(kmalloc(8, )") +
            flags + R"());
@@ -167,6 +215,28 @@ TEST(Fuzz, ReportsABugWithAReplayAndAReproducerAndKeepsItsCorpus) {
         run_verbsim({"fuzz", "good.c", "--device", "roce", "--fix", "all", "--seconds", "2", "--corpus", "kept"}, here);
     EXPECT_EQ(good.status, 0) << good;
     EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "kept"));
+}
+
+TEST(Fuzz, KeepsToTheWorkloadsThatItIsGiven) {
+    TemporaryFolder folder;
+    folder.write("bad.c", sleepy_listener("GFP_KERNEL"));
+    const auto search = [&](const std::string& operation, const char* steps) {
+        folder.write("one.workload", "verbsim-workload 1\n" + operation + "\n");
+        return run_verbsim({"fuzz", "bad.c", "one.workload", "--device", "roce", "--fix", "all", "--seconds", "1",
+                            "--max-steps", steps, "--json"},
+                           {.folder = folder.path()});
+    };
+    EXPECT_EQ(search("change_interface(0, SMALLER_MTU)", "1000000").kinds(),
+              std::vector<std::string>{"sleep-in-atomic"});
+    EXPECT_EQ(search("change_interface(0, LINK_DOWN)", "1000000").status, 0);
+    EXPECT_EQ(search("gone(1)", "1000000").status, 2);
+
+    const Outcome limited = search("open_pair(0, 0, IB_QPT_RC, false, 14)", "200");
+    const std::string sentence = limited.field("/incomplete/0");
+    const std::size_t file = sentence.find("out/");
+    ASSERT_NE(file, std::string::npos) << limited;
+    EXPECT_NE(sim::read_file(folder.path() / sentence.substr(file, sentence.rfind('.') - file), 4096).find("open_pair"),
+              std::string::npos);
 }
 
 TEST(Fuzz, IsIncompleteIfATargetDoesNotLoad) {
