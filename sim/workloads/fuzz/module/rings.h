@@ -5,6 +5,60 @@
 
 #include "uverbs.h"
 
+/* What a driver has to check in an entry. rxe keeps its progress there too. */
+enum {
+	NO_FIELD,
+	SGE_COUNT,
+	SGE_LENGTH,
+	SGE_KEY,
+	TOTAL_LENGTH,
+	RESIDUE,
+	CURRENT_SGE,
+	SGE_OFFSET,
+	SEND_OPCODE,
+	SEND_FLAGS,
+	SEND_STATE,
+	SEND_MASK,
+	REMOTE_KEY,
+	BOUND_KEY
+};
+
+static struct {
+	int field, value;
+} bad_entry;
+
+/* The next entry that has the field gets this value in it. A key has those bits flipped, so it may be only stale. */
+static void spoil_next_entry(int field, int value)
+{
+	bad_entry = (typeof(bad_entry)){ field, value };
+}
+
+static __u32 unless_spoilt(int field, __u32 value)
+{
+	if (bad_entry.field != field)
+		return value;
+	bad_entry.field = NO_FIELD;
+	return bad_entry.value;
+}
+
+static void spoil_for_rxe(struct rxe_dma_info *dma, struct rxe_sge *sge)
+{
+	dma->num_sge = unless_spoilt(SGE_COUNT, dma->num_sge);
+	dma->length = unless_spoilt(TOTAL_LENGTH, dma->length);
+	dma->resid = unless_spoilt(RESIDUE, dma->resid);
+	dma->cur_sge = unless_spoilt(CURRENT_SGE, dma->cur_sge);
+	dma->sge_offset = unless_spoilt(SGE_OFFSET, dma->sge_offset);
+	sge->length = unless_spoilt(SGE_LENGTH, sge->length);
+	sge->lkey ^= unless_spoilt(SGE_KEY, 0);
+}
+
+static void spoil_for_siw(__u8 *count, struct siw_sge *sge)
+{
+	*count = unless_spoilt(SGE_COUNT, *count);
+	sge->length = unless_spoilt(SGE_LENGTH, sge->length);
+	sge->lkey ^= unless_spoilt(SGE_KEY, 0);
+}
+
 static void produce(struct ring ring, const void *entry, unsigned long size)
 {
 	struct rxe_queue_buf head = {};
@@ -60,6 +114,9 @@ static void send_for_siw(struct program *self, int qp, int opcode, int size,
 		.sge = { { self->memory, size, self->mr[0].key } }
 	};
 
+	spoil_for_siw(&entry.num_sge, entry.sge);
+	entry.opcode = unless_spoilt(SEND_OPCODE, entry.opcode);
+	entry.flags = unless_spoilt(SEND_FLAGS, entry.flags);
 	produce_for_siw(&self->qp[qp].send, &entry, sizeof(entry));
 }
 
@@ -68,7 +125,8 @@ static void send_by_ring(int program, int qp, int opcode, int size, int target)
 {
 	struct program *self = &programs[program];
 	const __u32 key =
-		target == WINDOW ? self->mw.key : self->mr[target].key;
+		(target == WINDOW ? self->mw.key : self->mr[target].key) ^
+		unless_spoilt(REMOTE_KEY, 0);
 	const int is_atomic = opcode == IB_UVERBS_WR_ATOMIC_CMP_AND_SWP ||
 			      opcode == IB_UVERBS_WR_ATOMIC_FETCH_AND_ADD;
 	const __u32 length = is_atomic || opcode == WR_ATOMIC_WRITE ? 8 : size;
@@ -97,7 +155,7 @@ static void send_by_ring(int program, int qp, int opcode, int size, int target)
 		entry.request.wr.wr.mw = (typeof(entry.request.wr.wr.mw)){
 			self->memory,
 			size ? MEMORY_SIZE : 0,
-			self->mr[target % 2].key,
+			self->mr[target % 2].key ^ unless_spoilt(BOUND_KEY, 0),
 			self->mw.key,
 			self->mw.key,
 			0xe
@@ -111,10 +169,19 @@ static void send_by_ring(int program, int qp, int opcode, int size, int target)
 		entry.request.wr.wr.rdma =
 			(typeof(entry.request.wr.wr.rdma)){ self->memory + PAGE,
 							    key, length };
-	if (self->is_siw)
+	if (self->is_siw) {
 		send_for_siw(self, qp, opcode, size, key);
-	else
+	} else {
+		struct rxe_send_wqe *request = &entry.request;
+
+		spoil_for_rxe(&request->dma, &entry.sge);
+		request->wr.opcode = unless_spoilt(SEND_OPCODE, opcode);
+		request->wr.send_flags =
+			unless_spoilt(SEND_FLAGS, request->wr.send_flags);
+		request->state = unless_spoilt(SEND_STATE, 0);
+		request->mask = unless_spoilt(SEND_MASK, 0);
 		produce(self->qp[qp].send, &entry, sizeof(entry));
+	}
 	ASK(self, POST_SEND, post_send, .qp_handle = self->qp[qp].handle,
 	    .wqe_size = sizeof(struct ib_uverbs_send_wr));
 }
@@ -127,18 +194,21 @@ static void receive_by_ring(int program, int qp, int size)
 		struct rxe_sge sge;
 	} entry = { { .dma = { .length = size, .resid = size, .num_sge = 1 } },
 		    { self->memory + PAGE, size, self->mr[0].key } };
-	const struct siw_rqe for_siw = { .flags = SIW_WQE_VALID,
-					 .num_sge = 1,
-					 .sge = { { self->memory + PAGE, size,
-						    self->mr[0].key } } };
+	struct siw_rqe for_siw = { .flags = SIW_WQE_VALID,
+				   .num_sge = 1,
+				   .sge = { { self->memory + PAGE, size,
+					      self->mr[0].key } } };
 	struct ring *ring = self->qp[qp].receive.address ?
 				    &self->qp[qp].receive :
 				    &self->srq_ring;
 
-	if (self->is_siw)
+	if (self->is_siw) {
+		spoil_for_siw(&for_siw.num_sge, for_siw.sge);
 		produce_for_siw(ring, &for_siw, sizeof(for_siw));
-	else
+	} else {
+		spoil_for_rxe(&entry.request.dma, &entry.sge);
 		produce(*ring, &entry, sizeof(entry));
+	}
 }
 
 static void send_by_call(int program, int qp, int opcode, int size)
