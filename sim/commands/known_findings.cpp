@@ -80,7 +80,11 @@ const KnownFindings::LinuxBug* KnownFindings::bug_behind(const Finding& finding)
 }
 
 bool KnownFindings::match(const Finding& finding) const {
-    return suppressions_.match(finding, session_->symbols()) || bug_behind(finding) != nullptr;
+    return is_suppressed(finding) || bug_behind(finding) != nullptr;
+}
+
+bool KnownFindings::is_suppressed(const Finding& finding) const {
+    return suppressions_.match(finding, session_->symbols());
 }
 
 bool KnownFindings::note_if_existing(const Finding& finding, std::vector<BriefFinding>& existing) const {

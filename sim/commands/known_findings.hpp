@@ -22,6 +22,7 @@ public:
     void use_for(Session& session);
 
     [[nodiscard]] bool match(const Finding& finding) const;
+    [[nodiscard]] bool is_suppressed(const Finding& finding) const;
     /// Adds it to `existing` if it is a known bug of Linux's that is not there yet. False if it is none.
     bool note_if_existing(const Finding& finding, std::vector<BriefFinding>& existing) const;
 

@@ -101,12 +101,10 @@ private:
         return digest_of_open_session() != digest;
     }
 
-    void search(State& state, double seconds, std::function<bool(const Finding&)> is_urgent = {}) {
+    void search(State& state, CampaignOptions options) {
         Fuzzer& fuzzer = open(state).fuzzer;
-        const auto nearness = [&](Site site) {
-            return aim_.nearness(site, fuzzer.session().symbols(), state.is_after);
-        };
-        fuzzer.search(state.campaign, {.seconds = seconds, .nearness = nearness, .is_urgent = std::move(is_urgent)});
+        options.nearness = [&](Site site) { return aim_.nearness(site, fuzzer.session().symbols(), state.is_after); };
+        fuzzer.search(state.campaign, std::move(options));
     }
 
     static bool has_found(const State& state, const std::string& name) {
@@ -114,18 +112,24 @@ private:
         return std::any_of(all.begin(), all.end(), [&](const Discovery& each) { return each.name == name; });
     }
 
+    void note_existing(const Suspect& suspect) {
+        if (!suspect.is_familiar()) {
+            verdict_.existing.push_back(suspect.mention());
+        }
+    }
+
     /// The state's discoveries since the last call that the other's campaign has not made too.
     std::vector<Suspect> new_suspects(State& state, const State& other) {
         const Suspect::Side side = open(state);
         std::vector<Suspect> suspects;
         for (const auto& all = state.campaign.result().discoveries; state.judged < all.size(); ++state.judged) {
-            if (!state.is_after && has_found(other, all[state.judged].name)) {
+            if (!state.is_after && (all[state.judged].is_repeat || has_found(other, all[state.judged].name))) {
                 continue;
             }
             const Suspect suspect(all[state.judged], side, change_);
-            if (state.is_after && has_found(other, suspect.discovery().name)) {
-                verdict_.existing.push_back(suspect.mention());
-            } else if (!side.fuzzer.is_known(suspect.finding(), &verdict_)) {
+            // A patch can cause a bug that looks like a known one.
+            if (!side.fuzzer.is_known(suspect.finding(), suspect.discovery().is_repeat ? nullptr : &verdict_) ||
+                (state.is_after && suspect.discovery().is_new_way && !side.fuzzer.is_suppressed(suspect.finding()))) {
                 suspects.push_back(suspect);
             }
         }
@@ -138,48 +142,59 @@ private:
             const bool exists =
                 has_found(state, suspect.discovery().name) || suspect.shows_on(open(state), verdict_.schedules);
             if (exists) {
-                verdict_.existing.push_back(suspect.mention());
+                note_existing(suspect);
             }
             return exists;
         });
     }
 
+    /// Takes out the first few that have different names.
+    static std::vector<Suspect> take_group(std::vector<Suspect>& suspects) {
+        constexpr std::size_t group_size = 4;
+        std::vector<Suspect> group;
+        std::set<std::string> names;
+        std::erase_if(suspects, [&](const Suspect& suspect) {
+            const bool joins = group.size() < group_size && names.insert(suspect.discovery().name).second;
+            if (joins) {
+                group.push_back(suspect);
+            }
+            return joins;
+        });
+        return group;
+    }
+
     /// Leaves a few that only their own state has, or none. Most of Linux's bugs show in the other at once, and only
     /// the rest are worth shrinking and a long search.
     std::vector<Suspect> sift(std::vector<Suspect> suspects, const State& own, const State& other) {
-        constexpr std::ptrdiff_t group_size = 4;
         acquit(suspects, other);
         std::vector<Suspect> group;
-        for (auto next = suspects.begin(); next != suspects.end() && group.empty() && !interrupted();) {
-            const auto first = std::exchange(next, next + std::min(group_size, suspects.end() - next));
-            group.assign(first, next);
+        while (!suspects.empty() && group.empty() && !interrupted()) {
+            group = take_group(suspects);
             for (Suspect& suspect : group) {
                 suspect.calibrate(open(own), std::min(2.0, seconds_ / 30));
             }
+            // A race that looks like one of Linux's is most likely that one.
+            std::erase_if(group, [](const Suspect& each) { return each.is_familiar() && each.is_race(); });
             acquit(group, other);
-            search_around_races(group, other);
+            search_around(group, other);
         }
         return interrupted() ? std::vector<Suspect>{} : group;
     }
 
-    /// A patch can make a race of Linux's easier to meet, or give it another window.
-    void search_around_races(std::vector<Suspect>& suspects, const State& state) {
+    /// A patch can give a race of Linux's another window, or one so wide that every schedule meets it.
+    void search_around(std::vector<Suspect>& suspects, const State& state) {
         std::erase_if(suspects, [&](const Suspect& suspect) {
-            if (!suspect.is_race()) {
-                return false;
-            }
-            Fuzzer& fuzzer = open(state).fuzzer;
+            const Discovery& discovery = suspect.discovery();
             State around{state.diffs, state.is_after};
-            around.campaign.offer({&suspect.discovery().workload, 1});
-            const auto is_it = [&](const Finding& finding) {
-                return fuzzer.name_of(finding) == suspect.discovery().name;
-            };
-            verdict_.schedules +=
-                fuzzer.search(around.campaign, {.seconds = seconds_ / 30, .keeps_to_offered = true, .is_urgent = is_it})
-                    .schedules;
-            const bool exists = has_found(around, suspect.discovery().name);
+            around.campaign.offer({&discovery.workload, 1});
+            search(around, {.seconds = seconds_ / (suspect.is_race() ? 30 : 60),
+                            .keeps_to_offered = true,
+                            .injects_faults = discovery.trial.fault.has_value(),
+                            .is_urgent = suspect.test_on(open(state))});
+            verdict_.schedules += around.campaign.result().schedules;
+            const bool exists = around.campaign.result().has_urgent;
             if (exists) {
-                verdict_.existing.push_back(suspect.mention());
+                note_existing(suspect);
             }
             return exists;
         });
@@ -213,12 +228,12 @@ private:
         const auto left = [&] {
             return std::max(seconds - stopwatch.seconds(), seconds / 2 - after_.campaign.result().seconds);
         };
-        for (bool is_first = true; verdict_.findings.empty() && left() > 0 && !interrupted(); is_first = false) {
+        while (verdict_.findings.empty() && left() > 0 && !interrupted()) {
+            const bool is_first = after_.campaign.result().schedules == 0;
             // After the first look, the rounds grow, so that those looks stay few.
             const double round = std::min(left(), std::max(after_.campaign.result().seconds, seconds / 8));
-            search(after_, round, [&](const Finding& finding) {
-                return is_first && !fuzzer_->is_known(finding) && !has_found(before_, fuzzer_->name_of(finding));
-            });
+            const auto is_urgent = [&](const Finding& finding) { return is_first && !fuzzer_->is_known(finding); };
+            search(after_, {.seconds = round, .is_urgent = is_urgent});
             aim_.note_coverage(slot_->core());
             blame(sift(new_suspects(after_, before_), after_, before_));
         }
@@ -226,7 +241,7 @@ private:
 
     void search_for_fixed(double seconds) {
         before_.campaign.offer(after_.campaign.near_workloads());
-        search(before_, seconds);
+        search(before_, {.seconds = seconds});
         for (const Suspect& suspect : sift(new_suspects(before_, after_), before_, after_)) {
             verdict_.fixed.push_back(suspect.mention());
         }
@@ -264,6 +279,7 @@ private:
         const Stopwatch stopwatch;
         search_for_new(0.7 * seconds_);
         run_conformance(0.15 * seconds_);
+        search_for_new(0.88 * seconds_ - stopwatch.seconds());
         if (verdict_.findings.empty()) {
             search_for_fixed(0.12 * seconds_);
             report_new_limits();

@@ -161,7 +161,8 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     if (!reproducer.retry(discovery, 1, 0)) {
         refuse_nondeterminism();
     }
-    if (is_known(reproducer.finding(), &verdict)) {
+    if (is_suppressed(reproducer.finding())) {
+        ++verdict.suppressed;
         return std::nullopt;
     }
     reproducer.shrink(discovery, seconds);

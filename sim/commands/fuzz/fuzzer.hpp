@@ -33,6 +33,7 @@ public:
     const CampaignResult& search(Campaign& campaign, CampaignOptions options);
     /// Whether the finding is suppressed or a known bug of Linux's. If so, and there is a `verdict`, that is told.
     bool is_known(const Finding& finding, Verdict* verdict = nullptr) const;
+    [[nodiscard]] bool is_suppressed(const Finding& finding) const { return known_.is_suppressed(finding); }
     /// Runs it again, shrinks it for so many seconds, and saves its schedule and its reproducer. Nothing if it is
     /// suppressed.
     std::optional<Reported> report(Discovery discovery, double seconds, Verdict& verdict);

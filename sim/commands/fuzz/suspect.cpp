@@ -36,6 +36,7 @@ Suspect::Suspect(Discovery discovery, const Side& side, const Change& change)
 }
 
 void Suspect::take_places(Fuzzer& fuzzer) {
+    is_known_ = fuzzer.is_known(finding_);
     place_ = fuzzer.place_of(fuzzer.site_of(finding_));
     for (std::size_t index = 0; index < stalls_.size(); ++index) {
         const Site site = discovery_.trial.plan.stalls[index].site;
@@ -60,16 +61,16 @@ Frame Suspect::moved_to(const Side& side, Frame place) const {
     return place;
 }
 
-Reproducer Suspect::reproducer_on(const Side& side) const {
-    return {side.fuzzer.runner(), [&fuzzer = side.fuzzer, place = moved_to(side, place_), kind = finding_.kind,
-                                   name = discovery_.name](const Finding& finding) {
-                if (finding.kind != kind || finding.origin.call.site == 0) {
-                    return fuzzer.name_of(finding) == name;
-                }
-                // The function may have another name now, or its code another home.
-                const Frame seen = fuzzer.place_of(fuzzer.site_of(finding));
-                return fuzzer.name_of(finding) == name || (seen.file == place.file && seen.line == place.line);
-            }};
+std::function<bool(const Finding&)> Suspect::test_on(const Side& side) const {
+    return [&fuzzer = side.fuzzer, place = moved_to(side, place_), kind = finding_.kind,
+            name = discovery_.name](const Finding& finding) {
+        if (finding.kind != kind || finding.origin.call.site == 0) {
+            return fuzzer.name_of(finding) == name;
+        }
+        // The function may have another name now, or its code another home.
+        const Frame seen = fuzzer.place_of(fuzzer.site_of(finding));
+        return fuzzer.name_of(finding) == name || (seen.file == place.file && seen.line == place.line);
+    };
 }
 
 std::vector<Discovery> Suspect::carried_to(const Side& side) const {
@@ -137,7 +138,7 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
 }
 
 bool Suspect::shows_on(const Side& side, std::uint64_t& runs) const {
-    Reproducer reproducer = reproducer_on(side);
+    Reproducer reproducer(side.fuzzer.runner(), test_on(side));
     std::vector<Discovery> choices = carried_to(side);
     bool shows = false;
     for (unsigned choice = 0; choice < choices.size() && !shows && !interrupted(); ++choice) {
@@ -151,7 +152,7 @@ void Suspect::calibrate(const Side& side, double seconds) {
     constexpr unsigned most_tries = 100;
     constexpr unsigned margin = 12;
     constexpr unsigned rounds = 3;
-    Reproducer reproducer = reproducer_on(side);
+    Reproducer reproducer(side.fuzzer.runner(), test_on(side));
     reproducer.shrink(discovery_, seconds);
     // A smaller workload may hang at the same line with other locks held.
     if (reproducer.retry(discovery_, 1, 0)) {

@@ -26,6 +26,8 @@ public:
     void calibrate(const Side& side, double seconds);
     /// Whether the side shows it: with a few runs until it has been calibrated. Adds those to `runs`.
     bool shows_on(const Side& side, std::uint64_t& runs) const;
+    /// Whether a finding on that side is this one.
+    [[nodiscard]] std::function<bool(const Finding&)> test_on(const Side& side) const;
 
     /// The same, for looking across another change that ends in its own state.
     [[nodiscard]] Suspect across(const Change& change) const {
@@ -39,12 +41,13 @@ public:
     [[nodiscard]] BriefFinding mention() const { return {finding_.kind, finding_.locks, finding_.summary, place_}; }
     /// Whether it takes more than nearly any schedule of its workload.
     [[nodiscard]] bool is_race() const { return is_race_; }
+    /// Whether it looks like a known bug of Linux's, or like a finding that has been judged already.
+    [[nodiscard]] bool is_familiar() const { return is_known_ || discovery_.is_repeat; }
 
 private:
     void take_places(Fuzzer& fuzzer);
     /// Where a place of its own is on that side.
     [[nodiscard]] Frame moved_to(const Side& side, Frame place) const;
-    [[nodiscard]] Reproducer reproducer_on(const Side& side) const;
     /// Its workload on that side, with the races learnt there, and with each of the likeliest stalls and faults.
     [[nodiscard]] std::vector<Discovery> carried_to(const Side& side) const;
 
@@ -58,6 +61,7 @@ private:
     std::vector<Frame> fault_frames_;
     unsigned tries_ = 16;
     bool is_race_ = true;
+    bool is_known_ = false;
 };
 
 }  // namespace verbsim::sim

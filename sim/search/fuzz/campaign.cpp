@@ -70,15 +70,18 @@ void Campaign::catch_up(const CampaignOptions& options) {
         const SharedState::Found& found = shared_->found[found_];
         const std::string name = found.name.letters.data();
         std::vector<Discovery>& list = found.is_limit ? result_.limits : result_.discoveries;
-        if (std::none_of(list.begin(), list.end(), [&](const Discovery& old) { return old.name == name; })) {
-            list.push_back({name, found.workload, found.trial, {}, found.seconds});
+        const bool is_repeat = std::ranges::any_of(list, [&](const Discovery& old) { return old.name == name; });
+        if (!is_repeat || found.is_new_way) {
+            list.push_back({name, found.workload, found.trial, {}, found.seconds, is_repeat, found.is_new_way});
             for (std::size_t site = 0; site < found.racing_sites; ++site) {
                 list.back().racing_sites.push_back(shared_->racing_sites[site]);
             }
         }
     }
     if (options.on_progress) {
-        options.on_progress({result_.schedules, result_.corpus.size(), result_.features, result_.discoveries.size()});
+        const auto names = std::ranges::count(result_.discoveries, false, &Discovery::is_repeat);
+        options.on_progress(
+            {result_.schedules, result_.corpus.size(), result_.features, static_cast<std::size_t>(names)});
     }
 }
 
@@ -111,6 +114,7 @@ const CampaignResult& Campaign::run(TrialRunner& runner, const CampaignOptions& 
     }
     catch_up(options);
     ++runs_;
+    result_.has_urgent = shared_->has_urgent;
     result_.seconds = elapsed();
     for (const std::size_t end = shared_->racing_sites.size(); result_.racing_sites.size() < end;) {
         result_.racing_sites.push_back(shared_->racing_sites[result_.racing_sites.size()]);

@@ -19,6 +19,7 @@ struct CampaignOptions {
     std::uint64_t seed = 1;
     /// It searches the schedules and faults of the workloads that it is offered, and makes no others.
     bool keeps_to_offered = false;
+    bool injects_faults = true;
     /// Null for a campaign with no aim.
     std::function<Nearness(Site)> nearness = {};
     /// Findings with one name are one bug.
@@ -38,7 +39,8 @@ struct CampaignOptions {
     std::function<std::vector<Workload>(std::span<const Workload>)> exchange = {};
 };
 
-/// The first run that showed a bug.
+/// The first run that showed a bug. Two bugs may have one name, so an aimed campaign also keeps a few later runs that
+/// show it in a plain schedule, each by another way through the code that it is aimed at.
 struct Discovery {
     std::string name;
     Workload workload;
@@ -46,12 +48,18 @@ struct Discovery {
     std::vector<Site> racing_sites;
     /// Since the campaign began.
     double seconds = 0;
+    /// An earlier one has its name.
+    bool is_repeat = false;
+    /// It is such a run, whether or not it is the first.
+    bool is_new_way = false;
 };
 
 struct CampaignResult {
     std::uint64_t schedules = 0;
     double seconds = 0;
     std::size_t features = 0;
+    /// The latest search met an urgent finding.
+    bool has_urgent = false;
     std::vector<Workload> corpus;
     std::vector<Site> racing_sites;
     /// In order of discovery.

@@ -57,6 +57,12 @@ private:
         }
     }
 
+    void on_race(Site first, Site second) override {
+        if (steering_.may_be_near(first) || steering_.may_be_near(second)) {
+            races_.emplace(first, second);
+        }
+    }
+
     Trial plain_trial() {
         return {.seed = random_.next(),
                 .plan = StallPlan::drawn(random_),
@@ -74,7 +80,7 @@ private:
         for (std::int64_t left = budget_steps; left > 0 && goes_on();) {
             const std::uint32_t way = random_.below(10);
             Trial trial = plain_trial();
-            if (const auto fault = way < 4 ? steering_.draw_fault(way != 0) : std::nullopt) {
+            if (const auto fault = way < 4 && options_.injects_faults ? steering_.draw_fault(way != 0) : std::nullopt) {
                 // The same seed comes to the same calls.
                 trial = way == 0 ? trial : first;
                 trial.fault = fault;
@@ -114,6 +120,25 @@ private:
         return run;
     }
 
+    /// Whether the present run, which has shown a finding of that name, is to be kept even as a repeat.
+    bool takes_new_way(const std::string& name, const Trial& trial) {
+        constexpr std::uint8_t most_ways = 12;
+        if (trial.plan.stalls[0].site != 0 || trial.plan.shuffle_period != 0 ||
+            trial.plan.alarms != StallPlan::Alarms::nothing || trial.races_timeouts || trial.reorders) {
+            return false;
+        }
+        std::uint64_t way = 0;
+        for (const Site block : near_blocks_) {
+            way += steering_.nearness_of(block) >= Nearness::same_function ? mix(block, 0) : 0;
+        }
+        const std::uint64_t key = std::hash<std::string>()(name);
+        if (way == 0 || shared_.ways[key] >= most_ways || shared_.ways[mix(key, way)].exchange(1) != 0) {
+            return false;
+        }
+        ++shared_.ways[key];
+        return true;
+    }
+
     Run execute(const Workload& workload, const Trial& trial, TrialRunner::Survey survey) {
         check::Checkers& checkers = runner_.session().checkers();
         for (const std::size_t end = shared_.racing_sites.size(racing_sites_); racing_sites_ < end; ++racing_sites_) {
@@ -121,10 +146,16 @@ private:
         }
         new_features_ = 0;
         near_blocks_.clear();
+        races_.clear();
         survey.feedback = this;
         const Session::Outcome outcome = runner_.run(workload, trial, survey);
         ++shared_.schedules;
         shared_.feature_count += new_features_;
+        for (const auto& [first, second] : races_) {
+            if (steering_.note_race(first, second)) {
+                near_blocks_.insert({first, second});
+            }
+        }
         std::erase_if(near_blocks_, [this](Site site) { return steering_.nearness_of(site) == Nearness::far; });
         for (const Site site : std::set(checkers.racing_sites_seen.begin(), checkers.racing_sites_seen.end())) {
             if (checkers.sites.state(site) != check::AccessSites::State::racing) {
@@ -132,8 +163,10 @@ private:
             }
         }
         for (const Finding& finding : leading_findings(outcome.findings)) {
-            if (const auto [name, is_new] = names_.insert(options_.name_of(finding)); is_new) {
-                shared_.found.append({SharedText(*name), workload, trial, elapsed_seconds_(), racing_sites_, false});
+            const auto [name, is_new] = names_.insert(options_.name_of(finding));
+            if (const bool is_new_way = takes_new_way(*name, trial); is_new || is_new_way) {
+                shared_.found.append(
+                    {SharedText(*name), workload, trial, elapsed_seconds_(), racing_sites_, false, is_new_way});
                 shared_.has_urgent = shared_.has_urgent || (options_.is_urgent && options_.is_urgent(finding));
             }
         }
@@ -141,7 +174,7 @@ private:
             for (const std::string& sentence : outcome.gaps.sentences()) {
                 if (limits_.insert(sentence).second) {
                     shared_.found.append(
-                        {SharedText(sentence), workload, trial, elapsed_seconds_(), racing_sites_, true});
+                        {SharedText(sentence), workload, trial, elapsed_seconds_(), racing_sites_, true, false});
                 }
             }
         }
@@ -167,7 +200,9 @@ private:
 
     /// Of the present run.
     std::size_t new_features_ = 0;
+    /// With the accesses that race with the aim, so that the few workloads that have one get its share of the time.
     std::unordered_set<Site> near_blocks_;
+    std::set<std::pair<Site, Site>> races_;
 };
 
 }  // namespace

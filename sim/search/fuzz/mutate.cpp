@@ -26,7 +26,7 @@ public:
         } else if (kind < 15) {
             borrow_from(donor);
         } else if (kind == 15) {
-            place(any_step());
+            random_.below(2) == 0 ? place(any_step()) : repeat_any();
         } else if (kind == 16) {
             start_task_with(take_any());
         } else if (kind == 17) {
@@ -44,6 +44,16 @@ private:
         const fuzz_step step = workload_.steps()[position];
         workload_.erase(position);
         return step;
+    }
+
+    /// The second comes while what the first has started is still pending.
+    void repeat_any() {
+        const std::size_t position = random_.below(workload_.steps().size());
+        fuzz_step step = workload_.steps()[position];
+        if (random_.below(2) == 0) {
+            change_argument(step);
+        }
+        workload_.insert(position, step);
     }
 
     /// The values that the workload gives to parameters of this name, in operations of the same side.

@@ -47,6 +47,21 @@ std::optional<unsigned> Reproducer::retry(Discovery& discovery, unsigned tries, 
     return std::nullopt;
 }
 
+std::vector<Site> Reproducer::stops_before_finding(const Discovery& discovery) {
+    constexpr std::size_t most = 4;
+    constexpr Site bytes_of_a_function = 512;
+    runner_.run(discovery.workload, discovery.trial, {.places = true});
+    std::vector<Site> sites;
+    for (const auto& [site, stop] : runner_.stops()) {
+        if (finding_.origin.call.site - site < bytes_of_a_function) {
+            sites.push_back(site);
+        }
+    }
+    std::ranges::sort(sites, std::ranges::greater());
+    sites.resize(std::min(sites.size(), most));
+    return sites;
+}
+
 void Reproducer::shrink(Discovery& discovery, double seconds) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
     const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline && !interrupted(); };
@@ -76,6 +91,19 @@ void Reproducer::shrink(Discovery& discovery, double seconds) {
     }
     if (discovery.trial.plan.stalls[1].site != 0 && !adopt_trial([](Trial& trial) { trial.plan.stalls[1] = {}; }, 2)) {
         adopt_trial([](Trial& trial) { trial.plan.stalls = {trial.plan.stalls[1], {}}; }, 2);
+    }
+    // A stall far away may only have nudged the tasks into step, and would mislead whoever adds a delay to a real
+    // kernel.
+    for (const Site site : is_race ? stops_before_finding(discovery) : std::vector<Site>{}) {
+        const auto stall_there = [site](Trial& trial) {
+            trial = {.seed = trial.seed, .plan = {{{{site}}}, 0, trial.plan.alarms}, .fault = trial.fault};
+        };
+        if (adopt_trial(stall_there, 4)) {
+            break;
+        }
+    }
+    if (is_race && discovery.trial.fault) {
+        adopt_trial([](Trial& trial) { trial.fault.reset(); }, 8);
     }
     // What one try can drop goes first, since most can.
     for (const unsigned tries : {1U, is_race ? 8U : 2U}) {

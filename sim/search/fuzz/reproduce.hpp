@@ -26,6 +26,8 @@ public:
 
 private:
     bool shows(const Workload& workload, const Trial& trial);
+    /// The few places in the code just before the finding's at which a task can be stalled, nearest first.
+    std::vector<Site> stops_before_finding(const Discovery& discovery);
 
     TrialRunner& runner_;
     std::function<bool(const Finding&)> is_it_;

@@ -89,6 +89,7 @@ struct SharedState {
         /// The first this many of `racing_sites` were switch points.
         std::size_t racing_sites;
         bool is_limit;
+        bool is_new_way;
     };
 
     static constexpr std::size_t most_workloads = 50'000;
@@ -105,11 +106,14 @@ struct SharedState {
     SharedList<Site, 100'000> racing_sites;
 
     SharedBytes features;
-    /// By site: its nearness plus one, and how often a task has been stalled there.
+    /// By site: its nearness plus one, how often a task has been stalled there, and whether it races with the aim.
     SharedBytes nearness;
     SharedBytes stalls;
+    SharedBytes races_with_aim;
     /// By the innermost frames of a call: how often it has been made to fail.
     SharedBytes faults;
+    /// By a finding's name: in how many ways it has been shown. By that and a way: whether it has.
+    SharedBytes ways;
     /// By nearness: the blocks that some workload of the corpus reaches.
     std::array<SharedList<Site, 4'000>, 4> near_blocks;
     SharedBytes is_listed_as_near;

@@ -10,6 +10,18 @@ constexpr std::array<double, 4> place_weights{1, 6, 40, 120};
 }  // namespace
 
 Nearness Steering::nearness_of(Site site) {
+    return options_.nearness && shared_.races_with_aim[site] != 0 ? Nearness::same_lines : own_nearness_of(site);
+}
+
+bool Steering::note_race(Site first, Site second) {
+    if (std::max(own_nearness_of(first), own_nearness_of(second)) < Nearness::same_function) {
+        return false;
+    }
+    shared_.races_with_aim[first] = shared_.races_with_aim[second] = 1;
+    return true;
+}
+
+Nearness Steering::own_nearness_of(Site site) {
     if (!options_.nearness) {
         return Nearness::far;
     }

@@ -19,6 +19,9 @@ public:
         return options_.nearness &&
                shared_.nearness[site].load(std::memory_order_relaxed) != 1 + static_cast<int>(Nearness::far);
     }
+    /// If either access is in a function that is aimed at, both are as near as can be from now on, and it says true. A
+    /// lock that has gone matters where the other task is, which may be far away.
+    bool note_race(Site first, Site second);
     /// A workload that has joined the corpus reaches it.
     void note_reached(Site block);
 
@@ -40,6 +43,7 @@ private:
         kernel::faults::Fault fault = {};
     };
 
+    Nearness own_nearness_of(Site site);
     /// Null for none.
     const Place* draw(const std::vector<Place>& places, SharedBytes& tries, bool only_new);
     /// 0 for any.

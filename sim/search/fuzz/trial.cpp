@@ -50,8 +50,9 @@ private:
         }
         // Which task had a lock last says little, and there are very many such pairs.
         if (step.action == engine::Action::plain_read || step.action == engine::Action::plain_write) {
-            if (const Site other = plain_accesses_.note(task); other != 0) {
+            if (const Site other = plain_accesses_.note(task); other != 0 && feedback_ != nullptr) {
                 note(2, other, step.call.site);
+                feedback_->on_race(other, step.call.site);
             }
         }
     }

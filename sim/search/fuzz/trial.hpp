@@ -31,6 +31,8 @@ public:
     /// An edge between blocks, an order of two locks, or a pair of steps that conflict.
     virtual void on_feature(std::uint64_t feature) = 0;
     virtual void on_block(Site site) = 0;
+    /// Two tasks have made these plain accesses to one object, one after the other, at places that are known to race.
+    virtual void on_race(Site /*first*/, Site /*second*/) {}
 };
 
 /// Runs workloads in a session whose last target is the interpreter.
