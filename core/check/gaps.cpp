@@ -22,6 +22,7 @@ struct StoredGap {
     arena::String sentence;
     int error = 0;
     int image = -1;
+    std::size_t event_length = 0;
 };
 
 struct DeviceUser {
@@ -53,11 +54,12 @@ std::string describe_error(int error) {
 
 StoredGap failure_of(Gap::Type type, std::string_view who, int error, int image) {
     const char* name = strerrorname_np(-error);
+    const std::string event = fmt::format("{} returned {}", who, describe_error(error));
     const std::string sentence = fmt::format(
-        "{} returned {}, so what follows it was not tested. The kernel log of `run` may say why. If it fails on "
+        "{}, so what follows it was not tested. The kernel log of `run` may say why. If it fails on "
         "purpose, give --expect-error {}.",
-        who, describe_error(error), name != nullptr ? name : std::to_string(-error));
-    return {type, {sentence.begin(), sentence.end()}, error, image};
+        event, name != nullptr ? name : std::to_string(-error));
+    return {type, {sentence.begin(), sentence.end()}, error, image, event.size()};
 }
 
 void add_gap(StoredGap gap) {
@@ -71,7 +73,7 @@ void add_gap(StoredGap gap) {
 std::vector<Gap> gaps() {
     std::vector<Gap> all;
     const auto add = [&](const StoredGap& gap) {
-        all.push_back({gap.type, {gap.sentence.begin(), gap.sentence.end()}, gap.error, gap.image});
+        all.push_back({gap.type, {gap.sentence.begin(), gap.sentence.end()}, gap.error, gap.image, gap.event_length});
     };
     if (const auto* stored = arena::part_if_started<StoredGaps>()) {
         std::for_each(stored->certain.begin(), stored->certain.end(), add);

@@ -27,6 +27,8 @@ struct Gap {
     /// The negative errno of the function that failed, if any, and the image that it is in.
     int error = 0;
     int image = -1;
+    /// For such a function, the start of `sentence` that says only what happened.
+    std::size_t event_length = 0;
 };
 
 /// Those of the present or the latest run.

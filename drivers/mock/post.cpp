@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/abi/rdma/mock_wr.h"
+#include "core/check/memory/uninitialised.hpp"
 #include "drivers/mock/objects.hpp"
 #include "drivers/transport/roles.hpp"
 
@@ -118,6 +119,8 @@ void copy_inline(SendRequest& posted, std::span<const ib_sge> list, Call call) {
     for (const ib_sge& element : list) {
         if (element.length != 0) {
             memory.copy(memory.context, element.addr, rest.first(element.length), check::Access::read, call);
+            check::expect_initialised(reinterpret_cast<const void*>(element.addr), element.length, "the device",
+                                      {call});
             rest = rest.subspan(element.length);
         }
     }
@@ -154,6 +157,10 @@ int post_one_send(Qp& qp, const ib_send_wr& request, Call call) {
     order.opcode = plain_opcode(request.opcode);
     order.flags = static_cast<unsigned>(request.send_flags);
     order.immediate = request.ex.imm_data;
+    if (order.opcode == IB_WR_SEND_WITH_IMM || order.opcode == IB_WR_RDMA_WRITE_WITH_IMM) {
+        check::expect_initialised(&request.ex.imm_data, sizeof(request.ex.imm_data), "the device as immediate data",
+                                  {call});
+    }
     order.key = request.ex.invalidate_rkey;
     order.call = {"DMA for ib_post_send", call.site};
     const bool supported = transport::supports(queue_pair, order.opcode);

@@ -6,6 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "core/check/gaps.hpp"
+#include "core/check/report.hpp"
 #include "core/engine/deterministic/engine.hpp"
 #include "core/kernel/lib/printk.hpp"
 #include "sim/session/injection.hpp"
@@ -156,6 +157,7 @@ Session::Outcome Session::run(engine::Strategy& strategy, std::uint64_t seed, bo
     };
     const engine::RunResult& result = run_first_task("insmod", first_task, strategy, seed, false);
     collect_gaps();
+    has_run_ = true;
     return {result, findings_, gaps_};
 }
 
@@ -173,7 +175,11 @@ void Session::collect_gaps() {
         } else if (may_give_up || std::any_of(targets_.begin(), targets_.end(), expects_it)) {
             continue;
         }
-        if (gap.type != check::Gap::Type::no_device) {
+        if (gap.type == check::Gap::Type::failure && gap.error != 0 && !checkers_.premises.empty() && !fails_anyway_) {
+            // As a finding it gets a schedule, and the account of the reordering or the like that led to it.
+            check::report({.kind = Kind::warning, .summary = gap.sentence.substr(0, gap.event_length) + "."});
+        } else if (gap.type != check::Gap::Type::no_device) {
+            fails_anyway_ = fails_anyway_ || !has_run_;
             gaps_.failures.push_back(std::move(gap.sentence));
         } else if (gaps_.knows_devices) {
             gaps_.without_device.push_back(std::move(gap.sentence));

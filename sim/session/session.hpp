@@ -97,6 +97,9 @@ private:
     std::vector<Finding> findings_;
     std::vector<FindingKey> keys_;
     Gaps gaps_;
+    bool has_run_ = false;
+    /// An init or probe function failed in the first schedule, and so needs nothing unusual to fail.
+    bool fails_anyway_ = false;
     /// The first task has come to its end.
     bool finished_ = false;
     const DeviceChoice* failed_device_ = nullptr;

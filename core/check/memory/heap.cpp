@@ -222,6 +222,7 @@ std::optional<Block> find_block(const void* address) {
 
 bool detail::check_heap_access(const void* address, std::size_t bytes, Access access, Call call) {
     if (bytes == 0 || lies_in_live_block(machine().heap.offset_of(address), bytes)) {
+        note_ragged_store(address, bytes, access);
         return true;
     }
     report_bad_access(address, bytes, access, call);

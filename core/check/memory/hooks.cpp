@@ -44,6 +44,13 @@ WeakMemory* weak_memory() {
     return Checkers::active().weak_memory;
 }
 
+[[gnu::always_inline]] inline void switch_at_access(Action action, const void* object, Call call) {
+    if (WeakMemory* weak = weak_memory()) {
+        weak->on_return();
+    }
+    engine::switch_point(action, object, call);
+}
+
 const void* granule_of(const void* address) {
     return reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{7});
 }
@@ -119,7 +126,7 @@ bool is_in_an_image(const void* address) {
     if (state == State::racing) {
         const bool one_granule = granule_of(address) == granule_of(static_cast<const std::byte*>(address) + bytes - 1);
         const Action action = access == Access::write ? Action::plain_write : Action::plain_read;
-        engine::switch_point(one_granule ? action : Action::sweep, granule_of(address), call);
+        switch_at_access(one_granule ? action : Action::sweep, granule_of(address), call);
     } else if (++task.accesses >= access_budget) {
         engine::poll_point(budget_ns, call);
     }
@@ -177,7 +184,7 @@ bool is_in_an_image(const void* address) {
 [[gnu::always_inline]] inline void marked_access(const volatile void* location, std::size_t bytes, Access access,
                                                  Call call) {
     const void* address = const_cast<const void*>(location);
-    engine::switch_point(access == Access::write ? Action::lock : Action::read, granule_of(address), call);
+    switch_at_access(access == Access::write ? Action::lock : Action::read, granule_of(address), call);
     if (access == Access::write) {
         note_store(address, bytes);
     }
@@ -192,6 +199,15 @@ bool is_in_an_image(const void* address) {
 template <std::size_t bytes, Access access, Load how = Load::dependent>
 void plain_hook(const void* address) {
     plain_access(address, bytes, access, how, hooked(access, false));
+}
+
+/// For the store of `word |= bits`.
+template <std::size_t bytes>
+void set_bits_hook(const void* address) {
+    const bool was_unset = has_unset_bits(address);
+    if (plain_access(address, bytes, Access::write, Load::dependent, hooked(Access::write, false)) && was_unset) {
+        note_set_bits(address);
+    }
 }
 
 template <Access access>
@@ -210,10 +226,12 @@ void volatile_hook(const void* address) {
 }
 
 bool acquires(int order) {
-    return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE && order != order_without_dependencies;
+    order &= ~order_without_dependencies;
+    return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE;
 }
 
 bool releases(int order) {
+    order &= ~order_without_dependencies;
     return order == __ATOMIC_RELEASE || order == __ATOMIC_ACQ_REL || order == __ATOMIC_SEQ_CST;
 }
 
@@ -250,7 +268,7 @@ void atomic_store(Word* address, Word value, int order) {
 /// Comes just before an atomic update, which `fence_if_full` follows. One that `fails` only loads.
 void order_update(WeakMemory& weak, const void* address, std::size_t bytes, int order, bool fails, Call call) {
     fence_if_full(order);
-    weak.load(address, bytes, Load::latest, true, call);
+    weak.load(address, bytes, (order & order_without_dependencies) != 0 ? Load::unused : Load::latest, true, call);
     if (acquires(order)) {
         weak.barrier(Barrier::read);
     }
@@ -382,6 +400,7 @@ bool detail::check_variable_access(const void* address, std::size_t bytes, Acces
     if (GuardedStatics::plainly_allow(address, bytes)) {
         return true;
     }
+    note_ragged_store(address, bytes, access);
     return is_in_an_image(address) ? check_static_access(address, bytes, access, call)
                                    : check_own_stack_access(address, bytes, access, call);
 }
@@ -435,6 +454,8 @@ ATOMIC_HOOKS(8);
 ATOMIC_HOOKS(16);
 ATOMIC_HOOKS(32);
 ATOMIC_HOOKS(64);
+VERBSIM_EXPORT_AS(__verbsim_set_bits4, set_bits_hook<4>);
+VERBSIM_EXPORT_AS(__verbsim_set_bits8, set_bits_hook<8>);
 VERBSIM_EXPORT_AS(__tsan_read_range, range_hook<Access::read>);
 VERBSIM_EXPORT_AS(__tsan_write_range, range_hook<Access::write>);
 VERBSIM_EXPORT_AS(__tsan_atomic_thread_fence, fence);

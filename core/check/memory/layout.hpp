@@ -39,7 +39,8 @@ struct [[gnu::packed]] StaticVariable {
     StaticUse use;
 };
 
-/// In place of `__ATOMIC_RELAXED`, for a load whose dependencies the plugin has marked.
+/// Added to the memory order of a relaxed load whose dependencies the plugin has marked, or of an update whose result
+/// is not used.
 inline constexpr int order_without_dependencies = 8;
 
 inline constexpr const char* statics_section = ".verbsim.statics";

@@ -58,16 +58,29 @@ template <class Visitor>
     }
 }
 
-void change_skipped(std::uintptr_t granule, std::uint64_t added, std::uint64_t removed) {
+void assign_bit(std::atomic<std::uint64_t>& bits, unsigned index, bool value) {
+    const std::uint64_t others = bits.load(std::memory_order_relaxed) & ~(std::uint64_t{1} << index);
+    bits.store(others | std::uint64_t{value} << index, std::memory_order_relaxed);
+}
+
+bool has_set_bits(std::uintptr_t granule) {
+    return (arena::part<SkippedBytes>().with_set_bits.load(std::memory_order_relaxed) >>
+                granule % SkippedBytes::slot_count &
+            1U) != 0;
+}
+
+void change_skipped(std::uintptr_t granule, std::uint64_t added, std::uint64_t removed, bool sets_bits = false) {
     auto& skipped = arena::part<SkippedBytes>();
     const Guard guard(skipped.guard);
     const unsigned index = granule % SkippedBytes::slot_count;
     const std::uint64_t old = skipped.slots[index].load(std::memory_order_relaxed);
-    const auto bits =
-        static_cast<std::uint8_t>(((old >> SkippedBytes::mask_bits == granule ? old : 0) | added) & ~removed);
+    const bool is_new = old >> SkippedBytes::mask_bits != granule;
+    const auto bits = static_cast<std::uint8_t>(((is_new ? 0 : old) | added) & ~removed);
     skipped.slots[index].store(bits != 0 ? granule << SkippedBytes::mask_bits | bits : 0, std::memory_order_relaxed);
-    const std::uint64_t others = skipped.occupied.load(std::memory_order_relaxed) & ~(std::uint64_t{1} << index);
-    skipped.occupied.store(others | std::uint64_t{bits != 0} << index, std::memory_order_relaxed);
+    assign_bit(skipped.occupied, index, bits != 0);
+    if (is_new || sets_bits) {
+        assign_bit(skipped.with_set_bits, index, sets_bits);
+    }
 }
 
 void forget_skipped(std::uintptr_t start, std::size_t bytes) {
@@ -86,8 +99,13 @@ void add_skipped(std::uintptr_t start, std::uintptr_t end) {
     visit_skipped(start, bytes, [&](std::uintptr_t granule, std::uint64_t bits) {
         for (; bits != 0; bits &= bits - 1) {
             const std::uintptr_t byte = granule * skipped_granule_bytes + std::countr_zero(bits);
-            const auto left = static_cast<std::uint8_t>(touched_word >> (byte % fresh_bytes * 8));
-            first = *reinterpret_cast<const std::uint8_t*>(byte) == left ? std::min(first, byte) : first;
+            const auto part_of = [byte](wchar_t word) {
+                return static_cast<std::uint8_t>(word >> (byte % fresh_bytes * 8));
+            };
+            const std::uint8_t value = *reinterpret_cast<const std::uint8_t*>(byte);
+            if (value == part_of(touched_word) || (has_set_bits(granule) && (part_of(fresh_word) & ~value) == 0)) {
+                first = std::min(first, byte);
+            }
         }
     });
     return first;
@@ -120,6 +138,18 @@ void detail::note_store(const void* address, std::size_t bytes) {
     forget_skipped(start, bytes);
 }
 
+bool has_unset_bits(const void* word) {
+    const auto start = reinterpret_cast<std::uintptr_t>(word);
+    return start % fresh_bytes == 0 && (is_in_fresh_word(start) || (first_skipped(start, 1) == start &&
+                                                                    has_set_bits(start / skipped_granule_bytes)));
+}
+
+void note_set_bits(const void* word) {
+    const auto start = reinterpret_cast<std::uintptr_t>(word);
+    const std::uintptr_t granule = start / skipped_granule_bytes;
+    change_skipped(granule, bits_within(granule, start, start + fresh_bytes), 0, true);
+}
+
 void copy_skipped(const void* to, const void* from, std::size_t bytes) {
     const auto source = reinterpret_cast<std::uintptr_t>(from);
     const std::uintptr_t distance = reinterpret_cast<std::uintptr_t>(to) - source;
@@ -129,7 +159,7 @@ void copy_skipped(const void* to, const void* from, std::size_t bytes) {
     visit_skipped(source, bytes, [&](std::uintptr_t granule, std::uint64_t bits) {
         for (; bits != 0; bits &= bits - 1) {
             const std::uintptr_t byte = granule * skipped_granule_bytes + std::countr_zero(bits) + distance;
-            add_skipped(byte, byte + 1);
+            change_skipped(byte / skipped_granule_bytes, 1U << byte % skipped_granule_bytes, 0, has_set_bits(granule));
         }
     });
 }
@@ -141,10 +171,8 @@ void expect_initialised(const void* address, std::size_t bytes, std::string_view
     const auto start = reinterpret_cast<std::uintptr_t>(address);
     const std::uintptr_t end = start + bytes;
     std::uintptr_t first = first_skipped(start, bytes);
-    // One byte of a word could have the value by chance, if verbsim wrote it.
-    const std::uintptr_t from = (start + 1) / fresh_bytes;
-    const auto* words = reinterpret_cast<const wchar_t*>(from * fresh_bytes);
-    if (const wchar_t* word = std::wmemchr(words, fresh_word, bytes < 2 ? 0 : (end + 2) / fresh_bytes - from)) {
+    const auto* words = reinterpret_cast<const wchar_t*>(start - start % fresh_bytes);
+    if (const wchar_t* word = std::wmemchr(words, fresh_word, (start % fresh_bytes + bytes - 1) / fresh_bytes + 1)) {
         first = std::clamp(reinterpret_cast<std::uintptr_t>(word), start, first);
     }
     if (first == end) {

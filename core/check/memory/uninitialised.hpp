@@ -9,7 +9,7 @@
 
 #include "core/base/arena.hpp"
 #include "core/base/call.hpp"
-#include "core/base/machine.hpp"
+#include "core/check/memory.hpp"
 
 /// Finds uninitialised memory by its value, which survives any copy and costs nothing until it is looked for. Less
 /// than a word could have that value by chance, so such bytes count only if a store was seen to pass them over.
@@ -32,6 +32,8 @@ struct SkippedBytes {
     std::array<std::atomic<std::uint64_t>, slot_count> slots{};
     /// A bit for each slot that is not empty.
     std::atomic<std::uint64_t> occupied = 0;
+    /// The same for those whose bytes have had some bits set, and the rest skipped.
+    std::atomic<std::uint64_t> with_set_bits = 0;
     /// For changes.
     unsigned guard = 0;
 };
@@ -56,6 +58,18 @@ void note_store(const void* address, std::size_t bytes);
     }
     detail::note_store(address, bytes);
 }
+
+/// For what verbsim is about to do itself. Only the ends of a write matter, if they split a word.
+inline void note_ragged_store(const void* address, std::size_t bytes, Access access) {
+    if (access == Access::write && (reinterpret_cast<std::uintptr_t>(address) | bytes) % sizeof(fresh_word) != 0) {
+        detail::note_store(address, bytes);
+    }
+}
+
+/// `word |= bits` leaves an uninitialised word so. The first is for a word that has just been read, before the
+/// `note_store`; if it says true, the second comes after that.
+bool has_unset_bits(const void* word);
+void note_set_bits(const void* word);
 
 /// Comes after the `note_store` of a copy.
 void copy_skipped(const void* to, const void* from, std::size_t bytes);

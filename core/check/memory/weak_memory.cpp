@@ -266,6 +266,12 @@ void WeakMemory::depend_through_store() {
     }
 }
 
+void WeakMemory::on_return() {
+    if (has_log()) {
+        accessor();
+    }
+}
+
 void WeakMemory::on_step(const engine::Task& task) {
     using engine::Action;
     settle();
@@ -373,7 +379,7 @@ void WeakMemory::read(Observer& self, const void* address, std::size_t bytes, Lo
             unhooked = false;
         }
         // A store that it must see hides those before it.
-        std::uint64_t open = how == Load::latest ? 0 : mask;
+        std::uint64_t open = how == Load::latest || how == Load::unused ? 0 : mask;
         for (std::uint32_t index = cell.latest_store; index != 0 && open != 0; index = stores_[index - 1].previous) {
             const Store& store = stores_[index - 1];
             if (reaches_any(self.seen, store.seen_at) || (store.mask & mask & ~open) != 0) {
@@ -402,7 +408,7 @@ void WeakMemory::read(Observer& self, const void* address, std::size_t bytes, Lo
     visit_cells(address, bytes, [&](const Cell& cell, std::uint64_t mask) { observe(self, cell, mask, how, origin); });
     if (unhooked) {
         merge(self.pending, unhooked_);
-        if (how != Load::relaxed) {
+        if (how != Load::relaxed && how != Load::unused) {
             acquire(self, true);
         }
     }
@@ -431,7 +437,11 @@ void WeakMemory::observe(Observer& self, const Cell& cell, std::uint64_t mask, L
 }
 
 void WeakMemory::gain(Observer& self, const Store& store, Load how) {
-    if (how != Load::relaxed) {
+    // smp_wmb() orders nothing for a device, and the barriers that do have told it already.
+    if (self.slot == device_slot) {
+        return;
+    }
+    if (how != Load::relaxed && how != Load::unused) {
         merge(self.seen, store.released);
         merge(self.seen, fenced_);
         return;

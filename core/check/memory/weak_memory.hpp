@@ -29,6 +29,8 @@ public:
         acquire,
         /// As `dependent`, and it misses nothing: part of an atomic update.
         latest,
+        /// The same for an update whose result is not used, and which so orders nothing.
+        unused,
     };
 
     enum class Barrier : std::uint8_t { full, read, write, smp_read, smp_write };
@@ -61,6 +63,8 @@ public:
     /// Puts back the latest values, and notes what the latest store has written.
     void settle();
 
+    /// Comes before the switch point of an access, so that a kernel function's barrier takes in nothing from after it.
+    void on_return();
     void on_step(const engine::Task& task);
     void on_handover(const engine::Task* from, const engine::Task& to);
     void on_exit(const engine::Task& task);
@@ -80,7 +84,7 @@ private:
         Clock seen{};
         Clock pending{};
         Clock released{};
-        /// A kernel function counts as a full barrier, which takes effect at the task's next access.
+        /// A kernel function counts as a full barrier, which takes effect once it is known to have returned.
         bool barrier_due = false;
         bool started = false;
         /// Its latest load, and its latest store since a full barrier.

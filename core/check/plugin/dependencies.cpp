@@ -3,7 +3,8 @@
 // other load to lead to every later address, so what this pass leaves alone is merely ordered more than it need be.
 //
 // A plain load whose value is only tested or printed gets a hook of another name. So does every marked load, and a call
-// is planted before each statement where its value forms an address or leaves the function.
+// is planted before each statement where its value forms an address or leaves the function. An atomic update is marked
+// if its result is not used.
 #include <set>
 #include <string>
 #include <string_view>
@@ -114,9 +115,25 @@ void plant_before(gimple* use) {
     gsi_insert_before(&at, call, GSI_SAME_STMT);
 }
 
+void relax_update(gcall* hook) {
+    tree result = gimple_call_lhs(hook);
+    tree order = gimple_call_arg(hook, 2);
+    const bool is_unused = result == NULL_TREE || (TREE_CODE(result) == SSA_NAME && has_zero_uses(result));
+    if (is_unused && tree_fits_shwi_p(order) &&
+        (tree_to_shwi(order) == __ATOMIC_RELAXED || tree_to_shwi(order) == __ATOMIC_RELEASE)) {
+        gimple_call_set_arg(hook, 2,
+                            build_int_cst(integer_type_node, tree_to_shwi(order) | order_without_dependencies));
+        update_stmt(hook);
+    }
+}
+
 /// Adds to `uses` the statements that need a call before them.
 void relax(gcall* hook, std::vector<gimple*>& uses) {
     const std::string_view name = callee_of(hook);
+    if (name.starts_with("__tsan_atomic") && name.find("_fetch_") != std::string_view::npos) {
+        relax_update(hook);
+        return;
+    }
     const bool is_atomic = name.starts_with("__tsan_atomic") && name.ends_with("_load");
     const bool is_plain = name.starts_with("__tsan_read") && !name.ends_with("range");
     tree value = is_atomic || is_plain || name.starts_with("__tsan_volatile_read") ? value_loaded_by(hook) : NULL_TREE;

@@ -247,6 +247,43 @@ void poison_uninitialised_variables(function* body) {
     }
 }
 
+/// Whether the statement is the store of `word |= bits`.
+bool sets_bits(gimple* store) {
+    const auto definition = [](tree value) {
+        return TREE_CODE(value) == SSA_NAME ? SSA_NAME_DEF_STMT(value) : nullptr;
+    };
+    const auto loads_the_word = [&](tree value) {
+        gimple* load = definition(value);
+        return load != nullptr && gimple_assign_load_p(load) &&
+               operand_equal_p(gimple_assign_rhs1(load), gimple_assign_lhs(store));
+    };
+    gimple* merge = gimple_assign_single_p(store) ? definition(gimple_assign_rhs1(store)) : nullptr;
+    return merge != nullptr && is_gimple_assign(merge) && gimple_assign_rhs_code(merge) == BIT_IOR_EXPR &&
+           (loads_the_word(gimple_assign_rhs1(merge)) || loads_the_word(gimple_assign_rhs2(merge)));
+}
+
+/// Such a store initialises nothing, so it gets a hook of another name.
+void mark_setting_of_bits(function* body) {
+    basic_block code = nullptr;
+    FOR_EACH_BB_FN(code, body) {
+        gcall* before = nullptr;
+        const char* name = nullptr;
+        for (gimple_stmt_iterator at = gsi_start_nondebug_bb(code); !gsi_end_p(at); gsi_next_nondebug(&at)) {
+            gimple* statement = gsi_stmt(at);
+            const bool is_short = gimple_call_builtin_p(statement, BUILT_IN_TSAN_WRITE4);
+            if (is_short || gimple_call_builtin_p(statement, BUILT_IN_TSAN_WRITE8)) {
+                before = as_a<gcall*>(statement);
+                name = is_short ? "__verbsim_set_bits4" : "__verbsim_set_bits8";
+            } else if (gimple_store_p(statement)) {
+                if (before != nullptr && sets_bits(statement)) {
+                    gimple_call_set_fndecl(before, build_fn_decl(name, TREE_TYPE(gimple_call_fndecl(before))));
+                }
+                before = nullptr;
+            }
+        }
+    }
+}
+
 /// The code may be freed before the function starts, or while it waits in a call.
 void instrument_init_function(function* body) {
     constexpr const char* name = "__verbsim_in_init_text";
@@ -276,6 +313,7 @@ public:
         }
         if (sanitize_flags_p(SANITIZE_THREAD, body->decl)) {
             poison_uninitialised_variables(body);
+            mark_setting_of_bits(body);
         }
         if (Frame frame(body); frame.needs_hooks()) {
             frame.instrument();

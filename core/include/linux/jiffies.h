@@ -28,6 +28,9 @@
 #define time_in_range_open(a, first, end) \
 	(time_after_eq(a, first) && time_before(a, end))
 
+#define time_after32(a, b) ((s32)((u32)(b) - (u32)(a)) < 0)
+#define time_before32(a, b) time_after32(b, a)
+
 #define time_after64 time_after
 #define time_before64 time_before
 #define time_after_eq64 time_after_eq

@@ -29,8 +29,10 @@ constexpr Nanoseconds uptime_at_start = second;
 constexpr Nanoseconds wall_time_at_start = 1'735'689'600 * second;
 
 struct Jiffies {
-    /// How far it is ahead of `jiffies_64`.
+    /// How far a deviation has put it ahead.
     unsigned long offset = 0;
+    /// It stands for a 32-bit machine's, whose `jiffies_64` does not wrap with it.
+    bool wraps_alone = false;
     std::atomic<bool> has_been_read = false;
 };
 
@@ -42,6 +44,25 @@ Nanoseconds read_clock(Call call) {
         engine::poll_point(20 * microsecond, call);
     }
     return engine::get().now();
+}
+
+/// Without the offset, which the first read chooses.
+unsigned long read_ticks(Call call) {
+    const unsigned long ticks = initial_jiffies + read_clock(call) / tick_ns;
+    auto& state = arena::part<Jiffies>();
+    if (state.has_been_read || state.has_been_read.exchange(true)) {
+        return ticks;
+    }
+    if (const std::uint32_t way = engine::get().deviate(engine::Deviation::Kind::jiffies_wrap, 3); way != 0) {
+        state.wraps_alone = way == 1;
+        state.offset = state.wraps_alone ? ULONG_MAX - 1 - ticks : static_cast<std::uint32_t>(UINT32_MAX - 1 - ticks);
+        check::note_premise(
+            {state.wraps_alone ? "jiffies was about to wrap round, as it does five minutes after a 32-bit machine boots"
+                               : "jiffies was about to outgrow 32 bits, as it does five minutes after boot",
+             "Keep times in an unsigned long, and compare them with time_after() and its kin.",
+             {{"It was first read", engine::origin_of(call)}}});
+    }
+    return ticks;
 }
 
 /// `never` if the time is too far off to count.
@@ -132,22 +153,15 @@ long ticks_until(Nanoseconds deadline) {
 }
 
 extern "C" u64 get_jiffies_64() {
-    return initial_jiffies + read_clock(caller("jiffies")) / tick_ns;
+    const unsigned long ticks = read_ticks(caller("jiffies"));
+    const auto& state = arena::part<Jiffies>();
+    return ticks + (state.wraps_alone ? 0 : state.offset);
 }
 VERBSIM_EXPORT(get_jiffies_64);
 
 extern "C" unsigned long verbsim_jiffies() {
-    const Call call = caller("jiffies");
-    const unsigned long ticks = initial_jiffies + read_clock(call) / tick_ns;
-    auto& state = arena::part<Jiffies>();
-    if (!state.has_been_read && !state.has_been_read.exchange(true) &&
-        engine::get().deviate(engine::Deviation::Kind::jiffies_wrap, 2) != 0) {
-        state.offset = ULONG_MAX - 1 - ticks;
-        check::note_premise({"jiffies was about to wrap round, as it does five minutes after a 32-bit machine boots",
-                             "Compare times with time_after() and its kin.",
-                             {{"It was first read", engine::origin_of(call)}}});
-    }
-    return ticks + state.offset;
+    const unsigned long ticks = read_ticks(caller("jiffies"));
+    return ticks + arena::part<Jiffies>().offset;
 }
 VERBSIM_EXPORT(verbsim_jiffies);
 

@@ -8,6 +8,7 @@
 #include "core/base/finding.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/memory/heap.hpp"
+#include "core/check/memory/uninitialised.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/deferred/callback.hpp"
@@ -77,7 +78,9 @@ Bytes private_bytes(const void* data, std::size_t length, Call call) {
     if (data == nullptr || length == 0) {
         return {};
     }
-    check::module_access(data, length, check::Access::read, call);
+    if (check::module_access(data, length, check::Access::read, call)) {
+        check::expect_initialised(data, length, "the peer as private data", engine::origin_of(call));
+    }
     return {static_cast<const u8*>(data), length};
 }
 

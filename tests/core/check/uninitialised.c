@@ -6,6 +6,8 @@
 // expect: run --param bug=stack-field => contract
 // expect: run --param bug=stack-scalar => contract
 // expect: run --param bug=heap-byte => contract
+// expect: run --param bug=last-byte => contract
+// expect: run --param bug=only-bits => contract
 // expect: run --param bug=copied => contract
 // expect: run --param bug=assigned => contract
 // expect: run --param bug=short-tail => contract
@@ -45,7 +47,9 @@ static void from_the_stack(void)
 	struct answer answer;
 	u16 triple[3];
 	char name[8];
+	u8 bytes[5];
 	int value;
+	u64 mask;
 
 	if (!BUG_IS("stack-padding"))
 		memset(&padded, 0, sizeof(padded));
@@ -69,6 +73,15 @@ static void from_the_stack(void)
 	if (!BUG_IS("short-tail"))
 		triple[2] = 1;
 	hand_over(triple, sizeof(triple));
+
+	if (!BUG_IS("only-bits"))
+		mask = 0;
+	mask |= 1;
+	mask |= 4;
+	hand_over(&mask, sizeof(mask));
+
+	memset(bytes, 1, BUG_IS("last-byte") ? 4 : 5);
+	hand_over(bytes, sizeof(bytes));
 
 	strscpy(name, "acme0", sizeof(name));
 	hand_over(name, BUG_IS("string-tail") ? sizeof(name) : 6);
@@ -103,8 +116,12 @@ static void every_value(void)
 	for (int value = 0; value < 256; value++) {
 		u8 *bytes = kmalloc(12, GFP_KERNEL);
 		u8 single = value;
+		u32 word;
 
 		hand_over(&single, 1);
+		word |= value;
+		word &= 0xff;
+		hand_over(&word, sizeof(word));
 		for (int at = 0; at < 4; at++) {
 			bytes[at] = value;
 			hand_over(bytes, at + 1);

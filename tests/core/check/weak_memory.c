@@ -12,6 +12,8 @@
 // expect: explore --schedules 3000 --param idiom=dekker --param bug=1 => warning
 // expect: explore --schedules 3000 --param idiom=bit => clean
 // expect: explore --schedules 3000 --param idiom=bit --param bug=1 => warning
+// expect: explore --schedules 3000 --param idiom=handover => clean
+// expect: explore --schedules 3000 --param idiom=handover --param bug=1 => warning
 // expect: explore --schedules 3000 --param idiom=sleeper => clean
 // expect: explore --schedules 3000 --param idiom=sleeper --param bug=1 => deadlock
 // expect: explore --schedules 3000 --param idiom=kernel => clean
@@ -123,6 +125,21 @@ static void pass_bit(int side)
 	}
 }
 
+/* One side gives up a busy bit and looks for a request; the other makes one and tries for the bit. */
+static void hand_over(int side)
+{
+	if (side == 0) {
+		clear_bit(0, &bits);
+		if (!bug)
+			smp_mb__after_atomic();
+		saw[0] = READ_ONCE(flag) ? 1 : -1;
+	} else {
+		WRITE_ONCE(flag, 1);
+		smp_mb();
+		saw[1] = test_and_set_bit(0, &bits) ? -1 : 1;
+	}
+}
+
 static void wake_sleeper(int side)
 {
 	static DECLARE_WAIT_QUEUE_HEAD(queue);
@@ -175,13 +192,14 @@ static int thread(void *side)
 
 static int __init start(void)
 {
-	run_side = !strcmp(idiom, "flag")    ? pass_flag :
-		   !strcmp(idiom, "pointer") ? pass_pointer :
-		   !strcmp(idiom, "index")   ? pass_index :
-		   !strcmp(idiom, "dekker")  ? dekker :
-		   !strcmp(idiom, "bit")     ? pass_bit :
-		   !strcmp(idiom, "sleeper") ? wake_sleeper :
-					       use_kernel_functions;
+	run_side = !strcmp(idiom, "flag")     ? pass_flag :
+		   !strcmp(idiom, "pointer")  ? pass_pointer :
+		   !strcmp(idiom, "index")    ? pass_index :
+		   !strcmp(idiom, "dekker")   ? dekker :
+		   !strcmp(idiom, "bit")      ? pass_bit :
+		   !strcmp(idiom, "handover") ? hand_over :
+		   !strcmp(idiom, "sleeper")  ? wake_sleeper :
+						use_kernel_functions;
 	for (long side = 0; side < 2; side++)
 		kthread_run(thread, (void *)side, "side%ld", side);
 	wait_for_completion(&done);

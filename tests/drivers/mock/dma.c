@@ -17,6 +17,8 @@
 // expect: run --device roce --param bug=no-sync-for-cpu => contract
 // expect: run --device roce --param bug=unchecked => warning
 // expect: run --device roce --param bug=uninitialised => contract
+// expect: run --device roce --param bug=uninitialised-inline => contract
+// expect: run --device roce --param bug=uninitialised-immediate => contract
 #include "rig.h"
 
 static char *bug = "";
@@ -69,11 +71,31 @@ static void send_twice(void)
 	kfree(received);
 }
 
+static void send_inline(void)
+{
+	struct request made = request(&a, IB_WR_SEND_WITH_IMM, 1, 8);
+	__be32 words[3];
+
+	words[0] = 0;
+	if (!BUG_IS("uninitialised-inline"))
+		words[1] = 0;
+	if (!BUG_IS("uninitialised-immediate"))
+		words[2] = 0;
+	made.list[0].addr = (uintptr_t)words;
+	made.wr.ex.imm_data = words[2];
+	made.wr.send_flags |= IB_SEND_INLINE;
+	SAME(receive(&b, 2, 0, 8), 0);
+	SAME(post(&a, &made), 0);
+	EXPECT(&a, 1, IB_WC_SUCCESS);
+	EXPECT(&b, 2, IB_WC_SUCCESS);
+}
+
 static void run_test(void)
 {
 	struct request made;
 
 	open_pair(IB_QPT_RC);
+	send_inline();
 	made = request(&a, IB_WR_RDMA_WRITE, 3, 64);
 	if (BUG_IS("target-freed"))
 		kfree(xchg(&b.buffer, NULL));
