@@ -40,11 +40,13 @@ verbsim_layer(uapi uapi ${LIBSECCOMP} ${LIBDW})
 # The preloaded library has it too.
 target_sources(verbsim_uapi PRIVATE uapi/bridge/loopback.c)
 set_source_files_properties(uapi/bridge/loopback.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE SKIP_PRECOMPILE_HEADERS ON)
-verbsim_layer(sim "sim/support;sim/module;sim/setup;sim/workloads;sim/session;sim/search;sim/reader"
+verbsim_layer(setup "sim/support;sim/module;sim/setup"
   CLI11::CLI11 nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::GMIME ${LIBDW} ${LIBELF}
   ${CMAKE_DL_LIBS})
-verbsim_layer(commands "sim/output;sim/commands")
-# These run once for a command, and compile in two thirds of the time so.
+verbsim_layer(search "sim/workloads;sim/session;sim/search")
+verbsim_layer(commands "sim/reader;sim/output;sim/commands")
+# These run once for a command, and compile in half the time so.
+target_compile_options(verbsim_setup PRIVATE -Og)
 target_compile_options(verbsim_commands PRIVATE -Og)
 
 set_source_files_properties(sim/support/installation.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -26,8 +26,8 @@ function(verbsim_layer name folders)
   target_include_directories(verbsim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(verbsim_${name} PUBLIC ${VERBSIM_LAYERS} ${ARGN})
   verbsim_group_by_folder(verbsim_${name})
-  if(NOT CMAKE_UNITY_BUILD)
-    # It halves the time of a typical file.
+  # The standard headers take as long to read as a small folder takes to compile.
+  if(NOT name MATCHES "^(base|engine)$")
     target_precompile_headers(verbsim_${name} PRIVATE <algorithm> <array> <atomic> <deque> <filesystem> <functional>
       <map> <memory> <optional> <set> <span> <string> <unordered_map> <vector> <fmt/core.h>)
   endif()

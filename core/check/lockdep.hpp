@@ -75,8 +75,6 @@ bool holds(const lockdep_map& map);
 bool holds(const lockdep_map& map, bool shared);
 /// The same, but false with checks off.
 bool is_known_held(const lockdep_map& map);
-/// Whether the validator keeps a record.
-bool validates();
 int held_count();
 /// As the kernel prints it, with "#2" and "/1".
 std::string class_name(const lockdep_map& map);

@@ -334,7 +334,7 @@ void unlock_sleeping(LockRef lock, Mode mode, Call call) {
 
 void downgrade(LockRef lock, Call call) {
     approach(lock, Action::unlock, call);
-    if (check::validates() && check::holds(lock.map, true)) {
+    if (check::validates_locks() && check::holds(lock.map, true)) {
         report_wrong_mode(lock, Mode::exclusive, call);
         return;
     }

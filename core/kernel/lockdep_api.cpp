@@ -29,7 +29,7 @@ bool is_held(const lockdep_map& map, int read) {
 }
 
 void report_assertion(const std::string& claim, std::vector<std::string> locks, Call call) {
-    if (!check::validates()) {
+    if (!check::validates_locks()) {
         return;
     }
     const Origin origin = engine::origin_of(call);
@@ -131,7 +131,7 @@ void lock_set_subclass(lockdep_map* map, unsigned subclass, unsigned long /*ip*/
 }
 
 int lock_is_held_type(const lockdep_map* map, int read) {
-    if (!check::validates()) {
+    if (!check::validates_locks()) {
         return LOCK_STATE_UNKNOWN;
     }
     return is_held(*map, read) ? LOCK_STATE_HELD : LOCK_STATE_NOT_HELD;

@@ -351,10 +351,6 @@ bool is_known_held(const lockdep_map& map) {
     return checks_are_on && holds(map);
 }
 
-bool validates() {
-    return checks_are_on;
-}
-
 int held_count() {
     return static_cast<int>(engine::current().locks_held);
 }
