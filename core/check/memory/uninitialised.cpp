@@ -24,7 +24,8 @@ constexpr std::uintptr_t fresh_bytes = sizeof(fresh_word);
 constexpr wchar_t touched_word = 0x5bc6'5b92;
 constexpr std::uintptr_t skipped_granule_bytes = SkippedBytes::granule_bytes;
 
-[[gnu::no_sanitize_thread]] bool is_in_fresh_word(std::uintptr_t byte) {
+// The word may reach into a red zone.
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] bool is_in_fresh_word(std::uintptr_t byte) {
     return *reinterpret_cast<const wchar_t*>(byte - byte % fresh_bytes) == fresh_word;
 }
 
