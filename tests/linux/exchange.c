@@ -5,9 +5,18 @@
 
 #define MUST(step) WARN(step, "%s fails\n", #step)
 
+static void sync_buffers(void (*sync)(struct ib_device *, u64, size_t,
+				      enum dma_data_direction))
+{
+	sync(a.device, a.address, BUFFER_BYTES, DMA_BIDIRECTIONAL);
+	sync(b.device, b.address, BUFFER_BYTES, DMA_BIDIRECTIONAL);
+}
+
 static void fill(struct end *end)
 {
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	get_random_bytes(end->buffer, BUFFER_BYTES);
+	sync_buffers(ib_dma_sync_single_for_device);
 }
 
 static void complete_well(struct end *end, enum ib_wc_opcode opcode,
@@ -30,16 +39,19 @@ static void transfer(struct end *from, int bytes)
 	complete_well(to, IB_WC_RECV, &wc);
 	WARN_ON(wc.byte_len != bytes || wc.ex.invalidate_rkey != 77);
 	complete_well(from, IB_WC_SEND, &wc);
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	MUST(memcmp(a.buffer, b.buffer, bytes));
 
 	fill(from);
 	MUST(post(from, IB_WR_RDMA_WRITE, bytes, key));
 	complete_well(from, IB_WC_RDMA_WRITE, &wc);
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	MUST(memcmp(a.buffer, b.buffer, bytes));
 
 	fill(to);
 	MUST(post(from, IB_WR_RDMA_READ, bytes, key));
 	complete_well(from, IB_WC_RDMA_READ, &wc);
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	MUST(memcmp(a.buffer, b.buffer, bytes));
 }
 
@@ -54,9 +66,12 @@ static void exchange_rc(struct end *from)
 	for (int i = 0; i < ARRAY_SIZE(sizes); i++)
 		transfer(from, sizes[i]);
 
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	*(u64 *)to->buffer = 41;
+	sync_buffers(ib_dma_sync_single_for_device);
 	MUST(post(from, IB_WR_ATOMIC_FETCH_AND_ADD, 8, to->mr->rkey));
 	complete_well(from, IB_WC_FETCH_ADD, &wc);
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	WARN_ON(*(u64 *)from->buffer != 41 || *(u64 *)to->buffer != 42);
 
 	MUST(post_receive(to) ||
@@ -94,6 +109,7 @@ static void exchange_ud(struct end *from)
 	complete_well(to, IB_WC_RECV, &wc);
 	WARN_ON(wc.byte_len != GRH_BYTES + 201 ||
 		wc.src_qp != from->qp->qp_num);
+	sync_buffers(ib_dma_sync_single_for_cpu);
 	MUST(memcmp(from->buffer, to->buffer + GRH_BYTES, 201));
 	complete_well(from, IB_WC_SEND, &wc);
 }
