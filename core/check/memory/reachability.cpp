@@ -50,7 +50,7 @@ private:
     }
 
     template <class Counts>
-    [[gnu::no_sanitize("address", "thread")]] void scan(Bytes memory, Counts counts) {
+    [[gnu::no_sanitize_address, gnu::no_sanitize_thread]] void scan(Bytes memory, Counts counts) {
         // A pointer to per-CPU data has more in its top bits.
         constexpr std::uintptr_t address_bits = (std::uintptr_t{1} << 48U) - 1;
         constexpr std::size_t bytes_per_descriptor_byte = 4096 / 64;
