@@ -126,7 +126,7 @@ modules-siw += drivers/infiniband/sw/siw/
 
 # The simulated kernel's exports that are Linux's own in name, arguments and layouts.
 imports-y += verbsim_% verbsim_load_module verbsim_unload_module verbsim_syscall verbsim_store verbsim_load \
-	verbsim_module_symbol verbsim_register_driver_calls verbsim_unplug \
+	verbsim_announce_step verbsim_module_symbol verbsim_register_driver_calls verbsim_unplug \
 	memchr memcmp memcpy memmove memset strcmp strlen sized_strscpy \
 	panic dump_stack crc32_le crc32c get_random_bytes get_random_u64 \
 	__lockdep_no_% debug_check_no_locks_% lockdep_init_map_type lockdep_set_lock_cmp_fn lockdep_free_key_range \

@@ -10,8 +10,8 @@
 
 namespace verbsim::sim {
 
-/// How near a piece of code is to what a campaign is aimed at.
-enum class Nearness : std::uint8_t { far, caller, same_function, same_lines };
+/// How near a piece of code is to what a campaign is aimed at. It finds the partners itself; see `PartnerLog`.
+enum class Nearness : std::uint8_t { far, caller, partner, same_function, same_lines };
 
 struct CampaignOptions {
     double seconds = 60;

@@ -54,6 +54,7 @@ private:
     void on_block(Site site) override {
         if (steering_.may_be_near(site)) {
             near_blocks_.insert(site);
+            partners_.on_block(site);
         }
     }
 
@@ -77,6 +78,7 @@ private:
         const Trial first{random_.next()};
         const Run survey = execute(workload, first, {.races = watches_races, .places = true});
         steering_.use_places(runner_);
+        const Pairing pairing = pairing_;
         for (std::int64_t left = budget_steps; left > 0 && goes_on();) {
             const std::uint32_t way = random_.below(10);
             Trial trial = plain_trial();
@@ -86,18 +88,37 @@ private:
                 trial.fault = fault;
             }
             const bool mutates = !trial.fault && way % 2 != 0 && !options_.keeps_to_offered;
-            if (trial.fault ? way == 0 && random_.below(2) == 0 : !mutates || random_.below(2) == 0) {
+            const bool pairs = mutates && !pairing.order.empty() && random_.below(pairing.aimed.empty() ? 6 : 2) == 0;
+            if (trial.fault ? way == 0 && random_.below(2) == 0 : !mutates || pairs || random_.below(2) == 0) {
                 trial.plan.stalls = {steering_.draw_stall(),
                                      random_.below(3) == 0 ? steering_.draw_stall() : StallPlan::Stall{}};
             }
-            const Run run =
-                mutates ? consider(mutated(workload, steering_.draw_entry().workload, runner_.operations(), random_),
-                                   trial, false)
-                        : execute(workload, trial, {});
+            const Run run = mutates ? consider(variant_of(workload, pairs ? &pairing : nullptr), trial, false)
+                                    : execute(workload, trial, {});
             // Most schedules of a workload that has failed twice meet the same bug.
             left -= std::max(static_cast<std::int64_t>(run.steps), least_cost_steps) *
                     (survey.failed && run.failed ? 8 : 1);
         }
+    }
+
+    Workload variant_of(const Workload& workload, const Pairing* pairing) {
+        const Workload& donor = steering_.draw_entry().workload;
+        return pairing != nullptr ? paired(workload, *pairing, donor, runner_.operations(), random_)
+                                  : mutated(workload, donor, runner_.operations(), random_);
+    }
+
+    /// A partner is a feature, and another once it runs beside the aim.
+    void note_partners() {
+        PartnerLog::Result result = partners_.finish([this](Site site) { return steering_.is_in_aim(site); });
+        for (const Site site : result.sites) {
+            on_feature(mix(site, 1));
+        }
+        for (const Site site : result.concurrent_sites) {
+            on_feature(mix(site, 2));
+            steering_.note_partner(site);
+            near_blocks_.insert(site);
+        }
+        pairing_ = std::move(result.pairing);
     }
 
     /// Keeps the workload if it reaches something new.
@@ -148,8 +169,10 @@ private:
         near_blocks_.clear();
         races_.clear();
         survey.feedback = this;
+        survey.partners = &partners_;
         const Session::Outcome outcome = runner_.run(workload, trial, survey);
         ++shared_.schedules;
+        note_partners();
         shared_.feature_count += new_features_;
         for (const auto& [first, second] : races_) {
             if (steering_.note_race(first, second)) {
@@ -203,6 +226,8 @@ private:
     /// With the accesses that race with the aim, so that the few workloads that have one get its share of the time.
     std::unordered_set<Site> near_blocks_;
     std::set<std::pair<Site, Site>> races_;
+    PartnerLog partners_;
+    Pairing pairing_;
 };
 
 }  // namespace

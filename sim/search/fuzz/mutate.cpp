@@ -36,7 +36,43 @@ public:
         }
     }
 
+    /// The workload starts empty.
+    void pair(const Workload& source, const Pairing& pairing, const Workload& donor) {
+        const auto draw = [&](const std::vector<int>& wanted) {
+            const std::vector<int>& positions = wanted.empty() ? pairing.order : wanted;
+            return positions[random_.below(positions.size())];
+        };
+        const std::uint32_t kind = random_.below(donor.steps().empty() ? 6 : 8);
+        const int first = draw(pairing.aimed);
+        const int second = kind >= 3 ? first : draw(kind == 0 ? pairing.order : pairing.partners);
+        // Up to the later of the two, or now and then all that there is.
+        int awaited = random_.below(4) == 0 ? -1 : first == second ? 1 : 2;
+        for (auto next = pairing.order.begin(); next != pairing.order.end() && awaited != 0; ++next) {
+            *next == first || *next == second ? void(--awaited) : append(source.steps()[*next], 0);
+        }
+        append(source.steps()[first], 1);
+        if (kind < 3) {
+            append(source.steps()[second], 2);
+        } else if (kind < 6) {
+            append(new_step(kind == 3), 2);
+        } else {
+            const std::size_t position = random_.below(donor.steps().size());
+            if (random_.below(2) == 0) {
+                workload_ = {};
+                append(source.steps()[first], 1);
+            }
+            for (std::size_t index = 0; index < std::min(position + 2, donor.steps().size()); ++index) {
+                append(donor.steps()[index], index < position ? 0 : 2);
+            }
+        }
+    }
+
 private:
+    void append(fuzz_step step, unsigned short task) {
+        step.task = task;
+        workload_.insert(workload_.steps().size(), step);
+    }
+
     fuzz_step& any_step() { return workload_.steps()[random_.below(workload_.steps().size())]; }
 
     fuzz_step take_any() {
@@ -84,11 +120,11 @@ private:
 
     /// The table keeps related operations together, so one near an operation that the workload has is likely to find
     /// its objects.
-    fuzz_step new_step() {
+    fuzz_step new_step(bool may_be_far = false) {
         constexpr std::size_t reach = 14;
         std::size_t first = 0;
         std::size_t end = operations_.size();
-        if (!workload_.steps().empty() && random_.below(4) != 0) {
+        if (!may_be_far && !workload_.steps().empty() && random_.below(4) != 0) {
             const std::size_t middle = any_step().operation;
             first = middle - std::min(middle, reach);
             end = std::min(end, middle + reach);
@@ -139,10 +175,7 @@ private:
         return static_cast<unsigned short>(std::min(last + 1, FUZZ_MOST_TASKS - 1));
     }
 
-    void start_task_with(fuzz_step step) {
-        step.task = free_task();
-        workload_.insert(workload_.steps().size(), step);
-    }
+    void start_task_with(const fuzz_step& step) { append(step, free_task()); }
 
     /// One of the donor's tasks, or a stretch of its set-up.
     void borrow_from(const Workload& donor) {
@@ -153,9 +186,9 @@ private:
         const unsigned short source = donor.steps()[start].task;
         const unsigned short task = source == 0 && random_.below(2) == 0 ? 0 : free_task();
         for (std::size_t position = 0; position < donor.steps().size(); ++position) {
-            if (fuzz_step step = donor.steps()[position]; step.task == source && (source != 0 || position <= start)) {
-                step.task = task;
-                workload_.insert(workload_.steps().size(), step);
+            if (const fuzz_step& step = donor.steps()[position];
+                step.task == source && (source != 0 || position <= start)) {
+                append(step, task);
             }
         }
     }
@@ -174,6 +207,14 @@ Workload mutated(Workload workload, const Workload& donor, const Operations& ope
         workload.tidy(operations);
     } while (random.below(3) != 0);
     return workload;
+}
+
+Workload paired(const Workload& workload, const Pairing& pairing, const Workload& donor, const Operations& operations,
+                Random& random) {
+    Workload result;
+    Mutator(result, operations, random).pair(workload, pairing, donor);
+    result.tidy(operations);
+    return random.below(4) == 0 ? mutated(result, donor, operations, random) : result;
 }
 
 }  // namespace verbsim::sim

@@ -2,11 +2,16 @@
 #pragma once
 
 #include "core/base/random.hpp"
-#include "sim/search/fuzz/workload.hpp"
+#include "sim/search/fuzz/partners.hpp"
 
 namespace verbsim::sim {
 
 /// `workload` after a few random changes, some of which take steps from `donor`.
 Workload mutated(Workload workload, const Workload& donor, const Operations& operations, Random& random);
+
+/// A workload with two short tasks: one takes an aimed step, or any if there is none, and the other a partner, new
+/// steps or some of `donor`'s. What led up to them is its set-up. `pairing.order` may not be empty.
+Workload paired(const Workload& workload, const Pairing& pairing, const Workload& donor, const Operations& operations,
+                Random& random);
 
 }  // namespace verbsim::sim

@@ -106,16 +106,17 @@ struct SharedState {
     SharedList<Site, 100'000> racing_sites;
 
     SharedBytes features;
-    /// By site: its nearness plus one, how often a task has been stalled there, and whether it races with the aim.
+    /// By site: its nearness plus one, how often a task has been stalled there, and the nearness that runs have given
+    /// it.
     SharedBytes nearness;
     SharedBytes stalls;
-    SharedBytes races_with_aim;
+    SharedBytes learnt_nearness;
     /// By the innermost frames of a call: how often it has been made to fail.
     SharedBytes faults;
     /// By a finding's name: in how many ways it has been shown. By that and a way: whether it has.
     SharedBytes ways;
     /// By nearness: the blocks that some workload of the corpus reaches.
-    std::array<SharedList<Site, 4'000>, 4> near_blocks;
+    std::array<SharedList<Site, 4'000>, 5> near_blocks;
     SharedBytes is_listed_as_near;
 };
 

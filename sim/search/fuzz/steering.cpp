@@ -5,19 +5,26 @@ namespace verbsim::sim {
 namespace {
 
 /// By nearness.
-constexpr std::array<double, 4> place_weights{1, 6, 40, 120};
+constexpr std::array<double, 5> place_weights{1, 6, 20, 40, 120};
 
 }  // namespace
 
 Nearness Steering::nearness_of(Site site) {
-    return options_.nearness && shared_.races_with_aim[site] != 0 ? Nearness::same_lines : own_nearness_of(site);
+    return options_.nearness ? std::max(own_nearness_of(site), Nearness{shared_.learnt_nearness[site].load()})
+                             : Nearness::far;
+}
+
+void Steering::bring_near(Site site, Nearness nearness) {
+    auto& learnt = shared_.learnt_nearness[site];
+    learnt = std::max(learnt.load(), static_cast<std::uint8_t>(nearness));
 }
 
 bool Steering::note_race(Site first, Site second) {
-    if (std::max(own_nearness_of(first), own_nearness_of(second)) < Nearness::same_function) {
+    if (!is_in_aim(first) && !is_in_aim(second)) {
         return false;
     }
-    shared_.races_with_aim[first] = shared_.races_with_aim[second] = 1;
+    bring_near(first, Nearness::same_lines);
+    bring_near(second, Nearness::same_lines);
     return true;
 }
 
@@ -40,7 +47,7 @@ void Steering::note_reached(Site block) {
 
 /// Each block gets an equal share of its kind's time, however few workloads reach it.
 Site Steering::draw_block() {
-    constexpr std::array<std::size_t, 10> kinds{0, 1, 1, 2, 2, 2, 3, 3, 3, 3};
+    constexpr std::array<std::size_t, 12> kinds{0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4};
     for (std::size_t kind = kinds[random_.below(kinds.size())]; kind != 0; --kind) {
         std::size_t& count = near_block_counts_[kind];
         if (count = shared_.near_blocks[kind].size(count); count != 0) {

@@ -22,6 +22,8 @@ public:
     /// If either access is in a function that is aimed at, both are as near as can be from now on, and it says true. A
     /// lock that has gone matters where the other task is, which may be far away.
     bool note_race(Site first, Site second);
+    void note_partner(Site site) { bring_near(site, Nearness::partner); }
+    bool is_in_aim(Site site) { return own_nearness_of(site) >= Nearness::same_function; }
     /// A workload that has joined the corpus reaches it.
     void note_reached(Site block);
 
@@ -44,6 +46,7 @@ private:
     };
 
     Nearness own_nearness_of(Site site);
+    void bring_near(Site site, Nearness nearness);
     /// Null for none.
     const Place* draw(const std::vector<Place>& places, SharedBytes& tries, bool only_new);
     /// 0 for any.
@@ -53,7 +56,7 @@ private:
     const CampaignOptions& options_;
     Random& random_;
     std::size_t corpus_size_ = 0;
-    std::array<std::size_t, 4> near_block_counts_{};
+    std::array<std::size_t, 5> near_block_counts_{};
     std::vector<Place> stops_;
     std::vector<Place> fault_points_;
 };

@@ -7,18 +7,27 @@
 #include "core/abi/module.h"
 #include "sim/module/coverage.hpp"
 #include "sim/session/injection.hpp"
+#include "sim/workloads/fuzz/step_observer.hpp"
 
 namespace verbsim::sim {
 
-class TrialRunner::Observing final : public Stalling, public BlockObserver {
+class TrialRunner::Observing final : public Stalling, public BlockObserver, public StepObserver {
 public:
     Observing(TrialRunner& runner, const Trial& trial, const Survey& survey)
-        : Stalling(trial.plan), runner_(runner), feedback_(survey.feedback), lists_stops_(survey.places) {}
+        : Stalling(trial.plan),
+          runner_(runner),
+          feedback_(survey.feedback),
+          partners_(survey.partners),
+          lists_stops_(survey.places) {}
 
     engine::Task* pick(const engine::Choice& choice) override {
         engine::Task* best = Stalling::pick(choice);
-        if (runner_.is_under_test(best->step.call.site)) {
+        const bool is_under_test = runner_.is_under_test(best->step.call.site);
+        if (is_under_test) {
             observe(*best);
+        }
+        if (partners_ != nullptr) {
+            partners_->on_step(*best, is_under_test);
         }
         last_block_ = best == choice.previous ? last_block_ : 0;
         return best;
@@ -28,6 +37,12 @@ public:
         if (feedback_ != nullptr) {
             feedback_->on_block(site);
             feedback_->on_feature(fold(std::exchange(last_block_, site) << 20U ^ site));
+        }
+    }
+
+    void on_workload_step(int position) override {
+        if (partners_ != nullptr) {
+            partners_->on_workload_step(position);
         }
     }
 
@@ -59,6 +74,7 @@ private:
 
     TrialRunner& runner_;
     Feedback* feedback_;
+    PartnerLog* partners_;
     bool lists_stops_;
     Site last_block_ = 0;
     /// By task: where it took the first of the locks that it holds.
@@ -97,9 +113,14 @@ Session::Outcome TrialRunner::run(const Workload& workload, const Trial& trial, 
     if (trial.fault || survey.places) {
         injection.emplace(trial.fault, -1, true);
     }
+    if (survey.partners != nullptr) {
+        survey.partners->begin(workload);
+    }
     block_observer = &strategy;
+    step_observer = &strategy;
     const Session::Outcome outcome = session_.run(strategy, trial.seed, survey.races);
     block_observer = nullptr;
+    step_observer = nullptr;
     session_.after_reset = nullptr;
     const auto is_elsewhere = [this](Site site) { return !is_under_test(site); };
     std::erase_if(session_.checkers().racing_sites_seen, is_elsewhere);

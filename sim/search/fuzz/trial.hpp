@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/search/fuzz/workload.hpp"
+#include "sim/search/fuzz/partners.hpp"
 #include "sim/search/strategies/stalling.hpp"
 #include "sim/session/session.hpp"
 
@@ -53,6 +53,8 @@ public:
         /// It lists `stops()` and, if it has no fault, `fault_points()`.
         bool places = false;
         Feedback* feedback = nullptr;
+        /// It is told of all but the blocks.
+        PartnerLog* partners = nullptr;
     };
 
     explicit TrialRunner(Session& session);

@@ -201,14 +201,21 @@ static void change_address(int interface, int adds, int host)
 	send_message(NETLINK_ROUTE, &message);
 }
 
+/* Setting an address to what it is raises no event, so each is a new one. */
+static void add_new_mac_address(struct message *message, int type)
+{
+	static __u8 changes;
+
+	add_bytes(message, type, (__u8[]){ 2, 0, 0, 0, 1, ++changes }, 6);
+}
+
 static void change_mac_address(int interface)
 {
 	struct message message = start_message(RTM_NEWLINK, 0);
 
 	append(&message, &(struct ifinfomsg){}, sizeof(struct ifinfomsg));
 	add_name(&message, IFLA_IFNAME, "eth%d", interface);
-	add_bytes(&message, IFLA_ADDRESS, (__u8[]){ 2, 0, 0, 0, 1, interface },
-		  6);
+	add_new_mac_address(&message, IFLA_ADDRESS);
 	send_message(NETLINK_ROUTE, &message);
 }
 
@@ -224,7 +231,7 @@ static void move_neighbour(int interface, int host)
 				.ndm_state = NUD_PERMANENT },
 	       sizeof(struct ndmsg));
 	add_bytes(&message, NDA_DST, (__u8[]){ 192, 0, 2, host }, 4);
-	add_bytes(&message, NDA_LLADDR, (__u8[]){ 2, 0, 0, 0, 2, host }, 6);
+	add_new_mac_address(&message, NDA_LLADDR);
 	send_message(NETLINK_ROUTE, &message);
 }
 

@@ -12,6 +12,8 @@ module_param_array(steps, ushort, &words, 0);
 MODULE_PARM_DESC(steps,
 		 "for each step: its task, its operation and its arguments");
 
+void verbsim_announce_step(int position);
+
 static struct completion ends[FUZZ_MOST_TASKS];
 static unsigned int kernel_operations;
 
@@ -32,6 +34,7 @@ static void take_step(const struct fuzz_step *step)
 						 kernel_operations];
 	int values[FUZZ_MOST_ARGUMENTS] = {};
 
+	verbsim_announce_step(step - first_step);
 	for (int i = 0;
 	     i < FUZZ_MOST_ARGUMENTS && operation->parameters[i].count; i++)
 		values[i] = operation->parameters[i].values[step->arguments[i]];
@@ -97,6 +100,7 @@ static int workload_init(void)
 		if (!IS_ERR_OR_NULL(threads[task]))
 			wait_for_task(task);
 	}
+	verbsim_announce_step(-1);
 	fuzz_stop_programs();
 	if (uses_kernel && !error)
 		fuzz_stop_kernel();
