@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A process's NETLINK_RDMA sockets. */
+/* A process's netlink sockets. */
 #include <linux/net.h>
 #include <linux/netlink.h>
 #include <linux/socket.h>
@@ -63,4 +63,6 @@ static struct verbsim_file *open_netlink(int protocol, int type)
 void start_sockets(void)
 {
 	verbsim_register_netlink(NETLINK_RDMA, open_netlink);
+	/* For simulated processes. The bridge puts its own in front of real ones. */
+	verbsim_register_netlink(NETLINK_ROUTE, open_netlink);
 }

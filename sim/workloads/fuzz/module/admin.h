@@ -58,6 +58,9 @@ static void send_message(int protocol, const struct message *message)
 	long opened = syscall(__NR_socket, family, raw, (long)protocol);
 	int socket = opened < 0 ? 0 : opened + 1;
 
+	/* The network's own parsers are not under test. */
+	if (protocol == NETLINK_ROUTE)
+		spoiling.is_due = 0;
 	write_file(socket, message, message->header.nlmsg_len);
 	for (int answers = 0; answers < 8 && read_file(socket, 0, PAGE) > 0;
 	     answers++)
