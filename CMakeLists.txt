@@ -8,7 +8,7 @@ option(VERBSIM_WERROR "Treat the compiler's warnings as errors" OFF)
 include(cmake/Compiler.cmake)
 include(cmake/Layer.cmake)
 
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -24,7 +24,7 @@ find_library(LIBELF elf REQUIRED)
 
 # From the bottom up; a layer uses only those before it.
 verbsim_layer(base core/base fmt::fmt)
-verbsim_layer(engine core/engine Boost::context ${LIBURCU} Threads::Threads)
+verbsim_layer(engine core/engine ${LIBURCU} Threads::Threads)
 verbsim_layer(check core/check)
 verbsim_layer(kernel core/kernel ZLIB::ZLIB)
 verbsim_layer(rdma core/rdma)
@@ -33,7 +33,7 @@ verbsim_layer(rdma core/rdma)
 target_compile_options(verbsim_rdma PRIVATE -fPIC -fsemantic-interposition -fvisibility-inlines-hidden
   -ftls-model=local-exec -falign-functions=16)
 target_compile_definitions(verbsim_rdma PUBLIC VERBSIM_EXPORTER=builtin_core)
-verbsim_layer(drivers drivers)
+verbsim_layer(drivers drivers Boost::headers)
 # A driver's hardware model is compiled later, and finds this interface in the executable.
 target_link_options(verbsim_drivers INTERFACE "LINKER:--export-dynamic-symbol=_Z*7verbsim8hardware*")
 verbsim_layer(uapi uapi ${LIBSECCOMP} ${LIBDW})

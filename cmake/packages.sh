@@ -5,12 +5,13 @@
 # packages_for PURPOSE prints their names.
 packages_for() {
     case $1 in
-    build) echo g++ gcc gcc-12-plugin-dev binutils make cmake ninja-build libboost-context-dev libcli11-dev libdw-dev \
+    build) echo g++ gcc gcc-12-plugin-dev binutils make cmake ninja-build libboost-dev libcli11-dev libdw-dev \
         liburcu-dev libelf-dev libfmt-dev libseccomp-dev libgmime-3.0-dev pkgconf libtomlplusplus-dev \
         nlohmann-json3-dev zlib1g-dev flex bison bc git patch ;;
     test) echo libgtest-dev libgmock-dev librapidcheck-dev gdb tshark ibverbs-providers ibverbs-utils iproute2 \
         libibverbs-dev librdmacm-dev perftest python3-pyverbs rdmacm-utils ;;
-    bench) echo libbenchmark-dev libabsl-dev python3 time perftest ibverbs-utils ibverbs-providers iproute2 ;;
+    bench) echo libbenchmark-dev libabsl-dev libboost-context-dev python3 time perftest ibverbs-utils \
+        ibverbs-providers iproute2 ;;
     coverage) echo lcov ;;
     fuzz) echo clang libclang-rt-dev ;;
     lint) echo clang-format clang-tidy shellcheck flake8 mypy ;;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/base/history.hpp"
 
+#include <utility>
+
 #include "core/base/random.hpp"
 
 namespace verbsim {
@@ -32,16 +34,21 @@ void History::add_driver_call(const DriverCall& call) {
 }
 
 std::uint32_t History::intern(std::span<const Site> stack) {
-    std::uint64_t hash = 0;
-    for (const Site site : stack) {
-        hash = fold(hash + site);
+    // Only the additions depend on each other.
+    std::uint64_t hash = 1;
+    for (std::size_t depth = 0; depth < stack.size(); ++depth) {
+        hash += mix(depth, stack[depth]);
     }
-    const auto [entry, added] =
-        stack_numbers_by_hash_.try_emplace(hash, boot_stacks_ + static_cast<std::uint32_t>(stacks_.size() + 1));
-    if (added) {
-        stacks_.emplace_back(stack.begin(), stack.end());
+    auto& [recent_hash, number] = recent_numbers_[hash % recent_numbers_.size()];
+    if (std::exchange(recent_hash, hash) != hash) {
+        const auto [entry, added] =
+            stack_numbers_by_hash_.try_emplace(hash, boot_stacks_ + static_cast<std::uint32_t>(stacks_.size() + 1));
+        if (added) {
+            stacks_.emplace_back(stack.begin(), stack.end());
+        }
+        number = entry->second;
     }
-    return entry->second;
+    return number;
 }
 
 std::span<const Site> History::stack(std::uint32_t number) const {

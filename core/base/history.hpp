@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -116,6 +117,8 @@ private:
     std::deque<Mark> marks_;
     std::deque<DriverCall> driver_calls_;
     std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_by_hash_;
+    /// Some of those, since a search asks at each allocation.
+    std::array<std::pair<std::uint64_t, std::uint32_t>, 512> recent_numbers_{};
     std::vector<std::vector<Site>> stacks_;
     std::map<std::uint32_t, std::string> task_names_;
     struct {

@@ -46,6 +46,7 @@ public:
     /// Filled by a run, for whoever drives the machine to learn from and clear. They may repeat themselves.
     std::vector<Site> racing_sites_seen;
     std::vector<Site> unseen_sites_met;
+    bool has_seen_marked_access = false;
 
     void on_unseen_site(Site site);
     void update_exemption();

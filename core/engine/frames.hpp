@@ -22,7 +22,7 @@ template <class Visitor>
     for (const auto* frame = static_cast<const FrameRecord*>(start);; frame = frame->caller) {
         const auto* address = reinterpret_cast<const std::byte*>(frame);
         if (address < floor || address > stack.data() + stack.size() - sizeof(FrameRecord) ||
-            reinterpret_cast<Site>(frame) % alignof(FrameRecord) != 0 || !visit(*frame)) {
+            reinterpret_cast<Site>(frame) % alignof(FrameRecord) != 0 || frame->return_address == 0 || !visit(*frame)) {
             return;
         }
         floor = address + sizeof(FrameRecord);

@@ -10,6 +10,7 @@
 
 #include "core/base/call.hpp"
 #include "core/base/export.hpp"
+#include "core/base/random.hpp"
 #include "core/base/text.hpp"
 #include "sim/module/debug_info.hpp"
 #include "sim/module/loaded_objects.hpp"
@@ -42,24 +43,32 @@ bool count_in(const CountedModule& module, Site site) {
     const std::atomic_ref counter(module.counter(offset));
     if (block_observer == nullptr) {
         counter.fetch_add(1, std::memory_order_relaxed);
-        return true;
-    }
-    // Exact counts would have the jobs fight over each line of the cache.
-    if (counter.load(std::memory_order_relaxed) == 0) {
+    } else if (counter.load(std::memory_order_relaxed) == 0) {
+        // Exact counts would have the jobs fight over each line of the cache.
         counter.store(1, std::memory_order_relaxed);
     }
-    block_observer->on_block(site);
     return true;
+}
+
+/// False if the block is in no module that is counted.
+[[gnu::noinline]] bool count_at(Site site) {
+    const auto image = static_cast<std::size_t>(machine().image_of(site));
+    return (image < positions_by_image.size() && count_in(counted_modules[positions_by_image[image]], site)) ||
+           std::any_of(counted_modules.rbegin(), counted_modules.rend(),
+                       [site](const CountedModule& module) { return count_in(module, site); });
 }
 
 void count_block() {
     const Site site = caller().site;
-    const auto image = static_cast<std::size_t>(machine().image_of(site));
-    if (image < positions_by_image.size() && count_in(counted_modules[positions_by_image[image]], site)) {
+    BlockObserver* observer = block_observer;
+    if (observer == nullptr) {
+        count_at(site);
         return;
     }
-    std::ignore = std::any_of(counted_modules.rbegin(), counted_modules.rend(),
-                              [site](const CountedModule& module) { return count_in(module, site); });
+    const std::uint64_t edge = fold(std::exchange(observer->last_block, site) << 20U ^ site);
+    if ((observer->known_edges == nullptr || !observer->known_edges->holds(edge)) && count_at(site)) {
+        observer->on_block(site, edge);
+    }
 }
 
 void leave_function() {}

@@ -81,6 +81,15 @@ Session::Outcome run_watched(Session& session, engine::Strategy& strategy, std::
     return outcome;
 }
 
+using Reordering = DeviationPlan::Reordering;
+
+void learn_reordering(const SeededStrategy& strategy, check::Checkers& checkers, Reordering& reordering) {
+    if (std::exchange(checkers.has_seen_marked_access, false) || !checkers.racing_sites_seen.empty()) {
+        reordering = std::min(reordering, Reordering::possible);
+    }
+    reordering = strategy.was_offered_stale_load ? Reordering::seen : reordering;
+}
+
 void learn_predictions(const std::vector<Finding>& findings, std::vector<Prediction>& predictions) {
     for (const Finding& finding : findings) {
         if (!predicts_hang(finding.kind)) {
@@ -165,15 +174,16 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
     Portfolio portfolio(options.strategy, knowledge);
     check::Checkers& checkers = session.checkers();
     checkers.sites = knowledge.sites;
+    checkers.has_seen_marked_access = false;
     for (std::uint64_t number = range.first; number < range.end && !result.stopped && !interrupted(); ++number) {
         const std::uint64_t seed = mix(options.seed, number);
         const bool watched = number < first_watched || number % watch_period == 0;
         SeededStrategy& strategy = portfolio.strategy_for(number);
-        strategy.follow({number, seed, number < first_watched || knowledge.can_reorder});
+        strategy.follow({number, seed, number < first_watched ? Reordering::seen : knowledge.reordering});
         const Session::Outcome outcome =
             watched ? run_watched(session, strategy, seed, knowledge) : session.run(strategy, seed, false);
         ++result.schedules;
-        knowledge.can_reorder |= strategy.was_offered_stale_load;
+        learn_reordering(strategy, checkers, knowledge.reordering);
         knowledge.locks_are_looked_at |= kernel::locks_were_looked_at();
         collect(outcome, seed, session, options, result);
         learn_predictions(outcome.findings, knowledge.predictions);
@@ -189,6 +199,7 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
         if (result.exhaustive || result.nondeterministic) {
             break;
         }
+        std::ranges::copy(checkers.unseen_sites_met, std::back_inserter(result.quiet_sites));
         if (!checkers.trace_order && !checkers.unseen_sites_met.empty()) {
             const engine::Decisions decisions = outcome.result.decisions();
             Replay replay(decisions);
@@ -200,6 +211,7 @@ SearchResult run_batch(Session& session, const SearchOptions& options, Range ran
         }
     }
     knowledge.sites = checkers.sites;
+    result.racing_sites = checkers.sites.racing();
     return result;
 }
 

@@ -42,8 +42,7 @@ struct Knowledge {
     KnownStops stops;
     /// Some run could have seen that a lock was held, so what a run that fuses unlocks leaves out can matter.
     bool locks_are_looked_at = false;
-    /// Some load could have seen an old value.
-    bool can_reorder = false;
+    DeviationPlan::Reordering reordering = DeviationPlan::Reordering::unlikely;
     std::vector<Prediction> predictions;
 };
 

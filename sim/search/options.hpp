@@ -47,6 +47,9 @@ struct SearchResult {
     std::vector<Hit> hits;
     std::optional<Schedule> accepted = {};
     Gaps gaps = {};
+    /// For the batches of later rounds.
+    std::vector<Site> quiet_sites = {};
+    std::vector<Site> racing_sites = {};
     /// A finding or a limit ended it.
     bool stopped = false;
     /// Nothing was left: of all schedules or, if `covered_preemptions` is set, of those within that bound.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/random.hpp"
+#include "core/check/memory/patched_code.hpp"
 #include "sim/search/batch.hpp"
 #include "sim/search/strategies/exhaustive.hpp"
 #include "sim/search/workers.hpp"
@@ -24,6 +25,19 @@ std::uint64_t batch_start(std::uint64_t batch) {
     return first_batch_size + small * small_batch_size + (batch - small) * large_batch_size;
 }
 
+/// Batches are independent within a round, and start from what those of earlier rounds have learnt.
+constexpr std::uint64_t first_round_batches = 4;
+constexpr std::uint64_t round_growth = 4;
+
+void learn_sites(const SearchResult& batch, check::AccessSites& sites) {
+    for (const Site site : batch.quiet_sites) {
+        sites.raise(site, check::AccessSites::State::quiet, check::is_reordered(site));
+    }
+    for (const Site site : batch.racing_sites) {
+        sites.raise(site, check::AccessSites::State::racing);
+    }
+}
+
 void merge(SearchResult& total, SearchResult&& batch) {
     total.schedules += batch.schedules;
     total.stopped = batch.stopped;
@@ -32,6 +46,51 @@ void merge(SearchResult& total, SearchResult&& batch) {
     for (Hit& hit : batch.hits) {
         if (std::none_of(total.hits.begin(), total.hits.end(), [&](const Hit& old) { return old.key == hit.key; })) {
             total.hits.push_back(std::move(hit));
+        }
+    }
+}
+
+/// The schedules of a shard's batch.
+Range range_of(std::uint64_t turn, const SearchOptions& options) {
+    const std::uint64_t batch = turn * options.shards + options.shard;
+    return {batch_start(batch), std::min(batch_start(batch + 1), options.schedules)};
+}
+
+void search_round(Session& session, const SearchOptions& options, Range turns, Knowledge& base, SearchResult& total) {
+    const auto is_due = [&](std::uint64_t offset) {
+        return turns.first + offset < turns.end && range_of(turns.first + offset, options).first < options.schedules;
+    };
+    unsigned jobs = 0;
+    while (jobs < options.jobs && is_due(jobs)) {
+        ++jobs;
+    }
+    SearchOptions batch_options = options;
+    batch_options.on_progress = nullptr;
+    if (jobs <= 1 && options.on_progress) {
+        batch_options.on_progress = [&](std::uint64_t schedules, std::size_t /*findings*/) {
+            options.on_progress(total.schedules + schedules, total.hits.size());
+        };
+    }
+    const auto run = [&, start = base](std::uint64_t offset) -> std::optional<SearchResult> {
+        if (!is_due(offset) || interrupted()) {
+            return std::nullopt;
+        }
+        Knowledge knowledge = start;
+        return run_batch(session, batch_options, range_of(turns.first + offset, options), knowledge);
+    };
+    std::optional<Workers> workers;
+    if (jobs > 1) {
+        workers.emplace(jobs, run);
+    }
+    for (std::uint64_t offset = 0; !total.stopped; ++offset) {
+        std::optional<SearchResult> batch = workers ? workers->next() : run(offset);
+        if (!batch) {
+            break;
+        }
+        learn_sites(*batch, base.sites);
+        merge(total, std::move(*batch));
+        if (options.on_progress) {
+            options.on_progress(total.schedules, total.hits.size());
         }
     }
 }
@@ -50,45 +109,13 @@ SearchResult search_randomly(Session& session, const SearchOptions& options) {
                  .exhaustive = total.exhaustive,
                  .nondeterministic = total.nondeterministic};
     }
-    if (total.stopped || total.exhaustive || total.nondeterministic) {
+    if (total.exhaustive || total.nondeterministic) {
         return total;
     }
-
-    const auto range_of = [&](std::uint64_t turn) {
-        const std::uint64_t batch = turn * options.shards + options.shard;
-        return Range{batch_start(batch), std::min(batch_start(batch + 1), options.schedules)};
-    };
-    unsigned jobs = 0;
-    while (jobs < options.jobs && range_of(jobs).first < options.schedules) {
-        ++jobs;
-    }
-    SearchOptions batch_options = options;
-    batch_options.on_progress = nullptr;
-    if (jobs <= 1 && options.on_progress) {
-        batch_options.on_progress = [&](std::uint64_t schedules, std::size_t /*findings*/) {
-            options.on_progress(total.schedules + schedules, total.hits.size());
-        };
-    }
-    const auto run = [&](std::uint64_t turn) -> std::optional<SearchResult> {
-        if (range_of(turn).first >= options.schedules || interrupted()) {
-            return std::nullopt;
-        }
-        Knowledge knowledge = base;
-        return run_batch(session, batch_options, range_of(turn), knowledge);
-    };
-    std::optional<Workers> workers;
-    if (jobs > 1) {
-        workers.emplace(jobs, run);
-    }
-    for (std::uint64_t turn = 0; !total.stopped; ++turn) {
-        std::optional<SearchResult> batch = workers ? workers->next() : run(turn);
-        if (!batch) {
-            break;
-        }
-        merge(total, std::move(*batch));
-        if (options.on_progress) {
-            options.on_progress(total.schedules, total.hits.size());
-        }
+    for (Range turns{0, first_round_batches};
+         !total.stopped && !interrupted() && range_of(turns.first, options).first < options.schedules;
+         turns = {turns.end, turns.end * round_growth}) {
+        search_round(session, options, turns, base, total);
     }
     return total;
 }

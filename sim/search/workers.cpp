@@ -41,6 +41,8 @@ void transfer(Channel& channel, SearchResult& result) {
     list(result.gaps.without_device, text);
     word(result.gaps.knows_devices);
     word(result.gaps.met_limit);
+    list(result.quiet_sites, word);
+    list(result.racing_sites, word);
     list(result.hits, [&](Hit& hit) {
         word(hit.key);
         word(hit.kind);

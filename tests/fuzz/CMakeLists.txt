@@ -23,7 +23,7 @@ function(verbsim_fuzzer name sanitizers)
   set(program ${PROJECT_BINARY_DIR}/bin/fuzz_${name})
   add_custom_command(OUTPUT ${program}
     COMMAND clang++ ${flags} ${objects} $<TARGET_FILE:verbsim_archive> $<TARGET_LINKER_FILE:fmt::fmt>
-      $<TARGET_LINKER_FILE:Boost::context> $<TARGET_LINKER_FILE:ZLIB::ZLIB> $<TARGET_LINKER_FILE:tomlplusplus::tomlplusplus>
+      $<TARGET_LINKER_FILE:ZLIB::ZLIB> $<TARGET_LINKER_FILE:tomlplusplus::tomlplusplus>
       ${LIBURCU} ${LIBDW} ${LIBELF} ${GMIME_LINK_LIBRARIES} -o ${program}
     DEPENDS ${objects} verbsim_archive VERBATIM)
   add_custom_target(fuzz_${name} DEPENDS ${program})

@@ -22,17 +22,11 @@ void give_name(Validator& validator, LockClass& fresh, std::string_view name, st
             return;
         }
     }
-    const auto known = validator.latest_by_name.lower_bound(name);
-    if (known == validator.latest_by_name.end() || known->first != name) {
-        fresh.name = copy_to_arena(name);
-        validator.latest_by_name.emplace_hint(known, fresh.name, &fresh);
-        return;
-    }
-    LockClass* earlier = std::exchange(known->second, &fresh);
+    LockClass* earlier = std::exchange(validator.latest_by_name[std::hash<std::string_view>()(name)], &fresh);
+    fresh.name = earlier != nullptr ? earlier->name : copy_to_arena(name);
     while (earlier != nullptr && earlier->forgotten) {
         earlier = earlier->earlier_of_name;
     }
-    fresh.name = known->first;
     fresh.earlier_of_name = earlier;
     fresh.name_version = earlier != nullptr ? earlier->name_version + 1 : 1;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/arena_containers.hpp"
+#include "core/base/hash_set.hpp"
 #include "core/check/lockdep/graph.hpp"
 
 namespace verbsim::check {
@@ -12,7 +13,8 @@ struct Validator {
     unsigned guard = 0;
     /// By the address of the key, plus the subclass.
     arena::Map<std::uintptr_t, LockClass*> classes;
-    arena::Map<std::string_view, LockClass*> latest_by_name;
+    /// By the hash of the name.
+    arena::Map<std::size_t, LockClass*> latest_by_name;
     struct Copy {
         const std::byte* original;
         std::uintptr_t start;
@@ -21,7 +23,7 @@ struct Validator {
     arena::Vector<Copy> copies;
     LockGraph graph;
     /// Hashes of the sequences of held classes that have been validated.
-    arena::HashMap<std::uint64_t, bool> chains;
+    arena::HashSet chains;
     /// The union of all classes' usages.
     unsigned usages = 0;
 };

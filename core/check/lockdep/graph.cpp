@@ -17,6 +17,14 @@ unsigned blocking_usages(const LockClass& lock_class, bool weakly) {
     return weakly ? lock_class.usages & write_usages : lock_class.usages;
 }
 
+/// Gives its position.
+std::uint32_t link_edge(arena::Vector<Dependency*>& edges, Dependency& edge) {
+    constexpr std::size_t usual_edges = 8;
+    edges.reserve(usual_edges);
+    edges.push_back(&edge);
+    return static_cast<std::uint32_t>(edges.size() - 1);
+}
+
 void unlink_edge(arena::Vector<Dependency*>& edges, const Dependency& edge, std::uint32_t Dependency::*index) {
     edges.back()->*index = edge.*index;
     edges[edge.*index] = edges.back();
@@ -35,10 +43,8 @@ void LockGraph::add(const Taken& held, const Taken& wanted) {
     Dependency* edge = known != edges.end() ? *known : nullptr;
     if (edge == nullptr) {
         edge = arena::create<Dependency>(held, wanted);
-        edge->after_index = static_cast<std::uint32_t>(held.lock_class->after.size());
-        edge->before_index = static_cast<std::uint32_t>(wanted.lock_class->before.size());
-        held.lock_class->after.push_back(edge);
-        wanted.lock_class->before.push_back(edge);
+        edge->after_index = link_edge(held.lock_class->after, *edge);
+        edge->before_index = link_edge(wanted.lock_class->before, *edge);
     } else if (edge->wanted.mode == Mode::recursive && wanted.mode != Mode::recursive && held.mode == Mode::exclusive) {
         // Readers do not block the first nesting, so only this one explains every report.
         edge->held = held;

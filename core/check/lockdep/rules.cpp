@@ -184,10 +184,10 @@ bool check_order(std::span<const HeldLock> under, HeldLock& lock) {
         // A bad chain is remembered by site, so that each place that builds it is reported, once.
         const std::uint64_t bad_chain = mix(lock.chain, lock.origin.call.site);
         if (validator.chains.contains(bad_chain) || !validate_chain(validator, under, lock)) {
-            validator.chains.try_emplace(bad_chain);
+            validator.chains.insert(bad_chain);
             return false;
         }
-        validator.chains.try_emplace(lock.chain);
+        validator.chains.insert(lock.chain);
     }
     recent.store(lock.chain, std::memory_order_relaxed);
     return true;

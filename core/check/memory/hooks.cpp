@@ -162,6 +162,20 @@ bool is_in_an_image(const void* address) {
     return check_doubtful_access(address, bytes, access, call);
 }
 
+[[gnu::always_inline]] inline bool usual_access(const void* address, std::size_t bytes, Access access, Call call) {
+    if (!is_plainly_sound(address, bytes)) [[unlikely]] {
+        return doubtful_access(address, bytes, access, call);
+    }
+    engine::current().progressed |= access == Access::write;
+    return true;
+}
+
+[[gnu::noinline]] bool noted_store(const void* address, std::size_t bytes, Call call) {
+    detail::note_store(address, bytes);
+    return usual_access(address, bytes, Access::write, call);
+}
+
+/// Each call is the last thing that it does, so the usual way saves no registers.
 [[gnu::always_inline]] inline bool plain_access(const void* address, std::size_t bytes, Access access, Load how,
                                                 Call call) {
     engine::Task& task = engine::current();
@@ -170,14 +184,10 @@ bool is_in_an_image(const void* address) {
         return unusual_access(address, bytes, access, how, call);
     }
     ++task.accesses;
-    if (access == Access::write) {
-        note_store(address, bytes);
+    if (access == Access::write && may_need_note(address, bytes)) [[unlikely]] {
+        return noted_store(address, bytes, call);
     }
-    if (!is_plainly_sound(address, bytes)) [[unlikely]] {
-        return doubtful_access(address, bytes, access, call);
-    }
-    task.progressed |= access == Access::write;
-    return true;
+    return usual_access(address, bytes, access, call);
 }
 
 /// Whether it changes anything is the caller's to say: a failed compare-and-swap in a loop makes no progress.
@@ -191,6 +201,7 @@ bool is_in_an_image(const void* address) {
     if (!is_plainly_sound(address, bytes)) {
         check_doubtful_access(address, bytes, access, call);
     }
+    Checkers::active().has_seen_marked_access = true;
     if (Checkers::active().trace_order) {
         trace_access({address, bytes, access, Marking::marked, call});
     }

@@ -42,21 +42,24 @@ namespace detail {
 void note_store(const void* address, std::size_t bytes);
 }
 
+/// False if `note_store` would surely do nothing.
+[[gnu::always_inline]] inline bool may_need_note(const void* address, std::size_t bytes) {
+    const auto start = reinterpret_cast<std::uintptr_t>(address);
+    if (!__builtin_constant_p(bytes) || (bytes != 4 && bytes != 8) || start % bytes != 0) {
+        return checks_are_on;
+    }
+    const auto* skipped = arena::part_if_started<SkippedBytes>();
+    const std::uintptr_t granule = start / SkippedBytes::granule_bytes;
+    return skipped != nullptr && skipped->slots[granule % SkippedBytes::slot_count].load(std::memory_order_relaxed) >>
+                                         SkippedBytes::mask_bits ==
+                                     granule;
+}
+
 /// Comes before a write to any address.
 [[gnu::always_inline]] inline void note_store(const void* address, std::size_t bytes) {
-    const auto start = reinterpret_cast<std::uintptr_t>(address);
-    if (__builtin_constant_p(bytes) && (bytes == 4 || bytes == 8) && start % bytes == 0) {
-        auto* skipped = arena::part_if_started<SkippedBytes>();
-        const std::uintptr_t granule = start / SkippedBytes::granule_bytes;
-        if (skipped == nullptr || skipped->slots[granule % SkippedBytes::slot_count].load(std::memory_order_relaxed) >>
-                                          SkippedBytes::mask_bits !=
-                                      granule) [[likely]] {
-            return;
-        }
-    } else if (!checks_are_on) {
-        return;
+    if (may_need_note(address, bytes)) [[unlikely]] {
+        detail::note_store(address, bytes);
     }
-    detail::note_store(address, bytes);
 }
 
 /// For what verbsim is about to do itself. Only the ends of a write matter, if they split a word.

@@ -3,7 +3,6 @@
 
 #include <sanitizer/asan_interface.h>
 
-#include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
 #include <span>
 
@@ -31,20 +30,25 @@ inline void announce_departure(void** /*fake_stack*/, std::span<std::byte> /*tar
 inline void announce_arrival(void* /*fake_stack*/) {}
 #endif
 
-inline void save_departed(boost::context::detail::transfer_t from) {
-    if (from.data != nullptr) {
-        *static_cast<void**>(from.data) = from.fctx;
-    }
-}
+/// What is on top of a fiber's stack while it does not run. The compiler saves the registers that it needs itself, and
+/// kernel code leaves the floating-point modes alone.
+struct SavedContext {
+    void (*resume)();
+    const void* frame_pointer;
+};
 
 /// Prepares a stack so that the first `switch_context` to the result runs `fiber_main`.
 inline void* make_context(std::span<std::byte> stack) {
-    const auto start = [](boost::context::detail::transfer_t from) {
+    struct Start {
+        SavedContext context;
+        /// Null, which ends a backtrace.
+        const void* return_address;
+    };
+    const auto start = [] {
         announce_arrival(nullptr);
-        save_departed(from);
         fiber_main();
     };
-    return boost::context::detail::make_fcontext(stack.data() + stack.size(), stack.size(), start);
+    return new (stack.data() + stack.size() - sizeof(Start)) Start{{start, nullptr}, nullptr};
 }
 
 /// Saves the running context in `*save`, or drops it if `save` is null, and goes on in `target`.
@@ -52,21 +56,27 @@ inline void* make_context(std::span<std::byte> stack) {
 [[gnu::always_inline]] inline void switch_context(void** save, void* target, std::span<std::byte> target_stack) {
     void* fake_stack = nullptr;
     announce_departure(save != nullptr ? &fake_stack : nullptr, target_stack);
-    // Boost's function leaves by a jump. Entering it by a call would put the processor's stack of return addresses out
-    // of step, and every return that follows would be mispredicted. So this is a call spelt as a push and a jump.
-    boost::context::detail::transfer_t from{};
+    // It has no call and no return, so the processor's stack of return addresses stays in step. It steps over the red
+    // zone.
+    void* dropped = nullptr;
+    save = save != nullptr ? save : &dropped;
     asm volatile(
         "lea -128(%%rsp), %%rsp\n\t"
-        "lea 1f(%%rip), %%rdx\n\t"
-        "push %%rdx\n\t"
+        "push %%rbp\n\t"
+        "lea 1f(%%rip), %%rax\n\t"
+        "push %%rax\n\t"
+        "mov %%rsp, (%%rsi)\n\t"
+        "mov %%rdi, %%rsp\n\t"
+        "pop %%rax\n\t"
+        "pop %%rbp\n\t"
         "jmp *%%rax\n"
         "1:\tlea 128(%%rsp), %%rsp"
-        : "=a"(from.fctx), "=d"(from.data), "+D"(target), "+S"(save)
-        : "0"(&boost::context::detail::jump_fcontext)
-        : "rcx", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
-          "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
+        : "+D"(target), "+S"(save)
+        :
+        : "rax", "rbx", "rcx", "rdx", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "xmm0", "xmm1", "xmm2",
+          "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15",
+          "cc", "memory");
     announce_arrival(fake_stack);
-    save_departed(from);
 }
 
 }  // namespace verbsim::engine

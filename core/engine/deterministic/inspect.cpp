@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/engine/deterministic/inspect.hpp"
 
+#include "core/engine/deterministic/context.hpp"
 #include "core/engine/deterministic/state.hpp"
 
 namespace verbsim::engine {
@@ -10,13 +11,11 @@ std::span<Task* const> live_tasks() {
 }
 
 const void* innermost_frame(const Task& task) {
-    // Where Boost.Context saves rbp, in words from the start of a context.
-    constexpr std::size_t frame_pointer_slot = 6;
     if (in_task() && &task == &current()) {
         return static_cast<const FrameRecord*>(__builtin_frame_address(0))->caller;
     }
-    const auto* saved = static_cast<const void* const*>(as_fiber(task).saved_context);
-    return saved != nullptr ? saved[frame_pointer_slot] : nullptr;
+    const auto* saved = static_cast<const SavedContext*>(as_fiber(task).saved_context);
+    return saved != nullptr ? saved->frame_pointer : nullptr;
 }
 
 }  // namespace verbsim::engine

@@ -52,7 +52,7 @@ void LoopMonitor::fingerprint(Fiber& task) {
     const Fingerprint print = take_fingerprint(task);
     // On the first visit to a place, the frame may still hold what an earlier run left on the stack. Looking at it
     // then would make the verdict depend on that run.
-    if (seen_.try_emplace(print.place).second || seen_.try_emplace(print.state).second) {
+    if (seen_.insert(print.place) || seen_.insert(print.state)) {
         on_new_state();
         return;
     }

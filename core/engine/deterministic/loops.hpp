@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include "core/base/arena_containers.hpp"
+#include "core/base/hash_set.hpp"
 #include "core/engine/deterministic/fiber.hpp"
 
 namespace verbsim::engine {
@@ -52,7 +52,7 @@ private:
     std::uint64_t unwatched_steps_ = 32;
     std::uint64_t stale_steps_ = 0;
     std::uint64_t epoch_ = 1;
-    arena::HashMap<std::uint64_t, bool> seen_;
+    arena::HashSet seen_;
 };
 
 }  // namespace verbsim::engine

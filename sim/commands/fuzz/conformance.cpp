@@ -30,7 +30,7 @@ struct FailedCase {
 
 class BlockList final : public BlockObserver {
 public:
-    void on_block(Site site) override {
+    void on_block(Site site, std::uint64_t /*edge*/) override {
         if (std::exchange(recent_[site % recent_.size()], site) != site) {
             blocks.insert(site);
         }

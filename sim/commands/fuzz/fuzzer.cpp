@@ -35,7 +35,7 @@ public:
     explicit LastBlock(const TrialRunner& runner) : runner_(runner) {}
 
     void on_feature(std::uint64_t /*feature*/) override {}
-    void on_block(Site block) override { site = runner_.is_under_test(block) ? block : site; }
+    void on_block(Site block, std::uint64_t /*edge*/) override { site = runner_.is_under_test(block) ? block : site; }
 
     Site site = 0;
 

@@ -49,7 +49,7 @@ public:
 
 private:
     void on_feature(std::uint64_t /*feature*/) override {}
-    void on_block(Site site) override {
+    void on_block(Site site, std::uint64_t /*edge*/) override {
         if (!kept_blocks_.contains(site) && runner_.is_under_test(site)) {
             blocks_.insert(site);
         }

@@ -51,10 +51,12 @@ private:
         }
     }
 
-    void on_block(Site site) override {
+    void on_block(Site site, std::uint64_t edge) override {
         if (steering_.may_be_near(site)) {
             near_blocks_.insert(site);
             partners_.on_block(site);
+        } else {
+            known_edges_.add(edge);
         }
     }
 
@@ -169,6 +171,7 @@ private:
         near_blocks_.clear();
         races_.clear();
         survey.feedback = this;
+        survey.known_edges = &known_edges_;
         survey.partners = &partners_;
         const Session::Outcome outcome = runner_.run(workload, trial, survey);
         ++shared_.schedules;
@@ -218,6 +221,7 @@ private:
     std::size_t racing_sites_ = 0;
     std::set<std::string> names_;
     std::set<std::string> limits_;
+    KnownEdges known_edges_;
     /// Those that it has added to the corpus and not yet worked on.
     std::vector<Workload> fresh_;
 

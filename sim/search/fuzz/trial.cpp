@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "core/abi/module.h"
-#include "sim/module/coverage.hpp"
 #include "sim/session/injection.hpp"
 #include "sim/workloads/fuzz/step_observer.hpp"
 
@@ -29,14 +28,14 @@ public:
         if (partners_ != nullptr) {
             partners_->on_step(*best, is_under_test);
         }
-        last_block_ = best == choice.previous ? last_block_ : 0;
+        last_block = best == choice.previous ? last_block : 0;
         return best;
     }
 
-    void on_block(Site site) override {
+    void on_block(Site site, std::uint64_t edge) override {
         if (feedback_ != nullptr) {
-            feedback_->on_block(site);
-            feedback_->on_feature(fold(std::exchange(last_block_, site) << 20U ^ site));
+            feedback_->on_feature(edge);
+            feedback_->on_block(site, edge);
         }
     }
 
@@ -76,7 +75,6 @@ private:
     Feedback* feedback_;
     PartnerLog* partners_;
     bool lists_stops_;
-    Site last_block_ = 0;
     /// By task: where it took the first of the locks that it holds.
     std::vector<Site> outer_locks_;
     Stops plain_accesses_;
@@ -116,6 +114,7 @@ Session::Outcome TrialRunner::run(const Workload& workload, const Trial& trial, 
     if (survey.partners != nullptr) {
         survey.partners->begin(workload);
     }
+    strategy.known_edges = survey.known_edges;
     block_observer = &strategy;
     step_observer = &strategy;
     const Session::Outcome outcome = session_.run(strategy, trial.seed, survey.races);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/module/coverage.hpp"
 #include "sim/search/fuzz/partners.hpp"
 #include "sim/search/strategies/stalling.hpp"
 #include "sim/session/session.hpp"
@@ -30,7 +31,7 @@ public:
     virtual ~Feedback() = default;
     /// An edge between blocks, an order of two locks, or a pair of steps that conflict.
     virtual void on_feature(std::uint64_t feature) = 0;
-    virtual void on_block(Site site) = 0;
+    virtual void on_block(Site site, std::uint64_t edge) = 0;
     /// Two tasks have made these plain accesses to one object, one after the other, at places that are known to race.
     virtual void on_race(Site /*first*/, Site /*second*/) {}
 };
@@ -53,6 +54,7 @@ public:
         /// It lists `stops()` and, if it has no fault, `fault_points()`.
         bool places = false;
         Feedback* feedback = nullptr;
+        const KnownEdges* known_edges = nullptr;
         /// It is told of all but the blocks.
         PartnerLog* partners = nullptr;
     };

@@ -5,7 +5,7 @@ namespace verbsim::sim {
 
 using engine::Deviation;
 
-DeviationPlan::DeviationPlan(std::uint64_t number, std::uint64_t seed, bool can_reorder) : random_(mix(seed, 3)) {
+DeviationPlan::DeviationPlan(std::uint64_t number, std::uint64_t seed, Reordering reordering) : random_(mix(seed, 3)) {
     if (number == 0) {
         // The first schedule is the usual one, and shows whether there are any others.
         kinds_ = engine::all_deviations;
@@ -31,8 +31,7 @@ DeviationPlan::DeviationPlan(std::uint64_t number, std::uint64_t seed, bool can_
     if (draw(4, 2) == 0) {
         take(Deviation::Kind::migration, 2U << draw(5, 6));
     }
-    // The memory model slows a run down, so most go without it.
-    if (draw(6, can_reorder ? 4 : 24) == 0) {
+    if (draw(6, static_cast<unsigned>(reordering)) == 0) {
         take(Deviation::Kind::stale_load, 2U << draw(7, 3));
     }
     if (number % 7 == 5) {

@@ -15,10 +15,18 @@ namespace verbsim::sim {
 /// goes by the schedule's number, so that every search of a few hundred schedules has one of each length.
 class DeviationPlan {
 public:
+    /// What earlier runs have shown. Each value says in how many runs one has the memory model, which is slow.
+    enum class Reordering : std::uint8_t {
+        /// A load was offered an old value.
+        seen = 4,
+        possible = 24,
+        /// Nothing has raced and no access was marked, and code like that is sequentially consistent.
+        unlikely = 128,
+    };
+
     /// It takes none.
     DeviationPlan() = default;
-    /// `can_reorder` says whether an earlier run was offered a stale load.
-    DeviationPlan(std::uint64_t number, std::uint64_t seed, bool can_reorder = true);
+    DeviationPlan(std::uint64_t number, std::uint64_t seed, Reordering reordering = Reordering::seen);
     /// It takes some of one kind.
     DeviationPlan(engine::Deviation::Kind kind, std::uint64_t seed);
 
