@@ -87,6 +87,8 @@ const struct fuzz_operation fuzz_kernel_operations[] = {
 	OPERATION(change_interface, 3, VALUES(interface, 0, 1),
 		  VALUES(change, LINK_DOWN, LINK_UP, CARRIER_OFF, CARRIER_ON,
 			 SMALLER_MTU, UNREGISTER)),
+	OPERATION(change_built_in_address, 1, VALUES(interface, 0, 1),
+		  YES_NO(adds), VALUES(host, 1, 2, 9)),
 	OPERATION(mistreat_frames, 3, VALUES(how, DROP, DUPLICATE, REORDER),
 		  VALUES(after, 0, 1, 2, 3, 4, 6, 9),
 		  VALUES(count, 1, 2, 4, 40)),

@@ -35,6 +35,29 @@ static void change_interface(int number, int change)
 		unregister_netdev(dev);
 }
 
+/* 192.0.2.@host/24. On Linux, programs do this through rtnetlink, which the built-in core lacks. */
+#if !__has_include(<net/rtnetlink.h>)
+#include <verbsim/devices.h>
+#else
+#define verbsim_add_address(dev, address, prefix_bits) ((void)(address))
+#define verbsim_remove_address(dev, address) ((void)(address))
+#endif
+
+static void change_built_in_address(int number, int adds, int host)
+{
+	struct net_device *dev =
+		dev_get_by_name(&init_net, number ? "eth1" : "eth0");
+	const __be32 address = htonl(0xc0000200 + host);
+
+	if (!dev)
+		return;
+	if (adds)
+		verbsim_add_address(dev, address, 24);
+	else
+		verbsim_remove_address(dev, address);
+	dev_put(dev);
+}
+
 /* The next frames between two devices are lost. On a real kernel, tc's netem does that. */
 #if __has_include(<verbsim/fabric.h>)
 #include <verbsim/fabric.h>

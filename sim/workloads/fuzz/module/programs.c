@@ -5,6 +5,7 @@
 #include "rings.h"
 #include "table.h"
 #include "ucma.h"
+#include "umad.h"
 
 #define YES_NO(name) VALUES(name, 0, 1)
 #define PROGRAM VALUES(program, 0, 1)
@@ -13,6 +14,8 @@
 #define CQ VALUES(cq, 0, 1)
 #define QP VALUES(qp, 0, 1, 2)
 #define MR VALUES(mr, 0, 1)
+#define MAD_PORT VALUES(mad_port, 0, 1)
+#define MAD_SIZE VALUES(mad_size, 256, 800, 40)
 #define ID VALUES(id, 0, 1, 2, 3)
 #define TYPE VALUES(type, RC, UC, UD)
 #define SIZE VALUES(size, 8, 300, 0, 1500, 5000)
@@ -143,6 +146,14 @@ const struct fuzz_operation fuzz_program_operations[] = {
 		  VALUES(flags, 0, 1, 2), YES_NO(older_form)),
 	OPERATION(leave_user_multicast, 1, PROGRAM, VALUES(membership, 0, 1)),
 	OPERATION(migrate_user_id, 2, PROGRAM, ID),
+	OPERATION(register_mad_agent, 1, MAD_PORT,
+		  VALUES(mad_class, PLAIN_CLASS, SEGMENTED_CLASS, CM_CLASS),
+		  VALUES(takes_requests, 1, 0)),
+	OPERATION(send_mad, 2, MAD_PORT,
+		  VALUES(method, MAD_GET, MAD_SEND, MAD_RESPONSE), MAD_SIZE,
+		  VALUES(timeout_ms, 100, 0, 1)),
+	OPERATION(receive_mad, 1, MAD_PORT, MAD_SIZE, YES_NO(waits)),
+	OPERATION(unregister_mad_agent, 1, MAD_PORT, YES_NO(closes)),
 	OPERATION(add_link, 2, INTERFACE, VALUES(link_type, RXE, SIW)),
 	OPERATION(delete_link, 4, DEVICE),
 	OPERATION(rename_device, 1, DEVICE, VALUES(name, 2, 0, 1)),
