@@ -69,13 +69,28 @@ std::vector<Paragraph> paragraphs_of(std::string_view source) {
     return paragraphs;
 }
 
-std::string interpreter_source(std::initializer_list<const char*> files) {
+std::string interpreter_file(const std::string& name) {
     constexpr std::size_t most_bytes = std::size_t{1} << 20U;
-    std::string source;
-    for (const char* file : files) {
-        source += read_file(data_root() / "sim/workloads/fuzz/module" / file, most_bytes) + "\n";
+    return read_file(data_root() / "sim/workloads/fuzz/module" / name, most_bytes);
+}
+
+/// The interpreter's headers that `source` leads to, each after those that it includes.
+std::string headers_of(const std::string& source, Names& seen) {
+    static const std::regex include(R"re(#include "(.*)")re");
+    std::string text;
+    for (std::sregex_iterator match(source.begin(), source.end(), include), end; match != end; ++match) {
+        if (seen.insert(match->str(1)).second) {
+            const std::string header = interpreter_file(match->str(1));
+            text += headers_of(header, seen) + header + "\n";
+        }
     }
-    return source;
+    return text;
+}
+
+/// The functions behind a table of operations.
+std::string interpreter_source(const std::string& table_file) {
+    Names seen{"table.h"};
+    return headers_of(interpreter_file(table_file), seen);
 }
 
 std::string top_comment(const std::vector<std::string>& remarks) {
@@ -127,8 +142,7 @@ std::string module_text(const std::vector<std::string>& tasks) {
         "module_init(reproducer_init);\nmodule_exit(reproducer_exit);\n"
         "MODULE_DESCRIPTION(\"Reproduces a finding of verbsim's\");\nMODULE_LICENSE(\"Dual BSD/GPL\");\n",
         functions, tasks.front(), starts, waits);
-    return "#include <linux/kthread.h>\n" +
-           needed_paragraphs(interpreter_source({"objects.h", "verbs.h", "traffic.h", "cm.h", "links.h"}), own) + own;
+    return "#include <linux/kthread.h>\n" + needed_paragraphs(interpreter_source("kernel.c"), own) + own;
 }
 
 std::string program_text(const std::vector<std::string>& tasks) {
@@ -144,11 +158,7 @@ std::string program_text(const std::vector<std::string>& tasks) {
     }
     const std::string own =
         fmt::format("{}int main(void)\n{{\n{}{}{}\treturn 0;\n}}\n", functions, tasks.front(), starts, waits);
-    return "#include <pthread.h>\n" +
-           needed_paragraphs(
-               interpreter_source({"calls.h", "commands.h", "uverbs.h", "rings.h", "methods.h", "ucma.h", "admin.h"}),
-               own) +
-           own;
+    return "#include <pthread.h>\n" + needed_paragraphs(interpreter_source("programs.c"), own) + own;
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "core/base/text.hpp"
 #include "sim/commands/fuzz/case_order.hpp"
 #include "sim/commands/fuzz/change.hpp"
@@ -48,6 +50,30 @@ TEST(ReproducerSource, HasOnlyWhatItCalls) {
     const std::string needed = sim::needed_paragraphs(source, "\touter();\n");
     EXPECT_NE(needed.find("int inner("), std::string::npos);
     EXPECT_EQ(needed.find("other"), std::string::npos);
+}
+
+TEST(ReproducerSource, OfEveryCallOfTheCorpusCompiles) {
+    const std::filesystem::path fuzz = source_root() / "sim/workloads/fuzz";
+    const std::string table = contents_of(fuzz / "module/programs.c");
+    sim::Operations operations;
+    sim::Workload workload;
+    for (const auto& file : std::filesystem::directory_iterator(fuzz / "corpus")) {
+        std::ifstream lines(file.path());
+        for (std::string line; std::getline(lines >> std::ws, line);) {
+            const std::size_t open = line.find('(');
+            const std::string name = line.substr(0, open);
+            if (open != std::string::npos && table.find("OPERATION(" + name + ",") != std::string::npos &&
+                std::ranges::count(operations, name, &sim::Operation::name) == 0) {
+                const std::string arguments = line.substr(open + 1, line.rfind(')') - open - 1);
+                workload.insert(operations.size(), {.operation = static_cast<unsigned short>(operations.size())});
+                operations.push_back({name, true, 1, {{"all", {arguments}}}});
+            }
+        }
+    }
+    ASSERT_GT(operations.size(), 50);
+    TemporaryFolder folder;
+    folder.write("a.c", sim::reproducer_source(workload, operations, {}).program);
+    EXPECT_NO_THROW(sim::Tool({"cc", "-pthread", "a.c"}, folder.path()).output_or_throw("cc"));
 }
 
 TEST(FileChange, FollowsLinesAndIgnoresComments) {
