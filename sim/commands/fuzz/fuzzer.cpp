@@ -64,6 +64,24 @@ Site Fuzzer::site_of(const Finding& finding) const {
                                                                                          : *other;
 }
 
+std::string Fuzzer::warned_caller(const Finding& finding) const {
+    if (finding.kind != Kind::warning || !runner_.is_under_test(finding.origin.call.site)) {
+        return {};
+    }
+    const std::string own = place_of(finding.origin.call.site).function;
+    std::vector<Site> sites{finding.origin.call.site};
+    std::ranges::copy_if(finding.callers, std::back_inserter(sites),
+                         [this](Site site) { return runner_.is_under_test(site); });
+    for (const Site site : sites) {
+        for (const Frame& frame : session().symbols().frames(site)) {
+            if (!frame.in_header && frame.function != own) {
+                return frame.function;
+            }
+        }
+    }
+    return {};
+}
+
 std::string Fuzzer::name_of(const Finding& finding) const {
     std::set<std::string> parts;
     for (const std::string& lock : is_hang(finding.kind) ? finding.awaited_locks : finding.locks) {
@@ -84,7 +102,7 @@ std::string Fuzzer::name_of(const Finding& finding) const {
         }
     }
     if (finding.kind == Kind::warning) {
-        parts.insert(finding.origin.call.function);
+        parts.insert(fmt::format("{} under {}()", finding.origin.call.function, warned_caller(finding)));
     }
     // A known bug must not hide another in the same function.
     return fmt::format("{}{}: {}", known_.match(finding) ? "known " : "", verbsim::name_of(finding.kind),

@@ -20,6 +20,8 @@ public:
 
     /// Where it is, as reports show it.
     [[nodiscard]] Frame place_of(Site site) const;
+    /// For a warning, the function that called the one that warns: one helper warns of many bugs. Otherwise empty.
+    [[nodiscard]] std::string warned_caller(const Finding& finding) const;
     /// Where it happens in the code under test, if it does; a hang may begin with the workload's wait for its tasks.
     [[nodiscard]] Site site_of(const Finding& finding) const;
     /// The same for the findings of one bug, whatever lines have moved.

@@ -38,6 +38,11 @@ Suspect::Suspect(Discovery discovery, const Side& side, const Change& change)
 void Suspect::take_places(Fuzzer& fuzzer) {
     is_known_ = fuzzer.is_known(finding_);
     place_ = fuzzer.place_of(fuzzer.site_of(finding_));
+    caller_ = fuzzer.warned_caller(finding_);
+    if (std::ranges::any_of(change_->files,
+                            [&](const auto& file) { return file.second.changed_functions().contains(caller_); })) {
+        caller_.clear();
+    }
     for (std::size_t index = 0; index < stalls_.size(); ++index) {
         const Site site = discovery_.trial.plan.stalls[index].site;
         stalls_[index] = site != 0 ? fuzzer.place_of(site) : Frame{};
@@ -62,14 +67,15 @@ Frame Suspect::moved_to(const Side& side, Frame place) const {
 }
 
 std::function<bool(const Finding&)> Suspect::test_on(const Side& side) const {
-    return [&fuzzer = side.fuzzer, place = moved_to(side, place_), kind = finding_.kind,
+    return [&fuzzer = side.fuzzer, place = moved_to(side, place_), kind = finding_.kind, caller = caller_,
             name = discovery_.name](const Finding& finding) {
         if (finding.kind != kind || finding.origin.call.site == 0) {
             return fuzzer.name_of(finding) == name;
         }
         // The function may have another name now, or its code another home.
         const Frame seen = fuzzer.place_of(fuzzer.site_of(finding));
-        return fuzzer.name_of(finding) == name || (seen.file == place.file && seen.line == place.line);
+        return fuzzer.name_of(finding) == name || (seen.file == place.file && seen.line == place.line &&
+                                                   (caller.empty() || fuzzer.warned_caller(finding) == caller));
     };
 }
 

@@ -56,6 +56,8 @@ private:
     const Change* change_;
     Finding finding_{};
     Frame place_;
+    /// Empty if any will do.
+    std::string caller_;
     std::array<Frame, 2> stalls_;
     /// The frames of the call that fails, innermost first.
     std::vector<Frame> fault_frames_;

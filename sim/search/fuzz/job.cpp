@@ -95,18 +95,22 @@ private:
                 trial.plan.stalls = {steering_.draw_stall(),
                                      random_.below(3) == 0 ? steering_.draw_stall() : StallPlan::Stall{}};
             }
-            const Run run = mutates ? consider(variant_of(workload, pairs ? &pairing : nullptr), trial, false)
-                                    : execute(workload, trial, {});
+            const Run run =
+                mutates ? consider(variant_of(workload, pairing, pairs), trial, false) : execute(workload, trial, {});
             // Most schedules of a workload that has failed twice meet the same bug.
             left -= std::max(static_cast<std::int64_t>(run.steps), least_cost_steps) *
                     (survey.failed && run.failed ? 8 : 1);
         }
     }
 
-    Workload variant_of(const Workload& workload, const Pairing* pairing) {
+    Workload variant_of(const Workload& workload, const Pairing& pairing, bool pairs) {
+        const Operations& operations = runner_.operations();
+        if (!pairs && !pairing.aimed.empty() && random_.below(2) == 0) {
+            return altered_at(workload, pairing.aimed[random_.below(pairing.aimed.size())], operations, random_);
+        }
         const Workload& donor = steering_.draw_entry().workload;
-        return pairing != nullptr ? paired(workload, *pairing, donor, runner_.operations(), random_)
-                                  : mutated(workload, donor, runner_.operations(), random_);
+        return pairs ? paired(workload, pairing, donor, operations, random_)
+                     : mutated(workload, donor, operations, random_);
     }
 
     /// A partner is a feature, and another once it runs beside the aim.

@@ -36,6 +36,19 @@ public:
         }
     }
 
+    void change_at(std::size_t position) {
+        fuzz_step& target = workload_.steps()[position];
+        if (random_.below(3) == 0) {
+            change_argument(target);
+            return;
+        }
+        fuzz_step step = step_near(random_.below(3) != 0 ? &target : nullptr);
+        step.task = target.task;
+        if (step.task == 0 || operations_[step.operation].is_programs == operations_[target.operation].is_programs) {
+            workload_.insert(position, step);
+        }
+    }
+
     /// The workload starts empty.
     void pair(const Workload& source, const Pairing& pairing, const Workload& donor) {
         const auto draw = [&](const std::vector<int>& wanted) {
@@ -54,7 +67,7 @@ public:
         if (kind < 3) {
             append(source.steps()[second], 2);
         } else if (kind < 6) {
-            append(new_step(kind == 3), 2);
+            append(kind == 3 ? step_near(nullptr) : new_step(), 2);
         } else {
             const std::size_t position = random_.below(donor.steps().size());
             if (random_.below(2) == 0) {
@@ -118,14 +131,17 @@ private:
         return static_cast<unsigned short>(random_.below(parameter.values.size()));
     }
 
-    /// The table keeps related operations together, so one near an operation that the workload has is likely to find
-    /// its objects.
-    fuzz_step new_step(bool may_be_far = false) {
+    fuzz_step new_step() {
+        return step_near(!workload_.steps().empty() && random_.below(4) != 0 ? &any_step() : nullptr);
+    }
+
+    /// The table keeps related operations together, so one near another is likely to find its objects. Null for any.
+    fuzz_step step_near(const fuzz_step* other) {
         constexpr std::size_t reach = 14;
         std::size_t first = 0;
         std::size_t end = operations_.size();
-        if (!may_be_far && !workload_.steps().empty() && random_.below(4) != 0) {
-            const std::size_t middle = any_step().operation;
+        if (other != nullptr) {
+            const std::size_t middle = other->operation;
             first = middle - std::min(middle, reach);
             end = std::min(end, middle + reach);
         }
@@ -206,6 +222,12 @@ Workload mutated(Workload workload, const Workload& donor, const Operations& ope
         mutator.change_once(donor);
         workload.tidy(operations);
     } while (random.below(3) != 0);
+    return workload;
+}
+
+Workload altered_at(Workload workload, std::size_t position, const Operations& operations, Random& random) {
+    Mutator(workload, operations, random).change_at(position);
+    workload.tidy(operations);
     return workload;
 }
 
