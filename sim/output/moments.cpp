@@ -45,6 +45,18 @@ bool may_be_a_race(const Finding& finding, const Recording& recording,
            });
 }
 
+/// Leaves out the other tasks that keep to a tree's first image, vmlinux, as the network's timers do.
+void drop_housekeeping(std::vector<const History::Event*>& events, std::uint32_t own_task) {
+    std::set<std::uint32_t> kept{own_task};
+    for (const History::Event* event : events) {
+        if (const Site site = event->origin.call.site;
+            machine().image_of(site) != 0 || machine().image(0).owner != Owner::core) {
+            kept.insert(event->origin.task);
+        }
+    }
+    std::erase_if(events, [&](const History::Event* event) { return !kept.contains(event->origin.task); });
+}
+
 /// Whether the function's argument is the lock, work item or timer. Others, such as rdma_destroy_id() and kmalloc(),
 /// come to it on their own.
 bool is_given_the_lock(std::string_view function) {
@@ -84,6 +96,8 @@ std::vector<Moment> moments_of(const Finding& finding, const Recording& recordin
     } else if (finding.kind == Kind::warning ? !may_be_a_race(finding, recording, events)
                                              : recording.preemptions == 0) {
         return {};
+    } else {
+        drop_housekeeping(events, finding.origin.task);
     }
 
     std::vector<Moment> moments;

@@ -269,9 +269,14 @@ void write_report(Page& page, const Verdict& verdict, Symbols& symbols, const st
 }
 
 void write_incomplete(Page& page, const Verdict& verdict) {
-    for (const BriefFinding& bug : verdict.existing) {
-        page.paragraph(0, "Linux's own: " + bug.line() + (verdict.is_comparison ? "" : ". " + bug.summary), Ink::faint,
-                       4);
+    if (verdict.is_comparison && !verdict.existing.empty()) {
+        page.paragraph(0,
+                       fmt::format("Linux's own: {}, with or without the patch. --json has the list.",
+                                   counted(verdict.existing.size(), "finding")),
+                       Ink::faint, 4);
+    }
+    for (const BriefFinding& bug : verdict.is_comparison ? std::span<const BriefFinding>{} : verdict.existing) {
+        page.paragraph(0, "Linux's own: " + bug.line() + ". " + bug.summary, Ink::faint, 4);
     }
     for (const std::string& reason : verdict.incomplete) {
         page.paragraph(0, "Incomplete: " + reason, Ink::alarm);
