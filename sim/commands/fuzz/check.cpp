@@ -14,6 +14,11 @@
 namespace verbsim::sim {
 namespace {
 
+/// The care taken before a blame is the same however short the search.
+constexpr double shrink_seconds = 2;
+constexpr double seconds_around_race = 6;
+constexpr double seconds_around_other = 2;
+
 class Check {
 public:
     Check(const Request& request, SessionSlot& slot)
@@ -171,7 +176,7 @@ private:
         while (!suspects.empty() && group.empty() && !interrupted()) {
             group = take_group(suspects);
             for (Suspect& suspect : group) {
-                suspect.calibrate(open(own), std::min(2.0, seconds_ / 30));
+                suspect.calibrate(open(own), shrink_seconds);
             }
             // A race that looks like one of Linux's is most likely that one.
             std::erase_if(group, [](const Suspect& each) { return each.is_familiar() && each.is_race(); });
@@ -187,7 +192,7 @@ private:
             const Discovery& discovery = suspect.discovery();
             State around{state.diffs, state.is_after};
             around.campaign.offer({&discovery.workload, 1});
-            search(around, {.seconds = seconds_ / (suspect.is_race() ? 30 : 60),
+            search(around, {.seconds = suspect.is_race() ? seconds_around_race : seconds_around_other,
                             .keeps_to_offered = true,
                             .injects_faults = discovery.trial.fault.has_value(),
                             .is_urgent = suspect.test_on(open(state))});

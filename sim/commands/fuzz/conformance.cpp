@@ -2,6 +2,7 @@
 #include "sim/commands/fuzz/conformance.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -152,9 +153,9 @@ void compare_conformance(const Request& request, Setup setup, const Change& chan
         return;
     }
     suite.open(change.before);
-    std::size_t kept = 0;
+    std::set<FindingKey> kept;
     std::erase_if(failures, [&](const FailedCase& each) {
-        return kept == most_reported || suite.ever_fails(each) || (++kept, false);
+        return kept.size() == most_reported || suite.ever_fails(each) || !kept.insert(each.hit.key).second;
     });
     for (FailedCase& failure : failures) {
         failure.culprit = change.first_where([&](const std::vector<Diff>& diffs) {

@@ -81,7 +81,10 @@ std::function<bool(const Finding&)> Suspect::test_on(const Side& side) const {
 
 std::vector<Discovery> Suspect::carried_to(const Side& side) const {
     TrialRunner& runner = side.fuzzer.runner();
-    runner.session().use_sites(side.racing_sites);
+    // A module has one address on both sides, so wherever the code has not moved, the run can go just as it did.
+    std::vector<Site> racing_sites = side.racing_sites;
+    std::ranges::copy(discovery_.racing_sites, std::back_inserter(racing_sites));
+    runner.session().use_sites(racing_sites);
     const auto distance = [&](const Frame& own, Site site) {
         constexpr int elsewhere = 10'000;
         const Frame wanted = moved_to(side, own);
@@ -117,6 +120,8 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
         }
     }
     rank(faults);
+    // Some places are only reached in a rare schedule.
+    survey({.seed = trial.seed, .plan = discovery_.trial.plan});
     if (!faults.empty()) {
         // Some places are only on the error path.
         trial.fault = faults.front().second;
@@ -126,7 +131,9 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
     std::array<std::vector<std::pair<int, Site>>, 2> stalls;
     for (std::size_t index = 0; index < stalls.size(); ++index) {
         for (const Site site : stalls_[index].file.empty() ? std::set<Site>{} : stops) {
-            stalls[index].emplace_back(distance(stalls_[index], site), site);
+            const int lines = distance(stalls_[index], site);
+            stalls[index].emplace_back(lines == 0 && site == discovery_.trial.plan.stalls[index].site ? -1 : lines,
+                                       site);
         }
         rank(stalls[index]);
     }
