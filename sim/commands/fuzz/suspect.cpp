@@ -81,7 +81,7 @@ std::function<bool(const Finding&)> Suspect::test_on(const Side& side) const {
 
 std::vector<Discovery> Suspect::carried_to(const Side& side) const {
     TrialRunner& runner = side.fuzzer.runner();
-    // A module has one address on both sides, so wherever the code has not moved, the run can go just as it did.
+    // A module has one address on both sides, so a site holds wherever the code has not moved.
     std::vector<Site> racing_sites = side.racing_sites;
     std::ranges::copy(discovery_.racing_sites, std::back_inserter(racing_sites));
     runner.session().use_sites(racing_sites);
@@ -152,8 +152,9 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
 
 bool Suspect::shows_on(const Side& side, std::uint64_t& runs) const {
     Reproducer reproducer(side.fuzzer.runner(), test_on(side));
-    std::vector<Discovery> choices = carried_to(side);
-    bool shows = false;
+    Discovery unchanged = discovery_;
+    bool shows = reproducer.retry(unchanged, 1, 0).has_value();
+    std::vector<Discovery> choices = shows ? std::vector<Discovery>{} : carried_to(side);
     for (unsigned choice = 0; choice < choices.size() && !shows && !interrupted(); ++choice) {
         shows = reproducer.retry(choices[choice], tries_ / carried_choices, choice).has_value();
     }
