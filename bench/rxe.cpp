@@ -59,10 +59,11 @@ Words teardown_search(const std::string& program, const fs::path& checkout, cons
     return command;
 }
 
-void measure_teardown(benchmark::State& state, const std::string& program, const fs::path& checkout) {
+void measure_teardown(benchmark::State& state, const std::string& program, const fs::path& checkout,
+                      Words options = {}) {
     run_program(teardown_search(program, checkout, {"--schedules", "1"}), any_verdict);
-    const Words options{"--schedules", "5000", "--keep-going", "--suppressions",
-                        checkout / "tests/linux/rxe.suppressions"};
+    options.insert(options.end(), {"--schedules", "5000", "--keep-going", "--suppressions",
+                                   checkout / "tests/linux/rxe.suppressions"});
     state.counters["rate"] =
         run_program(teardown_search(program, checkout, options), any_verdict).schedules_per_second();
 }
@@ -86,16 +87,19 @@ double seconds_to_first_bug(const std::string& path, const std::string& strategy
 [[maybe_unused]] const bool rxe_registered = [] {
     add_once("rxe/search", [](benchmark::State& state) {
         measure_teardown(state, verbsim_path(), source_path(""));
-    })->Repetitions(3);
+    })->Repetitions(search_repetitions());
+    add_once("rxe/search_sc", [](benchmark::State& state) {
+        measure_teardown(state, verbsim_path(), source_path(""), {"--memory-model", "sc"});
+    })->Repetitions(search_repetitions());
     add_once("release/rxe_search", [](benchmark::State& state) {
         measure_teardown(state, released_program(), scratch_path("release"));
-    })->Repetitions(3);
+    })->Repetitions(search_repetitions());
     add_once("release/search", [](benchmark::State& state) {
         state.counters["rate"] =
             run_program({released_program(), "explore", source_path("bench/modules/three_threads.c"), "--jobs", "1",
                          "--json", "--schedules", "300000"})
                 .schedules_per_second();
-    })->Repetitions(3);
+    })->Repetitions(search_repetitions());
     add_once("first_command/release", [](benchmark::State& state) { state.counters["minutes"] = release_minutes(); });
     add_once("first_command/now",
              [](benchmark::State& state) { state.counters["minutes"] = build_afresh("HEAD", scratch_path("fresh")); });

@@ -10,10 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-int search_repetitions() {
-    return quick() ? 1 : 3;
-}
-
 /// The first run compiles the module, and the compiler's memory and time would count.
 Finished run_warm(Words arguments, const Words& full_size, int status = 0) {
     run_verbsim(arguments, status);
@@ -83,7 +79,7 @@ void measure_scale(benchmark::State& state, const std::string& module, int count
         add_once("scale/" + std::string(size.first) + "_" + std::to_string(size.second), [size](
                                                                                              benchmark::State& state) {
             measure_scale(state, std::string(size.first) + ".c", size.second);
-        })->Repetitions(search_repetitions());
+        })->Repetitions(quick() ? 1 : 3);
     }
     return true;
 }();

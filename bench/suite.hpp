@@ -17,6 +17,10 @@ using Words = std::vector<std::string>;
 
 /// `bench/run --quick`: do a tenth of the work or less.
 bool quick();
+/// For searches that are compared with one another: a virtual core's speed varies from second to second.
+inline int search_repetitions() {
+    return quick() ? 1 : 9;
+}
 
 /// This build's program.
 std::string verbsim_path();
