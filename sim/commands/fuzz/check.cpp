@@ -192,6 +192,7 @@ private:
             const Discovery& discovery = suspect.discovery();
             State around{state.diffs, state.is_after};
             around.campaign.offer({&discovery.workload, 1});
+            around.campaign.add_racing_sites(suspect.racing_sites_on(open(state)));
             search(around, {.seconds = suspect.is_race() ? seconds_around_race : seconds_around_other,
                             .keeps_to_offered = true,
                             .injects_faults = discovery.trial.fault.has_value(),

@@ -11,6 +11,7 @@ namespace verbsim::sim {
 namespace {
 
 constexpr unsigned carried_choices = 8;
+constexpr int elsewhere = 10'000;
 
 /// Half of the choices are the likeliest, and the rest go further and further from it.
 template <class Item>
@@ -79,59 +80,94 @@ std::function<bool(const Finding&)> Suspect::test_on(const Side& side) const {
     };
 }
 
-std::vector<Discovery> Suspect::carried_to(const Side& side) const {
+Suspect::Survey Suspect::survey_on(const Side& side) const {
     TrialRunner& runner = side.fuzzer.runner();
+    check::Checkers& checkers = runner.session().checkers();
     // A module has one address on both sides, so a site holds wherever the code has not moved.
     std::vector<Site> racing_sites = side.racing_sites;
     std::ranges::copy(discovery_.racing_sites, std::back_inserter(racing_sites));
     runner.session().use_sites(racing_sites);
-    const auto distance = [&](const Frame& own, Site site) {
-        constexpr int elsewhere = 10'000;
-        const Frame wanted = moved_to(side, own);
-        const Frame place = side.fuzzer.place_of(site);
-        return place.file == wanted.file ? std::abs(place.line - wanted.line) : elsewhere;
-    };
-    std::vector<std::pair<int, kernel::faults::Fault>> faults;
-    std::set<Site> stops;
+    std::set<std::pair<std::string, int>> racing_lines;
+    for (const Frame& own : racing_places_) {
+        racing_lines.emplace(own.file, moved_to(side, own).line);
+    }
+    Survey found;
     const auto survey = [&](const Trial& trial) {
         runner.run(discovery_.workload, trial, {.races = true, .places = true});
         learn_racing_sites(runner.session());
+        // Another workload may have shown that these race, and only those that race can be stalled.
+        for (const Site site : racing_lines.empty() ? std::vector<Site>{} : checkers.unseen_sites_met) {
+            if (runner.is_under_test(site)) {
+                if (const Frame place = side.fuzzer.place_of(site); racing_lines.contains({place.file, place.line})) {
+                    checkers.sites.raise(site, check::AccessSites::State::racing);
+                }
+            }
+        }
         for (const auto& stop : runner.stops()) {
-            stops.insert(stop.first);
+            found.stops.insert(stop.first);
         }
+        add_faults(side, found.faults);
     };
-    Trial trial{.seed = discovery_.trial.seed};
-    for (const std::uint64_t seed : {trial.seed, mix(trial.seed, 1), mix(trial.seed, 2), trial.seed}) {
-        survey({.seed = seed, .plan = {{}, discovery_.trial.plan.shuffle_period, discovery_.trial.plan.alarms}});
-        for (const TrialRunner::FaultPoint& point : runner.fault_points()) {
-            const auto is_it = [&](const auto& old) { return old.second.point == point.fault.point; };
-            if (!discovery_.trial.fault || point.fault.type != discovery_.trial.fault->type ||
-                std::any_of(faults.begin(), faults.end(), is_it)) {
-                continue;
+    const Trial& own = discovery_.trial;
+    for (const std::uint64_t seed : {own.seed, mix(own.seed, 1), mix(own.seed, 2), own.seed}) {
+        survey({.seed = seed, .plan = {{}, own.plan.shuffle_period, own.plan.alarms}});
+    }
+    // Some places are only reached in a rare schedule, or on the error path.
+    survey({.seed = own.seed, .plan = own.plan});
+    rank(found.faults);
+    if (!found.faults.empty()) {
+        survey({.seed = own.seed, .fault = found.faults.front().second});
+        survey({.seed = own.seed, .plan = own.plan, .fault = found.faults.front().second});
+    }
+    return found;
+}
+
+int Suspect::distance(const Side& side, const Frame& own, Site site) const {
+    const Frame wanted = moved_to(side, own);
+    const Frame place = side.fuzzer.place_of(site);
+    return place.file == wanted.file ? std::abs(place.line - wanted.line) : elsewhere;
+}
+
+void Suspect::add_faults(const Side& side, Ranking<kernel::faults::Fault>& faults) const {
+    for (const TrialRunner::FaultPoint& point : side.fuzzer.runner().fault_points()) {
+        const auto is_it = [&](const auto& old) { return old.second.point == point.fault.point; };
+        if (!discovery_.trial.fault || point.fault.type != discovery_.trial.fault->type ||
+            std::any_of(faults.begin(), faults.end(), is_it)) {
+            continue;
+        }
+        // The inner frames count most.
+        int unlikeness = 0;
+        for (std::size_t depth = 0; depth < std::min<std::size_t>(fault_frames_.size(), 8); ++depth) {
+            const int apart =
+                depth < point.stack.size() ? distance(side, fault_frames_[depth], point.stack[depth]) : 100;
+            unlikeness += std::min(apart, 100) << (8 - depth);
+        }
+        faults.emplace_back(unlikeness,
+                            kernel::faults::Fault{point.fault.type, point.fault.point, discovery_.trial.fault->visit});
+    }
+}
+
+Suspect::Ranking<Site> Suspect::stops_at_change(const Side& side, const std::set<Site>& stops) const {
+    Ranking<Site> ranking;
+    for (const Site site : stops) {
+        for (const Frame& frame : side.fuzzer.session().symbols().frames(site)) {
+            const auto file = change_->files.find(frame.file);
+            if (file != change_->files.end() && file->second.changed_function_at(frame.line, side.is_after)) {
+                ranking.emplace_back(file->second.is_at_change(frame.line, side.is_after) ? 0 : 1, site);
+                break;
             }
-            // The inner frames count most.
-            int unlikeness = 0;
-            for (std::size_t depth = 0; depth < std::min<std::size_t>(fault_frames_.size(), 8); ++depth) {
-                const int apart = depth < point.stack.size() ? distance(fault_frames_[depth], point.stack[depth]) : 100;
-                unlikeness += std::min(apart, 100) << (8 - depth);
-            }
-            faults.emplace_back(
-                unlikeness, kernel::faults::Fault{point.fault.type, point.fault.point, discovery_.trial.fault->visit});
         }
     }
-    rank(faults);
-    // Some places are only reached in a rare schedule.
-    survey({.seed = trial.seed, .plan = discovery_.trial.plan});
-    if (!faults.empty()) {
-        // Some places are only on the error path.
-        trial.fault = faults.front().second;
-        survey(trial);
-        survey(trial);
-    }
-    std::array<std::vector<std::pair<int, Site>>, 2> stalls;
+    rank(ranking);
+    return ranking;
+}
+
+std::vector<Discovery> Suspect::carried_to(const Side& side) const {
+    const Survey found = survey_on(side);
+    std::array<Ranking<Site>, 2> stalls;
     for (std::size_t index = 0; index < stalls.size(); ++index) {
-        for (const Site site : stalls_[index].file.empty() ? std::set<Site>{} : stops) {
-            const int lines = distance(stalls_[index], site);
+        for (const Site site : stalls_[index].file.empty() ? std::set<Site>{} : found.stops) {
+            const int lines = distance(side, stalls_[index], site);
             stalls[index].emplace_back(lines == 0 && site == discovery_.trial.plan.stalls[index].site ? -1 : lines,
                                        site);
         }
@@ -140,11 +176,23 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
     std::vector<Discovery> choices(carried_choices, discovery_);
     for (unsigned choice = 0; choice < carried_choices; ++choice) {
         Discovery& carried = choices[choice];
-        carried.racing_sites = runner.session().checkers().sites.racing();
-        carried.trial.fault =
-            faults.empty() ? std::nullopt : std::optional(ranked_choice(faults, stalls[0].empty() ? choice : 0));
+        carried.racing_sites = side.fuzzer.session().checkers().sites.racing();
+        carried.trial.fault = found.faults.empty()
+                                  ? std::nullopt
+                                  : std::optional(ranked_choice(found.faults, stalls[0].empty() ? choice : 0));
         for (std::size_t index = 0; index < stalls.size(); ++index) {
             carried.trial.plan.stalls[index].site = stalls[index].empty() ? 0 : ranked_choice(stalls[index], choice);
+        }
+    }
+    // All that the change did may have been to delay a task.
+    const Ranking<Site> delays = stops_at_change(side, found.stops);
+    for (std::size_t index = 0; index < std::min<std::size_t>(delays.size(), carried_choices / 2); ++index) {
+        Discovery delayed = choices.front();
+        StallPlan& plan = delayed.trial.plan;
+        plan.stalls[plan.stalls[0].site == 0 ? 0 : 1] = {delays[index].second};
+        for (const auto alarms : {StallPlan::Alarms::stalled_tasks, discovery_.trial.plan.alarms}) {
+            plan.alarms = alarms;
+            choices.push_back(delayed);
         }
     }
     return choices;
@@ -162,6 +210,10 @@ bool Suspect::shows_on(const Side& side, std::uint64_t& runs) const {
     return shows;
 }
 
+std::vector<Site> Suspect::racing_sites_on(const Side& side) const {
+    return carried_to(side).front().racing_sites;
+}
+
 void Suspect::calibrate(const Side& side, double seconds) {
     constexpr unsigned most_tries = 100;
     constexpr unsigned margin = 12;
@@ -174,6 +226,9 @@ void Suspect::calibrate(const Side& side, double seconds) {
         discovery_.name = side.fuzzer.name_of(finding_);
     }
     take_places(side.fuzzer);
+    for (const Site site : discovery_.racing_sites) {
+        racing_places_.push_back(side.fuzzer.place_of(site));
+    }
     unsigned needed = 0;
     for (unsigned round = 0; round < rounds; ++round) {
         Discovery again = discovery_;

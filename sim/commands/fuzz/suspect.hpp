@@ -26,6 +26,7 @@ public:
     void calibrate(const Side& side, double seconds);
     /// Whether the side shows it: with a few runs until it has been calibrated. Adds those to `runs`.
     bool shows_on(const Side& side, std::uint64_t& runs) const;
+    [[nodiscard]] std::vector<Site> racing_sites_on(const Side& side) const;
     /// Whether a finding on that side is this one.
     [[nodiscard]] std::function<bool(const Finding&)> test_on(const Side& side) const;
 
@@ -45,6 +46,23 @@ public:
     [[nodiscard]] bool is_familiar() const { return is_known_ || discovery_.is_repeat; }
 
 private:
+    /// The likeliest first.
+    template <class Item>
+    using Ranking = std::vector<std::pair<int, Item>>;
+
+    /// Where its workload can be stalled on a side, and the calls that could be its fault.
+    struct Survey {
+        std::set<Site> stops;
+        Ranking<kernel::faults::Fault> faults;
+    };
+
+    /// It leaves the session with the sites that race.
+    [[nodiscard]] Survey survey_on(const Side& side) const;
+    /// Adds those of the runner's latest survey.
+    void add_faults(const Side& side, Ranking<kernel::faults::Fault>& faults) const;
+    [[nodiscard]] Ranking<Site> stops_at_change(const Side& side, const std::set<Site>& stops) const;
+    /// In lines, from a place of its own to a site of that side.
+    [[nodiscard]] int distance(const Side& side, const Frame& own, Site site) const;
     void take_places(Fuzzer& fuzzer);
     /// Where a place of its own is on that side.
     [[nodiscard]] Frame moved_to(const Side& side, Frame place) const;
@@ -61,6 +79,8 @@ private:
     std::array<Frame, 2> stalls_;
     /// The frames of the call that fails, innermost first.
     std::vector<Frame> fault_frames_;
+    /// Empty until it has been calibrated.
+    std::vector<Frame> racing_places_;
     unsigned tries_ = 16;
     bool is_race_ = true;
     bool is_known_ = false;

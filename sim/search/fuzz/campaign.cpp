@@ -42,6 +42,12 @@ void Campaign::offer(std::span<const Workload> workloads) {
     }
 }
 
+void Campaign::add_racing_sites(std::span<const Site> sites) {
+    for (const Site site : sites) {
+        shared_->racing_sites.append(site);
+    }
+}
+
 std::vector<Workload> Campaign::near_workloads() const {
     std::vector<Workload> workloads;
     for (std::size_t index = 0; index < result_.corpus.size(); ++index) {

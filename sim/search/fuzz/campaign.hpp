@@ -82,6 +82,7 @@ public:
     Campaign();
 
     void offer(std::span<const Workload> workloads);
+    void add_racing_sites(std::span<const Site> sites);
     /// Goes on from where it was, in any session that has the same code. The result is of all its runs.
     const CampaignResult& run(TrialRunner& runner, const CampaignOptions& options);
     [[nodiscard]] const CampaignResult& result() const { return result_; }
