@@ -178,8 +178,7 @@ private:
             for (Suspect& suspect : group) {
                 suspect.calibrate(open(own), shrink_seconds);
             }
-            // A race that looks like one of Linux's is most likely that one.
-            std::erase_if(group, [](const Suspect& each) { return each.is_familiar() && each.is_race(); });
+            std::erase_if(group, [](const Suspect& each) { return each.is_likely_old(); });
             acquit(group, other);
             search_around(group, other);
         }

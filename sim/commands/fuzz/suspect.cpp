@@ -25,6 +25,12 @@ void rank(std::vector<std::pair<int, Item>>& items) {
                      [](const auto& left, const auto& right) { return left.first < right.first; });
 }
 
+StallPlan delayed_at(Site site, StallPlan plan, StallPlan::Alarms alarms) {
+    plan.stalls[plan.stalls[0].site == 0 ? 0 : 1] = {site};
+    plan.alarms = alarms;
+    return plan;
+}
+
 }  // namespace
 
 Suspect::Suspect(Discovery discovery, const Side& side, const Change& change)
@@ -114,6 +120,11 @@ Suspect::Survey Suspect::survey_on(const Side& side) const {
     }
     // Some places are only reached in a rare schedule, or on the error path.
     survey({.seed = own.seed, .plan = own.plan});
+    found.delays = stops_at_change(side, found.stops);
+    found.delays.resize(std::min<std::size_t>(found.delays.size(), carried_choices / 2));
+    for (const auto& [lines, site] : found.delays) {
+        survey({.seed = own.seed, .plan = delayed_at(site, own.plan, StallPlan::Alarms::stalled_tasks)});
+    }
     rank(found.faults);
     if (!found.faults.empty()) {
         survey({.seed = own.seed, .fault = found.faults.front().second});
@@ -184,14 +195,10 @@ std::vector<Discovery> Suspect::carried_to(const Side& side) const {
             carried.trial.plan.stalls[index].site = stalls[index].empty() ? 0 : ranked_choice(stalls[index], choice);
         }
     }
-    // All that the change did may have been to delay a task.
-    const Ranking<Site> delays = stops_at_change(side, found.stops);
-    for (std::size_t index = 0; index < std::min<std::size_t>(delays.size(), carried_choices / 2); ++index) {
-        Discovery delayed = choices.front();
-        StallPlan& plan = delayed.trial.plan;
-        plan.stalls[plan.stalls[0].site == 0 ? 0 : 1] = {delays[index].second};
+    for (const auto& [lines, site] : found.delays) {
         for (const auto alarms : {StallPlan::Alarms::stalled_tasks, discovery_.trial.plan.alarms}) {
-            plan.alarms = alarms;
+            Discovery delayed = choices.front();
+            delayed.trial.plan = delayed_at(site, delayed.trial.plan, alarms);
             choices.push_back(delayed);
         }
     }

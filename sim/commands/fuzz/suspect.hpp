@@ -42,6 +42,10 @@ public:
     [[nodiscard]] BriefFinding mention() const { return {finding_.kind, finding_.locks, finding_.summary, place_}; }
     /// Whether it takes more than nearly any schedule of its workload.
     [[nodiscard]] bool is_race() const { return is_race_; }
+    /// Whether it most likely is the bug that it looks like, since it takes a rare schedule or, like that, a fault.
+    [[nodiscard]] bool is_likely_old() const {
+        return (is_familiar() && is_race_) || (is_known_ && discovery_.trial.fault);
+    }
     /// Whether it looks like a known bug of Linux's, or like a finding that has been judged already.
     [[nodiscard]] bool is_familiar() const { return is_known_ || discovery_.is_repeat; }
 
@@ -54,6 +58,8 @@ private:
     struct Survey {
         std::set<Site> stops;
         Ranking<kernel::faults::Fault> faults;
+        /// A few stops at the change, which may have done no more than delay a task.
+        Ranking<Site> delays;
     };
 
     /// It leaves the session with the sites that race.
