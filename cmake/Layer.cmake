@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# verbsim_group_by_folder(TARGET): where CMAKE_UNITY_BUILD is on, each folder is one translation unit. So the names in
-# a folder's anonymous namespaces must differ.
+# verbsim_group_by_folder(TARGET): each folder is one translation unit, so the names in its anonymous namespaces must
+# differ.
 function(verbsim_group_by_folder target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
     file(RELATIVE_PATH group ${PROJECT_SOURCE_DIR} ${source})

@@ -11,7 +11,7 @@ target_link_libraries(verbsim_tests PRIVATE ${VERBSIM_LAYERS} GTest::gmock GTest
 # The tests spend their time in the product's code, and compile in half the time unoptimised.
 target_compile_options(verbsim_tests PRIVATE -O0)
 verbsim_group_by_folder(verbsim_tests)
-set_target_properties(verbsim_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin UNITY_BUILD ON)
+set_target_properties(verbsim_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_dependencies(verbsim_tests verbsim)
 include(GoogleTest)
 gtest_discover_tests(verbsim_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -10,6 +10,7 @@
 #include "core/base/export.hpp"
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
+#include "core/check/contract.hpp"
 #include "core/check/memory.hpp"
 #include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
@@ -170,6 +171,10 @@ void unmap_list_for_dma(DmaTarget target, scatterlist* list, int count, dma_data
 
 void sync_for_dma(DmaTarget target, dma_addr_t address, std::size_t bytes, dma_data_direction direction, Side receiver,
                   Call call) {
+    // The device sees the CPU's memory, so there is only the checking to do.
+    if (!check::enforces_contracts()) {
+        return;
+    }
     auto& mappings = arena::part<Mappings>();
     const Guard guard(mappings.guard);
     auto* entry = mappings.covering(target.owner, address, bytes, [](const Mapping& /*mapping*/) { return true; });
