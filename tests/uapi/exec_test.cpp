@@ -204,6 +204,30 @@ TEST_F(Exec, LeavesNothingWhenItIsKilled) {
         run_isolated({"sh", "-ec", script}, Privilege::root, {.folder = folder.path(), .timeout_seconds = 15}));
 }
 
+TEST_F(Exec, GivesNoWrongAnswerOnceItIsKilled) {
+    TemporaryFolder folder;
+    folder.write("inner", R"sh(
+        echo $PPID $$ >pids
+        while test -e inner; do :; done
+        echo "told that the file has gone"
+    )sh");
+    // The keeper is held up, as on a busy machine.
+    const std::string script = R"sh(
+        verbsim exec -- sh inner &
+        until test -s pids; do sleep 0.02; done
+        read keeper command <pids
+        kill -STOP $keeper
+        kill -KILL $!
+        sleep 0.3
+        kill -CONT $keeper || true
+        while test -e /proc/$command; do sleep 0.02; done
+    )sh";
+    const Outcome outcome =
+        run_isolated({"sh", "-ec", script}, Privilege::root, {.folder = folder.path(), .timeout_seconds = 15});
+    expect_clean(outcome);
+    EXPECT_EQ(outcome.out, "");
+}
+
 TEST_F(Exec, FailsACallWhoseFileItCannotWatch) {
     TemporaryFolder folder;
     folder.write("full.c", R"c(

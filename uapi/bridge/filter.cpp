@@ -114,14 +114,15 @@ int load_filter(std::vector<sock_filter>& code) {
 
 }  // namespace
 
-bool install_filter(int socket) {
+bool install_filter(std::initializer_list<int> sockets) {
     // Nothing may be freed until the listener has been sent: nobody could answer the `brk` or `munmap`.
     std::vector<sock_filter> code = filter_code();
     const Descriptor listener(load_filter(code));
     int error = listener.get() < 0 ? errno : 0;
     Envelope envelope(&error, sizeof(error));
     envelope.attach(listener.get());
-    return sendmsg(socket, &envelope, BRIDGE_OWN_SEND) > 0 && error == 0;
+    const auto send_to = [&](int socket) { return sendmsg(socket, &envelope, BRIDGE_OWN_SEND) > 0; };
+    return std::all_of(sockets.begin(), sockets.end(), send_to) && error == 0;
 }
 
 Descriptor receive_filter(int socket) {

@@ -73,6 +73,10 @@ sigset_t handled_signals() {
     return signals;
 }
 
+bool make_socket_pair(std::array<int, 2>& ends) {
+    return socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) == 0;
+}
+
 bool asks_to_stop(int signal) {
     return signal == SIGINT || signal == SIGTERM || signal == SIGQUIT || signal == SIGHUP;
 }
@@ -91,10 +95,7 @@ ProcessTree::ProcessTree(const std::string& program, const std::vector<std::stri
     signals_ = Descriptor(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     nudges_ = Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     std::array<int, 2> gate{-1, -1};
-    command_ = signals_.get() >= 0 && nudges_.get() >= 0 &&
-                       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate.data()) == 0
-                   ? fork()
-                   : -1;
+    command_ = signals_.get() >= 0 && nudges_.get() >= 0 && make_socket_pair(gate) ? fork() : -1;
     if (command_ < 0) {
         throw InputError("cannot start {}: {}", command.front(), std::strerror(errno));
     }
@@ -105,7 +106,10 @@ ProcessTree::ProcessTree(const std::string& program, const std::vector<std::stri
     }
     close(gate[1]);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    command_ = fork();
+    // A copy of the filter's listener lies unread in this socket until the keeper ends. Without a listener the host
+    // fails each filtered call, and programs that outlived verbsim for a moment would act on those answers.
+    std::array<int, 2> store{-1, -1};
+    command_ = make_socket_pair(store) ? fork() : -1;
     if (command_ < 0) {
         std::fprintf(stderr, "verbsim: cannot start %s: %s\n", program.c_str(), std::strerror(errno));
         _exit(2);
@@ -117,7 +121,7 @@ ProcessTree::ProcessTree(const std::string& program, const std::vector<std::stri
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::signal(SIGCHLD, child_action);
     sigprocmask(SIG_SETMASK, &old_mask_, nullptr);
-    if (char byte = 0; uapi::bridge::install_filter(gate[0]) && read(gate[0], &byte, 1) == 1) {
+    if (char byte = 0; uapi::bridge::install_filter({store[0], gate[0]}) && read(gate[0], &byte, 1) == 1) {
         execvpe(program.c_str(), pointers_to(command).data(), pointers_to(environment).data());
         std::fprintf(stderr, "verbsim: cannot run %s: %s\n", program.c_str(), std::strerror(errno));
     }
