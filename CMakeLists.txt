@@ -48,6 +48,8 @@ verbsim_layer(commands "sim/reader;sim/output;sim/commands")
 # These run once for a command, and compile in half the time so.
 target_compile_options(verbsim_setup PRIVATE -Og)
 target_compile_options(verbsim_commands PRIVATE -Og)
+# But this runs at each block of a fuzzed module.
+set_source_files_properties(sim/module/block_counters.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 set_source_files_properties(sim/support/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "VERBSIM_VERSION=\"${PROJECT_VERSION}\";VERBSIM_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";VERBSIM_DATA_DIR=\"../share/verbsim\"")

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/base/arena.hpp"
 
-#include <bit>
 #include <cstdlib>
 
 #include "core/base/guard.hpp"
@@ -9,30 +8,18 @@
 namespace verbsim::arena {
 namespace {
 
-constexpr std::size_t granule_bytes = 16;
-constexpr std::size_t small_classes = 16;
-constexpr std::size_t largest_small_bytes = granule_bytes * small_classes;
+using detail::SizeClass;
 
-struct SizeClass {
-    std::size_t index;
-    std::size_t bytes;
-};
-
-/// Small sizes go up in granules, the rest in powers of two.
-SizeClass size_class(std::size_t bytes) {
-    if (bytes <= largest_small_bytes) {
-        const std::size_t index = bytes == 0 ? 0 : (bytes - 1) / granule_bytes;
-        return {index, (index + 1) * granule_bytes};
-    }
-    const std::size_t width = std::bit_width(bytes - 1);
-    return {small_classes + width - std::bit_width(largest_small_bytes), std::size_t{1} << width};
+[[noreturn, gnu::cold]] void fail() {
+    machine().sink.on_arena_full();
+    std::abort();
 }
 
 /// Null if the arena is full.
 [[gnu::always_inline]] inline void* take(SizeClass size) {
     void*& list = detail::root().free_lists[size.index];
     return list != nullptr ? std::exchange(list, *static_cast<void**>(list))
-                           : machine().arena.take(size.bytes, granule_bytes);
+                           : machine().arena.take(size.bytes, detail::granule_bytes);
 }
 
 [[gnu::noinline]] void* take_under_guard(SizeClass size) {
@@ -42,20 +29,17 @@ SizeClass size_class(std::size_t bytes) {
 
 }  // namespace
 
-void* allocate(std::size_t bytes) {
-    if (bytes <= machine().arena.capacity()) {
-        if (void* memory = threads_are_real ? take_under_guard(size_class(bytes)) : take(size_class(bytes))) {
-            return memory;
-        }
+void* detail::allocate(SizeClass size) {
+    void* memory = threads_are_real ? take_under_guard(size) : take(size);
+    if (memory == nullptr) {
+        fail();
     }
-    machine().sink.on_arena_full();
-    std::abort();
+    return memory;
 }
 
-void release(void* memory, std::size_t bytes) {
-    detail::Root& root = detail::root();
-    const Guard guard(root.guard);
-    void*& list = root.free_lists[size_class(bytes).index];
+void detail::release(void* memory, std::size_t class_index) {
+    const Guard guard(root().guard);
+    void*& list = root().free_lists[class_index];
     *static_cast<void**>(memory) = list;
     list = memory;
 }

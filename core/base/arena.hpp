@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <new>
 #include <utility>
@@ -14,9 +16,52 @@
 /// may own other arena memory and nothing else. Objects that a module can free or overrun come from kmalloc instead.
 namespace verbsim::arena {
 
+namespace detail {
+
+inline constexpr std::size_t most_parts = 128;
+inline constexpr std::size_t granule_bytes = 16;
+inline constexpr std::size_t small_classes = 16;
+
+/// The first bytes of the arena.
+struct Root {
+    unsigned guard;
+    std::array<void*, 64> free_lists;
+    std::array<void*, most_parts> parts;
+};
+
+inline Root& root() {
+    return *reinterpret_cast<Root*>(machine().arena.base());
+}
+
+struct SizeClass {
+    std::size_t index;
+    std::size_t bytes;
+};
+
+/// Small sizes go up in granules, the rest in powers of two.
+constexpr SizeClass size_class(std::size_t bytes) {
+    constexpr std::size_t largest_small_bytes = granule_bytes * small_classes;
+    if (bytes <= largest_small_bytes) {
+        const std::size_t index = bytes == 0 ? 0 : (bytes - 1) / granule_bytes;
+        return {index, (index + 1) * granule_bytes};
+    }
+    const std::size_t width = std::bit_width(std::min(bytes, std::size_t{1} << 40U) - 1);
+    return {small_classes + width - std::bit_width(largest_small_bytes), std::size_t{1} << width};
+}
+
+void* allocate(SizeClass size);
+void release(void* memory, std::size_t class_index);
+
+}  // namespace detail
+
 /// Aligned to 16 bytes. Never fails: a full arena ends the run.
-void* allocate(std::size_t bytes);
-void release(void* memory, std::size_t bytes);
+inline void* allocate(std::size_t bytes) {
+    return detail::allocate(detail::size_class(bytes));
+}
+
+inline void release(void* memory, std::size_t bytes) {
+    detail::release(memory, detail::size_class(bytes).index);
+}
 
 template <class T, class... Arguments>
 T* create(Arguments&&... arguments) {
@@ -50,19 +95,6 @@ template <class T>
 using Vector = std::vector<T, Allocator<T>>;
 
 namespace detail {
-
-inline constexpr std::size_t most_parts = 128;
-
-/// The first bytes of the arena.
-struct Root {
-    unsigned guard;
-    std::array<void*, 48> free_lists;
-    std::array<void*, most_parts> parts;
-};
-
-inline Root& root() {
-    return *reinterpret_cast<Root*>(machine().arena.base());
-}
 
 std::size_t next_part_index();
 

@@ -39,16 +39,12 @@ std::uint32_t History::intern(std::span<const Site> stack) {
     for (std::size_t depth = 0; depth < stack.size(); ++depth) {
         hash += mix(depth, stack[depth]);
     }
-    auto& [recent_hash, number] = recent_numbers_[hash % recent_numbers_.size()];
-    if (std::exchange(recent_hash, hash) != hash) {
-        const auto [entry, added] =
-            stack_numbers_by_hash_.try_emplace(hash, boot_stacks_ + static_cast<std::uint32_t>(stacks_.size() + 1));
-        if (added) {
-            stacks_.emplace_back(stack.begin(), stack.end());
-        }
-        number = entry->second;
+    const auto [entry, added] =
+        stack_numbers_by_hash_.try_emplace(hash, boot_stacks_ + static_cast<std::uint32_t>(stacks_.size() + 1));
+    if (added) {
+        stacks_.emplace_back(stack.begin(), stack.end());
     }
-    return number;
+    return entry->second;
 }
 
 std::span<const Site> History::stack(std::uint32_t number) const {

@@ -10,6 +10,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "core/base/call.hpp"
@@ -86,6 +87,15 @@ public:
 
     /// Equal stacks share a number. 0 is the empty stack.
     std::uint32_t intern(std::span<const Site> stack);
+    /// The same, for a caller that can hash a stack sooner than `list` it. A search asks at each allocation.
+    template <class Lister>
+    std::uint32_t intern(std::uint64_t hash, Lister list) {
+        auto& [recent_hash, number] = recent_numbers_[(hash >> 32U) % recent_numbers_.size()];
+        if (std::exchange(recent_hash, hash) != hash) [[unlikely]] {
+            number = intern(list().sites());
+        }
+        return number;
+    }
     [[nodiscard]] std::span<const Site> stack(std::uint32_t number) const;
 
     /// Keeps the names of the first and the latest 30,000.
@@ -117,8 +127,7 @@ private:
     std::deque<Mark> marks_;
     std::deque<DriverCall> driver_calls_;
     std::unordered_map<std::uint64_t, std::uint32_t> stack_numbers_by_hash_;
-    /// Some of those, since a search asks at each allocation.
-    std::array<std::pair<std::uint64_t, std::uint32_t>, 512> recent_numbers_{};
+    std::array<std::pair<std::uint64_t, std::uint32_t>, 2048> recent_numbers_{};
     std::vector<std::vector<Site>> stacks_;
     std::map<std::uint32_t, std::string> task_names_;
     struct {

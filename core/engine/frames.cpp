@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "core/engine/frames.hpp"
 
+#include <bit>
+
 #include "core/base/guard.hpp"
 #include "core/base/history.hpp"
 #include "core/engine/engine.hpp"
@@ -8,10 +10,7 @@
 namespace verbsim::engine {
 namespace {
 
-std::uint32_t record_stack(Site site, History& history) {
-    if (!in_task() || site == 0) {
-        return 0;
-    }
+[[gnu::noinline]] Backtrace frames_from(Site site) {
     Backtrace trace;
     bool reached = false;
     walk_frames(__builtin_frame_address(0), current().stack, [&](const FrameRecord& frame) {
@@ -21,8 +20,22 @@ std::uint32_t record_stack(Site site, History& history) {
     if (!reached) {
         trace.add(site);
     }
+    return trace;
+}
+
+[[gnu::always_inline]] inline std::uint32_t record_stack(Site site, History& history) {
+    if (!in_task() || site == 0) {
+        return 0;
+    }
+    std::uint64_t hash = site;
+    // Far more than a backtrace has, even with verbsim's own frames and the glue's.
+    int frames_left = 256;
+    walk_frames(__builtin_frame_address(0), current().stack, [&](const FrameRecord& frame) {
+        hash = (std::rotl(hash, 23) ^ frame.return_address) * 0x9e37'79b9'7f4a'7c15U;
+        return --frames_left != 0;
+    });
     const Guard guard(history.guard);
-    return history.intern(trace.sites());
+    return history.intern(hash, [site] { return frames_from(site); });
 }
 
 }  // namespace

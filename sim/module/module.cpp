@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "core/base/text.hpp"
+#include "sim/module/block_counters.hpp"
 #include "sim/module/build.hpp"
 #include "sim/module/compile_commands.hpp"
 #include "sim/module/core.hpp"
-#include "sim/module/coverage.hpp"
 #include "sim/module/exports.hpp"
 #include "sim/module/kbuild.hpp"
 #include "sim/module/linux_tree.hpp"

@@ -24,20 +24,6 @@ std::string line_ranges(const std::vector<int>& lines) {
     return join(ranges, ", ");
 }
 
-/// For each file, as "cma.c:3-5, 9".
-std::vector<std::string> unreached_places(const Verdict& verdict) {
-    std::map<std::string, std::vector<int>> by_file;
-    for (const auto& [file, line] : verdict.unreached) {
-        by_file[file].push_back(line);
-    }
-    std::vector<std::string> places;
-    places.reserve(by_file.size());
-    for (const auto& [file, lines] : by_file) {
-        places.push_back(fmt::format("{}:{}", file, line_ranges(lines)));
-    }
-    return places;
-}
-
 /// In the 72 columns of a commit message.
 std::string wrapped_for_commit(std::string_view text) {
     constexpr std::size_t width = 72;
@@ -54,6 +40,19 @@ std::string wrapped_for_commit(std::string_view text) {
 
 }  // namespace
 
+std::vector<std::string> places_of(const std::vector<std::pair<std::string, int>>& all) {
+    std::map<std::string, std::vector<int>> by_file;
+    for (const auto& [file, line] : all) {
+        by_file[file].push_back(line);
+    }
+    std::vector<std::string> places;
+    places.reserve(by_file.size());
+    for (const auto& [file, lines] : by_file) {
+        places.push_back(fmt::format("{}:{}", file, line_ranges(lines)));
+    }
+    return places;
+}
+
 std::string BriefFinding::line() const {
     return fmt::format("{}{}{}", name_of(kind), locks.empty() ? "" : " (" + in_words(locks) + ")",
                        place.line == 0 ? "" : fmt::format(" in {}, {}:{}", place.function, place.file, place.line));
@@ -63,7 +62,7 @@ void write_comparison(Page& page, const Verdict& verdict) {
     for (const BriefFinding& mention : verdict.fixed) {
         page.paragraph(0, "Fixed: " + mention.line(), Ink::good, 4);
     }
-    for (const std::string& place : unreached_places(verdict)) {
+    for (const std::string& place : places_of(verdict.unreached)) {
         page.paragraph(0, "Never ran: " + place, Ink::caution, 4);
     }
 }
@@ -77,7 +76,7 @@ std::vector<CaseResult> comparison_cases(const Verdict& verdict) {
     for (const BriefFinding& bug : verdict.existing) {
         cases.push_back({.name = "existing." + bug.line(), .rule = bug.summary, .status = CaseStatus::known_failure});
     }
-    for (const std::string& place : unreached_places(verdict)) {
+    for (const std::string& place : places_of(verdict.unreached)) {
         cases.push_back({.name = "unreached." + place,
                          .rule = "Each changed line runs.",
                          .status = CaseStatus::skipped,

@@ -11,6 +11,9 @@
 /// What `check` says beside its findings.
 namespace verbsim::sim {
 
+/// For each file, as "cma.c:3-5, 9".
+std::vector<std::string> places_of(const std::vector<std::pair<std::string, int>>& all);
+
 /// What the patch fixes, and the changed lines that never ran.
 void write_comparison(Page& page, const Verdict& verdict);
 /// For KTAP and JUnit: a case that passed for each bug that is fixed, and one that does not count for each of Linux's

@@ -105,6 +105,12 @@ bool is_in_an_image(const void* address) {
     return check_static_access(address, bytes, access, call);
 }
 
+[[gnu::noinline]] bool check_doubtful_variable(const void* address, std::size_t bytes, Access access, Call call) {
+    note_ragged_store(address, bytes, access);
+    return is_in_an_image(address) ? check_static_access(address, bytes, access, call)
+                                   : check_own_stack_access(address, bytes, access, call);
+}
+
 /// With `Load::latest`, a store too is out of the memory model's reach.
 [[gnu::always_inline]] inline void tell_observers(const void* address, std::size_t bytes, Access access, Load how,
                                                   bool may_signal, Call call) {
@@ -408,12 +414,7 @@ void stop_tolerating_races() {
 }  // namespace
 
 bool detail::check_variable_access(const void* address, std::size_t bytes, Access access, Call call) {
-    if (GuardedStatics::plainly_allow(address, bytes)) {
-        return true;
-    }
-    note_ragged_store(address, bytes, access);
-    return is_in_an_image(address) ? check_static_access(address, bytes, access, call)
-                                   : check_own_stack_access(address, bytes, access, call);
+    return GuardedStatics::plainly_allow(address, bytes) || check_doubtful_variable(address, bytes, access, call);
 }
 
 void expect_live_frame(const void* object, Call call) {

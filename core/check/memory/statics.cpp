@@ -19,14 +19,14 @@ struct FinishedInits {
     arena::Vector<int> images;
 };
 
-bool init_has_returned(std::uintptr_t address) {
+[[gnu::noinline]] bool has_image_of(FinishedInits& finished, std::uintptr_t address) {
+    const Guard guard(finished.guard);
+    return std::ranges::find(finished.images, machine().image_of(address)) != finished.images.end();
+}
+
+inline bool init_has_returned(std::uintptr_t address) {
     auto* finished = arena::part_if_started<FinishedInits>();
-    if (finished == nullptr) {
-        return false;
-    }
-    const Guard guard(finished->guard);
-    const auto& images = finished->images;
-    return std::find(images.begin(), images.end(), machine().image_of(address)) != images.end();
+    return finished != nullptr && has_image_of(*finished, address);
 }
 
 [[gnu::cold]] void report_on_static(Kind kind, std::string summary, const StaticVariable& variable, Call call) {
@@ -40,13 +40,16 @@ bool init_has_returned(std::uintptr_t address) {
             .object_bytes = variable.bytes});
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void report_freed_text(Call call) {
+    report_fatal(Kind::use_after_free,
+                 fmt::format("{} runs an __init function, whose code was freed when the module's init returned.",
+                             engine::current().name.data()),
+                 call);
+}
+
 void in_init_text() {
-    const Call call = caller("__init code");
-    if (init_has_returned(call.site)) [[unlikely]] {
-        report_fatal(Kind::use_after_free,
-                     fmt::format("{} runs an __init function, whose code was freed when the module's init returned.",
-                                 engine::current().name.data()),
-                     call);
+    if (const Call call = caller("__init code"); init_has_returned(call.site)) [[unlikely]] {
+        report_freed_text(call);
     }
 }
 

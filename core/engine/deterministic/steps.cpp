@@ -112,7 +112,8 @@ void DeterministicEngine::observe_step(Fiber& self) {
         detail::current_task = next;
         switch_context(&self.saved_context, context, next->stack);
     }
-    begin_step(self);
+    // The switch keeps no register. Looking these up again spares all that came before it from keeping them in memory.
+    static_cast<DeterministicEngine&>(get()).begin_step(as_fiber(current()));
 }
 
 void fiber_main() {

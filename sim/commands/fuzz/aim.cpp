@@ -79,6 +79,27 @@ void Aim::note_coverage(const Core& core) {
     }
 }
 
+void Aim::note_old_coverage() {
+    std::map<std::string, FileCoverage> coverage = coverage_so_far(changed_files_);
+    for (const auto& [name, file] : change_.files) {
+        for (const auto& [line, runs] : coverage[source_path(name)].runs_by_line) {
+            if (file.removed_lines().contains(line)) {
+                runs_of_removed_[{name, line}] += runs;
+            }
+        }
+    }
+}
+
+std::vector<std::pair<std::string, int>> Aim::unreached_removed_lines() const {
+    std::vector<Line> lines;
+    for (const auto& [line, runs] : runs_of_removed_) {
+        if (runs == 0) {
+            lines.push_back(line);
+        }
+    }
+    return lines;
+}
+
 // A line with no code of its own, such as a declaration, goes with the next that has some, or else with the last.
 Aim::Reach Aim::reach_of(int line, FileChange::Lines function, const std::map<int, std::uint64_t>& runs) {
     const auto end = runs.lower_bound(function.first + function.count);

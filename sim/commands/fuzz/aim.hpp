@@ -27,6 +27,10 @@ public:
 
     /// Takes note of what has run in the open session, which is of the changed tree.
     void note_coverage(const Core& core);
+    /// The same, for a session of the tree before.
+    void note_old_coverage();
+    /// The removed lines that had code, and ran in no such session.
+    [[nodiscard]] std::vector<std::pair<std::string, int>> unreached_removed_lines() const;
     /// Changed lines, by file, and by the best of all such sessions.
     [[nodiscard]] std::vector<std::pair<std::string, int>> lines_with(Reach wanted) const;
 
@@ -47,6 +51,7 @@ private:
     std::optional<std::set<Line>> uncounted_lines_;
     std::map<std::string, std::set<std::string>> callers_by_file_;
     std::map<Line, Reach> lines_;
+    std::map<Line, std::uint64_t> runs_of_removed_;
 };
 
 }  // namespace verbsim::sim

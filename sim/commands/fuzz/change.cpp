@@ -150,7 +150,11 @@ FileChange::FileChange(const std::string& before, const std::string& after) {
             before_.hunks.push_back({std::stoi(numbers[1]), numbers[2].matched ? std::stoi(numbers[2]) : 1});
             after_.hunks.push_back({std::stoi(numbers[3]), numbers[4].matched ? std::stoi(numbers[4]) : 1});
             const std::set<int> added = code_in(new_lines, after_.hunks.back());
-            const bool is_code = !added.empty() || !code_in(old_lines, before_.hunks.back()).empty();
+            const std::set<int> removed = code_in(old_lines, before_.hunks.back());
+            if (removed.size() > added.size()) {
+                removed_lines_.insert(removed.begin(), removed.end());
+            }
+            const bool is_code = !added.empty() || !removed.empty();
             before_.hunks.back().is_code = after_.hunks.back().is_code = is_code;
             changed_lines_.insert(added.begin(), added.end());
             if (is_code && added.empty()) {

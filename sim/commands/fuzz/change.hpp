@@ -32,6 +32,8 @@ public:
     [[nodiscard]] bool changes_code() const { return changes_code_; }
     /// The lines of code in the new text that were added or changed; for code that was only removed, the line before.
     [[nodiscard]] const std::set<int>& changed_lines() const { return changed_lines_; }
+    /// The lines of code in the old text that were removed, or gave way to fewer.
+    [[nodiscard]] const std::set<int>& removed_lines() const { return removed_lines_; }
     /// The function that the line lies in, if that has a change.
     [[nodiscard]] std::optional<Lines> changed_function_at(int line, bool after) const;
     /// Whether it was changed, or is next to a change.
@@ -55,6 +57,7 @@ private:
     Side before_;
     Side after_;
     std::set<int> changed_lines_;
+    std::set<int> removed_lines_;
     std::set<std::string> changed_names_;
     std::set<std::string> changed_definitions_;
     bool changes_code_ = false;

@@ -6,10 +6,11 @@
 #include "core/base/text.hpp"
 #include "sim/commands/fuzz/conformance.hpp"
 #include "sim/commands/fuzz/suspect.hpp"
-#include "sim/module/coverage.hpp"
+#include "sim/module/block_counters.hpp"
 #include "sim/output/comparison_report.hpp"
 #include "sim/support/interrupt.hpp"
 #include "sim/support/stopwatch.hpp"
+#include "sim/support/strings.hpp"
 
 namespace verbsim::sim {
 namespace {
@@ -244,9 +245,24 @@ private:
         }
     }
 
-    void search_for_fixed(double seconds) {
-        before_.campaign.offer(after_.campaign.near_workloads());
+    void search_old_tree(double seconds) {
+        before_.campaign.offer(after_.campaign.take_near_workloads());
         search(before_, {.seconds = seconds});
+        aim_.note_old_coverage();
+    }
+
+    /// The changed tree cannot tell which workloads would have needed the code that has gone, so the old one is asked.
+    void search_removed_code(double seconds) {
+        if (!verdict_.findings.empty() || interrupted() ||
+            std::ranges::all_of(change_.files, [](const auto& file) { return file.second.removed_lines().empty(); })) {
+            return;
+        }
+        search_old_tree(seconds);
+        after_.campaign.follow_leads_of(before_.campaign);
+    }
+
+    void search_for_fixed(double seconds) {
+        search_old_tree(seconds);
         for (const Suspect& suspect : sift(new_suspects(before_, after_), before_, after_)) {
             verdict_.fixed.push_back(suspect.mention());
         }
@@ -282,11 +298,13 @@ private:
 
     void compare() {
         const Stopwatch stopwatch;
-        search_for_new(0.7 * seconds_);
+        search_for_new(0.12 * seconds_);
+        search_removed_code(0.12 * seconds_);
+        search_for_new(0.72 * seconds_ - stopwatch.seconds());
         run_conformance(0.15 * seconds_);
-        search_for_new(0.88 * seconds_ - stopwatch.seconds());
+        search_for_new(0.92 * seconds_ - stopwatch.seconds());
         if (verdict_.findings.empty()) {
-            search_for_fixed(0.12 * seconds_);
+            search_for_fixed(0.08 * seconds_);
             report_new_limits();
         } else {
             verdict_.notes.emplace_back("The search stopped at these. Check the patch again once they are mended.");
@@ -299,6 +317,10 @@ private:
             verdict_.notes.push_back(
                 fmt::format("Runs are not counted for {} outside functions or outside RDMA's modules.",
                             counted(unknown, "changed line")));
+        }
+        if (const auto lines = aim_.unreached_removed_lines(); !lines.empty() && verdict_.findings.empty()) {
+            verdict_.notes.push_back(fmt::format("These lines of the old tree are removed, and never ran there: {}.",
+                                                 join(places_of(lines), "; ")));
         }
         if (!verdict_.unreached.empty() && aim_.lines_with(Aim::Reach::ran).empty() && verdict_.findings.empty() &&
             !interrupted()) {

@@ -13,7 +13,7 @@
 #include "sim/commands/fuzz/case_order.hpp"
 #include "sim/commands/known_findings.hpp"
 #include "sim/commands/progress.hpp"
-#include "sim/module/coverage.hpp"
+#include "sim/module/block_counters.hpp"
 #include "sim/output/comparison_report.hpp"
 #include "sim/search/strategies/random_walk.hpp"
 #include "sim/support/interrupt.hpp"

@@ -58,10 +58,12 @@ Frame Fuzzer::place_of(Site site) const {
 }
 
 Site Fuzzer::site_of(const Finding& finding) const {
-    const auto is_under_test = [this](Site site) { return runner_.is_under_test(site); };
-    const auto other = std::find_if(finding.other_sites.begin(), finding.other_sites.end(), is_under_test);
-    return is_under_test(finding.origin.call.site) || other == finding.other_sites.end() ? finding.origin.call.site
-                                                                                         : *other;
+    std::vector<Site> sites{finding.origin.call.site};
+    std::ranges::copy(finding.other_sites, std::back_inserter(sites));
+    // Many bugs end in one function of the kernel's library, such as the check of a list.
+    std::ranges::copy(finding.callers, std::back_inserter(sites));
+    const auto found = std::ranges::find_if(sites, [this](Site site) { return runner_.is_under_test(site); });
+    return found != sites.end() ? *found : sites.front();
 }
 
 std::string Fuzzer::warned_caller(const Finding& finding) const {

@@ -42,17 +42,42 @@ void Campaign::offer(std::span<const Workload> workloads) {
     }
 }
 
+void Campaign::follow_leads_of(const Campaign& other) {
+    constexpr std::size_t workloads_per_block = 3;
+    const SharedState& source = *other.shared_;
+    std::vector<const SharedState::Entry*> quickest_first;
+    for (std::size_t index = 0; index < other.result_.corpus.size(); ++index) {
+        quickest_first.push_back(&source.corpus[index]);
+    }
+    std::ranges::stable_sort(quickest_first, {}, &SharedState::Entry::steps);
+    for (const std::size_t kind : {static_cast<std::size_t>(Nearness::same_lines), SharedState::chains}) {
+        for (std::size_t index = 0, end = source.near_blocks[kind].size(); index < end; ++index) {
+            const Site block = source.near_blocks[kind][index];
+            const Site stand_in = ~block;
+            std::size_t taken = 0;
+            for (const SharedState::Entry* entry : quickest_first) {
+                if (entry->near_blocks.holds(block) && taken++ < workloads_per_block) {
+                    SharedState::Entry lead{entry->workload, entry->is_known, true, {}, entry->steps};
+                    lead.near_blocks.add(stand_in);
+                    shared_->corpus.append(lead);
+                }
+            }
+            shared_->near_blocks[kind].append(stand_in);
+        }
+    }
+}
+
 void Campaign::add_racing_sites(std::span<const Site> sites) {
     for (const Site site : sites) {
         shared_->racing_sites.append(site);
     }
 }
 
-std::vector<Workload> Campaign::near_workloads() const {
+std::vector<Workload> Campaign::take_near_workloads() {
     std::vector<Workload> workloads;
-    for (std::size_t index = 0; index < result_.corpus.size(); ++index) {
-        if (shared_->corpus[index].is_aimed_at) {
-            workloads.push_back(result_.corpus[index]);
+    for (; taken_ < result_.corpus.size(); ++taken_) {
+        if (shared_->corpus[taken_].is_aimed_at) {
+            workloads.push_back(result_.corpus[taken_]);
         }
     }
     return workloads;

@@ -82,12 +82,15 @@ public:
     Campaign();
 
     void offer(std::span<const Workload> workloads);
+    /// For each block of the lines that `other` is aimed at, takes a few of the workloads that reach it, and gives them
+    /// that block's share of the time. Its own code need not have the block.
+    void follow_leads_of(const Campaign& other);
     void add_racing_sites(std::span<const Site> sites);
     /// Goes on from where it was, in any session that has the same code. The result is of all its runs.
     const CampaignResult& run(TrialRunner& runner, const CampaignOptions& options);
     [[nodiscard]] const CampaignResult& result() const { return result_; }
-    /// Those of the corpus that reach a function which it is aimed at.
-    [[nodiscard]] std::vector<Workload> near_workloads() const;
+    /// Those of the corpus that reach a function which it is aimed at, and that no earlier call has given.
+    std::vector<Workload> take_near_workloads();
 
 private:
     void catch_up(const CampaignOptions& options);
@@ -95,6 +98,7 @@ private:
     std::shared_ptr<SharedState> shared_;
     CampaignResult result_;
     std::size_t found_ = 0;
+    std::size_t taken_ = 0;
     unsigned runs_ = 0;
 };
 

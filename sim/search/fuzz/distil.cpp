@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "sim/search/fuzz/campaign.hpp"
 #include "sim/support/interrupt.hpp"
 
 namespace verbsim::sim {
@@ -21,7 +22,7 @@ public:
         for (std::uint64_t seed = 0; seed < seeds && (seed == 0 || !gain.empty()); ++seed) {
             blocks_.clear();
             const Session::Outcome outcome = runner_.run(workload, {seed}, {.feedback = this});
-            if (!outcome.findings.empty() || outcome.gaps.met_limit) {
+            if (!std::ranges::all_of(outcome.findings, does_no_damage) || outcome.gaps.met_limit) {
                 return {};
             }
             if (seed == 0) {

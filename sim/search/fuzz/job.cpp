@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "core/engine/frames.hpp"
 #include "sim/search/fuzz/mutate.hpp"
 #include "sim/search/fuzz/steering.hpp"
 #include "sim/support/interrupt.hpp"
@@ -45,6 +46,10 @@ private:
     [[nodiscard]] bool goes_on() const { return !shared_.stops && !interrupted(); }
 
     void on_feature(std::uint64_t feature) override {
+        if (known_features_.holds(feature)) {
+            return;
+        }
+        known_features_.add(feature);
         if (auto& seen = shared_.features[feature]; seen.load(std::memory_order_relaxed) == 0) {
             seen = 1;
             ++new_features_;
@@ -55,9 +60,27 @@ private:
         if (steering_.may_be_near(site)) {
             near_blocks_.insert(site);
             partners_.on_block(site);
+            if (steering_.is_known_as_nearest(site)) {
+                note_chain();
+            }
         } else {
             known_edges_.add(edge);
         }
+    }
+
+    /// Changed code may be sound under one caller and not under another.
+    void note_chain() {
+        std::uint64_t chain = 0;
+        int frames_left = 7;
+        engine::walk_frames(__builtin_frame_address(0), engine::current().stack, [&](const engine::FrameRecord& frame) {
+            if (machine().image_of(frame.return_address) >= 0 && runner_.is_under_test(frame.return_address)) {
+                chain = mix(chain, frame.return_address);
+                --frames_left;
+            }
+            return frames_left != 0;
+        });
+        on_feature(chain);
+        chains_.insert(chain);
     }
 
     void on_race(Site first, Site second) override {
@@ -136,7 +159,13 @@ private:
                 entry.near_blocks.add(block);
                 entry.is_aimed_at |= steering_.nearness_of(block) >= Nearness::same_function;
             }
+            for (const std::uint64_t chain : chains_) {
+                entry.near_blocks.add(chain);
+            }
             shared_.corpus.append(entry);
+            for (const std::uint64_t chain : chains_) {
+                steering_.note_chain(chain);
+            }
             for (const Site block : near_blocks_) {
                 steering_.note_reached(block);
             }
@@ -173,6 +202,7 @@ private:
         }
         new_features_ = 0;
         near_blocks_.clear();
+        chains_.clear();
         races_.clear();
         survey.feedback = this;
         survey.known_edges = &known_edges_;
@@ -225,7 +255,8 @@ private:
     std::size_t racing_sites_ = 0;
     std::set<std::string> names_;
     std::set<std::string> limits_;
-    KnownEdges known_edges_;
+    KnownHashes known_edges_;
+    KnownHashes known_features_;
     /// Those that it has added to the corpus and not yet worked on.
     std::vector<Workload> fresh_;
 
@@ -233,6 +264,7 @@ private:
     std::size_t new_features_ = 0;
     /// With the accesses that race with the aim, so that the few workloads that have one get its share of the time.
     std::unordered_set<Site> near_blocks_;
+    std::unordered_set<std::uint64_t> chains_;
     std::set<std::pair<Site, Site>> races_;
     PartnerLog partners_;
     Pairing pairing_;

@@ -115,8 +115,10 @@ struct SharedState {
     SharedBytes faults;
     /// By a finding's name: in how many ways it has been shown. By that and a way: whether it has.
     SharedBytes ways;
-    /// By nearness: the blocks that some workload of the corpus reaches.
-    std::array<SharedList<Site, 4'000>, 5> near_blocks;
+    /// By nearness: the blocks that some workload of the corpus reaches. The last list has a hash for each chain of
+    /// calls that has led to a block of the nearest kind, and such a hash counts as a block.
+    static constexpr std::size_t chains = 5;
+    std::array<SharedList<Site, 4'000>, chains + 1> near_blocks;
     SharedBytes is_listed_as_near;
 };
 

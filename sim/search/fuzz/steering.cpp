@@ -39,15 +39,15 @@ Nearness Steering::own_nearness_of(Site site) {
     return static_cast<Nearness>(known - 1);
 }
 
-void Steering::note_reached(Site block) {
+void Steering::list(Site block, std::size_t kind) {
     if (shared_.is_listed_as_near[block].exchange(1) == 0) {
-        shared_.near_blocks[static_cast<std::size_t>(nearness_of(block))].append(block);
+        shared_.near_blocks[kind].append(block);
     }
 }
 
 /// Each block gets an equal share of its kind's time, however few workloads reach it.
 Site Steering::draw_block() {
-    constexpr std::array<std::size_t, 12> kinds{0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4};
+    constexpr std::array<std::size_t, 14> kinds{0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5};
     for (std::size_t kind = kinds[random_.below(kinds.size())]; kind != 0; --kind) {
         std::size_t& count = near_block_counts_[kind];
         if (count = shared_.near_blocks[kind].size(count); count != 0) {

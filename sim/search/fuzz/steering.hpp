@@ -19,13 +19,17 @@ public:
         return options_.nearness &&
                shared_.nearness[site].load(std::memory_order_relaxed) != 1 + static_cast<int>(Nearness::far);
     }
+    [[nodiscard]] bool is_known_as_nearest(Site site) const {
+        return shared_.nearness[site].load(std::memory_order_relaxed) == 1 + static_cast<int>(Nearness::same_lines);
+    }
     /// If either access is in a function that is aimed at, both are as near as can be from now on, and it says true. A
     /// lock that has gone matters where the other task is, which may be far away.
     bool note_race(Site first, Site second);
     void note_partner(Site site) { bring_near(site, Nearness::partner); }
     bool is_in_aim(Site site) { return own_nearness_of(site) >= Nearness::same_function; }
     /// A workload that has joined the corpus reaches it.
-    void note_reached(Site block);
+    void note_reached(Site block) { list(block, static_cast<std::size_t>(nearness_of(block))); }
+    void note_chain(std::uint64_t chain) { list(chain, SharedState::chains); }
 
     /// The corpus may not be empty.
     const SharedState::Entry& draw_entry();
@@ -46,6 +50,7 @@ private:
     };
 
     Nearness own_nearness_of(Site site);
+    void list(Site block, std::size_t kind);
     void bring_near(Site site, Nearness nearness);
     /// Null for none.
     const Place* draw(const std::vector<Place>& places, SharedBytes& tries, bool only_new);
@@ -56,7 +61,7 @@ private:
     const CampaignOptions& options_;
     Random& random_;
     std::size_t corpus_size_ = 0;
-    std::array<std::size_t, 5> near_block_counts_{};
+    std::array<std::size_t, SharedState::chains + 1> near_block_counts_{};
     std::vector<Place> stops_;
     std::vector<Place> fault_points_;
 };

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/module/coverage.hpp"
+#include "sim/module/block_counters.hpp"
 #include "sim/search/fuzz/partners.hpp"
 #include "sim/search/strategies/stalling.hpp"
 #include "sim/session/session.hpp"
@@ -54,7 +54,7 @@ public:
         /// It lists `stops()` and, if it has no fault, `fault_points()`.
         bool places = false;
         Feedback* feedback = nullptr;
-        const KnownEdges* known_edges = nullptr;
+        const KnownHashes* known_edges = nullptr;
         /// It is told of all but the blocks.
         PartnerLog* partners = nullptr;
     };

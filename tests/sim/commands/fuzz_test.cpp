@@ -95,6 +95,11 @@ TEST(FileChange, FollowsLinesAndIgnoresComments) {
     EXPECT_EQ(both.moved(3, true), 25);
 }
 
+TEST(FileChange, ListsCodeThatIsRemovedAndNotCodeThatIsReplaced) {
+    const std::string before = "void a(void)\n{\n\tb();\n\tc();\n\t/* Why. */\n\tif (d)\n\t\te();\n}\n";
+    EXPECT_EQ(sim::FileChange(before, "void a(void)\n{\n\tf();\n\tc();\n}\n").removed_lines(), (std::set{6, 7}));
+}
+
 TEST(FileChange, NamesFunctionsInTheKernelsStyle) {
     const std::string source =
         "static const struct ops table = {\n\t.get = get,\n};\n\n/* Why (and how). */\nstatic struct qp *\n"

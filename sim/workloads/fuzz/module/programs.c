@@ -112,6 +112,7 @@ const struct fuzz_operation fuzz_program_operations[] = {
 		  VALUES(number, 1, 0, 2)),
 	OPERATION(destroy_by_method, 4, PROGRAM, OBJECT),
 	OPERATION(destroy_user_object, 6, PROGRAM, OBJECT),
+	OPERATION(destroy_user_objects, 5, PROGRAM),
 	OPERATION(send_any_command, 1, PROGRAM,
 		  VALUES(command, 0, 1, 2, 3, 5, 9, 11, 14, 18, 24, 26, 32, 37,
 			 38, 39, 40, 50, 51, 52, 53, 54, 55, 56, 57),

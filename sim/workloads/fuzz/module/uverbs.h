@@ -440,6 +440,16 @@ static void destroy_user_object(int program, int object)
 		    .qp_handle = self->qp[object - QP_0].handle);
 }
 
+/* As a tidy program does before it ends. The files stay open. */
+static void destroy_user_objects(int program)
+{
+	static const int order[] = { QP_0, QP_1, QP_2, SRQ,  AH, MW,
+				     MR_0, MR_1, CQ_0, CQ_1, PD };
+
+	for (int i = 0; i < sizeof(order) / sizeof(*order); i++)
+		destroy_user_object(program, order[i]);
+}
+
 /* Any command, with @word in each field. */
 static void send_any_command(int program, int number, int word, int extended)
 {
