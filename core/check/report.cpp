@@ -55,12 +55,15 @@ const engine::Task* task_in_call(const Finding& finding) {
     if (engine::in_task() && finding.origin.task == engine::current().id) {
         return &engine::current();
     }
-    if (!is_hang(finding.kind) || !engine::is_deterministic()) {
+    if (!engine::is_deterministic()) {
         return nullptr;
     }
     const auto tasks = engine::live_tasks();
-    const auto found = std::find_if(tasks.begin(), tasks.end(),
-                                    [&](const engine::Task* task) { return task->id == finding.origin.task; });
+    const auto found = std::ranges::find_if(tasks, [&](const engine::Task* task) {
+        const bool waits_there = task->wait != nullptr && task->origin.step == finding.origin.step &&
+                                 task->origin.call.site == finding.origin.call.site;
+        return task->id == finding.origin.task && (is_hang(finding.kind) || waits_there);
+    });
     return found != tasks.end() ? *found : nullptr;
 }
 

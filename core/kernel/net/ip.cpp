@@ -8,6 +8,7 @@
 #include "core/base/export.hpp"
 #include "core/base/guard.hpp"
 #include "core/check/memory.hpp"
+#include "core/check/report.hpp"
 #include "core/engine/engine.hpp"
 #include "core/kernel/net/big_endian.hpp"
 #include "core/kernel/net/fabric.hpp"
@@ -139,6 +140,13 @@ int put_on_wire(sk_buff& skb, bool ipv4, Call call) {
     if (skb.len < (ipv4 ? ipv4_header_bytes : ipv6_header_bytes)) {
         return -EINVAL;
     }
+    if (skb.head + skb.network_header != skb.data) {
+        check::report(Kind::warning,
+                      fmt::format("{}() gets a packet whose network header is not at its data, so Linux would "
+                                  "complete and route other bytes. Call skb_reset_network_header() first.",
+                                  call.function),
+                      call);
+    }
     check::module_access(skb.data, skb.len, check::Access::read, call);
     const IpAddress destination = finish_ip_header(skb, ipv4);
     const u16 type = ipv4 ? ethertype_ipv4 : ethertype_ipv6;
@@ -226,10 +234,12 @@ u32 ip_idents_reserve(int count) {
 }
 
 void ip_mc_inc_group(in_device* in_dev, __be32 group) {
+    expect_rtnl(caller());
     join_group(*in_dev->dev, mapped_address(group), caller());
 }
 
 void ip_mc_dec_group(in_device* in_dev, __be32 group) {
+    expect_rtnl(caller());
     leave_group(*in_dev->dev, mapped_address(group), caller());
 }
 

@@ -182,8 +182,24 @@ private:
             std::erase_if(group, [](const Suspect& each) { return each.is_likely_old(); });
             acquit(group, other);
             search_around(group, other);
+            set_rare_aside(group, own);
         }
         return interrupted() ? std::vector<Suspect>{} : group;
+    }
+
+    void set_rare_aside(std::vector<Suspect>& suspects, const State& own) {
+        for (const Suspect& suspect : suspects) {
+            if (!suspect.is_too_rare() || !own.is_after || interrupted()) {
+                continue;
+            }
+            if (const auto entry = open(own).fuzzer.report(suspect.discovery(), 0, verdict_)) {
+                verdict_.notes.push_back(
+                    fmt::format("This showed too seldom to tell whether the patch or Linux is at fault: {}. Its "
+                                "schedule is {}.",
+                                suspect.mention().line(), entry->replay));
+            }
+        }
+        std::erase_if(suspects, [](const Suspect& suspect) { return suspect.is_too_rare(); });
     }
 
     /// A patch can give a race of Linux's another window, or one so wide that every schedule meets it.

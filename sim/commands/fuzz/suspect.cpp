@@ -222,11 +222,15 @@ std::vector<Site> Suspect::racing_sites_on(const Side& side) const {
 }
 
 void Suspect::calibrate(const Side& side, double seconds) {
-    constexpr unsigned most_tries = 100;
-    constexpr unsigned margin = 12;
-    constexpr unsigned rounds = 3;
+    // A race that is as frequent on the other side escapes about once in 700 times.
+    constexpr unsigned most_hits = 6;
+    constexpr unsigned margin = 24;
+    constexpr unsigned most_tries = 500;
+    constexpr unsigned least_hits = 3;
     Reproducer reproducer(side.fuzzer.runner(), test_on(side));
+    reproducer.widen(discovery_);
     reproducer.shrink(discovery_, seconds);
+    reproducer.widen(discovery_);
     // A smaller workload may hang at the same line with other locks held.
     if (reproducer.retry(discovery_, 1, 0)) {
         finding_ = reproducer.finding();
@@ -236,14 +240,11 @@ void Suspect::calibrate(const Side& side, double seconds) {
     for (const Site site : discovery_.racing_sites) {
         racing_places_.push_back(side.fuzzer.place_of(site));
     }
-    unsigned needed = 0;
-    for (unsigned round = 0; round < rounds; ++round) {
-        Discovery again = discovery_;
-        again.trial.seed = mix(again.trial.seed, round);
-        needed += reproducer.retry(again, most_tries, round).value_or(most_tries);
-    }
-    tries_ = std::max(64U, margin * needed / rounds);
-    is_race_ = needed > rounds || discovery_.trial.plan.stalls[0].site != 0;
+    Discovery again = discovery_;
+    const Reproducer::Rate rate = reproducer.measure(again, most_hits, most_tries);
+    is_too_rare_ = rate.hits < least_hits;
+    tries_ = is_too_rare_ ? most_tries : std::max(64U, margin * rate.tries / rate.hits);
+    is_race_ = rate.tries > most_hits + 1 || discovery_.trial.plan.stalls[0].site != 0;
 }
 
 }  // namespace verbsim::sim

@@ -42,6 +42,8 @@ public:
     [[nodiscard]] BriefFinding mention() const { return {finding_.kind, finding_.locks, finding_.summary, place_}; }
     /// Whether it takes more than nearly any schedule of its workload.
     [[nodiscard]] bool is_race() const { return is_race_; }
+    /// Whether it shows so seldom on its own side that its absence from another says nothing.
+    [[nodiscard]] bool is_too_rare() const { return is_too_rare_; }
     /// Whether it most likely is the bug that it looks like, since it takes a rare schedule or, like that, a fault.
     [[nodiscard]] bool is_likely_old() const {
         return (is_familiar() && is_race_) || (is_known_ && discovery_.trial.fault);
@@ -89,6 +91,7 @@ private:
     std::vector<Frame> racing_places_;
     unsigned tries_ = 16;
     bool is_race_ = true;
+    bool is_too_rare_ = false;
     bool is_known_ = false;
 };
 

@@ -2,6 +2,7 @@
 #include "sim/search/fuzz/job.hpp"
 
 #include <set>
+#include <thread>
 #include <unordered_set>
 
 #include "core/engine/frames.hpp"
@@ -25,6 +26,9 @@ public:
                 if (shared_.next_offered.compare_exchange_strong(next, next + 1)) {
                     consider(shared_.offered[next], {random_.next()}, true);
                 }
+            } else if (shared_.corpus.empty() && offered_ != 0) {
+                // Other jobs have taken them all, and will add them.
+                std::this_thread::sleep_for(std::chrono::milliseconds(1));
             } else if (shared_.corpus.empty()) {
                 consider(mutated({}, {}, runner_.operations(), random_), plain_trial(), false);
             } else if (!fresh_.empty() && random_.below(2) == 0) {

@@ -47,6 +47,46 @@ std::optional<unsigned> Reproducer::retry(Discovery& discovery, unsigned tries, 
     return std::nullopt;
 }
 
+Reproducer::Rate Reproducer::measure(Discovery& discovery, unsigned most_hits, unsigned most_tries) {
+    const Discovery given = discovery;
+    Rate rate;
+    while (rate.hits < most_hits && rate.tries < most_tries && !interrupted()) {
+        Discovery again = given;
+        again.trial.seed = mix(given.trial.seed, runs_);
+        const std::optional<unsigned> tries = retry(again, most_tries - rate.tries, runs_);
+        rate = {rate.hits + (tries ? 1 : 0), tries ? rate.tries + *tries : most_tries};
+        discovery.trial = tries ? again.trial : discovery.trial;
+    }
+    return rate;
+}
+
+void Reproducer::widen(Discovery& discovery) {
+    constexpr unsigned most_hits = 4;
+    constexpr unsigned most_tries = 32;
+    const auto is_good = [](Rate rate) { return rate.hits == most_hits && rate.tries <= most_tries / 2; };
+    Rate best = measure(discovery, most_hits, most_tries);
+    if (is_good(best) || !retry(discovery, 1, 0)) {
+        return;
+    }
+    Discovery plain = discovery;
+    std::vector<Site> sites = stops_before_finding(discovery);
+    if (const Call call = finding_.origin.call; is_access(call) && std::ranges::count(sites, call.site) == 0) {
+        plain.racing_sites.push_back(call.site);
+        sites.insert(sites.begin(), call.site);
+    }
+    for (const Site site : sites) {
+        for (const StallPlan::Stall other : {StallPlan::Stall{}, plain.trial.plan.stalls[0]}) {
+            Discovery stalled = plain;
+            stalled.trial.plan = {{{{site}, other}}, 0, StallPlan::Alarms::stalled_tasks};
+            if (const Rate rate = is_good(best) ? Rate{} : measure(stalled, most_hits, most_tries);
+                rate.hits * best.tries > best.hits * rate.tries) {
+                best = rate;
+                discovery = stalled;
+            }
+        }
+    }
+}
+
 std::vector<Site> Reproducer::stops_before_finding(const Discovery& discovery) {
     constexpr std::size_t most = 4;
     constexpr Site bytes_of_a_function = 512;

@@ -19,6 +19,15 @@ public:
     /// Takes out the steps and the stalls that the bug can do without, in at most so many seconds.
     void shrink(Discovery& discovery, double seconds);
 
+    struct Rate {
+        unsigned hits = 0;
+        unsigned tries = 0;
+    };
+    /// Retries with new seeds until either bound is met. The discovery is left with a trial that shows it, if any did.
+    Rate measure(Discovery& discovery, unsigned most_hits, unsigned most_tries);
+    /// A race may have shown by luck. This looks for a stall at the finding with which it shows more often.
+    void widen(Discovery& discovery);
+
     /// Of the last run that showed it.
     [[nodiscard]] const Schedule& schedule() const { return schedule_; }
     [[nodiscard]] const Finding& finding() const { return finding_; }

@@ -10,9 +10,12 @@
 // expect: run --param bug=6 => double-free
 // expect: run --param bug=7 => use-after-free, leak
 // expect: run --param bug=8 => refcount
+// expect: run --param bug=9 => warning
+// expect: run --param bug=10 => warning
 #include <linux/igmp.h>
 #include <linux/inet.h>
 #include <linux/module.h>
+#include <linux/rtnetlink.h>
 #include <net/udp_tunnel.h>
 
 enum {
@@ -24,6 +27,8 @@ enum {
 	FREE_TWICE,
 	KEEP_TUNNEL,
 	PUT_ROUTE_TWICE,
+	NO_HEADER,
+	NO_RTNL,
 };
 
 #define PORT htons(6081)
@@ -98,6 +103,8 @@ static int send4(const char *to, int length)
 				.protocol = IPPROTO_UDP,
 				.saddr = flow.saddr,
 				.daddr = flow.daddr };
+	if (bug != NO_HEADER)
+		skb_reset_network_header(skb);
 	error = ip_local_out(&init_net, NULL, skb);
 	wait_for_completion(&freed);
 	if (bug == PUT_ROUTE_TWICE)
@@ -122,6 +129,7 @@ static int send6(const char *to)
 				  .nexthdr = IPPROTO_UDP,
 				  .saddr = flow.saddr,
 				  .daddr = flow.daddr };
+	skb_reset_network_header(skb);
 	error = ip6_local_out(&init_net, NULL, skb);
 	wait_for_completion(&freed);
 	return error;
@@ -158,6 +166,16 @@ static void check_ipv4(void)
 		kfree_skb(clone);
 }
 
+static void change_group(void (*change)(struct in_device *, __be32),
+			 __be32 group)
+{
+	if (bug != NO_RTNL)
+		rtnl_lock();
+	change(eth1->ip_ptr, group);
+	if (bug != NO_RTNL)
+		rtnl_unlock();
+}
+
 /* Packets keep their order, so the first to arrive shows which were dropped. */
 static void check_drops(void)
 {
@@ -168,13 +186,13 @@ static void check_drops(void)
 	WARN_ON(send4("192.0.2.99", 1));
 	WARN_ON(send4("239.1.1.2", 2));
 	WARN_ON(send6("2001:db8::1") != -ENETUNREACH);
-	ip_mc_inc_group(eth1->ip_ptr, group);
+	change_group(ip_mc_inc_group, group);
 	WARN_ON(send4("239.1.1.1", 3));
 	skb = next_packet();
 	WARN_ON(skb->len != 11 || skb->dev != eth1);
 	WARN_ON(skb->pkt_type != PACKET_MULTICAST);
 	kfree_skb(skb);
-	ip_mc_dec_group(eth1->ip_ptr, group);
+	change_group(ip_mc_dec_group, group);
 
 	WARN_ON(send6("fe80::ff:fe00:2"));
 	skb = next_packet();
@@ -216,7 +234,7 @@ static int __init start(void)
 	}
 	check_addresses();
 	check_ipv4();
-	if (!bug) {
+	if (!bug || bug == NO_RTNL) {
 		WARN_ON(open_tunnel(AF_INET, &second) != -EADDRINUSE);
 		WARN_ON(open_tunnel(AF_INET6, &six));
 		check_drops();
