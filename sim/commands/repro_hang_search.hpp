@@ -26,7 +26,7 @@ public:
 
 private:
     void on_feature(std::uint64_t feature) override;
-    void on_block(Site /*site*/, std::uint64_t /*edge*/) override {}
+    void on_block(Site /*site*/, std::uint64_t edge) override { on_feature(edge); }
 
     const Workload& draw_workload();
     Workload with_another_task(Workload workload);

@@ -274,7 +274,23 @@ private:
             return;
         }
         search_old_tree(seconds);
-        after_.campaign.follow_leads_of(before_.campaign);
+        std::vector<Lead> leads = before_.campaign.leads();
+        // A fault goes by addresses, which the patch may have moved.
+        std::map<Lead*, std::string> failing_calls;
+        for (Lead& lead : leads) {
+            for (const auto& [calls, fault] : lead.fault ? fuzzer_->faults_of(lead.workload) : Fuzzer::Faults{}) {
+                if (fault.point == lead.fault->point) {
+                    failing_calls[&lead] = calls;
+                }
+            }
+        }
+        for (const auto& [lead, calls] : failing_calls) {
+            const Fuzzer::Faults faults = open(after_).fuzzer.faults_of(lead->workload);
+            if (const auto found = faults.find(calls); found != faults.end()) {
+                lead->fault->point = found->second.point;
+            }
+        }
+        after_.campaign.follow(leads);
     }
 
     void search_for_fixed(double seconds) {

@@ -111,6 +111,22 @@ std::string Fuzzer::name_of(const Finding& finding) const {
                        join({parts.begin(), parts.end()}, ", "));
 }
 
+Fuzzer::Faults Fuzzer::faults_of(const Workload& workload) {
+    runner_.run(workload, {}, {.places = true});
+    Faults faults;
+    for (const TrialRunner::FaultPoint& point : runner_.fault_points()) {
+        std::string name;
+        for (const Site site : point.stack) {
+            name += place_of(site).function + ' ';
+        }
+        // A function may make several.
+        while (!faults.emplace(name, point.fault).second) {
+            name += '+';
+        }
+    }
+    return faults;
+}
+
 bool Fuzzer::starts(Verdict& verdict) {
     const Session::Outcome outcome = runner_.run({}, {}, {});
     const std::vector<std::string>& failures = outcome.gaps.failures;

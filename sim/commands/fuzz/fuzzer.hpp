@@ -22,6 +22,9 @@ public:
     [[nodiscard]] Frame place_of(Site site) const;
     /// For a warning, the function that called the one that warns: one helper warns of many bugs. Otherwise empty.
     [[nodiscard]] std::string warned_caller(const Finding& finding) const;
+    /// The calls that can be made to fail in a plain run, each under a name that holds wherever its functions lie.
+    using Faults = std::map<std::string, kernel::faults::Fault>;
+    Faults faults_of(const Workload& workload);
     /// Where it happens in the code under test, if it does; a hang may begin with the workload's wait for its tasks.
     [[nodiscard]] Site site_of(const Finding& finding) const;
     /// The same for the findings of one bug, whatever lines have moved.

@@ -42,27 +42,42 @@ void Campaign::offer(std::span<const Workload> workloads) {
     }
 }
 
-void Campaign::follow_leads_of(const Campaign& other) {
-    constexpr std::size_t workloads_per_block = 3;
-    const SharedState& source = *other.shared_;
-    std::vector<const SharedState::Entry*> quickest_first;
-    for (std::size_t index = 0; index < other.result_.corpus.size(); ++index) {
-        quickest_first.push_back(&source.corpus[index]);
-    }
-    std::ranges::stable_sort(quickest_first, {}, &SharedState::Entry::steps);
+std::vector<Lead> Campaign::leads() const {
+    constexpr std::size_t blocks_per_kind = 8;
+    constexpr std::size_t leads_per_block = 3;
+    using Entries = std::vector<const SharedState::Entry*>;
+    std::vector<Lead> leads;
     for (const std::size_t kind : {static_cast<std::size_t>(Nearness::same_lines), SharedState::chains}) {
-        for (std::size_t index = 0, end = source.near_blocks[kind].size(); index < end; ++index) {
-            const Site block = source.near_blocks[kind][index];
-            const Site stand_in = ~block;
-            std::size_t taken = 0;
-            for (const SharedState::Entry* entry : quickest_first) {
-                if (entry->near_blocks.holds(block) && taken++ < workloads_per_block) {
-                    SharedState::Entry lead{entry->workload, entry->is_known, true, {}, entry->steps};
-                    lead.near_blocks.add(stand_in);
-                    shared_->corpus.append(lead);
+        std::vector<std::pair<Site, Entries>> blocks;
+        for (std::size_t index = 0, end = shared_->near_blocks[kind].size(); index < end; ++index) {
+            auto& [block, entries] = blocks.emplace_back(shared_->near_blocks[kind][index], Entries{});
+            for (std::size_t position = 0; position < result_.corpus.size(); ++position) {
+                if (shared_->corpus[position].near_blocks.holds(block)) {
+                    entries.push_back(&shared_->corpus[position]);
                 }
             }
-            shared_->near_blocks[kind].append(stand_in);
+        }
+        std::ranges::stable_sort(blocks, {}, [](const auto& block) { return block.second.size(); });
+        blocks.resize(std::min(blocks.size(), blocks_per_kind));
+        for (auto& [block, entries] : blocks) {
+            std::ranges::stable_sort(entries, {}, &SharedState::Entry::steps);
+            entries.resize(std::min(entries.size(), leads_per_block));
+            for (const SharedState::Entry* entry : entries) {
+                leads.push_back({block, entry->workload, entry->steps, entry->fault});
+            }
+        }
+    }
+    return leads;
+}
+
+void Campaign::follow(std::span<const Lead> leads) {
+    for (const Lead& lead : leads) {
+        const Site stand_in = ~lead.block;
+        SharedState::Entry entry{lead.workload, true, true, {}, lead.steps, lead.fault};
+        entry.near_blocks.add(stand_in);
+        shared_->corpus.append(entry);
+        if (shared_->is_listed_as_near[stand_in].exchange(1) == 0) {
+            shared_->near_blocks[SharedState::leads].append(stand_in);
         }
     }
 }

@@ -54,6 +54,14 @@ struct Discovery {
     bool is_new_way = false;
 };
 
+/// A workload that reaches a certain block.
+struct Lead {
+    Site block;
+    Workload workload;
+    std::uint64_t steps;
+    std::optional<kernel::faults::Fault> fault;
+};
+
 struct CampaignResult {
     std::uint64_t schedules = 0;
     double seconds = 0;
@@ -82,9 +90,11 @@ public:
     Campaign();
 
     void offer(std::span<const Workload> workloads);
-    /// For each block of the lines that `other` is aimed at, takes a few of the workloads that reach it, and gives them
-    /// that block's share of the time. Its own code need not have the block.
-    void follow_leads_of(const Campaign& other);
+    /// A few for each of the blocks that fewest workloads reach, of the lines that it is aimed at. A chain of calls to
+    /// such a block counts as one too.
+    [[nodiscard]] std::vector<Lead> leads() const;
+    /// Gives them their blocks' share of the time, though its own code need not have those blocks.
+    void follow(std::span<const Lead> leads);
     void add_racing_sites(std::span<const Site> sites);
     /// Goes on from where it was, in any session that has the same code. The result is of all its runs.
     const CampaignResult& run(TrialRunner& runner, const CampaignOptions& options);

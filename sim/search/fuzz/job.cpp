@@ -32,11 +32,11 @@ public:
             } else if (shared_.corpus.empty()) {
                 consider(mutated({}, {}, runner_.operations(), random_), plain_trial(), false);
             } else if (!fresh_.empty() && random_.below(2) == 0) {
-                const Workload workload = fresh_.back();
+                const SharedState::Entry entry = fresh_.back();
                 fresh_.pop_back();
-                work_on(workload, true);
+                work_on(entry, true);
             } else {
-                work_on(steering_.draw_entry().workload, random_.below(8) == 0);
+                work_on(steering_.draw_entry(), random_.below(8) == 0);
             }
         }
     }
@@ -49,18 +49,27 @@ private:
 
     [[nodiscard]] bool goes_on() const { return !shared_.stops && !interrupted(); }
 
-    void on_feature(std::uint64_t feature) override {
+    /// True if it is new.
+    bool note_feature(std::uint64_t feature) {
         if (known_features_.holds(feature)) {
-            return;
+            return false;
         }
         known_features_.add(feature);
-        if (auto& seen = shared_.features[feature]; seen.load(std::memory_order_relaxed) == 0) {
-            seen = 1;
-            ++new_features_;
+        auto& seen = shared_.features[feature];
+        if (seen.load(std::memory_order_relaxed) != 0) {
+            return false;
         }
+        seen = 1;
+        ++new_features_;
+        return true;
     }
 
+    void on_feature(std::uint64_t feature) override { note_feature(feature); }
+
     void on_block(Site site, std::uint64_t edge) override {
+        if (note_feature(edge)) {
+            blocks_of_new_edges_.push_back(site);
+        }
         if (steering_.may_be_near(site)) {
             near_blocks_.insert(site);
             partners_.on_block(site);
@@ -83,7 +92,7 @@ private:
             }
             return frames_left != 0;
         });
-        on_feature(chain);
+        has_new_chain_ = note_feature(chain) || has_new_chain_;
         chains_.insert(chain);
     }
 
@@ -101,29 +110,31 @@ private:
     }
 
     /// Learns the workload's places, and then tries faults, stalls and mutations of it for about a fixed time.
-    void work_on(const Workload& workload, bool watches_races) {
+    void work_on(const SharedState::Entry& entry, bool watches_races) {
         constexpr std::int64_t budget_steps = 250'000;
         constexpr std::int64_t least_cost_steps = 6'000;
-        const Trial first{random_.next()};
+        const Workload& workload = entry.workload;
+        const Trial first{.seed = random_.next(), .fault = entry.fault};
         const Run survey = execute(workload, first, {.races = watches_races, .places = true});
         steering_.use_places(runner_);
         const Pairing pairing = pairing_;
         for (std::int64_t left = budget_steps; left > 0 && goes_on();) {
             const std::uint32_t way = random_.below(10);
             Trial trial = plain_trial();
-            if (const auto fault = way < 4 && options_.injects_faults ? steering_.draw_fault(way != 0) : std::nullopt) {
-                // The same seed comes to the same calls.
-                trial = way == 0 ? trial : first;
-                trial.fault = fault;
-            }
-            const bool mutates = !trial.fault && way % 2 != 0 && !options_.keeps_to_offered;
+            const auto fault =
+                way < 4 && options_.injects_faults && !entry.fault ? steering_.draw_fault(way != 0) : std::nullopt;
+            // The same seed comes to the same calls.
+            trial = fault && way != 0 ? first : trial;
+            trial.fault = fault ? fault : entry.fault;
+            const bool mutates = !fault && way % 2 != 0 && !options_.keeps_to_offered;
             const bool pairs = mutates && !pairing.order.empty() && random_.below(pairing.aimed.empty() ? 6 : 2) == 0;
-            if (trial.fault ? way == 0 && random_.below(2) == 0 : !mutates || pairs || random_.below(2) == 0) {
+            if (fault ? way == 0 && random_.below(2) == 0 : !mutates || pairs || random_.below(2) == 0) {
                 trial.plan.stalls = {steering_.draw_stall(),
                                      random_.below(3) == 0 ? steering_.draw_stall() : StallPlan::Stall{}};
             }
-            const Run run =
-                mutates ? consider(variant_of(workload, pairing, pairs), trial, false) : execute(workload, trial, {});
+            const Run run = mutates ? consider(variant_of(workload, pairing, pairs), trial, false)
+                            : fault ? consider(workload, trial, false)
+                                    : execute(workload, trial, {});
             // Most schedules of a workload that has failed twice meet the same bug.
             left -= std::max(static_cast<std::int64_t>(run.steps), least_cost_steps) *
                     (survey.failed && run.failed ? 8 : 1);
@@ -154,11 +165,18 @@ private:
         pairing_ = std::move(result.pairing);
     }
 
-    /// Keeps the workload if it reaches something new.
+    /// Whether the present run has taken a way through the aim that no other has.
+    bool is_new_in_aim() {
+        return has_new_chain_ ||
+               std::ranges::any_of(blocks_of_new_edges_, [this](Site block) { return steering_.is_in_aim(block); });
+    }
+
+    /// Keeps the workload if it reaches something new. One on an error path of the aim keeps its fault too, since the
+    /// harm may come only with a later call.
     Run consider(const Workload& workload, const Trial& trial, bool is_known) {
         const Run run = execute(workload, trial, {});
-        if (is_known || (new_features_ != 0 && !run.failed)) {
-            SharedState::Entry entry{workload, is_known, !options_.nearness, {}, run.steps};
+        if (is_known || (new_features_ != 0 && !run.failed && (!trial.fault || is_new_in_aim()))) {
+            SharedState::Entry entry{workload, is_known, !options_.nearness, {}, run.steps, trial.fault};
             for (const Site block : near_blocks_) {
                 entry.near_blocks.add(block);
                 entry.is_aimed_at |= steering_.nearness_of(block) >= Nearness::same_function;
@@ -174,7 +192,7 @@ private:
                 steering_.note_reached(block);
             }
             if (entry.is_aimed_at) {
-                fresh_.push_back(workload);
+                fresh_.push_back(entry);
             }
         }
         return run;
@@ -207,6 +225,8 @@ private:
         new_features_ = 0;
         near_blocks_.clear();
         chains_.clear();
+        has_new_chain_ = false;
+        blocks_of_new_edges_.clear();
         races_.clear();
         survey.feedback = this;
         survey.known_edges = &known_edges_;
@@ -262,10 +282,12 @@ private:
     KnownHashes known_edges_;
     KnownHashes known_features_;
     /// Those that it has added to the corpus and not yet worked on.
-    std::vector<Workload> fresh_;
+    std::vector<SharedState::Entry> fresh_;
 
     /// Of the present run.
     std::size_t new_features_ = 0;
+    std::vector<Site> blocks_of_new_edges_;
+    bool has_new_chain_ = false;
     /// With the accesses that race with the aim, so that the few workloads that have one get its share of the time.
     std::unordered_set<Site> near_blocks_;
     std::unordered_set<std::uint64_t> chains_;

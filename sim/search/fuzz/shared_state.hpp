@@ -79,6 +79,8 @@ struct SharedState {
         /// The blocks that it reached of those that are near the aim.
         BlockSet near_blocks;
         std::uint64_t steps;
+        /// Without this it does not reach them all.
+        std::optional<kernel::faults::Fault> fault = {};
     };
 
     struct Found {
@@ -115,10 +117,11 @@ struct SharedState {
     SharedBytes faults;
     /// By a finding's name: in how many ways it has been shown. By that and a way: whether it has.
     SharedBytes ways;
-    /// By nearness: the blocks that some workload of the corpus reaches. The last list has a hash for each chain of
-    /// calls that has led to a block of the nearest kind, and such a hash counts as a block.
+    /// By nearness: the blocks that some workload of the corpus reaches. Two more lists have hashes that count as
+    /// blocks: one for each chain of calls that has led to a block of the nearest kind, and one for each lead's block.
     static constexpr std::size_t chains = 5;
-    std::array<SharedList<Site, 4'000>, chains + 1> near_blocks;
+    static constexpr std::size_t leads = 6;
+    std::array<SharedList<Site, 4'000>, leads + 1> near_blocks;
     SharedBytes is_listed_as_near;
 };
 

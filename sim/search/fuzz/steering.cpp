@@ -45,9 +45,10 @@ void Steering::list(Site block, std::size_t kind) {
     }
 }
 
-/// Each block gets an equal share of its kind's time, however few workloads reach it.
+/// Each block gets an equal share of its kind's time, however few workloads reach it. A kind that has none leaves its
+/// time to the one below.
 Site Steering::draw_block() {
-    constexpr std::array<std::size_t, 14> kinds{0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5};
+    constexpr std::array<std::size_t, 17> kinds{0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 6};
     for (std::size_t kind = kinds[random_.below(kinds.size())]; kind != 0; --kind) {
         std::size_t& count = near_block_counts_[kind];
         if (count = shared_.near_blocks[kind].size(count); count != 0) {

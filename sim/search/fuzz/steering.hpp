@@ -61,7 +61,7 @@ private:
     const CampaignOptions& options_;
     Random& random_;
     std::size_t corpus_size_ = 0;
-    std::array<std::size_t, SharedState::chains + 1> near_block_counts_{};
+    std::array<std::size_t, SharedState::leads + 1> near_block_counts_{};
     std::vector<Place> stops_;
     std::vector<Place> fault_points_;
 };

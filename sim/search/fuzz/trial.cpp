@@ -34,7 +34,6 @@ public:
 
     void on_block(Site site, std::uint64_t edge) override {
         if (feedback_ != nullptr) {
-            feedback_->on_feature(edge);
             feedback_->on_block(site, edge);
         }
     }

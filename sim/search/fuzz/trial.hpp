@@ -29,8 +29,9 @@ struct Trial {
 class Feedback {
 public:
     virtual ~Feedback() = default;
-    /// An edge between blocks, an order of two locks, or a pair of steps that conflict.
+    /// A step, an order of two locks, or a pair of steps that conflict.
     virtual void on_feature(std::uint64_t feature) = 0;
+    /// `edge` is a hash of the block and the one before it.
     virtual void on_block(Site site, std::uint64_t edge) = 0;
     /// Two tasks have made these plain accesses to one object, one after the other, at places that are known to race.
     virtual void on_race(Site /*first*/, Site /*second*/) {}

@@ -59,6 +59,7 @@ struct program {
 	struct {
 		__u32 handle, number, peer, type;
 		struct ring send, receive;
+		int terms;
 	} qp[3];
 	__u32 id[4];
 };

@@ -86,7 +86,7 @@ const struct fuzz_operation fuzz_kernel_operations[] = {
 	OPERATION(destroy_id, 5, ID, YES_NO(qp_first)),
 	OPERATION(change_interface, 3, VALUES(interface, 0, 1),
 		  VALUES(change, LINK_DOWN, LINK_UP, CARRIER_OFF, CARRIER_ON,
-			 SMALLER_MTU, UNREGISTER)),
+			 SMALLER_MTU, TINY_MTU, UNREGISTER)),
 	OPERATION(change_built_in_address, 1, VALUES(interface, 0, 1),
 		  YES_NO(adds), VALUES(host, 1, 2, 9)),
 	OPERATION(mistreat_frames, 3, VALUES(how, DROP, DUPLICATE, REORDER),

@@ -8,7 +8,15 @@
 
 #include "objects.h"
 
-enum { LINK_DOWN, LINK_UP, CARRIER_OFF, CARRIER_ON, SMALLER_MTU, UNREGISTER };
+enum {
+	LINK_DOWN,
+	LINK_UP,
+	CARRIER_OFF,
+	CARRIER_ON,
+	SMALLER_MTU,
+	TINY_MTU,
+	UNREGISTER
+};
 
 static void change_interface(int number, int change)
 {
@@ -28,6 +36,8 @@ static void change_interface(int number, int change)
 		netif_carrier_on(dev);
 	else if (dev && change == SMALLER_MTU)
 		dev_set_mtu(dev, 1280);
+	else if (dev && change == TINY_MTU)
+		dev_set_mtu(dev, 256);
 	else if (dev && !is_removed[number])
 		removes = is_removed[number] = true;
 	rtnl_unlock();

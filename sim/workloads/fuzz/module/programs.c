@@ -10,6 +10,8 @@
 #define YES_NO(name) VALUES(name, 0, 1)
 #define PROGRAM VALUES(program, 0, 1)
 #define DEVICE VALUES(device, 0, 1, 2)
+/* The fourth is one that a workload has added. */
+#define LINK VALUES(device, 0, 1, 2, 3)
 #define INTERFACE VALUES(interface, 0, 1)
 #define CQ VALUES(cq, 0, 1)
 #define QP VALUES(qp, 0, 1, 2)
@@ -48,7 +50,7 @@ const struct fuzz_operation fuzz_program_operations[] = {
 		  VALUES(word, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14,
 			 15, 16, 17, 18, 19, 20, 24, 26, 27, 28, 99),
 		  VALUES(value, 0, 1, 2, 7, 256, 0x10000, 0x7fffffff, -1)),
-	OPERATION(open_device, 2, PROGRAM, DEVICE),
+	OPERATION(open_device, 2, PROGRAM, LINK),
 	OPERATION(end_program, 4, PROGRAM),
 	OPERATION(close_one_file, 2, PROGRAM,
 		  VALUES(file, VERBS_FILE, EVENT_FILE, CHANNEL_FILE, CM_FILE)),
@@ -81,6 +83,10 @@ const struct fuzz_operation fuzz_program_operations[] = {
 			 STATE | READS_IN | READS_OUT, QP_KEY),
 		  YES_NO(extended)),
 	OPERATION(connect_user_qp, 2, PROGRAM, QP, PROGRAM, QP),
+	OPERATION(change_terms, 4, PROGRAM, QP,
+		  VALUES(terms, USUAL, MANY_READS, ONE_READ, NO_READS,
+			 LARGE_MTU, LAST_PSNS, PATIENT, NO_RETRIES),
+		  VALUES(how, ANEW, WHILE_DRAINED, AT_ONCE)),
 	OPERATION(create_user_ah, 1, PROGRAM, DEVICE),
 	OPERATION(open_user_pair, 3, PROGRAM, DEVICE, TYPE,
 		  YES_NO(shares_queue)),
@@ -156,8 +162,8 @@ const struct fuzz_operation fuzz_program_operations[] = {
 	OPERATION(receive_mad, 1, MAD_PORT, MAD_SIZE, YES_NO(waits)),
 	OPERATION(unregister_mad_agent, 1, MAD_PORT, YES_NO(closes)),
 	OPERATION(add_link, 2, INTERFACE, VALUES(link_type, RXE, SIW)),
-	OPERATION(delete_link, 4, DEVICE),
-	OPERATION(rename_device, 1, DEVICE, VALUES(name, 2, 0, 1)),
+	OPERATION(delete_link, 4, LINK),
+	OPERATION(rename_device, 1, LINK, VALUES(name, 2, 0, 1)),
 	OPERATION(dump_resources, 3,
 		  VALUES(command, RDMA_NLDEV_CMD_RES_QP_GET,
 			 RDMA_NLDEV_CMD_RES_CM_ID_GET,
@@ -166,11 +172,11 @@ const struct fuzz_operation fuzz_program_operations[] = {
 			 RDMA_NLDEV_CMD_RES_SRQ_GET, RDMA_NLDEV_CMD_GET,
 			 RDMA_NLDEV_CMD_PORT_GET, RDMA_NLDEV_CMD_RES_GET,
 			 RDMA_NLDEV_CMD_STAT_GET),
-		  DEVICE, VALUES(port, 0, 1, 2)),
+		  LINK, VALUES(port, 0, 1, 2)),
 	OPERATION(ask_nldev, 3,
 		  VALUES(command, 1, 2, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16,
 			 17, 18, 19, 22, 23, 24),
-		  DEVICE, VALUES(port, 1, 0, 2),
+		  LINK, VALUES(port, 1, 0, 2),
 		  VALUES(attribute, RDMA_NLDEV_ATTR_RES_LQPN,
 			 RDMA_NLDEV_ATTR_RES_CQN, RDMA_NLDEV_ATTR_RES_MRN,
 			 RDMA_NLDEV_ATTR_RES_PDN, RDMA_NLDEV_ATTR_RES_CM_IDN,

@@ -295,10 +295,26 @@ static void write_gid(__u8 *gid, int device)
 			 16);
 }
 
+enum {
+	USUAL,
+	MANY_READS,
+	ONE_READ,
+	NO_READS,
+	LARGE_MTU,
+	LAST_PSNS,
+	PATIENT,
+	NO_RETRIES
+};
+
 static void modify_user_qp(int program, int qp, int state, int mask,
 			   int extended)
 {
 	struct program *self = &programs[program];
+	const int terms = self->qp[qp].terms;
+	const int reads = terms == NO_READS   ? 0 :
+			  terms == ONE_READ   ? 1 :
+			  terms == MANY_READS ? 15 :
+						2;
 	struct ib_uverbs_ex_modify_qp body = { {
 		.dest = { .sgid_index = 1,
 			  .hop_limit = 64,
@@ -311,15 +327,19 @@ static void modify_user_qp(int program, int qp, int state, int mask,
 		.qp_access_flags = ALL_RIGHTS,
 		.qp_state = state,
 		.cur_qp_state = RTS,
-		.path_mtu = 1,
+		.rq_psn = terms == LAST_PSNS ? 0xfffffe : 0,
+		.sq_psn = terms == LAST_PSNS ? 0xfffffe : 0,
+		.path_mtu = terms == LARGE_MTU ? 3 : 1,
 		.en_sqd_async_notify = 1,
-		.max_rd_atomic = 2,
-		.max_dest_rd_atomic = 2,
-		.min_rnr_timer = 1,
+		.max_rd_atomic = reads,
+		.max_dest_rd_atomic = reads,
+		.min_rnr_timer = terms == PATIENT ? 20 : 1,
 		.port_num = 1,
-		.timeout = 10,
-		.retry_cnt = 2,
-		.rnr_retry = 2,
+		.timeout = terms == PATIENT ? 0 : 10,
+		.retry_cnt = terms == NO_RETRIES ? 0 : 2,
+		.rnr_retry = terms == NO_RETRIES ? 0 :
+			     terms == PATIENT	 ? 6 :
+						   2,
 		.alt_port_num = 1,
 	} };
 
@@ -352,6 +372,31 @@ static void connect_user_qp(int program, int qp, int peer_program, int peer)
 						     READS_OUT :
 					     0),
 		       0);
+}
+
+enum { ANEW, WHILE_DRAINED, AT_ONCE };
+
+/* Gives a QP other attributes. To connect it anew, QPs 0 and 1 are reset and paired. */
+static void change_terms(int program, int qp, int terms, int how)
+{
+	const int mask = READS_IN | READS_OUT | RNR_TIMER | ACK_TIMEOUT |
+			 RETRY | RNR_RETRY;
+
+	programs[program].qp[qp].terms = terms;
+	if (how == AT_ONCE) {
+		modify_user_qp(program, qp, RTS, mask, 0);
+	} else if (how == WHILE_DRAINED) {
+		modify_user_qp(program, qp, SQD, STATE, 0);
+		sleep_for(100);
+		modify_user_qp(program, qp, SQD, STATE | mask, 0);
+		modify_user_qp(program, qp, RTS, STATE, 0);
+	} else {
+		for (int end = 0; end < 2; end++) {
+			programs[program].qp[end].terms = terms;
+			modify_user_qp(program, end, RESET, STATE, 0);
+			connect_user_qp(program, end, program, 1 - end);
+		}
+	}
 }
 
 static void create_user_ah(int program, int device)

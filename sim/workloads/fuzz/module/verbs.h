@@ -201,6 +201,18 @@ static struct rdma_ah_attr path_to(struct object *qp, union ib_gid *gid,
 	return path;
 }
 
+/* The core resolves only a program's paths, and rxe knows a packet for its own port by this address. */
+static void set_mac_address(struct rdma_ah_attr *path, struct ib_device *peer,
+			    int gid_index)
+{
+	const struct ib_gid_attr *gid = rdma_get_gid_attr(peer, 1, gid_index);
+
+	if (IS_ERR(gid))
+		return;
+	rdma_read_gid_l2_fields(gid, NULL, path->roce.dmac);
+	rdma_put_gid_attr(gid);
+}
+
 /* Takes a QP that no id has from RESET to RTS, with its path to QP @peer. A @timeout of 0 never ends. */
 static void connect_qp(int number, int peer, int gid_index, int timeout,
 		       int retries)
@@ -241,6 +253,7 @@ static void connect_qp(int number, int peer, int gid_index, int timeout,
 	    !rdma_query_gid(other->device->ib, 1, gid_index, &gid)) {
 		attr.dest_qp_num = qp->peer = other->qp->qp_num;
 		attr.ah_attr = path_to(qp, &gid, gid_index);
+		set_mac_address(&attr.ah_attr, other->device->ib, gid_index);
 		for (attr.qp_state = IB_QPS_INIT; attr.qp_state <= IB_QPS_RTS;
 		     attr.qp_state++)
 			qp->started |= !ib_modify_qp(
