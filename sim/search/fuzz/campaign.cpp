@@ -146,9 +146,10 @@ const CampaignResult& Campaign::run(TrialRunner& runner, const CampaignOptions& 
         run_job(runner, *shared_, options, mix(mix(options.seed, runs_), number), elapsed);
         return SearchResult{};
     });
-    // However slow the machine, a verdict on a change rests on all the workloads that were offered.
+    // However slow the machine, a verdict on a change or on certain workloads rests on all that were offered.
     const auto owes_runs = [&] {
-        return options.nearness && !shared_->has_urgent && shared_->next_offered < shared_->offered.size();
+        return (options.nearness || options.keeps_to_offered) && !shared_->has_urgent &&
+               shared_->next_offered < shared_->offered.size();
     };
     for (double end = options.seconds; (stopwatch.seconds() < end || owes_runs()) && !interrupted();) {
         std::this_thread::sleep_for(std::chrono::milliseconds(100));

@@ -51,8 +51,13 @@ struct ring {
 struct program {
 	int verbs, events, channel, cm, device, is_siw;
 	unsigned long memory;
-	__u32 pd, ah, ah_number, srq, cq[2];
-	struct ring srq_ring;
+	__u32 pd, old_pd, ah, ah_number, srq, cq[2];
+	struct ring srq_ring, cq_ring[2];
+	/* The driver's answer, until the ring is mapped. */
+	union {
+		struct mminfo rxe;
+		struct siw_uresp_create_cq siw;
+	} cq_answer[2];
 	struct {
 		__u32 handle, key;
 	} mr[2], mw;

@@ -142,6 +142,7 @@ static void destroy_by_method(int program, int object)
 		__u32 handle;
 	} all[] = {
 		[PD] = { UVERBS_OBJECT_PD, 0, 0, self->pd },
+		[OLD_PD] = { UVERBS_OBJECT_PD, 0, 0, self->old_pd },
 		[AH] = { UVERBS_OBJECT_AH, 0, 0, self->ah },
 		[MW] = { UVERBS_OBJECT_MW, 0, 0, self->mw.handle },
 		[SRQ] = { UVERBS_OBJECT_SRQ, 1, 4, self->srq },

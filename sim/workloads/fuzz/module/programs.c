@@ -34,7 +34,7 @@
 	       17, 18, 19, 20)
 #define OBJECT                                                              \
 	VALUES(object, QP_0, QP_1, QP_2, PD, AH, MW, SRQ, MR_0, MR_1, CQ_0, \
-	       CQ_1)
+	       CQ_1, OLD_PD)
 #define OPCODE                                                            \
 	VALUES(opcode, IB_UVERBS_WR_SEND, IB_UVERBS_WR_SEND_WITH_IMM,     \
 	       IB_UVERBS_WR_SEND_WITH_INV, IB_UVERBS_WR_RDMA_WRITE,       \
@@ -67,9 +67,9 @@ const struct fuzz_operation fuzz_program_operations[] = {
 	OPERATION(create_channel, 1, PROGRAM),
 	OPERATION(create_user_cq, 2, PROGRAM, CQ,
 		  VALUES(entries, 16, 1, 0, 100000), YES_NO(extended)),
-	OPERATION(
-		use_user_cq, 3, PROGRAM, CQ,
-		VALUES(use, ARM, ARM_SOLICITED, POLL, SHRINK, GROW, MODERATE)),
+	OPERATION(use_user_cq, 3, PROGRAM, CQ,
+		  VALUES(use, ARM, ARM_SOLICITED, POLL, SHRINK, GROW, MODERATE,
+			 TAKE, SCRIBBLE)),
 	OPERATION(create_user_srq, 1, PROGRAM, YES_NO(extended)),
 	OPERATION(modify_user_srq, 1, PROGRAM, VALUES(mask, 2, 1, 3),
 		  VALUES(value, 1, 0, 40, 100000)),

@@ -3,15 +3,17 @@
 
 /* uverbs' objects, from programs that may make any call in any order. */
 
-#include "commands.h"
+#include "user_cq.h"
 
 static void allocate_pd(int program)
 {
 	struct program *self = &programs[program];
 	ANSWER(alloc_pd_resp);
 
-	if (!ASK(self, ALLOC_PD, alloc_pd))
-		self->pd = got.core.pd_handle;
+	if (ASK(self, ALLOC_PD, alloc_pd))
+		return;
+	self->old_pd = self->pd;
+	self->pd = got.core.pd_handle;
 }
 
 /* Opens the device, and makes a context and a PD. */
@@ -45,6 +47,8 @@ static void end_program(int program)
 		unmap_ring(&self->qp[qp].receive);
 	}
 	unmap_ring(&self->srq_ring);
+	unmap_ring(&self->cq_ring[0]);
+	unmap_ring(&self->cq_ring[1]);
 	close_file(&self->verbs);
 	close_file(&self->events);
 	close_file(&self->channel);
@@ -140,56 +144,6 @@ static void allocate_window(int program, int type)
 			(typeof(self->mw)){ got.core.mw_handle, got.core.rkey };
 }
 
-static void create_channel(int program)
-{
-	struct program *self = &programs[program];
-	ANSWER(create_comp_channel_resp);
-
-	if (!self->channel &&
-	    !ASK(self, CREATE_COMP_CHANNEL, create_comp_channel))
-		self->channel = got.core.fd + 1;
-	set_blocking(self->channel, 0);
-}
-
-static void create_user_cq(int program, int cq, int entries, int extended)
-{
-	struct program *self = &programs[program];
-	struct ib_uverbs_ex_create_cq body = { .cqe = entries,
-					       .comp_channel =
-						       self->channel - 1 };
-	ANSWER(ex_create_cq_resp);
-
-	if (extended ? !extended_command(self, IB_USER_VERBS_EX_CMD_CREATE_CQ,
-					 &body, sizeof(body), &got,
-					 sizeof(got.core)) :
-		       !ASK(self, CREATE_CQ, create_cq, .cqe = entries,
-			    .comp_channel = self->channel - 1))
-		self->cq[cq] = got.core.base.cq_handle;
-}
-
-enum { ARM, ARM_SOLICITED, POLL, SHRINK, GROW, MODERATE };
-
-static void use_user_cq(int program, int cq, int use)
-{
-	struct program *self = &programs[program];
-	struct ib_uverbs_ex_modify_cq moderation = { self->cq[cq],
-						     1,
-						     { 1, 1 } };
-	ANSWER(resize_cq_resp);
-
-	if (use == ARM || use == ARM_SOLICITED)
-		TELL(self, REQ_NOTIFY_CQ, req_notify_cq, self->cq[cq],
-		     use == ARM_SOLICITED);
-	else if (use == POLL)
-		ASK(self, POLL_CQ, poll_cq, .cq_handle = self->cq[cq], .ne = 1);
-	else if (use == MODERATE)
-		extended_command(self, IB_USER_VERBS_EX_CMD_MODIFY_CQ,
-				 &moderation, sizeof(moderation), 0, 0);
-	else
-		ASK(self, RESIZE_CQ, resize_cq, .cq_handle = self->cq[cq],
-		    .cqe = use == GROW ? 100 : 1);
-}
-
 static void create_user_srq(int program, int extended)
 {
 	struct program *self = &programs[program];
@@ -239,9 +193,11 @@ static void keep_qp(struct program *self, int qp, __u32 handle, __u32 number,
 		made.send =
 			map_siw_ring(self, rings.siw.sq_key, rings.siw.num_sqe,
 				     sizeof(struct siw_sqe));
-		made.receive =
-			map_siw_ring(self, rings.siw.rq_key, rings.siw.num_rqe,
-				     sizeof(struct siw_rqe));
+		/* With a shared queue it still gives a size, and the key of the first CQ. */
+		if (rings.siw.rq_key)
+			made.receive = map_siw_ring(self, rings.siw.rq_key,
+						    rings.siw.num_rqe,
+						    sizeof(struct siw_rqe));
 	} else {
 		made.send = map_ring(self, rings.rxe[1]);
 		made.receive = map_ring(self, rings.rxe[0]);
@@ -460,7 +416,7 @@ static void join_user_group(int program, int qp, int joins)
 		sizeof(struct ib_uverbs_attach_mcast), 0, 0);
 }
 
-enum { PD, AH, MW, SRQ, MR_0, MR_1, CQ_0, CQ_1, QP_0, QP_1, QP_2 };
+enum { PD, AH, MW, SRQ, MR_0, MR_1, CQ_0, CQ_1, QP_0, QP_1, QP_2, OLD_PD };
 
 static void destroy_user_object(int program, int object)
 {
@@ -469,6 +425,8 @@ static void destroy_user_object(int program, int object)
 
 	if (object == PD)
 		TELL(self, DEALLOC_PD, dealloc_pd, self->pd);
+	else if (object == OLD_PD)
+		TELL(self, DEALLOC_PD, dealloc_pd, self->old_pd);
 	else if (object == AH)
 		TELL(self, DESTROY_AH, destroy_ah, self->ah);
 	else if (object == MW)
@@ -489,7 +447,7 @@ static void destroy_user_object(int program, int object)
 static void destroy_user_objects(int program)
 {
 	static const int order[] = { QP_0, QP_1, QP_2, SRQ,  AH, MW,
-				     MR_0, MR_1, CQ_0, CQ_1, PD };
+				     MR_0, MR_1, CQ_0, CQ_1, PD, OLD_PD };
 
 	for (int i = 0; i < sizeof(order) / sizeof(*order); i++)
 		destroy_user_object(program, order[i]);
