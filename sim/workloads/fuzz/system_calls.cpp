@@ -65,6 +65,16 @@ long dispatch(WorkloadProcess& workload, long number, const std::array<long, 6>&
                        ? -EPROTONOSUPPORT
                        : process.adopt(kernel::open_netlink(static_cast<int>(third),
                                                             static_cast<int>(second & ~std::uintptr_t{SOCK_NONBLOCK})));
+        case SYS_bind: {
+            uapi::File* file = process.find(descriptor);
+            if (file == nullptr) {
+                return -EBADF;
+            }
+            kernel::Socket* socket = file->as_socket();
+            const long result = socket != nullptr ? socket->bind(second, static_cast<int>(third)) : -ENOTSOCK;
+            file->put();
+            return result;
+        }
         case SYS_close:
             if (is_in_range) {
                 workload.descriptors[descriptor].blocks = false;

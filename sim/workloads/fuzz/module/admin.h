@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
-/* What an administrator's tools do: nldev, the port mapper's netlink, addresses, and sysfs. */
+/* What an administrator's tools do: nldev, addresses, and sysfs. */
 
 #include <linux/neighbour.h>
 #include <linux/netlink.h>
@@ -12,7 +12,7 @@
 
 struct message {
 	struct nlmsghdr header;
-	char rest[600];
+	char rest[640];
 };
 
 static struct message start_message(int type, int flags)
@@ -147,48 +147,6 @@ static void ask_nldev(int command, int device, int port, int attribute,
 	send_message(NETLINK_RDMA, &message);
 }
 
-/* Plays the port mapper daemon. @number is a version or a sequence number. */
-static void tell_port_mapper(int operation, int number)
-{
-	const __u16 word = number, no_error = 0;
-	const char address[128] = { 2, 0, 0x11, 0x44, 192, 0, 2, 1 };
-	struct message message =
-		start_message(RDMA_NL_GET_TYPE(RDMA_NL_IWCM, operation), 0);
-
-	if (operation == RDMA_NL_IWPM_HELLO) {
-		add_bytes(&message, IWPM_NLA_HELLO_ABI_VERSION, &word, 2);
-	} else if (operation == RDMA_NL_IWPM_MAPINFO) {
-		add_name(&message, IWPM_NLA_MAPINFO_ULIB_NAME,
-			 "iWarpPortMapperUser", 0);
-		add_bytes(&message, IWPM_NLA_MAPINFO_ULIB_VER, &word, 2);
-	} else {
-		add_number(&message, 1, number);
-	}
-	if (operation == RDMA_NL_IWPM_REG_PID) {
-		add_name(&message, IWPM_NLA_RREG_IBDEV_NAME, "siw%d", 0);
-		add_name(&message, IWPM_NLA_RREG_ULIB_NAME,
-			 "iWarpPortMapperUser", 0);
-		add_bytes(&message, IWPM_NLA_RREG_ULIB_VER, &(__u16){ 4 }, 2);
-		add_bytes(&message, IWPM_NLA_RREG_PID_ERR, &no_error, 2);
-	} else if (operation == RDMA_NL_IWPM_HANDLE_ERR) {
-		add_bytes(&message, IWPM_NLA_ERR_CODE, &word, 2);
-	} else if (operation == RDMA_NL_IWPM_MAPINFO_NUM) {
-		add_number(&message, IWPM_NLA_MAPINFO_SEND_NUM, 1);
-		add_number(&message, IWPM_NLA_MAPINFO_ACK_NUM, 1);
-	} else if (operation != RDMA_NL_IWPM_HELLO &&
-		   operation != RDMA_NL_IWPM_MAPINFO) {
-		const int last = operation == RDMA_NL_IWPM_ADD_MAPPING ?
-					 IWPM_NLA_RMANAGE_MAPPING_ERR :
-					 IWPM_NLA_RQUERY_MAPPING_ERR;
-
-		for (int attribute = 2; attribute < last; attribute++)
-			add_bytes(&message, attribute, address,
-				  sizeof(address));
-		add_bytes(&message, last, &no_error, 2);
-	}
-	send_message(NETLINK_RDMA, &message);
-}
-
 /* 192.0.2.@host/24, on ethN. */
 static void change_address(int interface, int adds, int host)
 {
@@ -255,6 +213,10 @@ enum {
 	LINK_LAYER,
 	PHYSICAL_STATE,
 	CM_COUNTER,
+	LID,
+	SM_LID,
+	CAPABILITIES,
+	SYSTEM_GUID,
 	VERBS_DEVICE,
 	VERBS_VERSION
 };
@@ -278,6 +240,10 @@ static void use_attribute(int device, int attribute, int writes)
 		"ports/1/link_layer",
 		"ports/1/phys_state",
 		"ports/1/cm_tx_msgs/req",
+		"ports/1/lid",
+		"ports/1/sm_lid",
+		"ports/1/cap_mask",
+		"sys_image_guid",
 		"ibdev",
 		"abi_version",
 	};

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The operations of a workload's programs, and the values that each may be given. It sees only user space's headers. */
-#include "admin.h"
 #include "methods.h"
+#include "port_mapper.h"
 #include "rings.h"
 #include "table.h"
 #include "ucma.h"
@@ -21,7 +21,8 @@
 #define ID VALUES(id, 0, 1, 2, 3)
 #define TYPE VALUES(type, RC, UC, UD)
 #define SIZE VALUES(size, 8, 300, 0, 1500, 5000)
-#define RIGHTS VALUES(rights, ALL_RIGHTS, 1, 0, 2, 0xf, 0x40, 0x31f, 0x3f)
+#define RIGHTS \
+	VALUES(rights, ALL_RIGHTS, 1, 0, 2, 0xf, 0x40, 0x31f, 0x3f, 0x11f)
 #define STATES VALUES(state, ERR, RESET, SQD, RTS, INIT, RTR, SQE)
 #define PRIVATE VALUES(private_size, 8, 0, 56, 200)
 #define PLACE                                                              \
@@ -85,7 +86,7 @@ const struct fuzz_operation fuzz_program_operations[] = {
 	OPERATION(connect_user_qp, 2, PROGRAM, QP, PROGRAM, QP),
 	OPERATION(change_terms, 4, PROGRAM, QP,
 		  VALUES(terms, USUAL, MANY_READS, ONE_READ, NO_READS,
-			 LARGE_MTU, LAST_PSNS, PATIENT, NO_RETRIES),
+			 LARGE_MTU, LAST_PSNS, PATIENT, NO_RETRIES, FLUSHES),
 		  VALUES(how, ANEW, WHILE_DRAINED, AT_ONCE)),
 	OPERATION(create_user_ah, 1, PROGRAM, DEVICE),
 	OPERATION(open_user_pair, 3, PROGRAM, DEVICE, TYPE,
@@ -190,6 +191,11 @@ const struct fuzz_operation fuzz_program_operations[] = {
 			 RDMA_NL_IWPM_REMOTE_INFO, RDMA_NL_IWPM_HANDLE_ERR,
 			 RDMA_NL_IWPM_MAPINFO, RDMA_NL_IWPM_MAPINFO_NUM),
 		  VALUES(number, 4, 3, 1, 2, 0)),
+	OPERATION(start_port_mapper, 1, VALUES(version, 4, 3)),
+	OPERATION(serve_port_mapper, 1, VALUES(requests, 3, 2, 1, 8),
+		  VALUES(mapper_manner, MAPS, ANSWERS_TWICE, ANSWERS_LATE,
+			 REFUSES, MISMATCHES)),
+	OPERATION(stop_port_mapper, 1),
 	OPERATION(change_address, 2, INTERFACE, YES_NO(adds),
 		  VALUES(host, 1, 2, 9)),
 	OPERATION(change_mac_address, 1, INTERFACE),
@@ -199,7 +205,7 @@ const struct fuzz_operation fuzz_program_operations[] = {
 			 PARENT, PORT_STATE, RATE, GID_1, GID_TYPE,
 			 GID_INTERFACE, PKEY_0, COUNTER, LIFESPAN, NODE_TYPE,
 			 LINK_LAYER, PHYSICAL_STATE, CM_COUNTER, VERBS_DEVICE,
-			 VERBS_VERSION),
+			 VERBS_VERSION, LID, SM_LID, CAPABILITIES, SYSTEM_GUID),
 		  YES_NO(writes)),
 	OPERATION(remove_module, 1,
 		  VALUES(module, RDMA_RXE, SIW_DRIVER, RDMA_UCM, IB_UMAD)),

@@ -160,6 +160,13 @@ static void send_by_ring(int program, int qp, int opcode, int size, int target)
 			self->mw.key,
 			0xe
 		};
+	else if (opcode == WR_FLUSH)
+		/* Its length, its key and its type, which the oldest headers have no names for. */
+		entry.request.wr.wr.atomic =
+			(typeof(entry.request.wr.wr.atomic)){
+				self->memory + PAGE, length | (__u64)key << 32,
+				1
+			};
 	else if (is_atomic)
 		entry.request.wr.wr.atomic =
 			(typeof(entry.request.wr.wr.atomic)){

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 #pragma once
 
-/* Management datagrams from user space, between the first two devices. */
+/* Management datagrams from user space, between the first two devices. They use IPv6, as over IPv4 Linux matches no answer to its request. */
 
 #include <rdma/ib_user_mad.h>
 
@@ -74,9 +74,8 @@ static void send_mad(int port, int method, int size, int timeout_ms)
 		  .qpn = __builtin_bswap32(1),
 		  .qkey = __builtin_bswap32(0x80010000),
 		  .grh_present = 1,
-		  .gid_index = 1,
 		  .hop_limit = 64,
-		  .gid = { [10] = 0xff, 0xff, 192, 0, 2, 2 - port } },
+		  .gid = { 0xfe, 0x80, [11] = 0xff, 0xfe, [15] = 2 - port } },
 		{ 1, own->class, 1, method },
 	};
 

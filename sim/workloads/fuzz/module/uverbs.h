@@ -259,7 +259,8 @@ enum {
 	LARGE_MTU,
 	LAST_PSNS,
 	PATIENT,
-	NO_RETRIES
+	NO_RETRIES,
+	FLUSHES
 };
 
 static void modify_user_qp(int program, int qp, int state, int mask,
@@ -280,7 +281,7 @@ static void modify_user_qp(int program, int qp, int state, int mask,
 		.attr_mask = mask,
 		.qkey = USER_QKEY,
 		.dest_qp_num = self->qp[qp].peer & 0xffffff,
-		.qp_access_flags = ALL_RIGHTS,
+		.qp_access_flags = ALL_RIGHTS | (terms == FLUSHES ? 0x300 : 0),
 		.qp_state = state,
 		.cur_qp_state = RTS,
 		.rq_psn = terms == LAST_PSNS ? 0xfffffe : 0,
