@@ -9,6 +9,7 @@
 #include "core/base/finding.hpp"
 #include "core/base/guard.hpp"
 #include "core/base/random.hpp"
+#include "core/check/memory/active.hpp"
 #include "core/check/memory/heap.hpp"
 #include "core/check/premise.hpp"
 #include "core/check/task_state.hpp"
@@ -101,6 +102,11 @@ void add_concurrent_calls(Finding& finding) {
         return;
     }
     std::vector<Site>& sites = finding.concurrent_calls;
+    for (const Origin& origin : origins_of_active()) {
+        if (!origin.is_from_boot() && machine().owner_of(origin.call.site) == Owner::core) {
+            std::ranges::copy(engine::stack_of(origin), std::back_inserter(sites));
+        }
+    }
     for (const engine::Task* task : engine::live_tasks()) {
         std::ranges::copy(engine::stack_of(task->queued_at), std::back_inserter(sites));
         if (task->id != finding.origin.task && !task->stack.empty()) {

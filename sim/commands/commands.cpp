@@ -7,6 +7,7 @@
 #include "core/base/text.hpp"
 #include "sim/commands/debugger.hpp"
 #include "sim/commands/findings.hpp"
+#include "sim/commands/fuzz/fuzzer.hpp"
 #include "sim/commands/known_findings.hpp"
 #include "sim/commands/progress.hpp"
 #include "sim/search/batch.hpp"
@@ -182,6 +183,13 @@ Verdict replay_command(const Request& request, SessionSlot& slot) {
         schedule = nearby.accepted.value_or(schedule);
     }
     const auto recording = session.record(schedule);
+    // The finding for which `fuzz` or `check` saved it may be a known bug, or look like one.
+    if (const auto leading = leading_findings(recording->findings);
+        !leading.empty() && runs_workloads(session) && known.match(leading.back()) &&
+        (!does_no_damage(leading.back()) ||
+         std::ranges::all_of(leading, [&](const Finding& finding) { return known.match(finding); }))) {
+        known.show_linux_bugs();
+    }
     Verdict verdict = verdict_on(recording, stopwatch.seconds(), known, session);
     for (Reported& entry : verdict.findings) {
         entry.replay = path;

@@ -126,7 +126,7 @@ void relate(std::vector<Reported>& findings, Symbols& symbols) {
 
 void save_schedules(Verdict& verdict, const Session& session, const std::filesystem::path& folder,
                     const std::string& name) {
-    ScheduleFolder schedules(folder, session);
+    ScheduleFolder schedules(folder, session, verdict.saved_schedules);
     std::map<const Recording*, std::string> files;
     try {
         for (Reported& entry : verdict.findings) {

@@ -21,6 +21,9 @@ public:
     /// Call it once the session is made, and before the rest.
     void use_for(Session& session);
 
+    /// From now on they are findings like any other.
+    void show_linux_bugs() { bugs_.clear(); }
+
     [[nodiscard]] bool match(const Finding& finding) const;
     [[nodiscard]] bool is_suppressed(const Finding& finding) const;
     /// Adds it to `existing` if it is a known bug of Linux's that is not there yet. False if it is none.

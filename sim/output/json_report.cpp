@@ -42,7 +42,7 @@ Json to_json(const Reported& reported, Symbols& symbols) {
     const Places places(symbols, reported.recording->history);
     Json entry{{"kind", name_of(finding.kind)}, {"locks", finding.locks}, {"summary", finding.summary}};
     if (const auto frames = places.stack(finding.origin); !frames.empty()) {
-        entry["site"] = to_json(frames.front());
+        entry["site"] = to_json(reported.place.value_or(frames.front()));
     }
     if (!finding.advice.empty()) {
         entry["advice"] = finding.advice;

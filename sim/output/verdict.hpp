@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,8 @@ struct Reported {
     std::string workload = {};
     std::vector<std::string> reproducers = {};
     std::optional<double> found_after_seconds = {};
+    /// For a hang that begins with the workload's own wait: where the code under test is stuck.
+    std::optional<Frame> place = {};
     /// For `check`: the title of the patch at fault in a series, and the finding as a commit message would quote it.
     std::string patch = {};
     std::string commit_form = {};
@@ -118,6 +122,7 @@ struct Verdict {
     std::vector<std::pair<std::string, int>> unreached = {};
     /// "built-in", or such as "Linux 6.12.122".
     std::string core = {};
+    std::set<std::filesystem::path> saved_schedules = {};
 };
 
 }  // namespace verbsim::sim

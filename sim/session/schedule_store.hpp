@@ -13,8 +13,9 @@ namespace verbsim::sim {
 /// The folder into which one command saves the schedules of one session.
 class ScheduleFolder {
 public:
-    ScheduleFolder(std::filesystem::path folder, const Session& session)
-        : folder_(std::move(folder)), session_(session) {}
+    /// `saved` has the files that the command has saved so far, in this session or in others.
+    ScheduleFolder(std::filesystem::path folder, const Session& session, std::set<std::filesystem::path>& saved)
+        : folder_(std::move(folder)), session_(session), saved_(saved) {}
 
     /// Saves as the first of NAME.schedule, NAME-2.schedule and so on that is free, or that an earlier command saved
     /// for these same modules. Throws InputError.
@@ -23,7 +24,7 @@ public:
 private:
     std::filesystem::path folder_;
     const Session& session_;
-    std::set<std::filesystem::path> saved_;
+    std::set<std::filesystem::path>& saved_;
 };
 
 /// Reads a schedule and makes its session, from the place where its sources are as they were recorded. Throws

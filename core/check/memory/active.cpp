@@ -80,11 +80,24 @@ void activate(const void* object, const char* what, const void* function, Call c
         return;
     }
     auto& active = arena::part<ActiveObjects>();
-    const Origin origin = engine::origin_of(call);
+    // Only a tree's own races need to be told apart by who left something pending.
+    const Origin origin =
+        machine().owner_of(call.site) == Owner::core ? engine::origin_with_stack(call) : engine::origin_of(call);
     const Guard guard(active.guard);
     if (active.objects.insert_or_assign(object, Active{what, function, origin}).second && may_be_on_stack(object)) {
         ++active.on_stacks;
     }
+}
+
+std::vector<Origin> origins_of_active() {
+    std::vector<Origin> origins;
+    if (auto* active = arena::part_if_started<ActiveObjects>()) {
+        const Guard guard(active->guard);
+        for (const auto& [object, entry] : active->objects) {
+            origins.push_back(entry.origin);
+        }
+    }
+    return origins;
 }
 
 void deactivate(const void* object) {

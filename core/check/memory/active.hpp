@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "core/base/call.hpp"
 
@@ -18,5 +19,8 @@ void expect_nothing_active_on_stack(const void* start, std::size_t bytes, Call c
 
 /// The module with this image has been unloaded: reports the active objects that lie in it or would call into it.
 void mark_unloaded(int image);
+
+/// The calls that made each of them active.
+std::vector<Origin> origins_of_active();
 
 }  // namespace verbsim::check

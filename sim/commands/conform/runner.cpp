@@ -89,7 +89,9 @@ void CaseRunner::run(CaseResult& result, bool known_to_fail) {
         result.status = known_to_fail ? CaseStatus::known_failure : CaseStatus::failed;
     }
     if (result.status == CaseStatus::failed) {
-        const std::filesystem::path path = ScheduleFolder(out_, session_).save("conform-" + result.name, *recording);
+        std::set<std::filesystem::path> saved;
+        const std::filesystem::path path =
+            ScheduleFolder(out_, session_, saved).save("conform-" + result.name, *recording);
         for (Reported& entry : result.findings) {
             entry.replay = path;
         }

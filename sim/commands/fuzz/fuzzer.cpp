@@ -21,8 +21,12 @@
 namespace verbsim::sim {
 namespace {
 
+std::filesystem::path interpreter_folder() {
+    return data_root() / "sim/workloads/fuzz/module";
+}
+
 Setup with_interpreter(Setup setup) {
-    setup.targets.push_back(data_root() / "sim/workloads/fuzz/module");
+    setup.targets.push_back(interpreter_folder());
     setup.coverage = true;
     // No workload is long, so a run that is gets no more time than a few hundred others.
     constexpr std::uint64_t most_workload_steps = 4'000'000;
@@ -44,6 +48,12 @@ private:
 };
 
 }  // namespace
+
+bool runs_workloads(const Session& session) {
+    std::error_code error;
+    return !session.targets().empty() &&
+           std::filesystem::equivalent(session.targets().back().module.source, interpreter_folder(), error);
+}
 
 Fuzzer::Fuzzer(const Request& request, Setup setup, SessionSlot& slot)
     : request_(request), known_(request), runner_(slot.emplace(with_interpreter(std::move(setup)))) {
@@ -204,11 +214,16 @@ std::optional<Reported> Fuzzer::report(Discovery discovery, double seconds, Verd
     reproducer.shrink(discovery, seconds);
     session().set_parameter(discovery.workload.as_parameter());
     const Finding& finding = reproducer.finding();
-    Verdict own{.findings = record_hits(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}})};
+    Verdict own{.findings = record_hits(session(), {{key_of(finding), finding.kind, false, reproducer.schedule()}}),
+                .saved_schedules = verdict.saved_schedules};
     const Frame place = place_of(site_of(finding));
     save_schedules(own, session(), request_.out,
                    fmt::format("{}-{}", verbsim::name_of(finding.kind), module_name_from(place.function)));
+    verdict.saved_schedules = own.saved_schedules;
     Reported& entry = own.findings.front();
+    if (is_hang(finding.kind) && site_of(finding) != finding.origin.call.site) {
+        entry.place = place;
+    }
     entry.workload = text_of(discovery.workload, runner_.operations());
     entry.workload.erase(0, entry.workload.find('\n') + 1);
     verdict.error = own.error.empty() ? verdict.error : own.error;

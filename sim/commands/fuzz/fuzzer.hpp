@@ -9,6 +9,9 @@
 
 namespace verbsim::sim {
 
+/// Whether its last target is the interpreter of workloads.
+bool runs_workloads(const Session& session);
+
 /// A session that runs generated workloads, as `fuzz` and `check` both use it.
 class Fuzzer {
 public:

@@ -63,7 +63,7 @@ std::vector<Lead> Campaign::leads() const {
             std::ranges::stable_sort(entries, {}, &SharedState::Entry::steps);
             entries.resize(std::min(entries.size(), leads_per_block));
             for (const SharedState::Entry* entry : entries) {
-                leads.push_back({block, entry->workload, entry->steps, entry->fault});
+                leads.push_back({block, entry->workload, entry->steps, entry->trial.value_or(Trial{}).fault});
             }
         }
     }
@@ -73,7 +73,8 @@ std::vector<Lead> Campaign::leads() const {
 void Campaign::follow(std::span<const Lead> leads) {
     for (const Lead& lead : leads) {
         const Site stand_in = ~lead.block;
-        SharedState::Entry entry{lead.workload, true, true, {}, lead.steps, lead.fault};
+        SharedState::Entry entry{lead.workload, true, true, {}, lead.steps};
+        entry.trial = lead.fault ? std::optional(Trial{.fault = lead.fault}) : std::nullopt;
         entry.near_blocks.add(stand_in);
         shared_->corpus.append(entry);
         if (shared_->is_listed_as_near[stand_in].exchange(1) == 0) {

@@ -24,13 +24,13 @@ public:
             offered_ = shared_.offered.size(offered_);
             if (std::size_t next = shared_.next_offered; next < offered_) {
                 if (shared_.next_offered.compare_exchange_strong(next, next + 1)) {
-                    consider(shared_.offered[next], {random_.next()}, true);
+                    consider(shared_.offered[next], {random_.next()}, Source::file);
                 }
             } else if (shared_.corpus.empty() && offered_ != 0) {
                 // Other jobs have taken them all, and will add them.
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
             } else if (shared_.corpus.empty()) {
-                consider(mutated({}, {}, runner_.operations(), random_), plain_trial(), false);
+                consider(mutated({}, {}, runner_.operations(), random_), plain_trial(), Source::mutation);
             } else if (!fresh_.empty() && random_.below(2) == 0) {
                 const SharedState::Entry entry = fresh_.back();
                 fresh_.pop_back();
@@ -42,6 +42,8 @@ public:
     }
 
 private:
+    enum class Source : std::uint8_t { file, corpus, mutation };
+
     struct Run {
         bool failed;
         std::uint64_t steps;
@@ -114,27 +116,28 @@ private:
         constexpr std::int64_t budget_steps = 250'000;
         constexpr std::int64_t least_cost_steps = 6'000;
         const Workload& workload = entry.workload;
-        const Trial first{.seed = random_.next(), .fault = entry.fault};
+        const Trial first = entry.trial.value_or(Trial{random_.next()});
         const Run survey = execute(workload, first, {.races = watches_races, .places = true});
         steering_.use_places(runner_);
         const Pairing pairing = pairing_;
         for (std::int64_t left = budget_steps; left > 0 && goes_on();) {
             const std::uint32_t way = random_.below(10);
-            Trial trial = plain_trial();
             const auto fault =
-                way < 4 && options_.injects_faults && !entry.fault ? steering_.draw_fault(way != 0) : std::nullopt;
+                way < 4 && options_.injects_faults && !first.fault ? steering_.draw_fault(way != 0) : std::nullopt;
             // The same seed comes to the same calls.
-            trial = fault && way != 0 ? first : trial;
-            trial.fault = fault ? fault : entry.fault;
+            Trial trial = fault && way != 0 ? first : plain_trial();
+            trial.fault = fault ? fault : first.fault;
             const bool mutates = !fault && way % 2 != 0 && !options_.keeps_to_offered;
             const bool pairs = mutates && !pairing.order.empty() && random_.below(pairing.aimed.empty() ? 6 : 2) == 0;
             if (fault ? way == 0 && random_.below(2) == 0 : !mutates || pairs || random_.below(2) == 0) {
                 trial.plan.stalls = {steering_.draw_stall(),
                                      random_.below(3) == 0 ? steering_.draw_stall() : StallPlan::Stall{}};
             }
-            const Run run = mutates ? consider(variant_of(workload, pairing, pairs), trial, false)
-                            : fault ? consider(workload, trial, false)
-                                    : execute(workload, trial, {});
+            if (first.plan.stalls[0].site != 0 && !fault && random_.below(4) != 0) {
+                trial.plan = {{first.plan.stalls[0], trial.plan.stalls[0]}, 0, first.plan.alarms};
+            }
+            const Run run = mutates ? consider(variant_of(workload, pairing, pairs), trial, Source::mutation)
+                                    : consider(workload, trial, Source::corpus);
             // Most schedules of a workload that has failed twice meet the same bug.
             left -= std::max(static_cast<std::int64_t>(run.steps), least_cost_steps) *
                     (survey.failed && run.failed ? 8 : 1);
@@ -171,12 +174,16 @@ private:
                std::ranges::any_of(blocks_of_new_edges_, [this](Site block) { return steering_.is_in_aim(block); });
     }
 
-    /// Keeps the workload if it reaches something new. One on an error path of the aim keeps its fault too, since the
-    /// harm may come only with a later call.
-    Run consider(const Workload& workload, const Trial& trial, bool is_known) {
+    /// Keeps the workload if it reaches something new. A new way through the aim is kept with its fault and its stalls,
+    /// since the harm may come only with another call, or another stall.
+    Run consider(const Workload& workload, const Trial& trial, Source source) {
         const Run run = execute(workload, trial, {});
-        if (is_known || (new_features_ != 0 && !run.failed && (!trial.fault || is_new_in_aim()))) {
-            SharedState::Entry entry{workload, is_known, !options_.nearness, {}, run.steps, trial.fault};
+        const bool is_new = new_features_ != 0 && !run.failed;
+        const bool is_stalled = trial.plan.stalls[0].site != 0;
+        const bool keeps_trial = is_new && (trial.fault || is_stalled) && is_new_in_aim();
+        if (source == Source::file || keeps_trial || (source == Source::mutation && is_new && !trial.fault)) {
+            SharedState::Entry entry{workload, source != Source::mutation, !options_.nearness, {}, run.steps};
+            entry.trial = keeps_trial ? std::optional(trial) : std::nullopt;
             for (const Site block : near_blocks_) {
                 entry.near_blocks.add(block);
                 entry.is_aimed_at |= steering_.nearness_of(block) >= Nearness::same_function;
@@ -194,6 +201,10 @@ private:
             if (entry.is_aimed_at) {
                 fresh_.push_back(entry);
             }
+        }
+        // Code that only a stall has made to overlap may race.
+        if (is_new && is_stalled && !near_blocks_.empty() && !keeps_trial && random_.below(2) == 0) {
+            execute(workload, trial, {.races = true});
         }
         return run;
     }

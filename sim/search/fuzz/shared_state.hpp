@@ -79,8 +79,8 @@ struct SharedState {
         /// The blocks that it reached of those that are near the aim.
         BlockSet near_blocks;
         std::uint64_t steps;
-        /// Without this it does not reach them all.
-        std::optional<kernel::faults::Fault> fault = {};
+        /// The way in which it reached them, if that took a fault or a stall.
+        std::optional<Trial> trial = {};
     };
 
     struct Found {
