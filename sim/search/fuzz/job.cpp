@@ -26,6 +26,10 @@ public:
                 if (shared_.next_offered.compare_exchange_strong(next, next + 1)) {
                     consider(shared_.offered[next], {random_.next()}, Source::file);
                 }
+            } else if (!to_try_plainly_.empty()) {
+                for (const auto& [workload, trial] : std::exchange(to_try_plainly_, {})) {
+                    execute(workload, trial, {});
+                }
             } else if (shared_.corpus.empty() && offered_ != 0) {
                 // Other jobs have taken them all, and will add them.
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -209,23 +213,29 @@ private:
         return run;
     }
 
-    /// Whether the present run, which has shown a finding of that name, is to be kept even as a repeat.
-    bool takes_new_way(const std::string& name, const Trial& trial) {
+    /// Whether the present run, which has shown a finding of that name, is to be kept even as a repeat. If it would be
+    /// but for its schedule, it is tried again with a plain one.
+    bool takes_new_way(const std::string& name, const Workload& workload, const Trial& trial) {
         constexpr std::uint8_t most_ways = 12;
-        if (trial.plan.stalls[0].site != 0 || trial.plan.shuffle_period != 0 ||
-            trial.plan.alarms != StallPlan::Alarms::nothing || trial.races_timeouts || trial.reorders) {
-            return false;
-        }
+        constexpr std::uint8_t most_plain_tries = 4;
         std::uint64_t way = 0;
         for (const Site block : near_blocks_) {
             way += steering_.nearness_of(block) >= Nearness::same_function ? mix(block, 0) : 0;
         }
         const std::uint64_t key = std::hash<std::string>()(name);
-        if (way == 0 || shared_.ways[key] >= most_ways || shared_.ways[mix(key, way)].exchange(1) != 0) {
+        if (way == 0 || shared_.ways[key] >= most_ways || shared_.ways[mix(key, way)] != 0) {
+            return false;
+        }
+        if (trial.plan.stalls[0].site != 0 || trial.plan.shuffle_period != 0 ||
+            trial.plan.alarms != StallPlan::Alarms::nothing || trial.races_timeouts || trial.reorders) {
+            if (auto& tries = shared_.ways[mix(key, ~way)]; tries < most_plain_tries) {
+                ++tries;
+                to_try_plainly_.emplace_back(workload, Trial{.seed = trial.seed, .fault = trial.fault});
+            }
             return false;
         }
         ++shared_.ways[key];
-        return true;
+        return shared_.ways[mix(key, way)].exchange(1) == 0;
     }
 
     Run execute(const Workload& workload, const Trial& trial, TrialRunner::Survey survey) {
@@ -259,7 +269,7 @@ private:
         }
         for (const Finding& finding : leading_findings(outcome.findings)) {
             const auto [name, is_new] = names_.insert(options_.name_of(finding));
-            if (const bool is_new_way = takes_new_way(*name, trial); is_new || is_new_way) {
+            if (const bool is_new_way = takes_new_way(*name, workload, trial); is_new || is_new_way) {
                 shared_.found.append(
                     {SharedText(*name), workload, trial, elapsed_seconds_(), racing_sites_, false, is_new_way});
                 shared_.has_urgent = shared_.has_urgent || (options_.is_urgent && options_.is_urgent(finding));
@@ -294,6 +304,7 @@ private:
     KnownHashes known_features_;
     /// Those that it has added to the corpus and not yet worked on.
     std::vector<SharedState::Entry> fresh_;
+    std::vector<std::pair<Workload, Trial>> to_try_plainly_;
 
     /// Of the present run.
     std::size_t new_features_ = 0;

@@ -115,7 +115,8 @@ struct SharedState {
     SharedBytes learnt_nearness;
     /// By the innermost frames of a call: how often it has been made to fail.
     SharedBytes faults;
-    /// By a finding's name: in how many ways it has been shown. By that and a way: whether it has.
+    /// By a finding's name: in how many ways it has been shown. By that and a way: whether it has, and how often it has
+    /// been tried.
     SharedBytes ways;
     /// By nearness: the blocks that some workload of the corpus reaches. Two more lists have hashes that count as
     /// blocks: one for each chain of calls that has led to a block of the nearest kind, and one for each lead's block.
